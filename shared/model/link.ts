@@ -1,0 +1,52 @@
+import type { Labels, Taint, Toleration } from "./objects.ts";
+import type { Selector } from "./selector.ts";
+
+export type Side = "tenant" | "host";
+
+export interface NodePolicy {
+  /** Unset: all but the control plane. */
+  selector?: Selector;
+  /** The mirrors' name, in which `{node}` stands exactly once for the host node's. */
+  name: string;
+  labels: Labels;
+  /** Unset: a tenant with nodes of its own gets the opt-in taint. */
+  taints?: Taint[];
+  onHostLoss: "evict" | "hold";
+}
+
+export interface PodPolicy {
+  namespaces?: Selector;
+  tolerations: Toleration[];
+  security: "privileged" | "baseline" | "restricted";
+  volumes: string[];
+  placement: "scheduler" | "direct";
+  placementTimeoutMs: number;
+  patch?: Record<string, unknown>;
+  patchAnnotation: boolean;
+  systemDaemonSets: boolean;
+}
+
+/** A link as one config file has it, with defaults filled in and `{tenant}` and `{host}` replaced. Plain JSON. */
+export interface LinkConfig {
+  /** `<tenant>:<host>` */
+  name: string;
+  tenant: string;
+  host: string;
+  shard?: string;
+  nodes: NodePolicy;
+  pods: PodPolicy;
+}
+
+/** A link as both of its sides have agreed on it. */
+export interface Link extends LinkConfig {
+  /** The UID of each cluster's `kube-system` namespace. */
+  ids: Record<Side, string>;
+  /** The URL at which the tenant's pods reach its API. */
+  apiServer: string;
+  /** Where the tenant's API server reaches podferry as the mirrors' kubelet, if that is turned on. */
+  kubelet?: { address: string; port: number };
+}
+
+export function otherSide(side: Side): Side {
+  return side === "tenant" ? "host" : "tenant";
+}
