@@ -1,0 +1,110 @@
+/** A system in the words that Go projects use for their releases, such as `linux` and `amd64`. */
+export interface Platform {
+  os: string;
+  arch: string;
+}
+
+/** One file of a makers' release. */
+export interface Download {
+  url: string;
+  /** Holds the file's SHA-256, alone or in `sha256sum`'s format. */
+  checksumUrl: string;
+  /** The program that the file is, or that it holds. */
+  program: string;
+  /** The program's path inside the file, if that is an archive. */
+  member?: string;
+}
+
+/** Programs that are installed together, and the places that they can come from. */
+export interface Package {
+  /** Its folder in the cache. */
+  id: string;
+  /** What a person would install. */
+  title: string;
+  homepage: string;
+  programs: string[];
+  /** The oldest and newest usable `major.minor`, for a program that is found on PATH. */
+  usable: { from: string; to?: string };
+  versionArgs: string[];
+  conda?: string[];
+  debian?: string;
+  /** Nothing, where the makers publish no build for the platform. */
+  downloads?(platform: Platform): Download[] | undefined;
+}
+
+const KUBERNETES = "1.34.3";
+const ETCD = "v3.6.4";
+const NATS = "v2.10.29";
+
+function kubernetesDownloads(programs: string[], { os, arch }: Platform): Download[] {
+  return programs.map((program) => {
+    const url = `https://dl.k8s.io/release/v${KUBERNETES}/bin/${os}/${arch}/${program}`;
+    return { url, checksumUrl: `${url}.sha256`, program };
+  });
+}
+
+function githubDownload(release: string, archive: string, ending: string, program: string): Download[] {
+  const base = `https://github.com/${release}`;
+  const member = `${archive}/${program}`;
+  return [{ url: `${base}/${archive}.${ending}`, checksumUrl: `${base}/SHA256SUMS`, program, member }];
+}
+
+const CONTROL_PLANE = ["kube-apiserver", "kube-controller-manager", "kube-scheduler"] as const;
+
+export const CATALOG = [
+  {
+    id: `kubernetes-server-${KUBERNETES}`,
+    title: "the Kubernetes 1.34 control plane",
+    homepage: "https://kubernetes.io/releases/download/",
+    programs: [...CONTROL_PLANE],
+    usable: { from: "1.34", to: "1.34" },
+    versionArgs: ["--version"],
+    conda: [`kubernetes-server=${KUBERNETES}`],
+    downloads: (platform) => (platform.os === "linux" ? kubernetesDownloads([...CONTROL_PLANE], platform) : undefined),
+  },
+  {
+    id: `kubectl-${KUBERNETES}`,
+    title: "kubectl 1.34",
+    homepage: "https://kubernetes.io/docs/tasks/tools/",
+    programs: ["kubectl"],
+    // kubectl is supported within one minor version of its server.
+    usable: { from: "1.33", to: "1.35" },
+    versionArgs: ["version", "--client"],
+    conda: [`kubernetes-client=${KUBERNETES}`],
+    downloads: (platform) => kubernetesDownloads(["kubectl"], platform),
+  },
+  {
+    id: "etcd-3",
+    title: "etcd 3.4 or later",
+    homepage: "https://etcd.io/docs/latest/install/",
+    programs: ["etcd"],
+    usable: { from: "3.4" },
+    versionArgs: ["--version"],
+    conda: ["etcd>=3.4"],
+    downloads: ({ os, arch }) =>
+      githubDownload(
+        `etcd-io/etcd/releases/download/${ETCD}`,
+        `etcd-${ETCD}-${os}-${arch}`,
+        os === "linux" ? "tar.gz" : "zip",
+        "etcd",
+      ),
+  },
+  {
+    id: "nats-server-2",
+    title: "nats-server 2.9 or later",
+    homepage: "https://docs.nats.io/running-a-nats-service/introduction/installation",
+    programs: ["nats-server"],
+    usable: { from: "2.9" },
+    versionArgs: ["--version"],
+    debian: "nats-server",
+    downloads: ({ os, arch }) =>
+      githubDownload(
+        `nats-io/nats-server/releases/download/${NATS}`,
+        `nats-server-${NATS}-${os}-${arch}`,
+        "tar.gz",
+        "nats-server",
+      ),
+  },
+] as const satisfies Package[];
+
+export type ProgramName = (typeof CATALOG)[number]["programs"][number];

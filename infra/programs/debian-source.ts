@@ -1,0 +1,44 @@
+import { mkdir, readdir, rename } from "node:fs/promises";
+import { join } from "node:path";
+import type { Package } from "./catalog.ts";
+import { isProgram, onPath } from "./on-path.ts";
+import { runToEnd } from "./run-to-end.ts";
+import type { Site, Source } from "./source.ts";
+
+/** Unpacks the package without installing it, which needs no root and starts no service. */
+export function debianSource({ debian: name, programs }: Package): Source | undefined {
+  const [apt] = onPath("apt-get");
+  const [dpkg] = onPath("dpkg-deb");
+  if (!name || !apt || !dpkg) return undefined;
+  return {
+    name: "apt",
+    async install(site) {
+      const { prefix, scratch, signal } = site;
+      await download(apt, name, site);
+      const archive = (await readdir(scratch)).find((file) => file.endsWith(".deb"));
+      if (!archive) throw new Error(`apt-get downloaded no package for ${name}`);
+      await runToEnd(dpkg, ["--extract", archive, "root"], { cwd: scratch, signal });
+      await mkdir(join(prefix, "bin"), { recursive: true });
+      for (const program of programs) {
+        const file = ["bin", "sbin"].map((folder) => join(scratch, "root/usr", folder, program)).find(isProgram);
+        if (file) await rename(file, join(prefix, "bin", program));
+      }
+    },
+  };
+}
+
+async function download(apt: string, name: string, { scratch, progress, signal }: Site): Promise<void> {
+  const run = (...args: string[]) => runToEnd(apt, args, { cwd: scratch, signal });
+  try {
+    await run("download", name);
+  } catch {
+    signal?.throwIfAborted();
+    // The system's package lists are missing or stale, and only root may update those.
+    progress("  fetching apt's package lists");
+    await mkdir(join(scratch, "lists/partial"), { recursive: true });
+    const ownLists = ["-o", `Dir::State::Lists=${scratch}/lists`, "-o", `Dir::Cache=${scratch}`];
+    // One broken repository fails the update; the download tells whether it mattered.
+    await run(...ownLists, "update").catch(() => {});
+    await run(...ownLists, "download", name);
+  }
+}

@@ -1,0 +1,11 @@
+// The build and the test runner both load these files as text.
+
+declare module "*.conf" {
+  const text: string;
+  export default text;
+}
+
+declare module "*.yaml" {
+  const text: string;
+  export default text;
+}
