@@ -1,0 +1,45 @@
+// The labels, annotations and taints that podferry leaves in clusters. They are a stored format: never rename one.
+
+export const OUR_PREFIX = "podferry.dev/";
+
+export const LABEL = {
+  /** On a mirror and its lease: the host's name. */
+  host: "podferry.dev/host",
+  /** On a host namespace and all that podferry makes in it. */
+  tenant: "podferry.dev/tenant",
+  tenantNamespace: "podferry.dev/tenant-namespace",
+  /** On a host pod and its token Secret. */
+  tenantUid: "podferry.dev/tenant-uid",
+  /** On a ConfigMap, Secret or Service that is a copy of the tenant's. */
+  copy: "podferry.dev/copy",
+  /** On a token Secret, in seconds since 1970. It is a label because a Secret's annotations never reach the bus. */
+  renewAt: "podferry.dev/renew-at",
+} as const;
+
+export const ANNOTATION = {
+  /** On a mirror or a host namespace: the ID of the cluster at the link's other end. */
+  peerId: "podferry.dev/peer-id",
+  /** On a host namespace that podferry made, and so may delete. */
+  made: "podferry.dev/made",
+  /** On a host namespace: the Pod Security level that podferry gave it. */
+  security: "podferry.dev/security",
+  /** On a mirror: its host node. */
+  node: "podferry.dev/node",
+  nodeUid: "podferry.dev/node-uid",
+  providerId: "podferry.dev/provider-id",
+  /** On a mirror, a host pod or a copy: what podferry last put there, so that it leaves the rest alone. */
+  written: "podferry.dev/written",
+  /** On a tenant pod: its own strategic merge patch. */
+  patch: "podferry.dev/patch",
+  /** On the stand-in for an object that does not fit on the bus: why. */
+  tooLarge: "podferry.dev/too-large",
+} as const;
+
+export const TAINT = {
+  /** Keeps the pods of a tenant with nodes of its own off the mirrors, until they opt in. */
+  optIn: "podferry.dev/mirror",
+  /** Keeps new pods off the mirrors of a lost host, under `onHostLoss: hold`. */
+  hostLost: "podferry.dev/host-lost",
+} as const;
+
+export const POD_SECURITY_LABEL = "pod-security.kubernetes.io/enforce";

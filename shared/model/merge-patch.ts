@@ -1,0 +1,40 @@
+export type MergePatch = Record<string, unknown>;
+
+function isMap(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** An API server leaves out nulls and empty lists, so neither differs from a missing field. */
+function isAbsent(value: unknown): boolean {
+  return value === undefined || value === null || (Array.isArray(value) && value.length === 0);
+}
+
+/** Whether two JSON values mean the same to an API server. */
+export function sameJson(one: unknown, other: unknown): boolean {
+  if (one === other || (isAbsent(one) && isAbsent(other))) return true;
+  if (Array.isArray(one) && Array.isArray(other)) {
+    return one.length === other.length && one.every((element, index) => sameJson(element, other[index]));
+  }
+  if (!isMap(one) || !isMap(other)) return false;
+  for (const field in one) if (!sameJson(one[field], other[field])) return false;
+  for (const field in other) if (!Object.hasOwn(one, field) && !isAbsent(other[field])) return false;
+  return true;
+}
+
+/** The JSON merge patch that turns `current` into `wanted`, or nothing where they are the same. */
+export function mergePatch(current: object = {}, wanted: object = {}): MergePatch | undefined {
+  const [from, to] = [current as MergePatch, wanted as MergePatch];
+  let patch: MergePatch | undefined;
+  for (const field of Object.keys({ ...from, ...to })) {
+    const [before, after] = [ownField(from, field), ownField(to, field)];
+    if (sameJson(before, after)) continue;
+    patch ??= {};
+    patch[field] = isMap(before) && isMap(after) ? mergePatch(before, after) : isAbsent(after) ? null : after;
+  }
+  return patch;
+}
+
+/** A label may well be called `constructor`. */
+function ownField(map: MergePatch, field: string): unknown {
+  return Object.hasOwn(map, field) ? map[field] : undefined;
+}

@@ -1,0 +1,49 @@
+import { createHash } from "node:crypto";
+import type { LinkConfig } from "./link.ts";
+import { LABEL } from "./marks.ts";
+import { type KubeObject, NAMESPACE, sameKind } from "./objects.ts";
+
+export function digest(text: string, length: number): string {
+  return createHash("sha256").update(text).digest("hex").slice(0, length);
+}
+
+/** The name itself if it is short enough, and otherwise its beginning with a hash of the whole. */
+export function shortened(name: string, limit: number): string {
+  if (name.length <= limit) return name;
+  return `${name.slice(0, limit - 7).replace(/[-.]+$/, "")}-${digest(name, 6)}`;
+}
+
+export function hostNamespace(tenant: string, namespace: string): string {
+  return `${`${tenant}-${namespace}`.slice(0, 56)}-${digest(`${tenant}/${namespace}`, 6)}`;
+}
+
+export interface Owner {
+  tenant: string;
+  namespace: string;
+}
+
+/** Whose a host object is. Its labels count only inside the host namespace that they name. */
+export function ownerOf(object: KubeObject): Owner | undefined {
+  const { labels, name, namespace: within } = object.metadata;
+  const [tenant, namespace] = [labels?.[LABEL.tenant], labels?.[LABEL.tenantNamespace]];
+  if (!tenant || !namespace) return undefined;
+  const actual = sameKind(NAMESPACE, object) ? name : within;
+  return actual === hostNamespace(tenant, namespace) ? { tenant, namespace } : undefined;
+}
+
+/** The object as it would be in another namespace. For a Namespace, that is its name. */
+export function inNamespace<T extends KubeObject>(object: T, namespace: string): T {
+  const field = sameKind(NAMESPACE, object) ? "name" : "namespace";
+  return { ...object, metadata: { ...object.metadata, [field]: namespace } };
+}
+
+export function mirrorName({ nodes }: LinkConfig, node: string): string {
+  return shortened(nodes.name.replace("{node}", node), 253);
+}
+
+/** The host has a `kube-root-ca.crt` of its own in every namespace. */
+export const ROOT_CA = { inTenant: "kube-root-ca.crt", onHost: "podferry-root-ca.crt" } as const;
+
+export function tokenSecretName(tenantUid: string): string {
+  return `podferry-token-${tenantUid}`;
+}

@@ -1,0 +1,25 @@
+import type { LinkConfig } from "./link.ts";
+import { LABEL } from "./marks.ts";
+import type { Node } from "./objects.ts";
+import { matchesSelector } from "./selector.ts";
+
+export const CONTROL_PLANE_LABELS = ["node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"];
+
+export function isMirror({ metadata }: Node): boolean {
+  return metadata.labels?.[LABEL.host] !== undefined;
+}
+
+export function isMirrorOf({ host }: LinkConfig, { metadata }: Node): boolean {
+  return metadata.labels?.[LABEL.host] === host;
+}
+
+export function isWorker(node: Node): boolean {
+  return !isMirror(node) && !CONTROL_PLANE_LABELS.some((label) => node.metadata.labels?.[label] !== undefined);
+}
+
+/** Whether a link lends a node. By default, a control-plane node is lent only by a host with no workers. */
+export function lends({ nodes }: LinkConfig, node: Node): boolean | "unless the host has workers" {
+  if (isMirror(node)) return false;
+  if (nodes.selector) return matchesSelector(nodes.selector, node.metadata.labels);
+  return isWorker(node) || "unless the host has workers";
+}

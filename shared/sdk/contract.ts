@@ -1,0 +1,99 @@
+// The whole contract between the runtime and a function. The built-ins have no other.
+import type { CloudEvent } from "../model/cloud-event.ts";
+import type { Link, Side } from "../model/link.ts";
+import type { Logger } from "../model/logger.ts";
+import type { Kind, KubeObject, Namespace, ObjectName, Pod } from "../model/objects.ts";
+import type { IssuedToken } from "../model/references.ts";
+
+export interface SyncFunction<L extends Link | undefined = Link | undefined> {
+  on: Trigger[];
+  /** The one side that `target` reaches, and on which the function runs. */
+  writes?: Side;
+  /** Runs once for each link. A function that involves both sides always does. */
+  perLink?: boolean;
+  /** `newest`, the default, skips a state that is already superseded; `every` skips none. */
+  delivery?: "newest" | "every";
+  /** What an event wakes, by default its own subject. Events that wait for one key become one call. */
+  keys?(event: CloudEvent, link: L): string[];
+  /** May be called twice, late, out of order, or on two replicas at once. If it throws, it is called again. */
+  // biome-ignore lint/suspicious/noConfusingVoidType: a handler with no return statement must fit
+  handle(event: CloudEvent, context: Context<L>): Promise<Outcome | void> | Outcome | void;
+}
+
+/** A kind on one side: one that the cluster serves, or one that a function emits there. */
+export interface Trigger {
+  side: Side;
+  apiVersion: string;
+  kind: string;
+  /** The function needs only names and labels. That is all it ever gets of a Secret. */
+  metadataOnly?: boolean;
+  /** On a host: only what is in the link's own namespaces. That is all it ever gets of the Pods. */
+  linkOnly?: boolean;
+}
+
+/** Done; or to be called again on a timer; or to be called again, with back-off, until the wait is over. */
+export type Outcome = undefined | { againInMs: number } | { waitingFor: string };
+
+export interface Context<L extends Link | undefined = Link | undefined> {
+  key: string;
+  link: L;
+  readonly now: Date;
+  readonly log: Logger;
+  tenant: TenantReader;
+  host: Reader;
+  target: Writer;
+  /** Publishes an object for other functions. Read it before its sources, and an older one never replaces a newer. */
+  emit<T extends KubeObject>(object: T): Promise<void>;
+  /** Ends an emitted object. */
+  retract(kind: Kind, name: ObjectName): Promise<void>;
+}
+
+export type LinkContext = Context<Link>;
+
+/** After `unknown`, the function is called again. `deleted` from the bus is no proof: confirm it live before you act. */
+export type Found<T> =
+  | { state: "present"; object: T; last?: undefined }
+  | { state: "deleted"; object?: undefined; last?: T }
+  | { state: "unknown"; object?: undefined; last?: undefined };
+
+export interface ReadOptions {
+  /** By default `state`, which costs an API server nothing, for Pods, Nodes, Namespaces and the function's triggers. */
+  from?: "state" | "live";
+}
+
+export interface ListOptions<T> extends ReadOptions {
+  namespace?: string;
+  labelSelector?: string;
+  /** Makes the read a live one. */
+  fieldSelector?: string;
+  where?(object: T): boolean;
+  limit?: number;
+}
+
+/** Namespaces have the tenant's names, on a host too. */
+export interface Reader {
+  get<T extends KubeObject>(kind: Kind<T>, name: ObjectName, options?: ReadOptions): Promise<Found<T>>;
+  list<T extends KubeObject>(kind: Kind<T>, options?: ListOptions<T>): Promise<T[]>;
+}
+
+export interface TenantReader extends Reader {
+  /** Fresh tokens, bound to a forwarded pod, for each one that its spec mounts. */
+  tokens(pod: Pod): Promise<Record<string, IssuedToken>>;
+}
+
+export interface PatchOptions {
+  type?: "merge" | "strategic";
+  subresource?: string;
+}
+
+/** On a conflict, the function starts over, and reads that object live. */
+export interface Writer {
+  apply<T extends KubeObject>(object: T): Promise<void>;
+  create<T extends KubeObject>(object: T): Promise<void>;
+  /** Changes the object unless it has changed since it was `seen`, and returns it as it then is. */
+  patch<T extends KubeObject>(seen: T, patch: object, options?: PatchOptions): Promise<T>;
+  /** Deletes the object unless another has taken its name since it was `seen`. */
+  delete(seen: KubeObject, options?: { gracePeriodSeconds?: number }): Promise<void>;
+  /** On a host: makes the tenant namespace's host namespace ready, as every `apply` and `create` does, and returns it. */
+  namespace(name: string): Promise<Namespace>;
+}
