@@ -1,0 +1,207 @@
+import type { IncomingMessage, OutgoingHttpHeaders } from "node:http";
+import { addAbortSignal } from "node:stream";
+import { hasStatus } from "../model/errors.ts";
+import { type Kind, type KubeObject, NAMESPACE, type ObjectName } from "../model/objects.ts";
+import type { ClusterSource } from "./access.ts";
+import { isLostVersion, isNotFound, type UnreachableError } from "./errors.ts";
+import { type ListOptions, readPages } from "./pages.ts";
+import { collectionPath, objectPath, withQuery } from "./paths.ts";
+import { JSON_TYPE, METADATA_TYPE, normalize } from "./representation.ts";
+import { type Resource, Resources } from "./resources.ts";
+import { subresourcePost } from "./subresources.ts";
+import { type RequestListener, Transport } from "./transport.ts";
+
+const PATCH_TYPES = {
+  merge: "application/merge-patch+json",
+  strategic: "application/strategic-merge-patch+json",
+  json: "application/json-patch+json",
+};
+const LIST_ATTEMPTS = 3;
+
+export type PatchType = keyof typeof PATCH_TYPES;
+
+/** Enough of an object to find it. */
+export type Target = Kind & { metadata: ObjectName };
+
+export interface RequestOptions {
+  /** A string is sent as it is, and anything else as JSON. */
+  body?: unknown;
+  contentType?: string;
+  accept?: string;
+  /** Covers retries too. By default 30 s. */
+  timeoutMs?: number;
+  signal?: AbortSignal;
+  /** Leaves a success's body unparsed, and resolves with nothing. */
+  discard?: boolean;
+  /** Whether it does no harm if the server gets the request twice. By default, only a GET. */
+  repeatable?: boolean;
+}
+
+export interface OpenOptions {
+  headers?: OutgoingHttpHeaders;
+  /** Until the answer begins. After that only the signal ends it. */
+  timeoutMs?: number;
+  signal?: AbortSignal;
+}
+
+interface CreateOptions {
+  subresource?: string;
+  discard?: boolean;
+}
+
+interface PatchOptions extends CreateOptions {
+  type?: PatchType;
+}
+
+interface DeleteOptions {
+  uid?: string;
+  resourceVersion?: string;
+  gracePeriodSeconds?: number;
+}
+
+/** One cluster's API, in plain JSON. A refusal throws `ApiError`, and silence throws `UnreachableError`. */
+export class KubeClient {
+  readonly name: string;
+  readonly server: string;
+  onRequest?: RequestListener;
+  readonly #transport: Transport;
+  readonly #resources: Resources;
+
+  /** Reads the kubeconfig, and dials nothing until the first request. */
+  static connect(source: ClusterSource): KubeClient {
+    return new KubeClient(source);
+  }
+
+  private constructor(source: ClusterSource) {
+    this.#transport = new Transport(source, (method, status, ms) => this.onRequest?.(method, status, ms));
+    this.#resources = new Resources(source.name, (path) => this.request("GET", path));
+    this.name = source.name;
+    this.server = this.#transport.server;
+  }
+
+  /** Resolves with the answer's JSON, or else its text. */
+  async request<T = unknown>(method: string, path: string, options: RequestOptions = {}): Promise<T> {
+    const { body, contentType = JSON_TYPE, accept = `${JSON_TYPE}, */*`, discard } = options;
+    const { response, text } = await this.#transport.send({
+      method,
+      path,
+      headers: body === undefined ? { accept } : { accept, "content-type": contentType },
+      body: body === undefined || typeof body === "string" ? body : JSON.stringify(body),
+      reply: discard ? "discard" : "read",
+      repeatable: options.repeatable ?? method === "GET",
+      timeoutMs: options.timeoutMs,
+      signal: options.signal,
+    });
+    if (discard) return undefined as T;
+    return text && response.headers["content-type"]?.includes("json") ? JSON.parse(text) : (text as T);
+  }
+
+  /** Resolves as soon as a successful answer begins. The caller reads it to its end, or destroys it. */
+  async open(method: string, path: string, options: OpenOptions = {}): Promise<IncomingMessage> {
+    const call = { ...options, method, path, headers: options.headers ?? {}, repeatable: method === "GET" };
+    const { response } = await this.#transport.send({ ...call, reply: "stream" });
+    return options.signal ? addAbortSignal(options.signal, response) : response;
+  }
+
+  async get<T extends KubeObject>(
+    kind: Kind<T>,
+    name: ObjectName,
+    { metadataOnly }: { metadataOnly?: boolean } = {},
+  ): Promise<T | undefined> {
+    const path = objectPath(kind, await this.#resources.find(kind), name);
+    try {
+      return normalize(kind, await this.request<T>("GET", path, { accept: metadataOnly ? METADATA_TYPE : JSON_TYPE }));
+    } catch (error) {
+      if (isNotFound(error)) return undefined;
+      throw error;
+    }
+  }
+
+  async list<T extends KubeObject>(kind: Kind<T>, options: ListOptions = {}): Promise<T[]> {
+    for (let attempt = 1; ; attempt++) {
+      const objects: T[] = [];
+      try {
+        await readPages(this, kind, options, (object) => objects.push(object));
+        return objects;
+      } catch (error) {
+        if (hasStatus(error, 404)) await this.rediscover(kind);
+        if (!isLostVersion(error) || attempt === LIST_ATTEMPTS) throw error;
+      }
+    }
+  }
+
+  create(object: KubeObject, options: CreateOptions & { discard: true }): Promise<undefined>;
+  create<T extends KubeObject>(object: T, options?: CreateOptions): Promise<T>;
+  async create(object: KubeObject, { subresource, discard }: CreateOptions = {}): Promise<KubeObject | undefined> {
+    if (subresource !== undefined) {
+      const { parent, body } = subresourcePost(object, subresource);
+      const path = objectPath(parent, await this.#resources.find(parent), object.metadata, subresource);
+      return this.#write(object, "POST", path, { body, discard, repeatable: subresource === "token" });
+    }
+    const path = collectionPath(object, await this.#resources.find(object), object.metadata.namespace ?? "");
+    // A second create under the same name is refused, but a generated name would make a twin.
+    return this.#write(object, "POST", path, { body: object, discard, repeatable: Boolean(object.metadata.name) });
+  }
+
+  patch(object: Target, patch: unknown, options: PatchOptions & { discard: true }): Promise<undefined>;
+  patch<T extends KubeObject>(object: T, patch: unknown, options?: PatchOptions): Promise<T>;
+  async patch(object: Target, patch: unknown, options: PatchOptions = {}): Promise<KubeObject | undefined> {
+    const { type = "merge", subresource, discard } = options;
+    const path = objectPath(object, await this.#resources.find(object), object.metadata, subresource);
+    const contentType = PATCH_TYPES[type];
+    return this.#write(object, "PATCH", path, { body: patch, contentType, discard, repeatable: type !== "json" });
+  }
+
+  /** Applies on the server, and takes over any field that another manager holds. */
+  async apply<T extends KubeObject>(object: T, { fieldManager = "podferry" } = {}): Promise<T> {
+    const path = objectPath(object, await this.#resources.find(object), object.metadata);
+    const options = { body: object, contentType: "application/apply-patch+yaml", repeatable: true };
+    return normalize(object, await this.request<T>("PATCH", withQuery(path, { fieldManager, force: true }), options));
+  }
+
+  /** Resolves with false if the object was already gone. A precondition that fails is a 409. */
+  async delete(object: Target, { uid, resourceVersion, gracePeriodSeconds }: DeleteOptions = {}): Promise<boolean> {
+    const path = objectPath(object, await this.#resources.find(object), object.metadata);
+
+    const body = { preconditions: { uid, resourceVersion }, gracePeriodSeconds };
+    try {
+      await this.request("DELETE", path, { body, discard: true, repeatable: Boolean(uid ?? resourceVersion) });
+      return true;
+    } catch (error) {
+      if (isNotFound(error)) return false;
+      throw error;
+    }
+  }
+
+  /** Throws `UnknownKindError` if the cluster lacks the kind. */
+  async resource(kind: Kind): Promise<Resource> {
+    return this.#resources.find(kind);
+  }
+
+  /** As `resource`, but asks the cluster again, for when a kind's path has stopped answering. */
+  rediscover(kind: Kind): Promise<Resource> {
+    this.#resources.forget(kind);
+    return this.resource(kind);
+  }
+
+  /** What tells this cluster from any other. It is never cached: a cluster may be replaced behind its address. */
+  async id(): Promise<string> {
+    const uid = (await this.get(NAMESPACE, { name: "kube-system" }))?.metadata.uid;
+    if (!uid) throw new Error(`cluster "${this.name}" has no kube-system namespace yet`);
+    return uid;
+  }
+
+  /** The error for a stream from `open` that broke or fell silent. The next request gets a new connection. */
+  unreachable(cause: unknown): UnreachableError {
+    return this.#transport.unreachable(cause);
+  }
+
+  close(): void {
+    this.#transport.close();
+  }
+
+  async #write(kind: Kind, method: string, path: string, options: RequestOptions): Promise<KubeObject | undefined> {
+    const written = await this.request<KubeObject | undefined>(method, path, options);
+    return written && normalize(kind, written);
+  }
+}

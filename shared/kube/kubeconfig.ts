@@ -1,0 +1,106 @@
+import { readFileSync } from "node:fs";
+import { basename, dirname, resolve } from "node:path";
+import { parse, YAMLParseError } from "yaml";
+import { messageOf } from "../model/errors.ts";
+
+export interface ClusterEntry {
+  server: string;
+  "certificate-authority"?: string;
+  "certificate-authority-data"?: string;
+  "insecure-skip-tls-verify"?: boolean;
+  "tls-server-name"?: string;
+  "proxy-url"?: string;
+  extensions?: { name: string; extension: unknown }[];
+}
+
+export interface UserEntry {
+  "client-certificate"?: string;
+  "client-certificate-data"?: string;
+  "client-key"?: string;
+  token?: string;
+  tokenFile?: string;
+  exec?: ExecEntry;
+  as?: string;
+  "as-uid"?: string;
+  "as-groups"?: string[];
+  "as-user-extra"?: Record<string, string[]>;
+}
+
+export interface ExecEntry {
+  apiVersion: string;
+  command: string;
+  args?: string[] | null;
+  env?: { name: string; value: string }[] | null;
+  installHint?: string;
+  provideClusterInfo?: boolean;
+}
+
+export interface ContextEntry {
+  cluster: string;
+  user?: string;
+}
+
+export interface Kubeconfig {
+  currentContext?: string;
+  contexts: Map<string, ContextEntry>;
+  clusters: Map<string, ClusterEntry>;
+  users: Map<string, UserEntry>;
+}
+
+interface Document {
+  "current-context"?: string;
+  contexts?: { name: string; context?: ContextEntry }[];
+  clusters?: { name: string; cluster?: ClusterEntry }[];
+  users?: { name: string; user?: UserEntry }[];
+}
+
+/**
+ * Merges files as kubectl does: the first to define a name wins, and a path starts at its own file's folder.
+ * `KubeConfig`'s own reader refuses repeated names, and drops `tokenFile` and most of impersonation.
+ */
+export function readKubeconfig(files: string[]): Kubeconfig {
+  const merged: Kubeconfig = { contexts: new Map(), clusters: new Map(), users: new Map() };
+  for (const file of files.toReversed()) {
+    const document = readDocument(file);
+    const folder = dirname(file);
+    merged.currentContext = document["current-context"] || merged.currentContext;
+    for (const { name, context } of document.contexts ?? []) {
+      if (context) merged.contexts.set(name, context);
+    }
+    for (const { name, cluster } of document.clusters ?? []) {
+      if (cluster) merged.clusters.set(name, anchor(folder, cluster, ["certificate-authority"]));
+    }
+    for (const { name, user } of document.users ?? []) merged.users.set(name, anchorUser(folder, user ?? {}));
+  }
+  return merged;
+}
+
+function readDocument(file: string): Document {
+  try {
+    // Pretty errors quote the broken line, which may hold a key.
+    const options = { prettyErrors: false, logLevel: "error", uniqueKeys: false, merge: true } as const;
+    const document = parse(readFileSync(file, "utf8"), options) ?? {};
+    const sections = [document.contexts, document.clusters, document.users];
+    if (typeof document === "object" && sections.every(isSection)) return document;
+    throw new Error("expected lists of named contexts, clusters and users");
+  } catch (error) {
+    const cause = error instanceof YAMLParseError ? `it is not valid YAML (${error.code})` : messageOf(error);
+    throw new Error(`cannot read the kubeconfig ${file}: ${cause}. Check it with \`kubectl config view\``);
+  }
+}
+
+function isSection(section: unknown): boolean {
+  return !section || (Array.isArray(section) && section.every((entry) => entry?.name !== undefined));
+}
+
+function anchorUser(folder: string, user: UserEntry): UserEntry {
+  // A bare command is looked for on PATH.
+  const { exec } = user;
+  if (exec?.command && exec.command !== basename(exec.command)) user.exec = anchor(folder, exec, ["command"]);
+  return anchor(folder, user, ["client-certificate", "client-key", "tokenFile"]);
+}
+
+function anchor<Entry>(folder: string, entry: Entry, fields: (keyof Entry)[]): Entry {
+  const paths = fields.filter((field) => entry[field]).map((field) => [field, resolve(folder, String(entry[field]))]);
+  return { ...entry, ...Object.fromEntries(paths) };
+}

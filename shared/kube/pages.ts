@@ -1,0 +1,40 @@
+import type { Kind, KubeObject } from "../model/objects.ts";
+import type { KubeClient } from "./client.ts";
+import { collectionPath, withQuery } from "./paths.ts";
+import { JSON_TYPE, METADATA_LIST_TYPE, normalize } from "./representation.ts";
+
+const PAGE_SIZE = 500;
+
+export interface ListOptions {
+  namespace?: string;
+  labelSelector?: string;
+  fieldSelector?: string;
+  metadataOnly?: boolean;
+  signal?: AbortSignal;
+}
+
+interface Page<T> {
+  metadata: { resourceVersion: string; continue?: string };
+  items: T[] | null;
+}
+
+/** Visits every object of one consistent snapshot, and returns the snapshot's version. */
+export async function readPages<T extends KubeObject>(
+  client: KubeClient,
+  kind: Kind<T>,
+  { namespace, labelSelector, fieldSelector, metadataOnly, signal }: ListOptions,
+  visit: (object: T) => void,
+): Promise<string> {
+  const collection = collectionPath(kind, await client.resource(kind), namespace);
+  const accept = metadataOnly ? METADATA_LIST_TYPE : JSON_TYPE;
+  let token: string | undefined;
+  for (;;) {
+    const path = withQuery(collection, { labelSelector, fieldSelector, limit: PAGE_SIZE, continue: token });
+    const page = await client.request<Page<T>>("GET", path, { accept, signal });
+    // Taken for an empty list, some other answer would say that everything has been deleted.
+    if (!page?.metadata || page.items === undefined) throw new Error(`${client.server}${collection} is not a list`);
+    for (const item of page.items ?? []) visit(normalize(kind, item));
+    token = page.metadata.continue;
+    if (!token) return page.metadata.resourceVersion;
+  }
+}

@@ -1,0 +1,67 @@
+import { hasStatus } from "../model/errors.ts";
+import type { Kind } from "../model/objects.ts";
+import { UnknownKindError } from "./errors.ts";
+import { groupPath } from "./paths.ts";
+
+/** How a kind appears in URLs. */
+export interface Resource {
+  plural: string;
+  namespaced: boolean;
+}
+
+interface ResourceList {
+  resources?: { name: string; kind: string; namespaced: boolean }[];
+}
+
+const BUILT_IN = new Map<string, Resource>([
+  ["v1/ConfigMap", { plural: "configmaps", namespaced: true }],
+  ["v1/Event", { plural: "events", namespaced: true }],
+  ["v1/Namespace", { plural: "namespaces", namespaced: false }],
+  ["v1/Node", { plural: "nodes", namespaced: false }],
+  ["v1/Pod", { plural: "pods", namespaced: true }],
+  ["v1/Secret", { plural: "secrets", namespaced: true }],
+  ["v1/Service", { plural: "services", namespaced: true }],
+  ["v1/ServiceAccount", { plural: "serviceaccounts", namespaced: true }],
+  ["coordination.k8s.io/v1/Lease", { plural: "leases", namespaced: true }],
+]);
+
+/** The resources of one cluster. A miss is never remembered, because a CRD may be installed at any time. */
+export class Resources {
+  readonly #cluster: string;
+  readonly #get: (path: string) => Promise<ResourceList>;
+  readonly #discovered = new Map<string, Promise<Resource>>();
+
+  constructor(cluster: string, get: (path: string) => Promise<ResourceList>) {
+    this.#cluster = cluster;
+    this.#get = get;
+  }
+
+  find(kind: Kind): Resource | Promise<Resource> {
+    const key = keyOfKind(kind);
+    const known = BUILT_IN.get(key) ?? this.#discovered.get(key);
+    if (known) return known;
+    const discovery = this.#discover(kind);
+    this.#discovered.set(key, discovery);
+    discovery.catch(() => this.forget(kind));
+    return discovery;
+  }
+
+  /** A CRD that is removed may return under another plural or scope. */
+  forget(kind: Kind): void {
+    this.#discovered.delete(keyOfKind(kind));
+  }
+
+  async #discover(kind: Kind): Promise<Resource> {
+    const { resources } = await this.#get(groupPath(kind.apiVersion)).catch((error): ResourceList => {
+      if (hasStatus(error, 404)) return {};
+      throw error;
+    });
+    const found = resources?.find((resource) => resource.kind === kind.kind && !resource.name.includes("/"));
+    if (!found) throw new UnknownKindError(this.#cluster, kind);
+    return { plural: found.name, namespaced: found.namespaced };
+  }
+}
+
+function keyOfKind({ apiVersion, kind }: Kind): string {
+  return `${apiVersion}/${kind}`;
+}

@@ -1,0 +1,127 @@
+import type { ClusterSource } from "./access.ts";
+import { Authenticator, type Login } from "./authenticator.ts";
+import { Deadline } from "./deadline.ts";
+import { failureOf, isLostVersion, UnreachableError } from "./errors.ts";
+import { type Answer, type Call, exchange, StaleConnectionError } from "./exchange.ts";
+import { Throttle } from "./throttle.ts";
+
+const DEFAULT_TIMEOUT_MS = 30_000;
+const MAX_RETRIES = 10;
+
+/** Told of every attempt. One that got no answer has the status 0. */
+export type RequestListener = (method: string, status: number, milliseconds: number) => void;
+
+/** Carries calls to one API server, and repeats those that deserve it. */
+export class Transport {
+  readonly #name: string;
+  readonly #authenticator: Authenticator;
+  readonly #throttle = new Throttle();
+  readonly #onRequest: RequestListener;
+
+  constructor(source: ClusterSource, onRequest: RequestListener) {
+    this.#name = source.name;
+    this.#authenticator = new Authenticator(source);
+    this.#onRequest = onRequest;
+  }
+
+  get server(): string {
+    return this.#authenticator.server;
+  }
+
+  /** Resolves only with a success. An aborted call rejects with its signal's reason. */
+  async send(call: Call): Promise<Answer> {
+    const deadline = new Deadline(call.timeoutMs ?? DEFAULT_TIMEOUT_MS, call.signal);
+    let answer: Answer;
+    try {
+      answer = await this.#persist(call, deadline);
+    } catch (error) {
+      call.signal?.throwIfAborted();
+      throw this.unreachable(error);
+    } finally {
+      deadline.clear();
+    }
+    if (answer.status >= 300) throw failureOf(answer.status, answer.text);
+    return answer;
+  }
+
+  /** The error for a connection that failed. The next request gets a new one. */
+  unreachable(cause: unknown): UnreachableError {
+    this.#authenticator.current?.pool.dropIdle();
+    return new UnreachableError(this.#name, this.server, cause);
+  }
+
+  close(): void {
+    this.#authenticator.close();
+  }
+
+  async #persist(call: Call, deadline: Deadline): Promise<Answer> {
+    let mayReconnect = call.repeatable;
+    let mayLogInAgain = true;
+    for (let retries = 0; ; retries++) {
+      if (!this.#throttle.tryEnter()) await this.#queue(deadline);
+      let login: Login | undefined;
+      let answer: Answer;
+      try {
+        login = this.#authenticator.current ?? (await deadline.race(this.#authenticator.renew()));
+        answer = await this.#attempt(login, call, deadline);
+      } catch (error) {
+        if (login && isCertificateError(error)) this.#authenticator.discard(login);
+        if (!(mayReconnect && error instanceof StaleConnectionError)) throw error;
+        mayReconnect = false;
+        login?.pool.dropIdle();
+        continue;
+      } finally {
+        this.#throttle.leave();
+      }
+
+      if (answer.status === 401 && mayLogInAgain) {
+        mayLogInAgain = false;
+        this.#authenticator.discard(login);
+        continue;
+      }
+      const delayMs = retryDelayMs(answer);
+      // The server's own refusal says more than a missed deadline would.
+      if (delayMs === undefined || retries >= MAX_RETRIES || delayMs * 2 > deadline.remainingMs) return answer;
+      await deadline.sleep(delayMs);
+    }
+  }
+
+  async #queue(deadline: Deadline): Promise<void> {
+    const admitted = this.#throttle.wait();
+    try {
+      await deadline.race(admitted);
+    } catch (error) {
+      void admitted.then(() => this.#throttle.leave());
+      throw error;
+    }
+  }
+
+  async #attempt(login: Login, call: Call, deadline: Deadline): Promise<Answer> {
+    const { round } = this.#throttle;
+    const startedAt = performance.now();
+    let status = 0;
+    try {
+      const answer = await exchange(login, call, deadline);
+      status = answer.status;
+      if (status === 429) this.#throttle.pushedBack(round);
+      else if (status < 500) this.#throttle.accepted();
+      return answer;
+    } finally {
+      this.#onRequest(call.method, status, performance.now() - startedAt);
+    }
+  }
+}
+
+/** How long to wait, if the answer invites another try. Jitter spreads out those that were refused together. */
+function retryDelayMs({ status, response, text }: Answer): number | undefined {
+  if (status !== 429 && status < 500) return undefined;
+  const header = response.headers["retry-after"] ?? "";
+  const askedMs = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
+  if (status !== 429 && (Number.isNaN(askedMs) || isLostVersion(failureOf(status, text)))) return undefined;
+  return (Number.isNaN(askedMs) ? 1000 : Math.max(askedMs, 20)) * (1 + Math.random() / 4);
+}
+
+/** A handshake that fails over a certificate, ours or the server's, may succeed with a newer kubeconfig. */
+function isCertificateError(error: unknown): boolean {
+  return /CERT|SIGNATURE|UNKNOWN_CA/.test(String((error as NodeJS.ErrnoException | undefined)?.code));
+}
