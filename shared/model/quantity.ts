@@ -1,0 +1,54 @@
+/** Amounts are counted in billionths, the finest that Kubernetes keeps. This is the amount of the quantity "1". */
+export const QUANTITY_UNIT = 10n ** 9n;
+
+const LARGEST = (2n ** 63n - 1n) * QUANTITY_UNIT;
+/** By powers of 1000, from a billionth. */
+const DECIMAL_SUFFIXES = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
+/** By powers of 1024, from one. */
+const BINARY_SUFFIXES = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
+const QUANTITY = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:([KMGTPE]i)|[eE]([+-]?\d+)|([numkMGTPE]?))$/;
+
+/** The exact amount, in billionths. As in Kubernetes, what is finer rounds up, and 2^63 - 1 is the ceiling. */
+export function parseQuantity(text: string): bigint {
+  const match = QUANTITY.exec(text);
+  if (!match) throw new Error(`${JSON.stringify(text)} is not a quantity: expected a form such as 2, 500m or 128Mi`);
+  const [, sign, whole = "", fraction = "", binary, exponent, decimal = ""] = match;
+
+  const digits = BigInt(whole + fraction) << BigInt(10 * BINARY_SUFFIXES.indexOf(binary ?? ""));
+  const power = Number(exponent ?? 0) + 3 * DECIMAL_SUFFIXES.indexOf(decimal) - fraction.length;
+  // Past these bounds the result no longer changes, and "1e999999999" would take all memory.
+  const amount = capped(timesPowerOfTen(digits, Math.max(-text.length - 20, Math.min(power, 30))));
+  return sign === "-" ? -amount : amount;
+}
+
+/** The form that an API server echoes unchanged, with a binary suffix or an exponent if `like` has one. */
+export function formatQuantity(amount: bigint, like: string): string {
+  if (amount === 0n) return "0";
+  if (amount < 0n) return `-${formatQuantity(-amount, like)}`;
+  const size = capped(amount);
+
+  // A binary amount too odd for a suffix is read back as decimal, so "2000" would return as "2k".
+  if (like.endsWith("i") && size % (1024n * QUANTITY_UNIT) === 0n) {
+    const { rest, times } = factorOut(size / QUANTITY_UNIT, 1024n);
+    return `${rest}${BINARY_SUFFIXES[times]}`;
+  }
+  const { rest, times } = factorOut(size, 1000n);
+  const exponent = 3 * times - 9;
+  return exponent !== 0 && /[eE][+-]?\d/.test(like) ? `${rest}e${exponent}` : `${rest}${DECIMAL_SUFFIXES[times]}`;
+}
+
+function timesPowerOfTen(digits: bigint, power: number): bigint {
+  const scale = 10n ** BigInt(Math.abs(power));
+  return power >= 0 ? digits * scale : (digits + scale - 1n) / scale;
+}
+
+function capped(amount: bigint): bigint {
+  return amount > LARGEST ? LARGEST : amount;
+}
+
+function factorOut(number: bigint, base: bigint): { rest: bigint; times: number } {
+  let rest = number;
+  let times = 0;
+  for (; rest % base === 0n; times++) rest /= base;
+  return { rest, times };
+}
