@@ -1,0 +1,50 @@
+import { createHash } from "node:crypto";
+import { resolve } from "node:path";
+import { UsageError } from "../model/errors.ts";
+import type { Side } from "../model/link.ts";
+import { isDnsLabel } from "../model/name-syntax.ts";
+import type { Config } from "./config.ts";
+import type { Problem } from "./problem.ts";
+import { resolveConfig } from "./resolve-config.ts";
+
+const READABLE_LENGTH = 32;
+
+/** The config of one link, from `--tenant [NAME=]CONTEXT` and `--host [NAME=]CONTEXT`. */
+export function configFromFlags(flags: { tenant?: string; host?: string }): Config {
+  const [tenant, host] = [parseFlag("tenant", flags.tenant), parseFlag("host", flags.host)];
+  if (tenant.context === host.context) {
+    throw new UsageError(`--tenant and --host are both "${host.context}": a cluster cannot be linked to itself`);
+  }
+  if (tenant.name === host.name) {
+    throw new UsageError(`--tenant and --host are both named "${host.name}"; give one another name with NAME=CONTEXT`);
+  }
+  const written = {
+    clusters: { [tenant.name]: { context: tenant.context }, [host.name]: { context: host.context } },
+    links: [{ tenant: tenant.name, host: host.name }],
+  };
+  const problems: Problem[] = [];
+  const config = resolveConfig(written, resolve(), problems);
+  if (!config) throw new UsageError(problems.map(({ message }) => message).join("\n"));
+  return config;
+}
+
+/** What stands before the first `=` is a name only if it can be one; otherwise the `=` belongs to the context. */
+function parseFlag(side: Side, flag = ""): { name: string; context: string } {
+  const prefix = flag.slice(0, Math.max(flag.indexOf("="), 0));
+  const context = isDnsLabel(prefix) ? flag.slice(prefix.length + 1) : flag;
+  if (context === "") throw new UsageError(`--${side} needs a kubeconfig context: --${side} [NAME=]CONTEXT`);
+  return { name: isDnsLabel(prefix) ? prefix : nameOf(context), context };
+}
+
+/** The name ends up in labels, so it depends on the context alone. The hash parts one name in two regions. */
+function nameOf(context: string): string {
+  if (isDnsLabel(context)) return context;
+  // EKS, GKE and kubeadm all put the cluster's own name last.
+  const last = context.split(context.startsWith("gke_") ? "_" : /[/@]/).at(-1) ?? "";
+  const readable = last
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, "-")
+    .slice(0, READABLE_LENGTH)
+    .replace(/^-|-$/g, "");
+  return `${readable || "cluster"}-${createHash("sha256").update(context).digest("hex").slice(0, 6)}`;
+}

@@ -1,0 +1,54 @@
+import type { LinkConfig, Side } from "../model/link.ts";
+
+/** A config with its defaults filled in, its variables expanded and its paths absolute. Plain JSON. */
+export interface Config {
+  /** Unset when the config comes from flags. */
+  file?: string;
+  nats: NatsConfig;
+  /** The bounds of each history stream. */
+  history: { maxAgeMs: number; maxBytes: number };
+  clusters: Record<string, ClusterConfig>;
+  links: LinkConfig[];
+  functions: FunctionConfig[];
+}
+
+export interface NatsConfig {
+  /** Empty: the embedded server. Each has a scheme, and may carry a password, so none is fit for a log. */
+  urls: string[];
+  credsFile?: string;
+  tls?: { caFile?: string; certFile?: string; keyFile?: string };
+  replicas?: number;
+  stateMaxBytes?: number;
+}
+
+export interface ClusterConfig {
+  name: string;
+  kubeconfig?: string;
+  context?: string;
+  apiServer?: string;
+  kubelet?: KubeletConfig;
+}
+
+export interface KubeletConfig {
+  listen: Address;
+  advertise: string;
+  /** Unset: self-signed. */
+  tls?: { certFile: string; keyFile: string } | { signerName: string };
+}
+
+export interface Address {
+  host: string;
+  port: number;
+}
+
+export interface FunctionConfig {
+  name: string;
+  /** With `url`, the module only tells the triggers, and runs elsewhere. */
+  module?: string;
+  url?: string;
+  token?: string;
+  on?: { side: Side; apiVersion: string; kind: string }[];
+  delivery?: "newest" | "every";
+  timeoutMs?: number;
+  concurrency?: number;
+}

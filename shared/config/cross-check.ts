@@ -1,0 +1,65 @@
+import { isMapping } from "../model/json-tree.ts";
+import { unknownWord } from "../model/spelling.ts";
+import { functionNameOf } from "./function-name.ts";
+import type { Problem } from "./problem.ts";
+import { resolvePath } from "./resolve-path.ts";
+import { listAt, textAt, valueAt } from "./value-at.ts";
+
+/** What is wrong between entries. It reads the unvalidated config, so that no other mistake hides these. */
+export function crossCheck(config: unknown, folder: string): Problem[] {
+  const clusters = valueAt(config, "clusters");
+  const names = isMapping(clusters) ? Object.keys(clusters) : [];
+  return [
+    ...clusterProblems(clusters, names, folder),
+    ...linkProblems(listAt(config, "links"), names),
+    ...functionProblems(listAt(config, "functions"), folder),
+  ];
+}
+
+function* clusterProblems(clusters: unknown, names: string[], folder: string): Generator<Problem> {
+  const seen = new Map<string, string>();
+  for (const name of names) {
+    const [kubeconfig, context] = [textAt(clusters, name, "kubeconfig"), textAt(clusters, name, "context")];
+    // With neither, each site reaches its own cluster by its own default.
+    if (!kubeconfig && !context) continue;
+    const identity = JSON.stringify([kubeconfig && resolvePath(folder, kubeconfig), context]);
+    const twin = seen.get(identity);
+    if (twin === undefined) seen.set(identity, name);
+    else {
+      const message = `"${twin}" and "${name}" are two names for the same cluster: they have one kubeconfig and context`;
+      yield { path: ["clusters", name], message };
+    }
+  }
+}
+
+function* linkProblems(links: unknown[], clusters: string[]): Generator<Problem> {
+  const known = new Set(clusters);
+  const seen = new Map<string, number>();
+  for (const [index, link] of links.entries()) {
+    const path = ["links", index];
+    const [tenant, host] = [textAt(link, "tenant"), textAt(link, "host")];
+    for (const [side, name] of Object.entries({ tenant, host })) {
+      if (name && known.size > 0 && !known.has(name)) {
+        yield { path: [...path, side], message: unknownWord("cluster", name, clusters) };
+      }
+    }
+    if (!tenant || !host) continue;
+    const name = `${tenant}:${host}`;
+    if (tenant === host) yield { path, message: `cluster "${tenant}" is linked to itself` };
+    if (seen.has(name)) yield { path, message: `link ${name} is given twice, first as links[${seen.get(name)}]` };
+    else seen.set(name, index);
+  }
+}
+
+function* functionProblems(functions: unknown[], folder: string): Generator<Problem> {
+  const seen = new Set<string>();
+  for (const [index, entry] of functions.entries()) {
+    const module = textAt(entry, "module");
+    const name = textAt(entry, "name") ?? (module && functionNameOf(resolvePath(folder, module)));
+    if (!name) continue;
+    if (seen.has(name)) {
+      yield { path: ["functions", index], message: `two functions are named "${name}"; give one another name` };
+    }
+    seen.add(name);
+  }
+}

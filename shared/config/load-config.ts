@@ -1,0 +1,66 @@
+import { dirname, resolve } from "node:path";
+import { type ParsedYaml, parseBoundedYaml, YamlError, type YamlScalar } from "../model/bounded-yaml.ts";
+import { UsageError } from "../model/errors.ts";
+import { formatPath, type Path } from "../model/json-tree.ts";
+import { readPatchScalar } from "../model/pod-patch.ts";
+import type { Config } from "./config.ts";
+import { expandVariables } from "./expand-variables.ts";
+import type { Problem } from "./problem.ts";
+import { readConfigText } from "./read-config-text.ts";
+import { resolveConfig } from "./resolve-config.ts";
+import { resolvePath } from "./resolve-path.ts";
+
+const LIMITS = { depth: 40, values: 200_000 };
+const MAX_PROBLEMS_SHOWN = 50;
+
+/** Reads a `podferry.yaml`, or throws a `UsageError` with a line for each thing that is wrong with it. */
+export function loadConfig(file: string, env: NodeJS.ProcessEnv = process.env): Config {
+  const absolute = resolvePath(resolve(), file);
+  const problems: Problem[] = [];
+  const { value, lineOf } = parse(file, (scalar, path) => {
+    const read = readScalar(scalar, path);
+    return typeof read === "string" ? expandVariables(read, env, (message) => problems.push({ path, message })) : read;
+  });
+  const config = resolveConfig(value ?? {}, dirname(absolute), problems);
+  if (!config) throw new UsageError(describe(problems, file, lineOf));
+  return { file: absolute, ...config };
+}
+
+function parse(file: string, read: (scalar: YamlScalar, path: Path) => unknown): ParsedYaml {
+  try {
+    return parseBoundedYaml(readConfigText(resolvePath(resolve(), file)), LIMITS, read);
+  } catch (error) {
+    throw error instanceof YamlError ? new UsageError(redact(`${file}:${error.line}: ${error.message}`)) : error;
+  }
+}
+
+/** The schema knows each key's type, so it gets the text as written, and nothing for an empty key. A patch has no schema. */
+function readScalar(scalar: YamlScalar, path: Path): unknown {
+  const pods = path[0] === "linkDefaults" ? 1 : 2;
+  if (path[pods] === "pods" && path[pods + 1] === "patch" && path.length > pods + 2) {
+    return readPatchScalar(scalar, path);
+  }
+  return scalar.value === null ? undefined : scalar.text;
+}
+
+function describe(problems: Problem[], file: string, lineOf: (path: Path) => number): string {
+  // A key's first problem is the cause of its others, and a wrong default would repeat for every link.
+  const byKey = new Map(problems.toReversed().map((problem) => [formatPath(problem.path.map(withoutValue)), problem]));
+  const lines = [...byKey]
+    .reverse()
+    .map(([key, { path, message }]) => ({ line: lineOf(path), text: key ? `${key}: ${message}` : message }))
+    .sort((one, other) => one.line - other.line)
+    .map(({ line, text }) => redact(`${file}:${line}: ${text}`));
+  const hidden = lines.splice(MAX_PROBLEMS_SHOWN).length;
+  return [...lines, ...(hidden > 0 ? [`and ${hidden} more`] : [])].join("\n");
+}
+
+/** With its space left out, `token:abc` is all key. */
+function withoutValue(step: PropertyKey): PropertyKey {
+  return typeof step === "string" ? step.replace(/([:= ]).+/s, "$1…") : step;
+}
+
+/** No message quotes a URL on purpose, but one that is misplaced can turn up as a key or a name. */
+function redact(message: string): string {
+  return message.replace(/:\/\/[^\s"]*@/g, "://…@");
+}

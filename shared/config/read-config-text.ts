@@ -1,0 +1,49 @@
+import { closeSync, openSync, readSync } from "node:fs";
+import { messageOf, UsageError } from "../model/errors.ts";
+
+const MAX_BYTES = 1024 * 1024;
+
+/** The file's text, from UTF-8 or UTF-16, with or without a byte order mark, and with plain line ends. */
+export function readConfigText(file: string): string {
+  const bytes = readAtMost(file, MAX_BYTES + 1);
+  if (bytes.length > MAX_BYTES) throw new UsageError(`${file}: a config may be at most 1 MiB`);
+  const text = new TextDecoder(encodingOf(bytes)).decode(bytes).replace(/\r\n?/g, "\n");
+
+  // A comment in a legacy encoding does no harm; a value in one would be misread.
+  const lines = text.split("\n").map((line) => line.replace(/(^|[ \t])#[^"']*$|^\s*#.*/, ""));
+  const garbled = lines.findIndex((line) => line.includes("\ufffd") || line.includes("\0"));
+  if (garbled >= 0) throw new UsageError(`${file}:${garbled + 1}: not UTF-8 or UTF-16 text; save the file as UTF-8`);
+  const pasted = lines.findIndex((line) => /^[ -]*\u00a0|:\u00a0|(^|: |- |[[{,] ?)[“”‘’]/.test(line));
+  if (pasted >= 0) {
+    throw new UsageError(`${file}:${pasted + 1}: a no-break space or a curly quote; YAML takes only plain ones`);
+  }
+  return text;
+}
+
+/** Reads by the piece, because a pipe has no size to check beforehand. */
+function readAtMost(file: string, limit: number): Buffer {
+  const buffer = Buffer.allocUnsafe(limit);
+  let descriptor: number | undefined;
+  try {
+    descriptor = openSync(file, "r");
+    for (let length = 0; ; ) {
+      const count = readSync(descriptor, buffer, length, limit - length, null);
+      length += count;
+      if (count === 0 || length === limit) return buffer.subarray(0, length);
+    }
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ENOENT") {
+      throw new UsageError(`${file}: no such file. Name a config with --config, or give --tenant and --host.`);
+    }
+    throw new UsageError(`${file}: cannot be read (${messageOf(error)})`);
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
+  }
+}
+
+/** YAML starts with a byte order mark or an ASCII character, so two bytes tell. */
+function encodingOf([first, second]: Buffer): string {
+  if (first === 0 || (first === 0xfe && second === 0xff)) return "utf-16be";
+  if (second === 0 || (first === 0xff && second === 0xfe)) return "utf-16le";
+  return "utf-8";
+}

@@ -1,0 +1,57 @@
+import { isIP } from "node:net";
+import { z } from "zod";
+import { isDnsSubdomain } from "../../model/name-syntax.ts";
+import { isWildcard, parseAddress } from "../address.ts";
+import type { ClusterConfig, KubeletConfig } from "../config.ts";
+import { attempt, httpUrl, parsed, pathFrom, text } from "./scalars.ts";
+
+export function clusterSchema(folder: string): z.ZodType<Omit<ClusterConfig, "name">> {
+  return z.strictObject({
+    kubeconfig: pathFrom(folder)
+      .optional()
+      .describe("Default: $KUBECONFIG, ~/.kube/config, or the pod's service account."),
+    context: text.optional().describe("Default: the kubeconfig's current context."),
+    apiServer: httpUrl.optional().describe("Where this tenant's pods reach its API. Default: the kubeconfig's server."),
+    kubelet: kubeletSchema(folder)
+      .optional()
+      .describe("Turns on kubectl logs, exec, attach and port-forward in this tenant."),
+  });
+}
+
+function kubeletSchema(folder: string): z.ZodType<KubeletConfig> {
+  const tls = z
+    .strictObject({
+      certFile: pathFrom(folder).optional().describe("The serving certificate."),
+      keyFile: pathFrom(folder).optional().describe("The key of that certificate."),
+      signerName: text.optional().describe("Gets the certificate by a signing request to this signer."),
+    })
+    .transform(
+      attempt(({ certFile, keyFile, signerName }) => {
+        if (certFile && keyFile && !signerName) return { certFile, keyFile };
+        if (signerName && !certFile && !keyFile) return { signerName };
+        throw new Error("expected either certFile and keyFile, or signerName");
+      }),
+    );
+
+  return z
+    .strictObject({
+      listen: parsed(parseAddress).describe("HOST:PORT, such as 0.0.0.0:10250."),
+      advertise: parsed(checkDialable)
+        .optional()
+        .describe("The address at which the tenant's API server reaches that port. Default: the host of listen."),
+      tls: tls.optional().describe("Default: a self-signed certificate."),
+    })
+    .transform(
+      attempt(({ listen, advertise = listen.host, tls }) => {
+        if (isWildcard(advertise)) {
+          throw new Error(`needs advertise, since the tenant's API server cannot dial ${advertise}`);
+        }
+        return { listen, advertise, tls };
+      }),
+    );
+}
+
+function checkDialable(host: string): string {
+  if (!isWildcard(host) && (isIP(host) || isDnsSubdomain(host.toLowerCase()))) return host;
+  throw new Error(`${JSON.stringify(host)} cannot be dialled: expected an IP address or a host name, with no port`);
+}

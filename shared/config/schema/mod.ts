@@ -1,0 +1,48 @@
+import { z } from "zod";
+import type { Config } from "../config.ts";
+import { clusterSchema } from "./cluster.ts";
+import { functionSchema } from "./function.ts";
+import { natsSchema } from "./nats.ts";
+import { nodePolicySchema } from "./node-policy.ts";
+import { podPolicySchema } from "./pod-policy.ts";
+import { byteSize, dnsLabel, durationUpTo } from "./scalars.ts";
+
+const link = z.strictObject({
+  tenant: dnsLabel.describe("The cluster where people submit pods."),
+  host: dnsLabel.describe("The cluster whose nodes run them."),
+  shard: dnsLabel.optional().describe("Leaves this link to `podferry up --shard NAME`."),
+  nodes: nodePolicySchema.prefault({}).describe("Which nodes are lent, and how their mirrors look."),
+  pods: podPolicySchema.prefault({}).describe("Which pods are forwarded, and what they may do."),
+});
+
+const history = z
+  .strictObject({
+    maxAge: durationUpTo("3650d").prefault("24h").describe("How long an event is kept."),
+    maxBytes: byteSize.prefault("128Mi").describe("How large each history stream may grow."),
+  })
+  .transform(({ maxAge, maxBytes }) => ({ maxAgeMs: maxAge, maxBytes }));
+
+/** From a `podferry.yaml` whose links are expanded to a `Config`. Relative paths start at `folder`. */
+export function configSchema(folder: string): z.ZodType<Config> {
+  return z
+    .strictObject({
+      $schema: z.string().optional().describe("Where an editor finds this schema."),
+      nats: natsSchema(folder).prefault({}).describe("The bus. Default: `podferry up` starts its own nats-server."),
+      history: history.prefault({}).describe("How much is kept for events, trace and replay."),
+      clusters: z
+        .record(dnsLabel, clusterSchema(folder).prefault({}))
+        .refine((clusters) => Object.keys(clusters).length > 0, "must not be empty")
+        .describe("Tenants and hosts, by name."),
+      linkDefaults: link.omit({ tenant: true }).partial().optional().describe("What a link has for each key it omits."),
+      links: z.array(link).describe("Each lends one host's nodes to one tenant."),
+      functions: z.array(functionSchema(folder)).prefault([]).describe("Your functions, and built-ins run elsewhere."),
+    })
+    .meta({ title: "podferry.yaml" })
+    .transform(({ nats, history, clusters, links, functions }) => ({
+      nats,
+      history,
+      clusters: Object.fromEntries(Object.entries(clusters).map(([name, cluster]) => [name, { name, ...cluster }])),
+      links: links.map((entry) => ({ name: `${entry.tenant}:${entry.host}`, ...entry })),
+      functions,
+    }));
+}

@@ -1,0 +1,65 @@
+import { z } from "zod";
+import { parseDuration } from "../../model/duration.ts";
+import { messageOf } from "../../model/errors.ts";
+import { checkDnsLabel } from "../../model/name-syntax.ts";
+import { parseQuantity, QUANTITY_UNIT } from "../../model/quantity.ts";
+import { resolvePath } from "../resolve-path.ts";
+
+/** Makes a transform of a function that throws, so that the error becomes an issue of that key. */
+export function attempt<In, Out>(parse: (input: In) => Out): (input: In, context: z.RefinementCtx) => Out {
+  return (input, context) => {
+    try {
+      return parse(input);
+    } catch (error) {
+      context.addIssue({ code: "custom", message: messageOf(error) });
+      return z.NEVER;
+    }
+  };
+}
+
+export function parsed<Out>(parse: (text: string) => Out) {
+  return z.string().transform(attempt(parse));
+}
+
+export const text = z.string().min(1);
+
+export const dnsLabel = parsed(checkDnsLabel);
+
+export function pathFrom(folder: string) {
+  return text.transform((path) => resolvePath(folder, path));
+}
+
+// Every scalar arrives as text, whether it was quoted, unquoted or a variable.
+export const flag = z.preprocess((value) => {
+  if (typeof value !== "string") return value;
+  return /^(true|yes|on)$/i.test(value) || (/^(false|no|off)$/i.test(value) ? false : value);
+}, z.boolean());
+
+export function integer(min: number, max: number = Number.MAX_SAFE_INTEGER) {
+  const toNumber = (value: unknown) => (typeof value === "string" && /^-?\d+$/.test(value) ? Number(value) : value);
+  return z.preprocess(toNumber, z.int().min(min).max(max));
+}
+
+export function durationUpTo(longest: string) {
+  return parsed((written) => {
+    const ms = Math.round(parseDuration(written));
+    if (ms < 1 || ms > parseDuration(longest)) throw new Error(`"${written}" must be between 1ms and ${longest}`);
+    return ms;
+  });
+}
+
+/** For what becomes a timer: Node fires one of more than 24.8 days at once. */
+export const timeout = durationUpTo("24d");
+
+export const byteSize = parsed((written) => {
+  const bytes = Number(parseQuantity(written) / QUANTITY_UNIT);
+  // The floor catches "128m", which is thousandths, and "128", which is bytes.
+  if (bytes < 2 ** 20 || bytes > 2 ** 50) throw new Error(`"${written}" must be between 1Mi and 1Pi, such as 128Mi`);
+  return bytes;
+});
+
+/** The message leaves the URL out, since it may hold a password. */
+export const httpUrl = parsed((url) => {
+  if (/^https?:\/\/\S+$/i.test(url) && URL.canParse(url)) return url;
+  throw new Error("expected a URL that starts with http:// or https://");
+});
