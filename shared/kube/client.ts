@@ -74,7 +74,7 @@ export class KubeClient {
 
   private constructor(source: ClusterSource) {
     this.#transport = new Transport(source, (method, status, ms) => this.onRequest?.(method, status, ms));
-    this.#resources = new Resources(source.name, (path) => this.request("GET", path));
+    this.#resources = new Resources(source.name, (path, signal) => this.request("GET", path, { signal }));
     this.name = source.name;
     this.server = this.#transport.server;
   }
@@ -124,7 +124,7 @@ export class KubeClient {
         await readPages(this, kind, options, (object) => objects.push(object));
         return objects;
       } catch (error) {
-        if (hasStatus(error, 404)) await this.rediscover(kind);
+        if (hasStatus(error, 404)) await this.rediscover(kind, options.signal);
         if (!isLostVersion(error) || attempt === LIST_ATTEMPTS) throw error;
       }
     }
@@ -174,14 +174,14 @@ export class KubeClient {
   }
 
   /** Throws `UnknownKindError` if the cluster lacks the kind. */
-  async resource(kind: Kind): Promise<Resource> {
-    return this.#resources.find(kind);
+  async resource(kind: Kind, signal?: AbortSignal): Promise<Resource> {
+    return this.#resources.find(kind, signal);
   }
 
   /** As `resource`, but asks the cluster again, for when a kind's path has stopped answering. */
-  rediscover(kind: Kind): Promise<Resource> {
+  rediscover(kind: Kind, signal?: AbortSignal): Promise<Resource> {
     this.#resources.forget(kind);
-    return this.resource(kind);
+    return this.resource(kind, signal);
   }
 
   /** What tells this cluster from any other. It is never cached: a cluster may be replaced behind its address. */

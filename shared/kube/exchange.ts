@@ -29,10 +29,10 @@ export class StaleConnectionError extends Error {}
 export function exchange({ pool, headers: proof }: Login, call: Call, deadline: Deadline): Promise<Answer> {
   return new Promise((resolve, reject) => {
     deadline.throwIfPassed();
-    const headers = { "user-agent": "podferry", ...proof, ...call.headers };
+    const headers: OutgoingHttpHeaders = { "user-agent": "podferry", ...proof, ...call.headers };
     // Without a length, Node sends a DELETE's body unframed, and its preconditions are lost.
-    const length = call.body === undefined ? undefined : { "content-length": Buffer.byteLength(call.body) };
-    const request = pool.request(call.method, call.path, Object.assign(headers, length));
+    if (call.body !== undefined) headers["content-length"] = Buffer.byteLength(call.body);
+    const request = pool.request(call.method, call.path, headers);
     let answered = false;
 
     deadline.interrupt = (reason) => {

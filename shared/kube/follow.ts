@@ -51,7 +51,7 @@ export async function follow<T extends KubeObject>(
 
   const steps: Record<State, () => Promise<State>> = {
     async discover() {
-      await client.rediscover(kind);
+      await client.rediscover(kind, signal);
       return "list";
     },
 
@@ -85,7 +85,7 @@ export async function follow<T extends KubeObject>(
     // Only a list says that the version is too large.
     async check() {
       const query = { limit: 1, resourceVersion: version, resourceVersionMatch: "NotOlderThan" };
-      const path = withQuery(collectionPath(kind, await client.resource(kind)), query);
+      const path = withQuery(collectionPath(kind, await client.resource(kind, signal)), query);
       await client.request("GET", path, { accept: METADATA_LIST_TYPE, discard: true, signal });
       return "watch";
     },
@@ -114,5 +114,7 @@ export async function follow<T extends KubeObject>(
 function stateAfter(error: unknown, state: State): State {
   if (hasStatus(error, 404) || error instanceof UnknownKindError) return "discover";
   if (isLostVersion(error)) return "list";
+  // A list that goes straight to etcd may report a version from the future as an internal error.
+  if (state === "check" && hasStatus(error, 500)) return "list";
   return state === "watch" ? "check" : state;
 }

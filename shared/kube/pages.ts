@@ -25,7 +25,7 @@ export async function readPages<T extends KubeObject>(
   { namespace, labelSelector, fieldSelector, metadataOnly, signal }: ListOptions,
   visit: (object: T) => void,
 ): Promise<string> {
-  const collection = collectionPath(kind, await client.resource(kind), namespace);
+  const collection = collectionPath(kind, await client.resource(kind, signal), namespace);
   const accept = metadataOnly ? METADATA_LIST_TYPE : JSON_TYPE;
   let token: string | undefined;
   for (;;) {

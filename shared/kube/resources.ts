@@ -25,25 +25,22 @@ const BUILT_IN = new Map<string, Resource>([
   ["coordination.k8s.io/v1/Lease", { plural: "leases", namespaced: true }],
 ]);
 
+type Fetch = (path: string, signal?: AbortSignal) => Promise<ResourceList>;
+
 /** The resources of one cluster. A miss is never remembered, because a CRD may be installed at any time. */
 export class Resources {
   readonly #cluster: string;
-  readonly #get: (path: string) => Promise<ResourceList>;
-  readonly #discovered = new Map<string, Promise<Resource>>();
+  readonly #fetch: Fetch;
+  readonly #discovered = new Map<string, Resource>();
 
-  constructor(cluster: string, get: (path: string) => Promise<ResourceList>) {
+  constructor(cluster: string, fetch: Fetch) {
     this.#cluster = cluster;
-    this.#get = get;
+    this.#fetch = fetch;
   }
 
-  find(kind: Kind): Resource | Promise<Resource> {
+  find(kind: Kind, signal?: AbortSignal): Resource | Promise<Resource> {
     const key = keyOfKind(kind);
-    const known = BUILT_IN.get(key) ?? this.#discovered.get(key);
-    if (known) return known;
-    const discovery = this.#discover(kind);
-    this.#discovered.set(key, discovery);
-    discovery.catch(() => this.forget(kind));
-    return discovery;
+    return BUILT_IN.get(key) ?? this.#discovered.get(key) ?? this.#discover(kind, signal);
   }
 
   /** A CRD that is removed may return under another plural or scope. */
@@ -51,14 +48,16 @@ export class Resources {
     this.#discovered.delete(keyOfKind(kind));
   }
 
-  async #discover(kind: Kind): Promise<Resource> {
-    const { resources } = await this.#get(groupPath(kind.apiVersion)).catch((error): ResourceList => {
+  async #discover(kind: Kind, signal?: AbortSignal): Promise<Resource> {
+    const { resources } = await this.#fetch(groupPath(kind.apiVersion), signal).catch((error): ResourceList => {
       if (hasStatus(error, 404)) return {};
       throw error;
     });
     const found = resources?.find((resource) => resource.kind === kind.kind && !resource.name.includes("/"));
     if (!found) throw new UnknownKindError(this.#cluster, kind);
-    return { plural: found.name, namespaced: found.namespaced };
+    const resource = { plural: found.name, namespaced: found.namespaced };
+    this.#discovered.set(keyOfKind(kind), resource);
+    return resource;
   }
 }
 

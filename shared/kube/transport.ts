@@ -103,13 +103,18 @@ export class Transport {
     try {
       const answer = await exchange(login, call, deadline);
       status = answer.status;
-      if (status === 429) this.#throttle.pushedBack(round);
-      else if (status < 500) this.#throttle.accepted();
+      if (isOverload(answer)) this.#throttle.pushedBack(round);
+      else if (status < 400) this.#throttle.accepted();
       return answer;
     } finally {
       this.#onRequest(call.method, status, performance.now() - startedAt);
     }
   }
+}
+
+/** A server also answers 429 while it fills a kind's cache, which says nothing about its load. */
+function isOverload({ status, text }: Answer): boolean {
+  return status === 429 && !text.includes("storage is (re)initializing");
 }
 
 /** How long to wait, if the answer invites another try. Jitter spreads out those that were refused together. */

@@ -1,5 +1,6 @@
 import type { Buffer } from "node:buffer";
 import type { IncomingMessage } from "node:http";
+import { finished } from "node:stream";
 import { ApiError } from "../model/errors.ts";
 import type { Kind, KubeObject } from "../model/objects.ts";
 import type { KubeClient } from "./client.ts";
@@ -29,7 +30,7 @@ export async function openWatch(
 ): Promise<IncomingMessage> {
   // Bookmarks are not promised, so a live server is asked to end the watch before its silence can look like death.
   const timeoutSeconds = Math.max(1, Math.floor((silenceMs / 1000) * (0.7 + Math.random() * 0.2)));
-  const path = withQuery(collectionPath(kind, await client.resource(kind)), {
+  const path = withQuery(collectionPath(kind, await client.resource(kind, signal)), {
     watch: true,
     allowWatchBookmarks: true,
     resourceVersion,
@@ -44,7 +45,7 @@ export async function openWatch(
 export function readWatch<T extends KubeObject>(
   client: KubeClient,
   stream: IncomingMessage,
-  { silenceMs = DEFAULT_SILENCE_MS }: WatchOptions,
+  { signal, silenceMs = DEFAULT_SILENCE_MS }: WatchOptions,
   onEvent: (event: WatchEvent<T>) => void,
 ): Promise<void> {
   let silence: NodeJS.Timeout;
@@ -62,8 +63,11 @@ export function readWatch<T extends KubeObject>(
         stream.destroy();
       }
     });
-    stream.on("end", resolve);
-    stream.on("error", (error) => (error.name === "AbortError" ? reject(error) : broken("a watch was cut off")));
+    finished(stream, (error) => {
+      if (!error) resolve();
+      else if (signal?.aborted) reject(signal.reason);
+      else broken("a watch was cut off");
+    });
   }).finally(() => clearTimeout(silence));
 }
 
