@@ -1,0 +1,46 @@
+import { expect, onTestFinished, test, vi } from "vitest";
+import { Throttle } from "./throttle.ts";
+
+/** How many requests an idle throttle lets in, up to a thousand. */
+function room(throttle: Throttle): number {
+  let entered = 0;
+  while (entered < 1000 && throttle.tryEnter()) entered++;
+  for (let left = 0; left < entered; left++) throttle.leave();
+  return entered;
+}
+
+function refusedAt(inFlight: number): Throttle {
+  const throttle = new Throttle();
+  const { round } = throttle;
+  for (let entered = 0; entered < inFlight; entered++) throttle.tryEnter();
+  for (let refused = 0; refused < inFlight; refused++) {
+    throttle.pushedBack(round);
+    throttle.leave();
+  }
+  return throttle;
+}
+
+test("there is no limit until the server pushes back, and one volley of refusals halves it once", () => {
+  expect(room(new Throttle())).toBe(1000);
+  expect(room(refusedAt(40))).toBe(20);
+});
+
+test("a round of successes makes room for one more, and a calm spell lifts the limit", () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const throttle = refusedAt(40);
+  for (let success = 0; success < 21; success++) throttle.accepted();
+  expect(room(throttle)).toBe(21);
+  vi.advanceTimersByTime(31_000);
+  throttle.accepted();
+  expect(room(throttle)).toBe(1000);
+});
+
+test("those that wait are let in by turn", async () => {
+  const throttle = refusedAt(4);
+  expect([throttle.tryEnter(), throttle.tryEnter(), throttle.tryEnter()]).toEqual([true, true, false]);
+  const waiting = ["first", "second"].map((name) => throttle.wait().then(() => name));
+  throttle.leave();
+  expect(await Promise.race(waiting.toReversed())).toBe("first");
+  expect(throttle.tryEnter()).toBe(false);
+});
