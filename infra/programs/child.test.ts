@@ -21,7 +21,7 @@ async function startParent(): Promise<{ pid: number; child: number; folder: stri
     console.log(JSON.stringify({ child: child.pid, folder: scratchFolder("podferry-test-").path }));`;
   const stdin = { contents, resolveDir: import.meta.dirname };
   const { outputFiles } = await build({ stdin, bundle: true, platform: "node", write: false });
-  const parent = spawn(process.execPath, ["-e", outputFiles[0].text], { detached: true });
+  const parent = spawn(process.execPath, ["-e", outputFiles[0]?.text ?? ""], { detached: true });
   onTestFinished(() => void parent.kill("SIGKILL"));
   const nextLine = async () => String((await once(parent.stdout, "data"))[0]).trim();
   return { pid: parent.pid, nextLine, ...JSON.parse(await nextLine()) };

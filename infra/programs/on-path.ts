@@ -1,10 +1,12 @@
-import { accessSync, constants, statSync } from "node:fs";
+import { accessSync, constants, realpathSync, statSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
 
 /** Every program of that name on PATH and then in `moreFolders`, in order. */
 export function onPath(name: string, moreFolders: string[] = []): string[] {
   const folders = [...(process.env.PATH ?? "").split(delimiter).filter(Boolean), ...moreFolders];
-  return [...new Set(folders.map((folder) => resolve(folder, name)))].filter(isProgram);
+  const files = folders.map((folder) => resolve(folder, name)).filter(isProgram);
+  // Many systems link /bin to /usr/bin.
+  return files.filter((file) => file === files.find((first) => realpathSync(first) === realpathSync(file)));
 }
 
 export function isProgram(file: string): boolean {

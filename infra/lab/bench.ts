@@ -1,0 +1,10 @@
+import type { KubeClient } from "../../shared/kube/mod.ts";
+import type { ProgramName } from "../programs/mod.ts";
+import type { Server, ServerOptions } from "./server.ts";
+
+/** What a lab lends to the parts that it starts. The lab ends whatever is made through it. */
+export interface Bench {
+  folder: string;
+  server(name: string, program: ProgramName, options: Pick<ServerOptions, "args" | "env" | "isReady">): Promise<Server>;
+  connect(name: string, kubeconfig: string): KubeClient;
+}

@@ -1,0 +1,95 @@
+import { join } from "node:path";
+import type { KubeClient } from "../../shared/kube/mod.ts";
+import type { Kind } from "../../shared/model/objects.ts";
+import { freePort } from "../programs/mod.ts";
+import type { Bench } from "./bench.ts";
+import { type Credentials, SERVICE_RANGE, writeCredentials } from "./credentials.ts";
+import type { Server } from "./server.ts";
+
+export interface ClusterOptions {
+  /** The IPv4 address on which the API server listens, for a kubelet that cannot reach loopback. */
+  address?: string;
+  /** Further flags, which win over the lab's own. */
+  apiServerFlags?: string[];
+  controllerFlags?: string[];
+}
+
+/** A real control plane. It has no nodes until some are added. */
+export interface Cluster extends Credentials {
+  name: string;
+  client: KubeClient;
+  apiServer: Server;
+  controllers: Server;
+  scheduler: Server;
+}
+
+export const SERVICE_ACCOUNT: Kind = { apiVersion: "v1", kind: "ServiceAccount" };
+
+/** Resolves when the cluster accepts pods. */
+export async function startCluster(
+  bench: Bench,
+  name: string,
+  etcd: string,
+  options: ClusterOptions,
+): Promise<Cluster> {
+  const { address = "127.0.0.1", apiServerFlags = [], controllerFlags = [] } = options;
+  const url = new URL(`https://${address}:${await freePort(address)}`);
+  const credentials = await writeCredentials(bench.folder, name, url);
+  const client = bench.connect(name, credentials.kubeconfig);
+
+  const apiServer = await bench.server(`${name}-apiserver`, "kube-apiserver", {
+    args: [`--etcd-servers=${etcd}`, `--etcd-prefix=/${name}`, ...servingFlags(url, credentials), ...apiServerFlags],
+    isReady: () => client.request("GET", "/readyz", { timeoutMs: 2000 }).then(() => true),
+  });
+  const controllers = await bench.server(`${name}-controllers`, "kube-controller-manager", {
+    args: [
+      ...clientFlags(credentials),
+      ...signingFlags(credentials),
+      // It makes this folder, by default under /usr.
+      `--flex-volume-plugin-dir=${join(bench.folder, name, "volume-plugins")}`,
+      ...controllerFlags,
+    ],
+    isReady: () => client.get(SERVICE_ACCOUNT, { namespace: "default", name: "default" }),
+  });
+  const scheduler = await bench.server(`${name}-scheduler`, "kube-scheduler", { args: clientFlags(credentials) });
+
+  await apiServer.start();
+  await Promise.all([controllers.start(), scheduler.start()]);
+  return { name, client, apiServer, controllers, scheduler, ...credentials };
+}
+
+function servingFlags(url: URL, { authority, serving, kubeletClient, tokenSigningKeyFile }: Credentials): string[] {
+  return [
+    `--bind-address=${url.hostname}`,
+    `--advertise-address=${url.hostname}`,
+    `--secure-port=${url.port}`,
+    `--tls-cert-file=${serving.certFile}`,
+    `--tls-private-key-file=${serving.keyFile}`,
+    `--client-ca-file=${authority.certFile}`,
+    "--authorization-mode=Node,RBAC",
+    "--allow-privileged",
+    `--service-cluster-ip-range=${SERVICE_RANGE}`,
+    `--service-account-issuer=${url.origin}`,
+    `--service-account-key-file=${tokenSigningKeyFile}`,
+    `--service-account-signing-key-file=${tokenSigningKeyFile}`,
+    `--kubelet-client-certificate=${kubeletClient.certFile}`,
+    `--kubelet-client-key=${kubeletClient.keyFile}`,
+    "--kubelet-preferred-address-types=InternalIP",
+    // A loopback address is not allowed as an endpoint of the `kubernetes` Service.
+    ...(url.hostname.startsWith("127.") ? ["--endpoint-reconciler-type=none"] : []),
+  ];
+}
+
+function clientFlags({ kubeconfig }: Credentials): string[] {
+  const unthrottled = ["--kube-api-qps=5000", "--kube-api-burst=5000"];
+  return [`--kubeconfig=${kubeconfig}`, "--leader-elect=false", "--secure-port=0", ...unthrottled];
+}
+
+function signingFlags({ authority, tokenSigningKeyFile }: Credentials): string[] {
+  return [
+    `--root-ca-file=${authority.certFile}`,
+    `--cluster-signing-cert-file=${authority.certFile}`,
+    `--cluster-signing-key-file=${authority.keyFile}`,
+    `--service-account-private-key-file=${tokenSigningKeyFile}`,
+  ];
+}

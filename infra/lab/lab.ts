@@ -1,0 +1,86 @@
+import { join } from "node:path";
+import { KubeClient } from "../../shared/kube/mod.ts";
+import { findProgram, type ProgramName, scratchFolder } from "../programs/mod.ts";
+import type { Bench } from "./bench.ts";
+import { type Cluster, type ClusterOptions, startCluster } from "./cluster.ts";
+import { startEtcd } from "./etcd.ts";
+import type { NodeOptions } from "./node-object.ts";
+import { Server, type ServerOptions } from "./server.ts";
+import { SimulatedNode } from "./simulated-node.ts";
+
+export interface LabOptions {
+  /** Hears of programs being installed. */
+  progress?(line: string): void;
+  /** Gives up whatever is still starting. */
+  signal?: AbortSignal;
+}
+
+/** A temporary folder and everything that runs from it. `close()` removes it all, at any stage. */
+export class Lab {
+  /** Aborts when the lab is interrupted or closed, or with the reason when one of its servers dies. */
+  readonly signal: AbortSignal;
+  readonly #scratch = scratchFolder("podferry-lab-");
+  readonly #ending = new AbortController();
+  readonly #progress: LabOptions["progress"];
+  readonly #closers: (() => unknown)[] = [];
+  #etcd: Promise<string> | undefined;
+
+  constructor({ progress, signal }: LabOptions = {}) {
+    this.#progress = progress;
+    this.signal = this.#ending.signal;
+    if (signal?.aborted) this.#ending.abort(signal.reason);
+    signal?.addEventListener("abort", () => this.#ending.abort(signal.reason));
+  }
+
+  get folder(): string {
+    return this.#scratch.path;
+  }
+
+  program(name: ProgramName): Promise<string> {
+    return findProgram(name, this.#progress, this.signal);
+  }
+
+  /** Starts a control plane. A lab's clusters share one etcd. */
+  async cluster(name: string, options: ClusterOptions = {}): Promise<Cluster> {
+    const bench: Bench = {
+      folder: this.folder,
+      server: async (name, program, rest) => this.server({ name, command: await this.program(program), ...rest }),
+      connect: (name, kubeconfig) => this.connect(name, kubeconfig),
+    };
+    this.#etcd ??= startEtcd(bench);
+    return startCluster(bench, name, await this.#etcd, options);
+  }
+
+  /** Resolves when the node takes pods. Closing the lab silences the node, and leaves its object. */
+  async node(client: KubeClient, name: string, options: NodeOptions = {}): Promise<SimulatedNode> {
+    const node = new SimulatedNode(client, name);
+    this.#closers.push(() => node.stop());
+    await node.register(options, this.signal);
+    return node;
+  }
+
+  /** A server, not yet started, that logs to `<name>.log` in the lab's folder. */
+  server(options: Pick<ServerOptions, "name" | "command" | "args" | "env" | "isReady">): Server {
+    const server = new Server({
+      ...options,
+      logFile: join(this.folder, `${options.name}.log`),
+      onDeath: (error) => this.#ending.abort(error),
+      signal: this.signal,
+    });
+    this.#closers.push(() => server.stop());
+    return server;
+  }
+
+  connect(name: string, kubeconfig: string): KubeClient {
+    const client = KubeClient.connect({ name, kubeconfig });
+    this.#closers.push(() => client.close());
+    return client;
+  }
+
+  async close(): Promise<void> {
+    this.#ending.abort(new Error("the lab is closed"));
+    const newestFirst = this.#closers.splice(0).reverse();
+    await Promise.allSettled(newestFirst.map(async (close) => close()));
+    await this.#scratch.remove();
+  }
+}

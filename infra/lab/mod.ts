@@ -1,0 +1,7 @@
+export { type Cluster, type ClusterOptions, SERVICE_ACCOUNT } from "./cluster.ts";
+export { FATE_ANNOTATION, type Fate } from "./fate.ts";
+export { Lab } from "./lab.ts";
+export type { NodeOptions } from "./node-object.ts";
+export { acceptsConnections, type Server } from "./server.ts";
+export type { SimulatedNode } from "./simulated-node.ts";
+export { type Truthy, type WaitOptions, waitFor } from "./wait-for.ts";

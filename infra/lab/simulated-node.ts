@@ -1,0 +1,109 @@
+import { follow, type KubeClient } from "../../shared/kube/mod.ts";
+import { hasStatus } from "../../shared/model/errors.ts";
+import { NODE, type Node, POD, type Pod } from "../../shared/model/objects.ts";
+import { freshLease, healthyConditions, type NodeOptions, nodeObject } from "./node-object.ts";
+import { tendPod } from "./tend-pod.ts";
+import { waitFor } from "./wait-for.ts";
+
+const HEARTBEAT_MS = 5000;
+const RETRY_MS = 250;
+
+/** Stands in for a kubelet: it keeps a Node alive and reports on its pods, but runs no container. */
+export class SimulatedNode {
+  readonly name: string;
+  readonly #client: KubeClient;
+  readonly #started = new Map<string | undefined, Pod>();
+  /** The newest version of each pod that needs a look, by UID. */
+  readonly #due = new Map<string | undefined, Pod>();
+  readonly #busy = new Set<string | undefined>();
+  #life: AbortController | undefined;
+
+  constructor(client: KubeClient, name: string) {
+    this.#client = client;
+    this.name = name;
+  }
+
+  /** Each pod that this node started, as it was at that moment, in order. */
+  get started(): Pod[] {
+    return [...this.#started.values()];
+  }
+
+  /** Makes the Node and starts it. Resolves when the cluster has lifted the taint that every new node gets. */
+  async register(options: NodeOptions, signal?: AbortSignal): Promise<void> {
+    await this.#client.create(nodeObject(this.name, options));
+    await this.#heartbeat();
+    signal?.throwIfAborted();
+    this.start();
+    const takesPods = async () => {
+      const node = await this.#read();
+      return node && !node.spec?.taints?.some(({ key }) => key === "node.kubernetes.io/not-ready");
+    };
+    await waitFor(`node ${this.name} takes pods`, takesPods, { signal });
+  }
+
+  start(): void {
+    if (this.#life) return;
+    this.#life = new AbortController();
+    const { signal } = this.#life;
+    // A kubelet outlasts its API server's absence, so a failure here only waits for the next turn.
+    const heartbeat = setInterval(() => this.#heartbeat().catch(() => {}), HEARTBEAT_MS);
+    const retries = setInterval(() => this.#due.forEach((_, uid) => void this.#tend(uid)), RETRY_MS);
+    signal.addEventListener("abort", () => [heartbeat, retries].forEach(clearInterval));
+    void follow(
+      this.#client,
+      POD,
+      { fieldSelector: `spec.nodeName=${this.name}`, signal },
+      {
+        changed: (pod) => {
+          this.#due.set(pod.metadata.uid, pod);
+          void this.#tend(pod.metadata.uid);
+        },
+        deleted: (pod) => void this.#due.delete(pod.metadata.uid),
+        listing: () => this.#due.clear(),
+      },
+    );
+  }
+
+  /** Falls silent, as a kubelet that has died. `start()` brings it back. */
+  stop(): void {
+    this.#life?.abort();
+    this.#life = undefined;
+    this.#due.clear();
+  }
+
+  /** Stops, and deletes the Node. */
+  async remove(): Promise<void> {
+    this.stop();
+    const node = await this.#read();
+    if (node) await this.#client.delete(node, { uid: node.metadata.uid });
+  }
+
+  #read(): Promise<Node | undefined> {
+    return this.#client.get(NODE, { name: this.name });
+  }
+
+  async #heartbeat(): Promise<void> {
+    const node = await this.#read();
+    if (!node) return;
+    await this.#client.apply(freshLease(node));
+    // Only the cluster's verdict on a silence is undone: a condition that someone set by hand stays.
+    if (node.status?.conditions?.some(({ reason }) => reason === "NodeStatusUnknown")) {
+      const status = { conditions: healthyConditions() };
+      await this.#client.patch(node, { status }, { type: "strategic", subresource: "status" });
+    }
+  }
+
+  async #tend(uid: string | undefined): Promise<void> {
+    const pod = this.#due.get(uid);
+    if (!pod || this.#busy.has(uid)) return;
+    this.#busy.add(uid);
+    const recordStart = () => this.#started.has(uid) || this.#started.set(uid, pod);
+    const settled = await tendPod(this.#client, pod, recordStart).then(
+      (outcome) => outcome === "settled",
+      (error) => hasStatus(error, 404, 409), // The watch brings what has changed.
+    );
+    this.#busy.delete(uid);
+    if (this.#due.get(uid) !== pod) await this.#tend(uid);
+    else if (settled) this.#due.delete(uid);
+  }
+}

@@ -1,0 +1,223 @@
+import { randomBytes } from "node:crypto";
+import { inject } from "vitest";
+import { stringify } from "yaml";
+import {
+  type Cluster,
+  FATE_ANNOTATION,
+  type Fate,
+  type NodeOptions,
+  SERVICE_ACCOUNT,
+  type SimulatedNode,
+} from "../../infra/lab/mod.ts";
+import type { KubeClient } from "../../shared/kube/mod.ts";
+import {
+  type Labels,
+  type Metadata,
+  NAMESPACE,
+  NODE,
+  type Node,
+  POD,
+  type Pod,
+  type PodSpec,
+} from "../../shared/model/objects.ts";
+import { isReady } from "../../shared/model/pod-state.ts";
+import type { Role } from "./global-setup.ts";
+import { type Nats, startNats } from "./nats.ts";
+import type { Result, Run } from "./run.ts";
+import { sweep } from "./sweep.ts";
+import { until } from "./until.ts";
+import type { Workspace } from "./workspace.ts";
+
+const POOL_LABEL = "test.example/pool";
+
+/** A client whose `name` is the cluster's name in the scene's config. */
+export type SceneCluster = KubeClient & { kubeconfig: string };
+
+/** Keys of a link in podferry.yaml. */
+export type LinkSettings = { nodes?: Record<string, unknown>; [key: string]: unknown };
+
+export interface ConfigOptions {
+  /** Laid over the scene's one link. */
+  link?: LinkSettings;
+  /** Top-level keys, each in place of the scene's own. `nats: undefined` leaves `up` to start a server. */
+  config?: Record<string, unknown>;
+}
+
+export interface SceneOptions extends ConfigOptions {
+  /** The pool's nodes, or their number. By default one. */
+  nodes?: number | NodeOptions[];
+  /** Clusters from `ownCluster`, in place of shared ones. */
+  clusters?: Partial<Record<Role, Cluster>>;
+}
+
+export type PodOptions = Partial<Metadata> & { fate?: Fate };
+
+/** One test's corner of the clusters: a link, a tenant namespace, a pool of host nodes, and a NATS server. */
+export class Scene {
+  /** Whatever Node or Namespace has this in its name, or in a label's value, goes when the test ends. */
+  readonly id = `s${randomBytes(4).toString("hex")}`;
+  readonly namespace = this.id;
+  /** On the scene's host nodes, and so on their mirrors. */
+  readonly pool: Labels = { [POOL_LABEL]: this.id };
+  readonly tenant: SceneCluster;
+  readonly host: SceneCluster;
+  /** A second tenant or host. It enters the config with the first link that names it. */
+  readonly spare: SceneCluster;
+  readonly nodes: SimulatedNode[] = [];
+  nats!: Nats;
+  /** The path of podferry.yaml. */
+  config!: string;
+  readonly workspace: Workspace;
+  readonly #options: SceneOptions;
+  #nodeCount = 0;
+
+  constructor(workspace: Workspace, options: SceneOptions) {
+    this.workspace = workspace;
+    this.#options = options;
+    this.tenant = this.#connect("tenant");
+    this.host = this.#connect("host");
+    this.spare = this.#connect("spare");
+  }
+
+  async open(): Promise<void> {
+    const { nodes = 1 } = this.#options;
+    const addNodes = async () => {
+      for (const node of typeof nodes === "number" ? Array(nodes).fill({}) : nodes) await this.addNode(node);
+    };
+    [this.nats] = await Promise.all([startNats(this.workspace, `nats-${this.id}`), this.addNamespace(), addNodes()]);
+    this.config = this.writeConfig(this.#options);
+  }
+
+  /** The pool's first node. */
+  get node(): SimulatedNode {
+    if (!this.nodes[0]) throw new Error("this scene has no node");
+    return this.nodes[0];
+  }
+
+  /** Adds `<id>-node-1`, `-2` and so on to the pool, on the host unless told. */
+  async addNode(options: NodeOptions & { name?: string; on?: SceneCluster } = {}): Promise<SimulatedNode> {
+    const { name = `${this.id}-node-${++this.#nodeCount}`, on = this.host, labels } = options;
+    const node = await this.workspace.lab.node(on, name, { ...options, labels: { ...this.pool, ...labels } });
+    this.nodes.push(node);
+    return node;
+  }
+
+  /** Makes `<id>-<suffix>`, or the scene's own namespace, and returns its name once it accepts pods. */
+  async addNamespace({
+    suffix,
+    labels,
+    on = this.tenant,
+  }: {
+    suffix?: string;
+    labels?: Labels;
+    on?: SceneCluster;
+  } = {}): Promise<string> {
+    const name = suffix ? `${this.id}-${suffix}` : this.id;
+    await on.create({ ...NAMESPACE, metadata: { name, labels } });
+    await until(`${name} has a service account`, () => on.get(SERVICE_ACCOUNT, { namespace: name, name: "default" }));
+    return name;
+  }
+
+  /** A link for podferry.yaml that lends the pool: from the host to the tenant, unless told. */
+  link({ nodes, ...rest }: LinkSettings = {}): LinkSettings {
+    const selector = `${POOL_LABEL}=${this.id}`;
+    return { tenant: this.tenant.name, host: this.host.name, nodes: { selector, ...nodes }, ...rest };
+  }
+
+  /** Writes the scene's podferry.yaml anew, or a second config under another name, and returns its path. */
+  writeConfig({ link, config }: ConfigOptions = {}, file = "podferry.yaml"): string {
+    const links = config?.links ?? [this.link(link)];
+    const linked = [this.tenant, this.host, this.spare].filter(({ name }) => JSON.stringify(links).includes(name));
+    const clusters = Object.fromEntries(linked.map(({ name, kubeconfig }) => [name, { kubeconfig }]));
+    const text = stringify(
+      { nats: { url: this.nats.url }, clusters, links, ...config },
+      { aliasDuplicateObjects: false },
+    );
+    return this.workspace.write(`${this.id}/${file}`, text);
+  }
+
+  /** Starts `podferry up`, and does not wait for it. */
+  up(...flags: string[]): Run {
+    return this.start("up", ...flags);
+  }
+
+  /** Runs a podferry command to its end. */
+  cli(...args: string[]): Promise<Result> {
+    return this.start(...args).exited;
+  }
+
+  /** Starts a podferry command, with the scene's config unless the arguments say where the clusters are. */
+  start(...args: string[]): Run {
+    const configured = args.some((arg) => /^(-c|--config|--tenant|--host)(=|$)/.test(arg));
+    return this.workspace.podferry(configured ? args : [...args, "--config", this.config]);
+  }
+
+  /** Runs the real kubectl, by default in the scene's namespace. */
+  kubectl(cluster: SceneCluster, ...args: string[]): Promise<Result> {
+    const env = { KUBECONFIG: cluster.kubeconfig };
+    return this.workspace.run(inject("programs").kubectl, ["--namespace", this.namespace, ...args], env).exited;
+  }
+
+  /** A tenant pod, not yet created, that fits only the pool. */
+  pod(name: string, spec: Partial<PodSpec> = {}, { fate, ...metadata }: PodOptions = {}): Pod {
+    const annotations = fate ? { ...metadata.annotations, [FATE_ANNOTATION]: fate } : metadata.annotations;
+    return {
+      ...POD,
+      metadata: { namespace: this.namespace, name, ...metadata, annotations },
+      spec: { nodeSelector: this.pool, containers: [{ name: "app", image: "example.test/app:1" }], ...spec },
+    };
+  }
+
+  /** Creates such a pod in the tenant. */
+  submit(name: string, spec?: Partial<PodSpec>, options?: PodOptions): Promise<Pod> {
+    return this.tenant.create(this.pod(name, spec, options));
+  }
+
+  /** Creates such a pod, and returns it once the tenant shows it Ready. */
+  async launch(name: string, spec?: Partial<PodSpec>, options?: PodOptions): Promise<Pod> {
+    const submitted = await this.submit(name, spec, options);
+    return until(`${name} is Ready`, async () => {
+      const pod = await this.tenantPod(submitted);
+      if (pod && !isReady(pod)) throw new Error(`its status is ${JSON.stringify(pod.status)}`);
+      return pod;
+    });
+  }
+
+  /** The pod as the tenant has it now. */
+  tenantPod(pod: Pod | string): Promise<Pod | undefined> {
+    return this.tenant.get(POD, typeof pod === "string" ? { namespace: this.namespace, name: pod } : pod.metadata);
+  }
+
+  /** The host pod as it is now: of that very pod, or of whichever has that name in the scene's namespace. */
+  async hostPodOf(pod: Pod | string, host = this.host): Promise<Pod | undefined> {
+    const selectors =
+      typeof pod === "string"
+        ? {
+            labelSelector: `podferry.dev/tenant=${this.tenant.name},podferry.dev/tenant-namespace=${this.namespace}`,
+            fieldSelector: `metadata.name=${pod}`,
+          }
+        : { labelSelector: `podferry.dev/tenant-uid=${pod.metadata.uid}` };
+    return (await host.list(POD, selectors))[0];
+  }
+
+  /** The tenant's Node of that name as it is now: by default the first node's mirror. */
+  mirror(node: SimulatedNode | string = this.node): Promise<Node | undefined> {
+    return this.tenant.get(NODE, { name: typeof node === "string" ? node : node.name });
+  }
+
+  /** Tells a host pod's node what its containers do from now on. */
+  async setFate(hostPod: Pod, fate: Fate, host = this.host): Promise<void> {
+    await host.patch(hostPod, { metadata: { annotations: { [FATE_ANNOTATION]: fate } } });
+  }
+
+  async close(): Promise<void> {
+    for (const node of this.nodes) node.stop();
+    const shared = (["tenant", "host", "spare"] as const).filter((role) => !this.#options.clusters?.[role]);
+    await Promise.all(shared.map((role) => sweep(this[role], this.id)));
+  }
+
+  #connect(role: Role): SceneCluster {
+    const kubeconfig = this.#options.clusters?.[role]?.kubeconfig ?? inject("kubeconfigs")[role];
+    return Object.assign(this.workspace.lab.connect(`${role}-${this.id}`, kubeconfig), { kubeconfig });
+  }
+}
