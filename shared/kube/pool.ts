@@ -25,7 +25,8 @@ export class Pool {
     this.#request = secure ? https.request : http.request;
     this.#prefix = server.pathname.replace(/\/$/, "");
     const port = Number(server.port) || (secure ? 443 : 80);
-    this.#options = { agent: this.#agent, host, port, ...(secure && tlsOptions(host, tls)) };
+    // The SOCKS agent reuses a connection only if the request names its protocol.
+    this.#options = { agent: this.#agent, protocol: server.protocol, host, port, ...(secure && tlsOptions(host, tls)) };
   }
 
   request(method: string, path: string, headers: OutgoingHttpHeaders): ClientRequest {

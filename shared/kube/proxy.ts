@@ -1,16 +1,16 @@
 import { BlockList, isIP } from "node:net";
 import process from "node:process";
 
-const NEVER_PROXIED = ["localhost", "127.0.0.0/8", "::1"];
+const LOOPBACK = ["127.0.0.0/8", "::1"];
 
 /** The proxy that the environment names for a server, by kubectl's rules, in which `NO_PROXY` may hold CIDR ranges. */
 export function proxyFor(server: URL, env: NodeJS.ProcessEnv = process.env): string | undefined {
   const secure = server.protocol === "https:";
   const proxy = secure ? env.HTTPS_PROXY || env.https_proxy : env.HTTP_PROXY || env.http_proxy;
-  if (!proxy) return undefined;
+  if (!proxy || server.hostname === "localhost") return undefined;
   const host = withoutBrackets(server.hostname);
   const port = server.port || (secure ? "443" : "80");
-  const exemptions = [...NEVER_PROXIED, ...(env.NO_PROXY || env.no_proxy || "").toLowerCase().split(",")];
+  const exemptions = [...LOOPBACK, ...(env.NO_PROXY || env.no_proxy || "").toLowerCase().split(",")];
   if (exemptions.some((exemption) => covers(exemption.trim(), host, port))) return undefined;
   return proxy.includes("://") ? proxy : `http://${proxy}`;
 }
