@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
 import { resolve } from "node:path";
 import { UsageError } from "../model/errors.ts";
 import type { Side } from "../model/link.ts";
 import { isDnsLabel } from "../model/name-syntax.ts";
+import { digest } from "../model/names.ts";
 import type { Config } from "./config.ts";
 import type { Problem } from "./problem.ts";
 import { resolveConfig } from "./resolve-config.ts";
@@ -46,5 +46,5 @@ function nameOf(context: string): string {
     .replace(/[^a-z0-9]+/g, "-")
     .slice(0, READABLE_LENGTH)
     .replace(/^-|-$/g, "");
-  return `${readable || "cluster"}-${createHash("sha256").update(context).digest("hex").slice(0, 6)}`;
+  return `${readable || "cluster"}-${digest(context, 6)}`;
 }

@@ -21,7 +21,8 @@ export function loadConfig(file: string, env: NodeJS.ProcessEnv = process.env): 
     const read = readScalar(scalar, path);
     return typeof read === "string" ? expandVariables(read, env, (message) => problems.push({ path, message })) : read;
   });
-  const config = resolveConfig(value ?? {}, dirname(absolute), problems);
+  if (value === undefined) throw new UsageError(`${file}: is empty; expected at least clusters and links`);
+  const config = resolveConfig(value, dirname(absolute), problems);
   if (!config) throw new UsageError(describe(problems, file, lineOf));
   return { file: absolute, ...config };
 }

@@ -3,19 +3,26 @@ import { messageOf, UsageError } from "../model/errors.ts";
 
 const MAX_BYTES = 1024 * 1024;
 
+/** What editors and web pages leave in a file, and YAML would misread or blame on something else. */
+const STRAYS: [sign: RegExp, cause: string][] = [
+  [/[\ufffd\0]/, "not UTF-8 or UTF-16 text; save the file as UTF-8"],
+  [/^[ -]*([\w"]+:)?\u00a0/, "a no-break space; YAML takes only plain spaces"],
+  [/^[ -]*([\w"]+: )?\[?[“‘]/, "a curly quote; YAML takes only straight quotes"],
+  [/^```/, "a Markdown fence; remove this line"],
+  [/^\s*(\/\/|\/\*\s)/, 'a comment starts with "#", in JSON too'],
+];
+
 /** The file's text, from UTF-8 or UTF-16, with or without a byte order mark, and with plain line ends. */
 export function readConfigText(file: string): string {
   const bytes = readAtMost(file, MAX_BYTES + 1);
   if (bytes.length > MAX_BYTES) throw new UsageError(`${file}: a config may be at most 1 MiB`);
   const text = new TextDecoder(encodingOf(bytes)).decode(bytes).replace(/\r\n?/g, "\n");
 
-  // A comment in a legacy encoding does no harm; a value in one would be misread.
-  const lines = text.split("\n").map((line) => line.replace(/(^|[ \t])#[^"']*$|^\s*#.*/, ""));
-  const garbled = lines.findIndex((line) => line.includes("\ufffd") || line.includes("\0"));
-  if (garbled >= 0) throw new UsageError(`${file}:${garbled + 1}: not UTF-8 or UTF-16 text; save the file as UTF-8`);
-  const pasted = lines.findIndex((line) => /^[ -]*\u00a0|:\u00a0|(^|: |- |[[{,] ?)[“”‘’]/.test(line));
-  if (pasted >= 0) {
-    throw new UsageError(`${file}:${pasted + 1}: a no-break space or a curly quote; YAML takes only plain ones`);
+  for (const [index, line] of text.split("\n").entries()) {
+    // A comment may hold anything, even in a legacy encoding.
+    const [content = ""] = line.split(/(?:^|\s)#/, 1);
+    const cause = STRAYS.find(([sign]) => sign.test(content))?.[1];
+    if (cause) throw new UsageError(`${file}:${index + 1}: ${cause}`);
   }
   return text;
 }
