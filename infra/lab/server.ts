@@ -26,6 +26,10 @@ export class Server {
     this.#options = options;
   }
 
+  get logFile(): string {
+    return this.#options.logFile;
+  }
+
   /** Resolves when the server is ready. If it dies first, the error quotes its log. */
   async start(): Promise<void> {
     const { name, command, args, env, logFile, isReady = () => true, onDeath, signal } = this.#options;

@@ -1,0 +1,111 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { parseAllDocuments, stringify } from "yaml";
+import workloads from "../../examples/lab/workloads.yaml";
+import { LABEL } from "../../shared/model/marks.ts";
+import { type KubeObject, NODE, POD } from "../../shared/model/objects.ts";
+import { isReady } from "../../shared/model/pod-state.ts";
+import type { Cluster } from "./cluster.ts";
+import type { Lab } from "./lab.ts";
+import { waitFor } from "./wait-for.ts";
+
+const TENANT = "tenant";
+const NODES_PER_POOL = 2;
+const TIMEOUT_MS = 90_000;
+
+/** A tenant with no nodes, and hosts that each set a pool aside for it. */
+export interface Demo {
+  tenant: Cluster;
+  hosts: Cluster[];
+  /** The path of the podferry.yaml that links them. */
+  config: string;
+}
+
+/** Where one of the tenant's pods runs, as its host tells it. */
+export interface Placement {
+  pod: string;
+  status: string;
+  host: string;
+  node: string;
+  hostNamespace: string;
+}
+
+type Workload = KubeObject & {
+  spec: { replicas?: number };
+  status?: { numberReady?: number; readyReplicas?: number };
+};
+
+export async function startDemo(lab: Lab, hostCount: number): Promise<Demo> {
+  const names = hostCount === 1 ? ["host"] : Array.from({ length: hostCount }, (_, index) => `host-${index + 1}`);
+  const [tenant, ...hosts] = await Promise.all([lab.cluster(TENANT), ...names.map((name) => startHost(lab, name))]);
+  const config = join(lab.folder, "podferry.yaml");
+  writeFileSync(
+    config,
+    stringify({
+      clusters: Object.fromEntries([tenant, ...hosts].map(({ name, kubeconfig }) => [name, { kubeconfig }])),
+      links: names.map((host) => ({
+        tenant: TENANT,
+        host,
+        nodes: { selector: "pool=dedicated" },
+        pods: { tolerations: ["dedicated={tenant}:NoSchedule"] },
+      })),
+    }),
+  );
+  return { tenant, hosts, config };
+}
+
+/** A host with a dedicated pool, and one more node that it keeps to itself. */
+async function startHost(lab: Lab, name: string): Promise<Cluster> {
+  const host = await lab.cluster(name);
+  const dedicated = {
+    labels: { pool: "dedicated" },
+    taints: [{ key: "dedicated", value: TENANT, effect: "NoSchedule" }],
+  };
+  await Promise.all([
+    ...Array.from({ length: NODES_PER_POOL }, (_, index) =>
+      lab.node(host.client, `${name}-dedicated-${index + 1}`, dedicated),
+    ),
+    lab.node(host.client, `${name}-general`, { labels: { pool: "general" } }),
+  ]);
+  return host;
+}
+
+/** Submits the example to the tenant, and resolves when it is Ready there. podferry must be running. */
+export async function deployExample({ tenant: { client }, hosts }: Demo, signal: AbortSignal): Promise<void> {
+  const patience = { timeoutMs: TIMEOUT_MS, signal };
+  const mirrorCount = hosts.length * NODES_PER_POOL;
+  // The scheduler spreads only over the hosts that it already sees.
+  const usableMirrors = async () =>
+    (await client.list(NODE)).filter((node) => isReady(node) && !node.spec?.taints?.length);
+  await waitFor("the tenant has its mirrors", async () => (await usableMirrors()).length === mirrorCount, patience);
+
+  const example: Workload[] = parseAllDocuments(workloads).map((document) => document.toJS());
+  for (const workload of example) await client.create(workload);
+  for (const workload of example) {
+    const readyPods = async () => {
+      const status = (await client.get<Workload>(workload, workload.metadata))?.status;
+      return status?.numberReady ?? status?.readyReplicas;
+    };
+    const wanted = workload.spec.replicas ?? mirrorCount;
+    await waitFor(
+      `${workload.kind} ${workload.metadata.name} is Ready`,
+      async () => (await readyPods()) === wanted,
+      patience,
+    );
+  }
+}
+
+export async function placements({ hosts }: Demo): Promise<Placement[]> {
+  const onHost = async ({ name: host, client }: Cluster): Promise<Placement[]> => {
+    const hostPods = await client.list(POD, { labelSelector: `${LABEL.tenant}=${TENANT}` });
+    return hostPods.map(({ metadata, spec, status }) => ({
+      pod: metadata.name,
+      status: status?.phase ?? "",
+      host,
+      node: spec.nodeName ?? "",
+      hostNamespace: metadata.namespace ?? "",
+    }));
+  };
+  const all = (await Promise.all(hosts.map(onHost))).flat();
+  return all.sort((one, other) => one.node.localeCompare(other.node) || one.pod.localeCompare(other.pod));
+}

@@ -1,0 +1,39 @@
+import { basename } from "node:path";
+import { onPath } from "../programs/mod.ts";
+import type { Cluster } from "./cluster.ts";
+import type { Demo, Placement } from "./demo.ts";
+
+export function placementTable(placements: Placement[]): string {
+  return columns([
+    ["TENANT POD", "STATUS", "HOST", "NODE (SIMULATED)", "HOST NAMESPACE"],
+    ...placements.map(({ pod, status, host, node, hostNamespace }) => [pod, status, host, node, hostNamespace]),
+  ]);
+}
+
+/** Where a running lab's files are, and commands to paste into another terminal. */
+export function tour({ tenant, hosts, config }: Demo, { kubectl, log }: { kubectl: string; log: string }): string {
+  const program = onPath(basename(kubectl))[0] === kubectl ? basename(kubectl) : quoted(kubectl);
+  const on = ({ kubeconfig }: Cluster, command: string) => `  ${program} --kubeconfig ${quoted(kubeconfig)} ${command}`;
+  return [
+    columns([
+      ...[tenant, ...hosts].map(({ name, kubeconfig }) => [`${name} kubeconfig`, kubeconfig]),
+      ["podferry's config", config],
+      ["podferry's log", log],
+    ]),
+    "",
+    "Try, in another terminal:",
+    on(tenant, "get nodes,pods -o wide"),
+    on(tenant, "scale deployment web --replicas 8"),
+    ...hosts.map((host) => on(host, "get nodes,pods --all-namespaces -o wide")),
+  ].join("\n");
+}
+
+function columns(rows: string[][]): string {
+  const width = (column: number) => Math.max(...rows.map((row) => row[column]?.length ?? 0));
+  const line = (row: string[]) => row.map((cell, column) => cell.padEnd(width(column))).join("   ");
+  return rows.map((row) => line(row).trimEnd()).join("\n");
+}
+
+function quoted(path: string): string {
+  return /^[\w./-]+$/.test(path) ? path : `'${path.replaceAll("'", `'\\''`)}'`;
+}

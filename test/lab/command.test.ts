@@ -1,0 +1,73 @@
+import { readdirSync } from "node:fs";
+import { expect } from "vitest";
+import { runToEnd } from "../../infra/programs/mod.ts";
+import { test, until, type Workspace } from "../support/mod.ts";
+
+const READY_MS = 100_000;
+
+/** The processes whose command line names a file in the test's temporary folder. */
+async function processesOf({ temporary }: Workspace): Promise<string[]> {
+  const table = await runToEnd("ps", ["-A", "-ww", "-o", "pid=,args="]);
+  return table.split("\n").filter((line) => line.includes(temporary));
+}
+
+async function expectNothingLeft(workspace: Workspace): Promise<void> {
+  await expect.poll(() => processesOf(workspace), { timeout: 10_000 }).toEqual([]);
+  expect(
+    readdirSync(workspace.temporary, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile()),
+  ).toEqual([]);
+}
+
+// Each of these starts control planes, so they take turns.
+
+test.sequential("--once spreads the example over two hosts", async ({ workspace }) => {
+  const { code, stdout } = await workspace.podferry(["lab", "--once", "--hosts", "2"]).exited;
+  expect(code).toBe(0);
+  const hostsOf = (app: string) =>
+    [...stdout.matchAll(RegExp(`^${app}-\\S+ +Running +(\\S+)`, "gm"))].map((row) => row[1]);
+  expect(hostsOf("agent")).toEqual(["host-1", "host-1", "host-2", "host-2"]);
+  expect(hostsOf("web")).toEqual(["host-1", "host-1", "host-2", "host-2"]);
+  expect(stdout).not.toContain("general");
+  await expectNothingLeft(workspace);
+});
+
+test.sequential("the commands to try work, and Ctrl-C leaves nothing behind", async ({ workspace }) => {
+  const lab = workspace.podferry(["lab"]);
+  await lab.says(/all-namespaces/, READY_MS);
+  const commands = lab.output().match(/^ .* --kubeconfig .*$/gm) ?? [];
+  expect(commands).toHaveLength(3);
+  for (const command of commands) {
+    expect(await workspace.run("sh", ["-c", command]).exited).toMatchObject({ code: 0, stderr: "" });
+  }
+  expect((await lab.stop("SIGINT")).code).toBe(0);
+  await expectNothingLeft(workspace);
+});
+
+test.sequential.for(["SIGINT", "SIGKILL"] as const)(
+  "%s during the start leaves nothing",
+  async (signal, { workspace }) => {
+    const lab = workspace.podferry(["lab"]);
+    await until("an API server runs", async () => (await processesOf(workspace)).join().includes("kube-apiserver"));
+    await lab.stop(signal);
+    await expectNothingLeft(workspace);
+  },
+);
+
+test.sequential("a server's death ends the lab, which says what died", async ({ workspace }) => {
+  const lab = workspace.podferry(["lab"]);
+  const apiServer = await until("an API server runs", async () =>
+    (await processesOf(workspace)).find((line) => line.includes("--etcd-prefix=/tenant")),
+  );
+  process.kill(Number.parseInt(apiServer, 10), "SIGKILL");
+  expect(await lab.exited).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("tenant-apiserver was ended by SIGKILL"),
+  });
+  await expectNothingLeft(workspace);
+});
+
+test.for(["0", "two", "9"])("--hosts %s is a usage error", async (count, { workspace }) => {
+  const { code, stderr } = await workspace.podferry(["lab", "--hosts", count]).exited;
+  expect(code).toBe(2);
+  expect(stderr).toContain(`from 1 to 8, not "${count}"`);
+});
