@@ -65,8 +65,8 @@ test("a pod waits for the ConfigMaps and Secrets that it requires", async ({ sce
     s.pod("web", { volumes, containers: [{ name: "app", image: "app", envFrom }] }),
   );
   for (const [kind, name] of [
-    [CONFIG_MAP, "settings"],
     [SECRET, "key"],
+    [CONFIG_MAP, "settings"],
   ] as const) {
     const message = async () => (await read())?.status?.containerStatuses?.[0]?.state?.waiting?.message;
     await until(`it waits for ${name}`, async () => (await message()) === `${kind.kind} "${name}" not found`);
