@@ -22,7 +22,7 @@ export function condaSource({ conda: specs }: Package): Source | undefined {
         "conda-forge",
       ];
       // With a package cache of its own, an interrupted install damages nothing of the user's.
-      const env = { CONDA_PKGS_DIRS: scratch, CONDA_REGISTER_ENVS: "false", MAMBA_REGISTER_ENVS: "false" };
+      const env = { CONDA_PKGS_DIRS: scratch, CONDA_REGISTER_ENVS: "false" };
       await runToEnd(client, [...args, ...specs], { env, signal });
     },
   };
