@@ -106,11 +106,12 @@ export class KubeClient {
   async get<T extends KubeObject>(
     kind: Kind<T>,
     name: ObjectName,
-    { metadataOnly }: { metadataOnly?: boolean } = {},
+    { metadataOnly, signal }: { metadataOnly?: boolean; signal?: AbortSignal } = {},
   ): Promise<T | undefined> {
     const path = objectPath(kind, await this.#resources.find(kind), name);
     try {
-      return normalize(kind, await this.request<T>("GET", path, { accept: metadataOnly ? METADATA_TYPE : JSON_TYPE }));
+      const accept = metadataOnly ? METADATA_TYPE : JSON_TYPE;
+      return normalize(kind, await this.request<T>("GET", path, { accept, signal }));
     } catch (error) {
       if (isNotFound(error)) return undefined;
       throw error;
@@ -185,8 +186,8 @@ export class KubeClient {
   }
 
   /** What tells this cluster from any other. It is never cached: a cluster may be replaced behind its address. */
-  async id(): Promise<string> {
-    const uid = (await this.get(NAMESPACE, { name: "kube-system" }))?.metadata.uid;
+  async id(signal?: AbortSignal): Promise<string> {
+    const uid = (await this.get(NAMESPACE, { name: "kube-system" }, { signal }))?.metadata.uid;
     if (!uid) throw new Error(`cluster "${this.name}" has no kube-system namespace yet`);
     return uid;
   }

@@ -27,8 +27,11 @@ export const ANNOTATION = {
   node: "podferry.dev/node",
   nodeUid: "podferry.dev/node-uid",
   providerId: "podferry.dev/provider-id",
-  /** On a mirror, a host pod or a copy: what podferry last put there, so that it leaves the rest alone. */
+  /** On a mirror or a host pod: what podferry last put there, so that it leaves the rest alone. */
   written: "podferry.dev/written",
+  /** On a host pod that mounts them: the tenant pod's labels and annotations, as the downward API lays them out. */
+  labels: "podferry.dev/labels",
+  annotations: "podferry.dev/annotations",
   /** On a tenant pod: its own strategic merge patch. */
   patch: "podferry.dev/patch",
   /** On the stand-in for an object that does not fit on the bus: why. */

@@ -38,7 +38,14 @@ export function inNamespace<T extends KubeObject>(object: T, namespace: string):
 }
 
 export function mirrorName({ nodes }: LinkConfig, node: string): string {
-  return shortened(nodes.name.replace("{node}", node), 253);
+  return nodes.name.replace("{node}", node);
+}
+
+/** The host node that a mirror of this name would stand for, if the link gives such names. */
+export function nodeNamedBy({ nodes }: LinkConfig, mirror: string): string | undefined {
+  const [prefix = "", suffix = ""] = nodes.name.split("{node}");
+  const fits = mirror.length > prefix.length + suffix.length && mirror.startsWith(prefix) && mirror.endsWith(suffix);
+  return fits ? mirror.slice(prefix.length, mirror.length - suffix.length) : undefined;
 }
 
 /** The host has a `kube-root-ca.crt` of its own in every namespace. */
@@ -46,4 +53,9 @@ export const ROOT_CA = { inTenant: "kube-root-ca.crt", onHost: "podferry-root-ca
 
 export function tokenSecretName(tenantUid: string): string {
   return `podferry-token-${tenantUid}`;
+}
+
+/** Tells an IP address from a host name, where the text is known to be one of the two. */
+export function isIpAddress(host: string): boolean {
+  return host.includes(":") || /^[\d.]+$/.test(host);
 }

@@ -31,8 +31,12 @@ export const SERVICE_SET: Kind<ServiceSet> = { apiVersion: API_VERSION, kind: "S
 /** The kinds above. A bridge marks their lists complete, as it does for a kind that it watches. */
 export const DERIVED_KINDS: Kind[] = [NODE_USAGE, REFERENCE, SERVICE_SET];
 
-/** From service-copy: the last ServiceSet that it has worked through. */
-export const SERVICES_COPIED: Kind<ServiceSet> = { apiVersion: API_VERSION, kind: "ServicesCopied" };
+/** From config-copy and service-copy: how far they are with the Reference or ServiceSet of the same name. */
+export interface CopyReceipt extends KubeObject {
+  version?: string;
+  refusal?: { reason: string; message: string };
+}
+export const COPY_RECEIPT: Kind<CopyReceipt> = { apiVersion: API_VERSION, kind: "CopyReceipt" };
 
 /** From taint-filter: a host node as one link may see it. */
 export interface NodeView extends KubeObject {

@@ -28,8 +28,15 @@ export function isDaemonSetPod({ metadata }: Pod): boolean {
   return metadata.ownerReferences?.some(({ kind, controller }) => controller && kind === "DaemonSet") ?? false;
 }
 
-export function isHostPodOf(tenantPod: Pod, hostPod: Pod | undefined): hostPod is Pod {
+export function isHostPodOf(tenantPod: Pod, hostPod: Pod | undefined): boolean {
   return hostPod !== undefined && hostPod.metadata.labels?.[LABEL.tenantUid] === tenantPod.metadata.uid;
+}
+
+/** The host scheduler's reason, while it finds no room for the pod. A pod that is gated has not been tried. */
+export function whyUnschedulable(pod: Pod): string | undefined {
+  const scheduled = conditionOf(pod, "PodScheduled");
+  const stuck = !pod.spec.nodeName && scheduled?.status === "False" && scheduled.reason === "Unschedulable";
+  return stuck ? (scheduled.message ?? "it is unschedulable") : undefined;
 }
 
 export function allContainers({ initContainers = [], containers, ephemeralContainers = [] }: PodSpec): Container[] {

@@ -1,4 +1,4 @@
-import { ANNOTATION, OUR_PREFIX } from "./marks.ts";
+import { ANNOTATION } from "./marks.ts";
 import type { KubeObject, Labels } from "./objects.ts";
 
 /** What podferry noted on an object when it last wrote it. Anyone may edit the note, so a broken one counts as empty. */
@@ -23,12 +23,4 @@ export function overlay(current: Labels | undefined, wrote: string[], wanted: La
 
 export function pickEntries(entries: Labels | undefined, keep: (key: string) => boolean): Labels {
   return Object.fromEntries(Object.entries(entries ?? {}).filter(([key]) => keep(key)));
-}
-
-/** The labels or annotations that a tenant may put on a host object. `kubectl apply` leaves a whole object in one. */
-export function tenantEntries(entries: Labels | undefined): Labels {
-  return pickEntries(
-    entries,
-    (key) => !key.startsWith(OUR_PREFIX) && key !== "kubectl.kubernetes.io/last-applied-configuration",
-  );
 }

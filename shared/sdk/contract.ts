@@ -16,8 +16,7 @@ export interface SyncFunction<L extends Link | undefined = Link | undefined> {
   /** What an event wakes, by default its own subject. Events that wait for one key become one call. */
   keys?(event: CloudEvent, link: L): string[];
   /** May be called twice, late, out of order, or on two replicas at once. If it throws, it is called again. */
-  // biome-ignore lint/suspicious/noConfusingVoidType: a handler with no return statement must fit
-  handle(event: CloudEvent, context: Context<L>): Promise<Outcome | void> | Outcome | void;
+  handle(event: CloudEvent, context: Context<L>): Promise<Outcome> | Outcome;
 }
 
 /** A kind on one side: one that the cluster serves, or one that a function emits there. */
@@ -32,7 +31,8 @@ export interface Trigger {
 }
 
 /** Done; or to be called again on a timer; or to be called again, with back-off, until the wait is over. */
-export type Outcome = undefined | { againInMs: number } | { waitingFor: string };
+// biome-ignore lint/suspicious/noConfusingVoidType: a handler with no return statement must fit
+export type Outcome = void | { againInMs: number } | { waitingFor: string };
 
 export interface Context<L extends Link | undefined = Link | undefined> {
   key: string;

@@ -1,0 +1,88 @@
+// A ConfigMap or Secret that forwarded pods name → its copy on the host. The contents never touch a stream.
+import {
+  asRefusal,
+  CONFIG_KINDS,
+  CONFIG_MAP,
+  COPY_RECEIPT,
+  type ConfigKind,
+  type ConfigName,
+  keyOf,
+  LABEL,
+  mergePatch,
+  nameInTenant,
+  nameOnHost,
+  parseKey,
+  parseReferenceName,
+  REASON,
+  REFERENCE,
+  Refusal,
+  ROOT_CA,
+  referenceName,
+  SECRET,
+} from "../../shared/model/mod.ts";
+import { defineFunction, type LinkContext } from "../../shared/sdk/mod.ts";
+import { type Config, contentsOf } from "./contents.ts";
+
+export default defineFunction({
+  on: [
+    { side: "tenant", ...REFERENCE },
+    { side: "host", ...CONFIG_MAP, linkOnly: true, metadataOnly: true },
+    { side: "host", ...SECRET, linkOnly: true, metadataOnly: true },
+  ],
+  writes: "host",
+  perLink: true,
+
+  keys({ data: { kind, metadata }, subject, shared }) {
+    if (kind === REFERENCE.kind)
+      return metadata.name === referenceName({ kind: "ConfigMap", name: ROOT_CA.onHost }) ? [] : [subject];
+    if (shared || !metadata.labels?.[LABEL.copy]) return [];
+    const copy = { kind: kind as ConfigKind, name: metadata.name };
+    return [keyOf({ ...metadata, name: referenceName({ ...copy, name: nameInTenant(copy) }) })];
+  },
+
+  async handle(_event, context) {
+    const { key, link, tenant, host, emit, retract } = context;
+    const metadata = parseKey(key);
+    await host.get(COPY_RECEIPT, metadata);
+    const { state, object: reference } = await tenant.get(REFERENCE, metadata);
+    if (state === "unknown") return;
+    if (!reference) await retract(COPY_RECEIPT, metadata);
+
+    const receipt = { ...COPY_RECEIPT, metadata, version: reference?.version };
+    try {
+      await copy(parseReferenceName(metadata.name), metadata.namespace, reference?.version !== undefined, context);
+      if (reference) await emit(receipt);
+    } catch (error) {
+      const refusal = reference && asRefusal(error, link.host);
+      if (refusal) await emit({ ...receipt, refusal: { reason: refusal.reason, message: refusal.message } });
+      throw error;
+    }
+  },
+});
+
+async function copy(
+  config: ConfigName,
+  namespace: string | undefined,
+  isWanted: boolean,
+  context: LinkContext,
+): Promise<void> {
+  const { link, tenant, host, target } = context;
+  const [kind, name] = [CONFIG_KINDS[config.kind], { namespace, name: nameOnHost(config) }];
+  const { object: current } = await host.get<Config>(kind, name, { from: "live" });
+  const source = isWanted
+    ? (await tenant.get<Config>(kind, { ...name, name: config.name }, { from: "live" })).object
+    : undefined;
+  if (current && !current.metadata.labels?.[LABEL.copy]) {
+    if (!source) return;
+    throw new Refusal(REASON.notOurs, `${link.host} has a ${config.kind} ${name.name} that podferry did not make`);
+  }
+
+  const wanted = source && contentsOf(source);
+  if (current && wanted && current.type === wanted.type && !current.immutable) {
+    const patch = mergePatch(contentsOf(current), wanted);
+    if (patch) await target.patch(current, patch);
+    return;
+  }
+  if (current) await target.delete(current);
+  if (wanted) await target.create({ ...kind, metadata: { ...name, labels: { [LABEL.copy]: "true" } }, ...wanted });
+}

@@ -1,0 +1,77 @@
+// A host pod's Event, or a verdict on a tenant pod → an Event on the tenant pod.
+import {
+  EVENT,
+  isDeletion,
+  isHostPodOf,
+  isKind,
+  type KubeEvent,
+  mergePatch,
+  POD,
+  POD_VERDICT,
+  parseKey,
+} from "../../shared/model/mod.ts";
+import { defineFunction, type LinkContext, type Outcome } from "../../shared/sdk/mod.ts";
+import { eventOfHost, eventOfVerdict } from "./events.ts";
+
+/** An Event and its pod come by different watches, so the Event may be first by this much. */
+const HEAD_START_MS = 10_000;
+const VERDICT = "#verdict";
+
+export default defineFunction({
+  on: [
+    { side: "host", ...EVENT, linkOnly: true },
+    { side: "host", ...POD_VERDICT },
+  ],
+  writes: "tenant",
+  perLink: true,
+
+  keys(event) {
+    const { data, subject, shared } = event;
+    if (isDeletion(event) || shared) return [];
+    if (!isKind(EVENT, data)) return [subject + VERDICT];
+    return data.involvedObject?.kind === POD.kind ? [subject] : [];
+  },
+
+  handle({ time }, context) {
+    const { key, now } = context;
+    if (key.endsWith(VERDICT)) return reflectVerdict(key.slice(0, -VERDICT.length), context);
+    return reflectEvent(now.getTime() - Date.parse(time) < HEAD_START_MS, context);
+  },
+});
+
+async function reflectVerdict(key: string, context: LinkContext): Promise<Outcome> {
+  const { tenant, host } = context;
+  const [{ object: verdict }, { object: pod }] = await Promise.all([
+    host.get(POD_VERDICT, parseKey(key)),
+    tenant.get(POD, parseKey(key)),
+  ]);
+  if (verdict && pod?.metadata.uid === verdict.tenantUid)
+    await write(eventOfVerdict(verdict, pod, context.now), "once", context);
+}
+
+async function reflectEvent(isNew: boolean, context: LinkContext): Promise<Outcome> {
+  const { key, link, tenant, host } = context;
+  const { object: source } = await host.get(EVENT, parseKey(key));
+  if (!source) return undefined;
+  const name = { namespace: source.metadata.namespace, name: source.involvedObject.name ?? "" };
+  const [onHost, { object: tenantPod }] = await Promise.all([host.get(POD, name), tenant.get(POD, name)]);
+  const hostPod = onHost.object ?? onHost.last;
+  if (!tenantPod) return undefined;
+  if (hostPod?.metadata.uid !== source.involvedObject.uid) return isNew ? { waitingFor: "the Event's pod" } : undefined;
+  if (isHostPodOf(tenantPod, hostPod)) await write(eventOfHost(source, tenantPod, link), "current", context);
+}
+
+async function write(wanted: KubeEvent, keep: "once" | "current", { tenant, target }: LinkContext): Promise<void> {
+  const { object: current } = await tenant.get(EVENT, wanted.metadata, { from: "live" });
+  if (!current) return target.create(wanted);
+  const progress = ({ count, series, message, lastTimestamp }: KubeEvent) => ({
+    count,
+    series,
+    message,
+    lastTimestamp,
+  });
+  const occurrences = ({ count, series }: KubeEvent): number => series?.count ?? count ?? 1;
+  const isNewer = keep === "current" && occurrences(wanted) >= occurrences(current);
+  const patch = isNewer && mergePatch(progress(current), progress(wanted));
+  if (patch) await target.patch(current, patch);
+}

@@ -1,0 +1,102 @@
+import {
+  ANNOTATION,
+  LABEL,
+  type Labels,
+  type Link,
+  lastWritten,
+  NODE,
+  type Node,
+  type NodeView,
+  overlay,
+  shortened,
+  TAINT,
+  type Taint,
+  writtenNames,
+} from "../../shared/model/mod.ts";
+
+const HOSTNAME = "kubernetes.io/hostname";
+const OUR_ANNOTATIONS = [ANNOTATION.providerId];
+
+export function newMirror(name: string, optIn: boolean): Node {
+  if (!optIn) return { ...NODE, metadata: { name } };
+  const annotations = { [ANNOTATION.written]: JSON.stringify({ optIn }) };
+  return { ...NODE, metadata: { name, annotations }, spec: { taints: [{ key: TAINT.optIn, effect: "NoSchedule" }] } };
+}
+
+/** The mirror with the host's part brought up to date. Whatever the tenant has put on it stays. */
+export function followingView(mirror: Node, view: NodeView, link: Link): Node {
+  const { lent } = view;
+  if (!lent) return mirror;
+  const before = lastWritten(mirror);
+  const labels = labelsFor(mirror.metadata.name, view, link);
+  const taints = [
+    ...new Map([...(link.nodes.taints ?? []), ...lent.taints].map((each) => [idOf(each), each])).values(),
+  ];
+  // The opt-in taint is given once, so the tenant may take it off. It goes when the link names its own taints.
+  const optIn = before.optIn === true && link.nodes.taints === undefined;
+  const gone = [
+    ...writtenNames(before, "taints"),
+    idOf({ key: TAINT.hostLost, effect: "NoSchedule" }),
+    ...(before.optIn && !optIn ? [idOf({ key: TAINT.optIn, effect: "NoSchedule" })] : []),
+  ];
+  const cordonedByTenant = Boolean(mirror.spec?.unschedulable) && !before.cordon;
+  const written = {
+    labels: Object.keys(labels).sort(),
+    taints: taints.map(idOf),
+    conditions: view.status.conditions?.map(({ type }) => type),
+    cordon: (lent.cordoned && !cordonedByTenant) || undefined,
+    optIn: optIn || undefined,
+  };
+  const annotations = {
+    [ANNOTATION.peerId]: link.ids.host,
+    [ANNOTATION.node]: view.metadata.name,
+    [ANNOTATION.nodeUid]: lent.uid,
+    ...(lent.providerId && { [ANNOTATION.providerId]: lent.providerId }),
+    [ANNOTATION.written]: JSON.stringify(written),
+  };
+  return {
+    ...mirror,
+    metadata: {
+      ...mirror.metadata,
+      labels: overlay(mirror.metadata.labels, writtenNames(before, "labels"), labels),
+      annotations: overlay(mirror.metadata.annotations, OUR_ANNOTATIONS, annotations),
+    },
+    spec: {
+      ...mirror.spec,
+      taints: mergeTaints(mirror.spec?.taints ?? [], gone, taints),
+      unschedulable: lent.cordoned || cordonedByTenant || undefined,
+    },
+  };
+}
+
+/** The mirror closed to new pods, in a way that is undone if its node is lent again. */
+export function cordoned(mirror: Node): Node {
+  if (mirror.spec?.unschedulable) return mirror;
+  const written = JSON.stringify({ ...lastWritten(mirror), cordon: true });
+  const annotations = { ...mirror.metadata.annotations, [ANNOTATION.written]: written };
+  return { ...mirror, metadata: { ...mirror.metadata, annotations }, spec: { ...mirror.spec, unschedulable: true } };
+}
+
+function labelsFor(name: string, { metadata, lent }: NodeView, link: Link): Labels {
+  return {
+    ...lent?.labels,
+    ...(name !== metadata.name && { [HOSTNAME]: shortened(name, 63) }),
+    ...link.nodes.labels,
+    "node.kubernetes.io/exclude-from-external-load-balancers": "true",
+    [LABEL.host]: link.host,
+  };
+}
+
+/** Each taint keeps its place in the list, so that nothing is written for the order's sake. */
+function mergeTaints(current: Taint[], gone: string[], wanted: Taint[]): Taint[] {
+  const kept = current.flatMap((taint) => {
+    const ours = wanted.find((each) => idOf(each) === idOf(taint));
+    if (ours) return [{ timeAdded: taint.timeAdded, ...ours }];
+    return gone.includes(idOf(taint)) ? [] : [taint];
+  });
+  return [...kept, ...wanted.filter((each) => !current.some((taint) => idOf(taint) === idOf(each)))];
+}
+
+function idOf({ key, effect }: Taint): string {
+  return `${key}:${effect}`;
+}

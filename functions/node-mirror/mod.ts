@@ -1,0 +1,98 @@
+// A link's view of a host node → its mirror in the tenant.
+import {
+  ANNOTATION,
+  isDaemonSetPod,
+  isFinished,
+  isMirrorOf,
+  isReady,
+  LABEL,
+  mergePatch,
+  mirrorName,
+  NODE,
+  NODE_VIEW,
+  type Node,
+  type NodeView,
+  nodeNamedBy,
+  POD,
+  type Pod,
+  TAINT,
+} from "../../shared/model/mod.ts";
+import { defineFunction, type LinkContext, type Outcome } from "../../shared/sdk/mod.ts";
+import { cordoned, followingView, newMirror } from "./mirror.ts";
+import { mirrorStatus } from "./status.ts";
+
+const RETIRING_POLL_MS = 3000;
+
+export default defineFunction({
+  on: [
+    { side: "host", ...NODE_VIEW },
+    { side: "tenant", ...NODE },
+  ],
+  writes: "tenant",
+  perLink: true,
+  keys: ({ data, subject }, link) => [data.kind === NODE_VIEW.kind ? mirrorName(link, subject) : subject],
+
+  async handle(_event, context) {
+    const { key: name, link, tenant, host } = context;
+    const { state, object: mirror } = await tenant.get(NODE, { name });
+    if (state === "unknown") return;
+    const node = nodeNamedBy(link, name);
+    const view = node ? (await host.get(NODE_VIEW, { name: node })).object : undefined;
+
+    if (!view?.lent) return mirror && isMirrorOf(link, mirror) ? retire(mirror, context) : undefined;
+    if (!mirror) return create(view, context);
+    if (!isMirrorOf(link, mirror)) {
+      throw new Error(
+        `${link.tenant} already has a node called ${name}, so ${link.host}'s is not mirrored; ` +
+          `set the link's nodes.name, for example to "{host}-{node}"`,
+      );
+    }
+    const current = await writeStatus(mirror, view, context);
+    return write(current, followingView(current, view, link), context);
+  },
+});
+
+async function create(view: NodeView, { key, link, tenant, target, now, log }: LinkContext): Promise<void> {
+  const ownNodes = { from: "live", labelSelector: `!${LABEL.host}`, where: isReady } as const;
+  const optIn = link.nodes.taints === undefined && (await tenant.list(NODE, ownNodes)).length > 0;
+  const mirror = followingView(newMirror(key, optIn), view, link);
+  await target.create({ ...mirror, status: mirrorStatus(mirror, view, link, now) });
+  if (!optIn) return log.info(`mirrored ${link.host}'s node ${view.metadata.name}`);
+  log.info(
+    `mirrored ${link.host}'s node ${view.metadata.name} with the taint ${TAINT.optIn}, since ${link.tenant} has nodes ` +
+      `of its own: tolerate that taint in the pods that may run there, or set the link's nodes.taints to []`,
+  );
+}
+
+/** A mirror whose node is deleted goes at once. One that is merely no longer lent waits for its pods. */
+async function retire(mirror: Node, context: LinkContext): Promise<Outcome> {
+  const { link, tenant, host, target } = context;
+  const { name, annotations } = mirror.metadata;
+  const node = { name: annotations?.[ANNOTATION.node] ?? nodeNamedBy(link, name) ?? name };
+  const renamed = mirrorName(link, node.name) !== name;
+  const view = (await host.get(NODE_VIEW, node)).object;
+  if (!view) {
+    if (!(await host.get(NODE, node, { from: "live" })).object) return target.delete(mirror);
+    if (!renamed) return { waitingFor: `${link.host}'s view of its node ${node.name}` };
+  }
+
+  const current = view ? await writeStatus(mirror, view, context) : mirror;
+  await write(current, cordoned(current), context);
+  const holdsIt = (pod: Pod): boolean => !isDaemonSetPod(pod) && !isFinished(pod);
+  const pods = await tenant.list(POD, { fieldSelector: `spec.nodeName=${name}`, where: holdsIt });
+  // The host tells all of a node that it lends, and only the name of any other.
+  const stillLent = async (): Promise<boolean> =>
+    Boolean((await host.get(NODE, node, { from: "live" })).object?.status);
+  if (pods.length > 0 || (!renamed && (await stillLent()))) return { againInMs: RETIRING_POLL_MS };
+  return target.delete(mirror);
+}
+
+async function writeStatus(mirror: Node, view: NodeView, { link, target, now }: LinkContext): Promise<Node> {
+  const status = mergePatch(mirror.status, mirrorStatus(mirror, view, link, now));
+  return status ? target.patch(mirror, { status }, { subresource: "status" }) : mirror;
+}
+
+async function write(mirror: Node, wanted: Node, { target }: LinkContext): Promise<void> {
+  const patch = mergePatch(mirror, wanted);
+  if (patch) await target.patch(mirror, patch);
+}

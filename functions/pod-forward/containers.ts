@@ -1,0 +1,51 @@
+import { type Container, isIpAddress, type Pod, type PodSpec } from "../../shared/model/mod.ts";
+import { tenantValue } from "./downward.ts";
+import { onHost } from "./volumes.ts";
+
+type Variable = NonNullable<Container["env"]>[number];
+
+/** The container with the variables that it would have at home. */
+export function hostContainer<T extends Container>(container: T, pod: Pod, apiServer: string): T {
+  const own = (container.env ?? []).map((variable) => hostVariable(variable, pod));
+  const api = apiVariables(apiServer).filter(({ name }) => !own.some((variable) => variable.name === name));
+  const envFrom = container.envFrom?.map((each) =>
+    each.configMapRef ? { ...each, configMapRef: onHost(each.configMapRef) } : each,
+  );
+  return { ...container, env: [...api, ...own], envFrom };
+}
+
+function hostVariable(variable: Variable, pod: Pod): Variable {
+  const { name, valueFrom } = variable;
+  if (valueFrom?.configMapKeyRef)
+    return { name, valueFrom: { ...valueFrom, configMapKeyRef: onHost(valueFrom.configMapKeyRef) } };
+  const value = tenantValue(pod, valueFrom?.fieldRef?.fieldPath);
+  return value === undefined ? variable : { name, value };
+}
+
+/** Every variable that the host's kubelet would point at the host's API. */
+function apiVariables(apiServer: string): Variable[] {
+  const { host, bracketed, port } = addressOf(apiServer);
+  const url = `tcp://${bracketed}:${port}`;
+  return [
+    { name: "KUBERNETES_SERVICE_HOST", value: host },
+    { name: "KUBERNETES_SERVICE_PORT", value: port },
+    { name: "KUBERNETES_SERVICE_PORT_HTTPS", value: port },
+    { name: "KUBERNETES_PORT", value: url },
+    { name: "KUBERNETES_PORT_443_TCP", value: url },
+    { name: "KUBERNETES_PORT_443_TCP_ADDR", value: host },
+    { name: "KUBERNETES_PORT_443_TCP_PORT", value: port },
+  ];
+}
+
+/** `kubernetes.default` can lead to the tenant only where its API is at an IP address, on the Service's own port. */
+export function withApiAlias(aliases: PodSpec["hostAliases"], apiServer: string): PodSpec["hostAliases"] {
+  const { host, port } = addressOf(apiServer);
+  if (!isIpAddress(host) || port !== "443") return aliases;
+  const hostnames = ["kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc.cluster.local"];
+  return [...(aliases ?? []), { ip: host, hostnames }];
+}
+
+function addressOf(url: string): { host: string; bracketed: string; port: string } {
+  const { hostname, port } = new URL(url);
+  return { host: hostname.replace(/^\[|\]$/g, ""), bracketed: hostname, port: port || "443" };
+}

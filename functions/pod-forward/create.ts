@@ -1,0 +1,93 @@
+import {
+  ANNOTATION,
+  asRefusal,
+  hasStatus,
+  hostNamespace,
+  LABEL,
+  NAMESPACE,
+  NODE,
+  POD,
+  POD_VERDICT,
+  type Pod,
+  REASON,
+  Refusal,
+  whyNotForwarded,
+  withOwnPatch,
+} from "../../shared/model/mod.ts";
+import { isLent, type LinkContext, type Outcome } from "../../shared/sdk/mod.ts";
+import { awaitedCopy } from "./dependencies.ts";
+import { hostPodFor } from "./host-pod.ts";
+import { withRecord } from "./record.ts";
+import { tell } from "./verdict.ts";
+import { refuseHostStorage } from "./volumes.ts";
+
+/** A replica that was frozen for longer may be about to start a pod that has since run and gone. */
+const FRESH_MS = 5000;
+
+/** Makes the host pod, or tells the tenant why not. `began` is when the host was seen to have none. */
+export async function create(tenantPod: Pod, began: Date, context: LinkContext): Promise<Outcome> {
+  const { link, host, retract } = context;
+  try {
+    const [verdict, outcome] = await Promise.all([
+      host.get(POD_VERDICT, tenantPod.metadata),
+      attempt(tenantPod, began, context),
+    ]);
+    if (verdict.object && !outcome) await retract(POD_VERDICT, tenantPod.metadata);
+    return outcome;
+  } catch (error) {
+    const refusal = asRefusal(error, link.host) ?? (await clash(error, tenantPod, context));
+    if (!refusal) throw error;
+    await tell(tenantPod, refusal, context);
+    // Making a pod before its ConfigMap is no fault, and the pod should start soon after.
+    if (refusal.reason === REASON.missingReference) return { waitingFor: `what is missing: ${refusal.message}` };
+    throw refusal;
+  }
+}
+
+async function attempt(tenantPod: Pod, began: Date, context: LinkContext): Promise<Outcome> {
+  const { link, target } = context;
+  const { namespace = "", annotations } = tenantPod.metadata;
+  const tooLarge = annotations?.[ANNOTATION.tooLarge];
+  if (tooLarge) throw new Refusal(REASON.tooLarge, `the pod is too large to forward: ${tooLarge}`);
+  const node = await lentNode(tenantPod, context);
+  if (!node) return { waitingFor: "its node and its namespace" };
+  const pod = withOwnPatch(tenantPod, link);
+  refuseHostStorage(pod.spec, link.pods);
+  const [home, waitingFor] = await Promise.all([target.namespace(namespace), awaitedCopy(pod, context)]);
+  if (waitingFor) return { waitingFor };
+
+  const hostPod = withRecord(hostPodFor(pod, link, node));
+  // With a controller, a plain `kubectl drain` evicts it.
+  if (pod.metadata.ownerReferences?.some(({ controller }) => controller)) {
+    const name = hostNamespace(link.tenant, namespace);
+    hostPod.metadata.ownerReferences = [{ ...NAMESPACE, name, uid: home.metadata.uid ?? "", controller: true }];
+  }
+  if (context.now.getTime() - began.getTime() > FRESH_MS) return { againInMs: 0 };
+  // Ephemeral containers can only be added to a pod that exists.
+  return target.create({ ...hostPod, spec: { ...hostPod.spec, ephemeralContainers: undefined } });
+}
+
+/** The host node that the pod's mirror stands for. A tenant can forge a mirror, so the host checks the node itself. */
+async function lentNode(pod: Pod, { link, tenant, host }: LinkContext): Promise<string | undefined> {
+  const [{ object: mirror }, namespace] = await Promise.all([
+    tenant.get(NODE, { name: pod.spec.nodeName ?? "" }),
+    link.pods.namespaces && tenant.get(NAMESPACE, { name: pod.metadata.namespace ?? "" }),
+  ]);
+  if (!mirror || (namespace && !namespace.object)) return undefined;
+  const why = whyNotForwarded(pod, { mirror, namespaceLabels: namespace?.object?.metadata.labels }, link);
+  if (why) throw new Refusal(REASON.notForwarded, why);
+
+  const name = mirror.metadata.annotations?.[ANNOTATION.node] ?? mirror.metadata.name;
+  const { state, object: node } = await host.get(NODE, { name });
+  if (state === "unknown") return undefined;
+  if (node && (await isLent(node, link, host))) return name;
+  throw new Refusal(REASON.nodeNotLent, `${link.host} lends ${link.tenant} no node called ${name}`);
+}
+
+/** A conflict is usually another replica's host pod. It is a refusal only if the name is held by somebody else's. */
+async function clash(error: unknown, { metadata }: Pod, { link, host }: LinkContext): Promise<Refusal | undefined> {
+  if (!hasStatus(error, 409) || error.reason !== "AlreadyExists") return undefined;
+  const { object: holder } = await host.get(POD, metadata);
+  if (!holder || holder.metadata.labels?.[LABEL.tenantUid] !== undefined) return undefined;
+  return new Refusal(REASON.notOurs, `${link.host} has a pod called ${metadata.name} that podferry did not make`);
+}

@@ -1,0 +1,53 @@
+// The downward API, made to tell of the tenant pod.
+import { ANNOTATION, LABEL, type Labels, type Pod } from "../../shared/model/mod.ts";
+
+/** A volume can only point at a field, so these point at the marks that hold the tenant's values. */
+const FILE_FIELDS = new Map([
+  ["metadata.namespace", `metadata.labels['${LABEL.tenantNamespace}']`],
+  ["metadata.uid", `metadata.labels['${LABEL.tenantUid}']`],
+  ["metadata.labels", `metadata.annotations['${ANNOTATION.labels}']`],
+  ["metadata.annotations", `metadata.annotations['${ANNOTATION.annotations}']`],
+]);
+
+export function withTenantFields<T extends { fieldRef?: { fieldPath: string } }>(file: T): T {
+  const fieldPath = FILE_FIELDS.get(file.fieldRef?.fieldPath ?? "");
+  return fieldPath ? { ...file, fieldRef: { ...file.fieldRef, fieldPath } } : file;
+}
+
+/** A variable's value, for a field that would be the host's on the host pod. None of these ever changes. */
+export function tenantValue({ metadata, spec }: Pod, fieldPath: string | undefined): string | undefined {
+  switch (fieldPath) {
+    case "metadata.namespace":
+      return metadata.namespace;
+    case "metadata.uid":
+      return metadata.uid;
+    case "spec.nodeName":
+    case "spec.host":
+      return spec.nodeName;
+    case "spec.serviceAccountName":
+      return spec.serviceAccountName ?? "default";
+    default:
+      return undefined;
+  }
+}
+
+/** The annotations that `withTenantFields` points at, for a pod that mounts all its labels or annotations. */
+export function downwardAnnotations({ metadata, spec }: Pod): Labels {
+  const annotations: Labels = {};
+  for (const volume of spec.volumes ?? []) {
+    const files = (volume.projected?.sources ?? [volume]).flatMap(({ downwardAPI }) => downwardAPI?.items ?? []);
+    for (const { fieldRef } of files) {
+      if (fieldRef?.fieldPath === "metadata.labels") annotations[ANNOTATION.labels] = asFile(metadata.labels);
+      if (fieldRef?.fieldPath === "metadata.annotations")
+        annotations[ANNOTATION.annotations] = asFile(metadata.annotations);
+    }
+  }
+  return annotations;
+}
+
+function asFile(entries: Labels = {}): string {
+  return Object.keys(entries)
+    .sort()
+    .map((key) => `${key}=${JSON.stringify(entries[key])}`)
+    .join("\n");
+}

@@ -1,0 +1,88 @@
+import {
+  LABEL,
+  type Link,
+  messageOf,
+  OUR_PREFIX,
+  POD,
+  type Pod,
+  type PodSpec,
+  pickEntries,
+  REASON,
+  Refusal,
+  sameJson,
+  strategicMerge,
+} from "../../shared/model/mod.ts";
+import { hostContainer, withApiAlias } from "./containers.ts";
+import { downwardAnnotations } from "./downward.ts";
+import { hostVolume } from "./volumes.ts";
+
+/** The tenant's scheduler has already decided these, or the host cannot resolve them. */
+const DROPPED = [
+  "affinity",
+  "nodeName",
+  "nodeSelector",
+  "overhead",
+  "preemptionPolicy",
+  "priority",
+  "priorityClassName",
+  "schedulerName",
+  "schedulingGates",
+  "serviceAccount",
+  "serviceAccountName",
+  "topologySpreadConstraints",
+  "workloadRef",
+];
+const WITHOUT_DROPPED = Object.fromEntries(DROPPED.map((field) => [field, undefined]));
+
+/** The host pod for a tenant pod that its own patch is already in. The spec is copied, so that newer fields pass. */
+export function hostPodFor(pod: Pod, link: Link, node: string): Pod {
+  const { namespace, name, uid = "" } = pod.metadata;
+  const labels = pickEntries(pod.metadata.labels, isTenantsToSet);
+  const annotations = { ...pickEntries(pod.metadata.annotations, isTenantsToSet), ...downwardAnnotations(pod) };
+  const copy = withLinkPatch({ ...POD, metadata: { name, labels, annotations }, spec: corrected(pod, link) }, link);
+  return {
+    ...POD,
+    metadata: { ...copy.metadata, namespace, name, labels: { ...copy.metadata.labels, [LABEL.tenantUid]: uid } },
+    spec: placed(copy.spec, link, node),
+  };
+}
+
+/** `kubernetes.io/config.*` would pass the pod off as a kubelet's own, which a drain leaves in place. */
+function isTenantsToSet(key: string): boolean {
+  return !key.startsWith(OUR_PREFIX) && !key.startsWith("kubernetes.io/config.");
+}
+
+function corrected(pod: Pod, { apiServer, pods }: Link): PodSpec {
+  const { spec, metadata } = pod;
+  const { tolerations = [] } = spec;
+  return {
+    ...spec,
+    ...WITHOUT_DROPPED,
+    automountServiceAccountToken: false,
+    containers: spec.containers.map((each) => hostContainer(each, pod, apiServer)),
+    initContainers: spec.initContainers?.map((each) => hostContainer(each, pod, apiServer)),
+    ephemeralContainers: spec.ephemeralContainers?.map((each) => hostContainer(each, pod, apiServer)),
+    volumes: spec.volumes?.map((volume) => hostVolume(volume, metadata.uid ?? "")),
+    hostAliases: withApiAlias(spec.hostAliases, apiServer),
+    tolerations: [
+      ...tolerations,
+      ...pods.tolerations.filter((added) => !tolerations.some((own) => sameJson(own, added))),
+    ],
+  };
+}
+
+function withLinkPatch(pod: Pod, { pods }: Link): Pod {
+  if (!pods.patch) return pod;
+  try {
+    return strategicMerge(JSON.parse(JSON.stringify(pod)), pods.patch);
+  } catch (error) {
+    throw new Refusal(REASON.invalidPatch, `the link's pods.patch does not fit this pod: ${messageOf(error)}`);
+  }
+}
+
+function placed(spec: PodSpec, { pods }: Link, node: string): PodSpec {
+  if (pods.placement === "direct") return { ...spec, nodeName: node };
+  const nodeSelectorTerms = [{ matchFields: [{ key: "metadata.name", operator: "In", values: [node] }] }];
+  const nodeAffinity = { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } };
+  return { ...spec, nodeName: undefined, affinity: { ...spec.affinity, nodeAffinity } };
+}

@@ -1,0 +1,49 @@
+// Tenant pod → host pod.
+import { POD, POD_VERDICT, type Pod, parseKey } from "../../shared/model/mod.ts";
+import { defineFunction, type LinkContext, type Outcome } from "../../shared/sdk/mod.ts";
+import { create } from "./create.ts";
+import { follow } from "./follow.ts";
+import { nextStep } from "./next-step.ts";
+
+export default defineFunction({
+  on: [
+    { side: "tenant", ...POD },
+    { side: "host", ...POD },
+  ],
+  writes: "host",
+  perLink: true,
+  keys: ({ subject }) => [subject],
+
+  async handle(_event, context) {
+    const name = parseKey(context.key);
+    const began = context.now;
+    let onHost = await context.host.get(POD, name);
+    const inTenant = await context.tenant.get(POD, name);
+    // A new pod need not wait until the host's whole list is on the bus.
+    if (onHost.state === "unknown" && nextStep(inTenant, { state: "deleted" }).do === "create") {
+      onHost = await context.host.get(POD, name, { from: "live" });
+    }
+    const step = nextStep(inTenant, onHost);
+
+    switch (step.do) {
+      case "create":
+        return create(step.tenantPod, began, context);
+      case "follow":
+        return follow(step.tenantPod, step.hostPod, context);
+      case "delete":
+        return remove(step.hostPod, context);
+      case "forget":
+        return context.retract(POD_VERDICT, name);
+      case "nothing":
+        return undefined;
+    }
+  },
+});
+
+/** The bus only suggests that a workload should end. The tenant's API server must say the same. */
+async function remove(hostPod: Pod, { link, tenant, target }: LinkContext): Promise<Outcome> {
+  const live = await tenant.get(POD, hostPod.metadata, { from: "live" });
+  const step = nextStep(live, { state: "present", object: hostPod });
+  if (step.do !== "delete") return { waitingFor: `the bus to agree with ${link.tenant}, where the pod is not ending` };
+  return target.delete(hostPod, { gracePeriodSeconds: step.gracePeriodSeconds });
+}

@@ -1,0 +1,38 @@
+import { isFinished, isHostPodOf, isTerminating, LABEL, type Pod, wasSeen } from "../../shared/model/mod.ts";
+import type { Found } from "../../shared/sdk/mod.ts";
+
+export type Step =
+  | { do: "nothing" }
+  /** Neither pod is left. */
+  | { do: "forget" }
+  | { do: "create"; tenantPod: Pod }
+  | { do: "follow"; tenantPod: Pod; hostPod: Pod }
+  | { do: "delete"; hostPod: Pod; gracePeriodSeconds?: number };
+
+const NOTHING: Step = { do: "nothing" };
+
+/** The host's rows of the deletion table. */
+export function nextStep(inTenant: Found<Pod>, onHost: Found<Pod>): Step {
+  if (inTenant.state === "unknown" || onHost.state === "unknown") return NOTHING;
+  const tenantPod = inTenant.object;
+  // A pod of the host's own that has the name is never touched; the attempt to create reports it.
+  const hostPod = onHost.object?.metadata.labels?.[LABEL.tenantUid] === undefined ? undefined : onHost.object;
+
+  if (!hostPod) {
+    if (!tenantPod) return { do: "forget" };
+    const hadItsTurn = wasSeen(tenantPod) || isHostPodOf(tenantPod, onHost.last);
+    return hadItsTurn || isTerminating(tenantPod) ? NOTHING : { do: "create", tenantPod };
+  }
+  if (!tenantPod || !isHostPodOf(tenantPod, hostPod)) return end(hostPod);
+  // No grace at all would remove the host pod while its containers still run.
+  if (isTerminating(tenantPod)) return end(hostPod, Math.max(1, tenantPod.metadata.deletionGracePeriodSeconds ?? 0));
+  if (isFinished(hostPod) || isTerminating(hostPod)) return NOTHING;
+  return isFinished(tenantPod) ? end(hostPod) : { do: "follow", tenantPod, hostPod };
+}
+
+/** A pod that is already terminating is deleted again only to shorten its grace period. */
+function end(hostPod: Pod, gracePeriodSeconds?: number): Step {
+  const hurried =
+    gracePeriodSeconds !== undefined && gracePeriodSeconds < (hostPod.metadata.deletionGracePeriodSeconds ?? 0);
+  return isTerminating(hostPod) && !hurried ? NOTHING : { do: "delete", hostPod, gracePeriodSeconds };
+}

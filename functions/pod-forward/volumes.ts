@@ -1,0 +1,65 @@
+import {
+  nameOnHost,
+  type PodPolicy,
+  type PodSpec,
+  type Projection,
+  REASON,
+  Refusal,
+  tokenKey,
+  tokenSecretName,
+  type Volume,
+} from "../../shared/model/mod.ts";
+import { withTenantFields } from "./downward.ts";
+
+/** These reach nothing of the host's but what podferry puts there for the tenant. */
+const HARMLESS = ["emptyDir", "configMap", "secret", "downwardAPI", "image", "projected"];
+const HARMLESS_PROJECTIONS = ["configMap", "secret", "downwardAPI", "serviceAccountToken"];
+
+/** Goes by what is allowed, so that a type which Kubernetes adds later is refused until a link names it. */
+export function refuseHostStorage({ volumes = [], resourceClaims = [] }: PodSpec, policy: PodPolicy): void {
+  const allowed = [...HARMLESS, ...policy.volumes, ...(policy.security === "privileged" ? ["hostPath"] : [])];
+  for (const { name, ...source } of volumes) {
+    const projections = (source.projected?.sources ?? []).flatMap(Object.keys);
+    const type =
+      Object.keys(source).find((each) => !allowed.includes(each)) ??
+      projections.find((each) => !HARMLESS_PROJECTIONS.includes(each) && !allowed.includes(each));
+    if (!type) continue;
+    const setting = type === "hostPath" ? "pods.security is privileged" : "pods.volumes lists that type";
+    throw new Refusal(
+      REASON.volumeNotAllowed,
+      `volume ${name} is of type ${type}, which is allowed only where the link's ${setting}`,
+    );
+  }
+  const [claim] = resourceClaims;
+  if (claim)
+    throw new Refusal(
+      REASON.claimNotAllowed,
+      `resource claim ${claim.name} cannot be carried to a host: resourceClaims are not supported`,
+    );
+}
+
+/** The volume with the tenant's contents. Its tokens come from a Secret that token-issue keeps. */
+export function hostVolume(volume: Volume, tenantUid: string): Volume {
+  const { projected } = volume;
+  if (!projected) return withTenantContents(volume);
+  const sources = projected.sources?.map((source, index): Projection => {
+    if (!source.serviceAccountToken) return withTenantContents(source);
+    const items = [{ key: tokenKey(volume, index), path: source.serviceAccountToken.path }];
+    const { serviceAccountToken, ...rest } = source;
+    return withTenantContents({ ...rest, secret: { name: tokenSecretName(tenantUid), items } });
+  });
+  return { ...volume, projected: { ...projected, sources } };
+}
+
+function withTenantContents<T extends Volume | Projection>(source: T): T {
+  const { configMap, downwardAPI } = source;
+  return {
+    ...source,
+    ...(configMap && { configMap: onHost(configMap) }),
+    ...(downwardAPI && { downwardAPI: { ...downwardAPI, items: downwardAPI.items?.map(withTenantFields) } }),
+  };
+}
+
+export function onHost<T extends { name?: string }>(configMap: T): T {
+  return { ...configMap, name: nameOnHost({ kind: "ConfigMap", name: configMap.name ?? "" }) };
+}

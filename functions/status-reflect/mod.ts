@@ -1,0 +1,128 @@
+// Host pod → tenant pod.
+import {
+  isDeletion,
+  isHostPodOf,
+  isKind,
+  isReady,
+  isTerminating,
+  mergePatch,
+  NODE,
+  POD,
+  POD_VERDICT,
+  type Pod,
+  type PodStatus,
+  parseKey,
+  REASON,
+  wasSeen,
+  whyUnschedulable,
+} from "../../shared/model/mod.ts";
+import { defineFunction, type LinkContext, type Outcome } from "../../shared/sdk/mod.ts";
+import { disrupted, ended, heldUp } from "./endings.ts";
+import { nextStep } from "./next-step.ts";
+import { reflected } from "./reflected.ts";
+
+export default defineFunction({
+  on: [
+    { side: "host", ...POD },
+    { side: "host", ...POD_VERDICT },
+    { side: "tenant", ...POD },
+  ],
+  writes: "tenant",
+  perLink: true,
+
+  keys(event, link) {
+    const { data, source, subject } = event;
+    const isHostPod = isKind(POD, data) && source === `/clusters/${link.host}`;
+    const saysNothingYet = isHostPod && !wasSeen(data) && !isTerminating(data) && !isDeletion(event);
+    return saysNothingYet ? [] : [subject];
+  },
+
+  async handle(_event, context) {
+    const name = parseKey(context.key);
+    const { object: tenantPod } = await context.tenant.get(POD, name);
+    if (!tenantPod) return undefined;
+    const step = nextStep(tenantPod, await context.host.get(POD, name));
+
+    switch (step.do) {
+      case "reflect":
+        return reflect(tenantPod, step.hostPod, context);
+      case "explain":
+        return explain(tenantPod, step.hostPod, context);
+      case "disrupt":
+        return disrupt(tenantPod, step.hostPod, context);
+      case "finish":
+        return finishDeletion(tenantPod, step.last, context);
+      case "nothing":
+        return undefined;
+    }
+  },
+});
+
+async function reflect(tenantPod: Pod, hostPod: Pod, context: LinkContext): Promise<Outcome> {
+  const becomesReady = isReady(hostPod) && !isReady(tenantPod);
+  const mirror = becomesReady
+    ? (await context.tenant.get(NODE, { name: tenantPod.spec.nodeName ?? "" })).object
+    : undefined;
+  const heldBack = becomesReady && !(mirror && isReady(mirror));
+  await writeStatus(tenantPod, reflected(tenantPod, hostPod, !heldBack), context);
+  return heldBack ? { waitingFor: "its mirror to be Ready" } : undefined;
+}
+
+/** No kubelet has reported yet. If something holds the pod up, its status says what. */
+async function explain(tenantPod: Pod, hostPod: Pod | undefined, context: LinkContext): Promise<Outcome> {
+  const found = await context.host.get(POD_VERDICT, tenantPod.metadata);
+  const verdict = found.object?.tenantUid === tenantPod.metadata.uid ? found.object : undefined;
+  const applies =
+    verdict && (verdict.reason === REASON.unschedulable ? hostPod && whyUnschedulable(hostPod) : !hostPod);
+  if (!applies) {
+    // A verdict that is merely missing may have been lost with the bus, and is about to come again.
+    if (hostPod || found.last) await writeStatus(tenantPod, heldUp(tenantPod, undefined), context);
+    return undefined;
+  }
+  if (!verdict.final) {
+    await writeStatus(tenantPod, heldUp(tenantPod, verdict), context);
+    return;
+  }
+  const live = await liveHostPod(tenantPod, context);
+  if (!live || !whyUnschedulable(live)) return undefined;
+  const marked = { ...tenantPod, status: disrupted(tenantPod, verdict, context.now) };
+  await writeStatus(tenantPod, { ...heldUp(marked, verdict), phase: "Failed" }, context);
+}
+
+async function disrupt(tenantPod: Pod, hostPod: Pod | undefined, context: LinkContext): Promise<Outcome> {
+  const { link, target, now } = context;
+  const live = await liveHostPod(tenantPod, context);
+  if (live && !isTerminating(live)) return stillThere(context);
+  const cause = hostPod?.status?.conditions?.find(
+    ({ type, status }) => type === "DisruptionTarget" && status === "True",
+  );
+  const message = `${link.host} removed the pod${cause?.message ? `: ${cause.message}` : ""}`;
+  await writeStatus(
+    tenantPod,
+    disrupted(tenantPod, { reason: cause?.reason ?? "RemovedByHost", message }, now),
+    context,
+  );
+  return target.delete(tenantPod);
+}
+
+/** A Job may wait for a terminal phase, so that comes first. */
+async function finishDeletion(tenantPod: Pod, last: Pod | undefined, context: LinkContext): Promise<Outcome> {
+  if (await liveHostPod(tenantPod, context)) return stillThere(context);
+  const { metadata } = await writeStatus(tenantPod, ended(tenantPod, last, context.now), context);
+  if (metadata.deletionGracePeriodSeconds !== 0) await context.target.delete(tenantPod, { gracePeriodSeconds: 0 });
+}
+
+/** Absence from the bus is never proof. */
+async function liveHostPod(tenantPod: Pod, { host }: LinkContext): Promise<Pod | undefined> {
+  const { object } = await host.get(POD, tenantPod.metadata, { from: "live" });
+  return isHostPodOf(tenantPod, object) ? object : undefined;
+}
+
+function stillThere({ link }: LinkContext): Outcome {
+  return { waitingFor: `the bus to agree with ${link.host}, where the host pod is still there` };
+}
+
+async function writeStatus(pod: Pod, wanted: PodStatus, { target }: LinkContext): Promise<Pod> {
+  const status = mergePatch(pod.status, wanted);
+  return status ? target.patch(pod, { status }, { subresource: "status" }) : pod;
+}

@@ -1,0 +1,53 @@
+import { conditionOf, isFinished, isHostPodOf, isTerminating, type Pod, wasSeen } from "../../shared/model/mod.ts";
+import type { Found } from "../../shared/sdk/mod.ts";
+
+export type Step =
+  | { do: "nothing" }
+  | { do: "reflect"; hostPod: Pod }
+  | { do: "explain"; hostPod?: Pod }
+  /** The host took the pod away. */
+  | { do: "disrupt"; hostPod?: Pod }
+  | { do: "finish"; last?: Pod };
+
+const NOTHING: Step = { do: "nothing" };
+
+/** The tenant's rows of the deletion table. */
+export function nextStep(tenantPod: Pod, onHost: Found<Pod>): Step {
+  if (onHost.state === "unknown") return NOTHING;
+  const [hostPod, last] = [onHost.object, onHost.last].map((pod) => (isHostPodOf(tenantPod, pod) ? pod : undefined));
+  const reported = (pod: Pod | undefined): Step =>
+    pod && isAhead(pod, tenantPod) ? { do: "reflect", hostPod: pod } : NOTHING;
+
+  if (isTerminating(tenantPod)) {
+    if (hostPod) return reported(hostPod);
+    const onlyFinalizersAreLeft = isFinished(tenantPod) && tenantPod.metadata.deletionGracePeriodSeconds === 0;
+    return onlyFinalizersAreLeft ? NOTHING : { do: "finish", last };
+  }
+  if (isFinished(tenantPod)) return reported(hostPod);
+  const known = hostPod ?? last;
+  if (!known) return wasSeen(tenantPod) ? { do: "disrupt" } : { do: "explain" };
+  if (endedByItself(known)) return reported(known);
+  if (last || isTerminating(known)) return { do: "disrupt", hostPod: known };
+  return wasSeen(known) || wasSeen(tenantPod) ? reported(known) : { do: "explain", hostPod };
+}
+
+/** Status never moves backwards: not to before the first report, and not away from an end. */
+function isAhead(hostPod: Pod, tenantPod: Pod): boolean {
+  return wasSeen(hostPod) && (!isFinished(tenantPod) || hostPod.status?.phase === tenantPod.status?.phase);
+}
+
+/** A kubelet also gives a terminal phase to a pod that it stops for a deletion, and that is no result. */
+function endedByItself(pod: Pod): boolean {
+  const { deletionTimestamp, deletionGracePeriodSeconds = 0 } = pod.metadata;
+  if (!isFinished(pod) || !deletionTimestamp) return isFinished(pod);
+  const deletedAt = Date.parse(deletionTimestamp) - deletionGracePeriodSeconds * 1000;
+  const ends = (pod.status?.containerStatuses ?? []).map(
+    ({ state }) => Date.parse(state?.terminated?.finishedAt ?? "") || 0,
+  );
+  const endedAt = Math.max(0, ...ends);
+  if (endedAt > deletedAt) return false;
+  // Times are whole seconds, so within one the pod's other marks decide. A reason is a failure that a kubelet found.
+  const wasEvicted = conditionOf(pod, "DisruptionTarget")?.status === "True";
+  const couldEnd = pod.spec.restartPolicy !== "Always" && !wasEvicted;
+  return couldEnd || Boolean(pod.status?.reason) || (endedAt > 0 && endedAt < deletedAt && !wasEvicted);
+}

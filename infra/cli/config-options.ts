@@ -1,0 +1,22 @@
+import { type Config, configFromFlags, loadConfig } from "../../shared/config/mod.ts";
+import { UsageError } from "../../shared/model/mod.ts";
+import type { Flags } from "./command.ts";
+
+export const CONFIG_OPTIONS = {
+  config: {
+    type: "string",
+    short: "c",
+    value: "FILE",
+    help: "The config (default: $PODFERRY_CONFIG, else podferry.yaml)",
+  },
+  tenant: { type: "string", value: "[NAME=]CONTEXT", help: "With --host: one link and no config file" },
+  host: { type: "string", value: "[NAME=]CONTEXT", help: "With --tenant: the cluster that lends its nodes" },
+} as const;
+
+export function configFrom({ config, tenant, host }: Flags<typeof CONFIG_OPTIONS>): Config {
+  if (tenant === undefined && host === undefined)
+    return loadConfig(config ?? (process.env.PODFERRY_CONFIG || "podferry.yaml"));
+  if (config !== undefined) throw new UsageError("give either --config, or --tenant and --host, but not both");
+  if (tenant === undefined || host === undefined) throw new UsageError("--tenant and --host go together: give both");
+  return configFromFlags({ tenant, host });
+}

@@ -1,0 +1,75 @@
+import { setMaxListeners } from "node:events";
+import manifest from "../../package.json" with { type: "json" };
+import { messageOf, UsageError } from "../../shared/model/mod.ts";
+import { unknownWord } from "../../shared/model/spelling.ts";
+import { printable } from "../process/printable.ts";
+import { parseArguments } from "./arguments.ts";
+import type { Command } from "./command.ts";
+import { commandHelp, programHelp } from "./help.ts";
+
+/** Each is loaded when it is asked for, so that `up` carries nothing of the others. */
+const COMMANDS: Record<string, () => Promise<{ default: unknown }>> = {
+  up: () => import("./up.ts"),
+  lab: () => import("./lab.ts"),
+};
+
+/** After a signal, a command has this long to stop in good order. A second signal ends it at once. */
+const STOP_PATIENCE_MS = 15_000;
+
+async function load(name: string): Promise<Command> {
+  const loader = Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined;
+  if (!loader) throw new UsageError(unknownWord("command", name, Object.keys(COMMANDS)));
+  return (await loader()).default as Command;
+}
+
+async function overview(): Promise<string> {
+  const loaded = await Promise.all(Object.keys(COMMANDS).map(async (name) => [name, await load(name)] as const));
+  return programHelp(Object.fromEntries(loaded));
+}
+
+function stopSignal(): AbortSignal {
+  const controller = new AbortController();
+  setMaxListeners(0, controller.signal);
+  let firstAt = 0;
+  for (const signal of ["SIGINT", "SIGTERM"]) {
+    process.on(signal, () => {
+      // npm passes on the Ctrl-C that the terminal has already sent.
+      if (firstAt && performance.now() - firstAt > 500) process.exit(1);
+      firstAt ||= performance.now();
+      controller.abort();
+      setTimeout(() => process.exit(1), STOP_PATIENCE_MS).unref();
+    });
+  }
+  return controller.signal;
+}
+
+async function main([name, ...args]: string[]): Promise<void> {
+  if (name === undefined) throw new UsageError(`no command is given\n\n${await overview()}`);
+  if (name === "--version") return void process.stdout.write(`${manifest.version}\n`);
+  if (["help", "--help", "-h"].includes(name)) {
+    return void process.stdout.write(args[0] ? commandHelp(await load(args[0])) : await overview());
+  }
+  const command = await load(name);
+  if (args.includes("--help") || args.includes("-h")) return void process.stdout.write(commandHelp(command));
+  await command.run({ ...parseArguments(command, args), signal: stopSignal() });
+}
+
+/** What is still on its way to a pipe would be lost by a plain exit. */
+async function exit(status: number): Promise<never> {
+  await Promise.all(
+    [process.stdout, process.stderr].map((stream) => new Promise((resolve) => stream.write("", resolve))),
+  );
+  process.exit(status);
+}
+
+// A reader that has had enough, such as `head`, ends the command quietly.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? 0 : 1));
+process.stderr.on("error", () => {});
+
+try {
+  await main(process.argv.slice(2));
+  await exit(Number(process.exitCode ?? 0));
+} catch (error) {
+  process.stderr.write(`podferry: ${messageOf(error).split("\n").map(printable).join("\n")}\n`);
+  await exit(error instanceof UsageError ? 2 : 1);
+}

@@ -1,0 +1,66 @@
+import { Bus } from "../../shared/bus/mod.ts";
+import type { Config } from "../../shared/config/mod.ts";
+import { type Logger, messageOf } from "../../shared/model/mod.ts";
+import { Runtime } from "../../shared/runtime/mod.ts";
+import { embedNats } from "../process/embedded-nats.ts";
+import { followConfig } from "../process/follow-config.ts";
+import { createLogger } from "../process/logger.ts";
+import { prepare } from "../process/prepare.ts";
+import { defineCommand } from "./command.ts";
+import { CONFIG_OPTIONS, configFrom } from "./config-options.ts";
+
+export default defineCommand({
+  summary: "Run the bridges and functions, until SIGINT or SIGTERM",
+  usage: "podferry up [-c FILE | --tenant CONTEXT --host CONTEXT] [options]",
+  example: "podferry up --tenant dev=kind-dev --host east=prod-east",
+  options: {
+    ...CONFIG_OPTIONS,
+    shard: { type: "string", value: "NAME", help: "Serve only the links of this shard (default: those in none)" },
+    cluster: { type: "string", multiple: true, value: "NAME", help: "Run only this cluster's side; repeatable" },
+  },
+
+  async run({ flags, signal }) {
+    const log = createLogger();
+    const config = configFrom(flags);
+    let runtime: Runtime | undefined;
+    let prepared = await prepare(config, flags, log);
+
+    const reload = async (): Promise<void> => {
+      try {
+        const next = configFrom(flags);
+        prepared = await prepare(next, flags, log);
+        runtime?.deploy(prepared.deployment, prepared.clients);
+        log.info("reloaded the config");
+        if (JSON.stringify(next.nats) !== JSON.stringify(config.nats))
+          log.warn("a changed `nats` section needs a restart");
+      } catch (error) {
+        log.error(`the new config is not used, and the old one stays: ${messageOf(error)}`);
+      }
+    };
+    const following = followConfig(config.file, reload, signal);
+
+    await withBus(config, log, signal, async (bus) => {
+      runtime = new Runtime(bus, log, signal);
+      runtime.deploy(prepared.deployment, prepared.clients);
+      await Promise.all([runtime.ended(), following]);
+    });
+  },
+});
+
+/** An embedded server outlasts the work, which hands back its events and its leadership as it stops. */
+async function withBus(
+  config: Config,
+  log: Logger,
+  signal: AbortSignal,
+  work: (bus: Bus) => Promise<void>,
+): Promise<void> {
+  const serverLife = new AbortController();
+  const embedded = config.nats.urls.length > 0 ? undefined : await embedNats(config, log, serverLife.signal);
+  try {
+    const bus = await Bus.connectPatiently(embedded?.nats ?? config.nats, log, signal);
+    if (bus) await work(bus).finally(() => bus.close());
+  } finally {
+    serverLife.abort();
+    await embedded?.ended;
+  }
+}

@@ -1,0 +1,22 @@
+import configCopy from "../../functions/config-copy/mod.ts";
+import eventReflect from "../../functions/event-reflect/mod.ts";
+import namespaceSync from "../../functions/namespace-sync/mod.ts";
+import nodeMirror from "../../functions/node-mirror/mod.ts";
+import podForward from "../../functions/pod-forward/mod.ts";
+import serviceCopy from "../../functions/service-copy/mod.ts";
+import statusReflect from "../../functions/status-reflect/mod.ts";
+import taintFilter from "../../functions/taint-filter/mod.ts";
+import tokenIssue from "../../functions/token-issue/mod.ts";
+import type { SyncFunction } from "../../shared/sdk/mod.ts";
+
+export const BUILT_INS: Record<string, SyncFunction> = {
+  "taint-filter": taintFilter,
+  "node-mirror": nodeMirror,
+  "pod-forward": podForward,
+  "status-reflect": statusReflect,
+  "namespace-sync": namespaceSync,
+  "config-copy": configCopy,
+  "service-copy": serviceCopy,
+  "token-issue": tokenIssue,
+  "event-reflect": eventReflect,
+};

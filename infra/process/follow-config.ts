@@ -1,0 +1,36 @@
+import { readFile } from "node:fs/promises";
+import { Pulse } from "../../shared/async/mod.ts";
+
+const POLL_MS = 1000;
+
+/**
+ * Calls `reload` on SIGHUP and when the file's contents change, until the signal aborts. It polls, because a
+ * mounted ConfigMap changes by a swap of links that file watchers miss.
+ */
+export async function followConfig(
+  file: string | undefined,
+  reload: () => Promise<void>,
+  signal: AbortSignal,
+): Promise<void> {
+  const read = async (): Promise<string | undefined> =>
+    file ? readFile(file, "latin1").catch(() => undefined) : undefined;
+  const hangUps = new Pulse();
+  let asked = false;
+  const onHangUp = (): void => {
+    asked = true;
+    hangUps.send();
+  };
+  process.on("SIGHUP", onHangUp);
+  let loaded = await read();
+  for (let last = loaded; !signal.aborted; ) {
+    if (!asked) await hangUps.wait(last === loaded ? POLL_MS : POLL_MS / 5, signal);
+    const now = await read();
+    // A file that is being written may parse, with half its links. It counts once it has stopped changing.
+    if (!signal.aborted && (asked || (now !== loaded && now === last))) {
+      [asked, loaded] = [false, now];
+      await reload();
+    }
+    last = now;
+  }
+  process.off("SIGHUP", onHangUp);
+}

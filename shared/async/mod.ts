@@ -1,0 +1,4 @@
+export { backOff } from "./back-off.ts";
+export { Pulse } from "./pulse.ts";
+export { linkedAbort, pause, untilAborted } from "./signals.ts";
+export { Supervisor, type Task } from "./supervisor.ts";

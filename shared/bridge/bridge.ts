@@ -1,0 +1,143 @@
+import { linkedAbort, pause, Supervisor, type Task } from "../async/mod.ts";
+import { answer, type Bus, clusterLane, kindToken, type Lane, REPAIR, type Term } from "../bus/mod.ts";
+import type { KubeClient } from "../kube/mod.ts";
+import { type Kind, type Logger, NAMESPACE, NODE, sameKind } from "../model/mod.ts";
+import { serveDesk } from "./desk.ts";
+import { Feed } from "./feed.ts";
+import { keepHistory } from "./history.ts";
+import { Outlet } from "./outlet.ts";
+import { type BridgePlan, CORE_KINDS, type LinkEnd, type Watch, watchesOf } from "./plan.ts";
+import type { Probe } from "./probe.ts";
+import { Stock } from "./stock.ts";
+
+/** How often a stream is checked, and so the most often that a flood of malformed messages can have it refilled. */
+const CHECK_STREAM_MS = 3000;
+
+export interface BridgeOptions {
+  bus: Bus;
+  client: KubeClient;
+  probe: Probe;
+  term: Term;
+  log: Logger;
+  onMalformed(subject: string, problem: string): void;
+}
+
+/** A cluster's bridge for one term as its leader. A new plan changes only the watches and lanes that it must. */
+export class Bridge {
+  readonly #options: BridgeOptions;
+  readonly #tasks: Supervisor;
+  readonly #outlets = new Map<string, Outlet>();
+  readonly #feeds = new Map<string, Feed>();
+  readonly #unserved = new Set<Kind>();
+  readonly #damaged = new Set<string>();
+  readonly #stock: Stock;
+
+  constructor(plan: BridgePlan, options: BridgeOptions) {
+    this.#options = options;
+    this.#tasks = new Supervisor(options.term.signal, options.log);
+    this.#stock = new Stock(plan, this.#outlets);
+    this.replan(plan);
+  }
+
+  replan(plan: BridgePlan): void {
+    this.#stock.replan(plan);
+    this.#arrange();
+  }
+
+  /** Resolves when the term is over and all has stopped. */
+  ended(): Promise<void> {
+    return this.#tasks.ended();
+  }
+
+  #arrange(): void {
+    const { plan } = this.#stock.router;
+    const { bus, log } = this.#options;
+    const lanes = [clusterLane(plan.cluster), ...plan.ends.map(({ lane }) => lane)];
+    // Addresses depend on the nodes and the namespaces, so nothing else is listed before they are.
+    const addressable = this.#stock.isComplete(NODE) && this.#stock.isComplete(NAMESPACE);
+    const first = ({ kind }: Watch): boolean => sameKind(kind, NODE) || sameKind(kind, NAMESPACE);
+    const watches = watchesOf(plan).filter(
+      (watch) => addressable || first(watch) || this.#feeds.has(kindToken(watch.kind)),
+    );
+    this.#tasks.run([
+      ...lanes.map((lane): Task => ({ name: `lane ${lane.id}`, run: (signal) => this.#keepOutlet(lane, signal) })),
+      {
+        name: "history",
+        spec: [lanes, plan.history],
+        run: (signal) => keepHistory(bus, lanes, plan.history, log, signal),
+      },
+      ...watches.map(
+        (watch): Task => ({
+          name: `watch ${kindToken(watch.kind)}`,
+          spec: watch,
+          run: (signal) => this.#watch(watch, signal),
+        }),
+      ),
+      ...plan.ends.map(
+        (end): Task => ({ name: `desk ${end.lane.id}`, spec: end, run: (signal) => this.#desk(end, signal) }),
+      ),
+    ]);
+  }
+
+  async #watch(watch: Watch, signal: AbortSignal): Promise<void> {
+    const { client, log } = this.#options;
+    const onListed = (): void => {
+      this.#unserved.delete(watch.kind);
+      this.#stock.startDerived();
+      this.#arrange();
+    };
+    const onUnserved = (): void => {
+      this.#unserved.add(watch.kind);
+      for (const outlet of this.#outlets.values()) void outlet.markListed(watch.kind);
+    };
+    const feed = new Feed({ client, watch, shelf: this.#stock.newShelf(watch), log, onListed, onUnserved });
+    this.#feeds.set(kindToken(watch.kind), feed);
+    await feed.run(signal);
+    this.#unserved.delete(watch.kind);
+    if (watchesOf(this.#stock.router.plan).some(({ kind }) => sameKind(kind, watch.kind))) return;
+    this.#feeds.delete(kindToken(watch.kind));
+    this.#stock.dropShelf(watch.kind);
+  }
+
+  /** Fills the lane's stream, and again whenever it has lost something. The cluster is not asked again for that. */
+  async #keepOutlet(lane: Lane, signal: AbortSignal): Promise<void> {
+    const { bus, term, onMalformed } = this.#options;
+    const noteDamage = (): object => {
+      this.#damaged.add(lane.id);
+      return {};
+    };
+    answer(bus, lane, REPAIR, noteDamage, { signal, onMalformed, onlyWhile: term.isLive });
+    for (let damaged = false; !signal.aborted; damaged = true) {
+      const life = linkedAbort(signal);
+      const outlet = new Outlet(bus, lane, {
+        signal: life.signal,
+        isLive: () => term.isLive() && !life.signal.aborted,
+      });
+      this.#damaged.delete(lane.id);
+      this.#outlets.set(lane.id, outlet);
+      this.#stock.refill(outlet);
+      for (const kind of this.#unserved) void outlet.markListed(kind);
+      await outlet.open(damaged);
+      do await pause(CHECK_STREAM_MS, signal);
+      while (!signal.aborted && !this.#damaged.has(lane.id) && (await outlet.isIntact()));
+      life.abort();
+    }
+    this.#outlets.delete(lane.id);
+  }
+
+  #desk(end: LinkEnd, signal: AbortSignal): Promise<void> {
+    const { bus, probe, term, onMalformed } = this.#options;
+    const watching = (): boolean => CORE_KINDS.every((kind) => this.#feeds.get(kindToken(kind))?.isCurrent);
+    const pulse = () => {
+      const epoch = this.#outlets.get(end.lane.id)?.epoch;
+      const answering = probe.isAnswering && watching() && epoch !== undefined;
+      return {
+        answering,
+        clusterId: probe.clusterId ?? "",
+        peerIds: this.#stock.router.peerIds(end),
+        epoch: epoch ?? "",
+      };
+    };
+    return serveDesk(bus, end, pulse, { signal, onMalformed, onlyWhile: term.isLive });
+  }
+}

@@ -1,0 +1,32 @@
+import { campaign, type Term } from "../bus/mod.ts";
+import { Bridge, type BridgeOptions } from "./bridge.ts";
+import type { BridgePlan } from "./plan.ts";
+
+/** A process's bid to be a cluster's bridge. Only the one that leads watches the cluster. */
+export class Candidate {
+  readonly #options: Omit<BridgeOptions, "term">;
+  #plan: BridgePlan;
+  #bridge?: Bridge;
+
+  constructor(plan: BridgePlan, options: Omit<BridgeOptions, "term">) {
+    this.#plan = plan;
+    this.#options = options;
+  }
+
+  replan(plan: BridgePlan): void {
+    if (JSON.stringify(plan) === JSON.stringify(this.#plan)) return;
+    this.#plan = plan;
+    this.#bridge?.replan(plan);
+  }
+
+  run(signal: AbortSignal): Promise<void> {
+    return campaign(this.#options.bus, this.#plan.cluster, (term) => this.#lead(term), signal);
+  }
+
+  async #lead(term: Term): Promise<void> {
+    this.#options.log.info(`this process is now the bridge of ${this.#plan.cluster}`);
+    this.#bridge = new Bridge(this.#plan, { ...this.#options, term });
+    await this.#bridge.ended();
+    this.#bridge = undefined;
+  }
+}

@@ -1,0 +1,72 @@
+import { follow, type KubeClient, UnknownKindError, UnreachableError } from "../kube/mod.ts";
+import { keyOf, type Logger, NAMESPACE, NODE, sameKind } from "../model/mod.ts";
+import type { Watch } from "./plan.ts";
+import type { Shelf } from "./shelf.ts";
+import { trim } from "./trim.ts";
+
+export interface FeedOptions {
+  client: KubeClient;
+  watch: Watch;
+  shelf: Shelf;
+  log: Logger;
+  onListed(): void;
+  /** The cluster does not serve the kind, so only a function can be its source. */
+  onUnserved(): void;
+}
+
+/** One watch, which keeps one shelf like the cluster. */
+export class Feed {
+  readonly watch: Watch;
+  readonly shelf: Shelf;
+  isCurrent = false;
+  readonly #options: FeedOptions;
+
+  constructor(options: FeedOptions) {
+    this.watch = options.watch;
+    this.shelf = options.shelf;
+    this.#options = options;
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    const { client, watch, shelf, log, onListed, onUnserved } = this.#options;
+    /** During a list: the keys that it has not yet shown to exist. */
+    let unconfirmed: Set<string> | undefined;
+    let complaint = "";
+    await follow(
+      client,
+      watch.kind,
+      { ...watch, signal },
+      {
+        listing: () => {
+          unconfirmed = new Set(shelf.items.keys());
+        },
+        changed: (object) => {
+          const key = keyOf(object.metadata);
+          unconfirmed?.delete(key);
+          if (shelf.items.get(key)?.version === object.metadata.resourceVersion) return;
+          const canWait = unconfirmed !== undefined && !sameKind(NODE, watch.kind) && !sameKind(NAMESPACE, watch.kind);
+          shelf.set(trim(object, watch.metadataOnly), canWait);
+        },
+        deleted: (object) => shelf.remove(keyOf(object.metadata), trim(object, watch.metadataOnly)),
+        listed: () => {
+          for (const key of unconfirmed ?? []) shelf.remove(key);
+          unconfirmed = undefined;
+          shelf.complete();
+          onListed();
+        },
+        watching: () => {
+          [this.isCurrent, complaint] = [true, ""];
+        },
+        failed: (error) => {
+          this.isCurrent = false;
+          // That the cluster is out of reach is said once, by the bridge, and not for each kind.
+          if (error instanceof UnreachableError || error.message === complaint) return;
+          complaint = error.message;
+          if (!(error instanceof UnknownKindError)) return log.warn(`cannot watch ${watch.kind.kind}: ${complaint}`);
+          log.info(`${complaint}; it is watched as soon as it is there`);
+          onUnserved();
+        },
+      },
+    );
+  }
+}

@@ -1,0 +1,24 @@
+import { pause } from "../async/mod.ts";
+import { type Bus, ensureHistoryStream, type Lane } from "../bus/mod.ts";
+import type { Config } from "../config/mod.ts";
+import { type Logger, messageOf } from "../model/mod.ts";
+
+const CHECK_MS = 30_000;
+
+/** Keeps the lanes' history streams in being. Pods do not depend on them, so a failure is only reported. */
+export async function keepHistory(
+  bus: Bus,
+  lanes: Lane[],
+  limits: Config["history"],
+  log: Logger,
+  signal: AbortSignal,
+): Promise<void> {
+  for (let reported = false; !signal.aborted; await pause(CHECK_MS, signal)) {
+    const results = await Promise.allSettled(lanes.map((lane) => ensureHistoryStream(bus, lane, limits)));
+    const failure = results.find((result) => result.status === "rejected");
+    if (failure && !reported && bus.connected) {
+      log.warn(`no history is kept: ${messageOf(failure.reason)}; give NATS more disk, or lower history.maxBytes`);
+    }
+    reported = failure !== undefined;
+  }
+}

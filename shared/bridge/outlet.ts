@@ -1,0 +1,212 @@
+import { randomUUID } from "node:crypto";
+import { pause } from "../async/mod.ts";
+import {
+  type Bus,
+  EPOCH_SLOT,
+  ensureStateStream,
+  isMarker,
+  kindToken,
+  type Lane,
+  listedSlot,
+  StateStream,
+  type Term,
+} from "../bus/mod.ts";
+import { type Change, digest, envelopeOf, isDeletion, type Kind, type KubeObject, messageOf } from "../model/mod.ts";
+import { letConsumersCatchUp } from "./pacing.ts";
+import { SlotQueue } from "./slot-queue.ts";
+import { standIn } from "./trim.ts";
+
+/** An object on its way out. */
+export interface Parcel {
+  object: KubeObject;
+  json: string;
+  shared?: true;
+}
+
+type Step = { change: "changed"; parcel: Parcel } | { change: "deleted"; parcel?: Parcel } | { change: "moved" };
+
+/** What the stream holds in a slot. */
+interface Held {
+  sequence: number;
+  uid?: string;
+  /** A digest of the object. Unset for a tombstone. */
+  version?: string;
+}
+
+/** Room for an event's attributes and for the headers that NATS adds. */
+const ENVELOPE_BYTES = 4096;
+
+/** Publishes to one lane's state stream what differs from what it holds. It lasts as long as that stream's epoch. */
+export class Outlet {
+  readonly lane: Lane;
+  /** Set once the stream is open. */
+  epoch?: string;
+  readonly #bus: Bus;
+  readonly #term: Term;
+  readonly #stream: StateStream;
+  readonly #held = new Map<string, Held>();
+  readonly #wanted = new Set<string>();
+  readonly #queue: SlotQueue<Step>;
+  #complaint = "";
+
+  constructor(bus: Bus, lane: Lane, term: Term) {
+    this.lane = lane;
+    this.#bus = bus;
+    this.#term = term;
+    this.#stream = new StateStream(bus, lane);
+    this.#queue = new SlotQueue({
+      perform: (slot, step) => this.#insist(() => this.#perform(slot, step)),
+      breathe: () => letConsumersCatchUp(bus, lane, term.signal),
+    });
+  }
+
+  /** Learns what the stream holds, and then starts to publish. A stream that is new or was damaged gets a new epoch. */
+  async open(damaged: boolean): Promise<void> {
+    await this.#insist(async () => {
+      await ensureStateStream(this.#bus, this.lane);
+      const junk = await this.#scan();
+      const epoch = (await this.#stream.read(EPOCH_SLOT))?.text;
+      if (!epoch || junk || damaged) await this.#stream.mark(EPOCH_SLOT, randomUUID());
+      this.epoch = (await this.#stream.read(EPOCH_SLOT))?.text;
+    });
+    this.#queue.start();
+  }
+
+  /** False once the stream has lost what it held. */
+  async isIntact(): Promise<boolean> {
+    try {
+      await ensureStateStream(this.#bus, this.lane);
+      return (await this.#stream.read(EPOCH_SLOT))?.text === this.epoch;
+    } catch {
+      return true;
+    }
+  }
+
+  /** What is `listed` yields to what has just happened, so that a new pod does not wait for a whole catch-up. */
+  put(slot: string, parcel: Parcel, listed: boolean): void {
+    this.#wanted.add(slot);
+    this.#queue.add(slot, { change: "changed", parcel }, listed);
+  }
+
+  bury(slot: string, last?: Parcel): void {
+    this.#wanted.delete(slot);
+    this.#queue.add(slot, { change: "deleted", parcel: last });
+  }
+
+  /** The object has another address now, which is no deletion. */
+  withdraw(slot: string): void {
+    this.#wanted.delete(slot);
+    this.#queue.add(slot, { change: "moved" });
+  }
+
+  /** Every object of the kind has been put. Ends those that are left over, and then marks the list complete. */
+  async complete(kind: Kind, existingUids: Set<string | undefined>): Promise<void> {
+    await this.#queue.started;
+    const prefix = `${kindToken(kind)}.`;
+    for (const [slot, { uid, version }] of this.#held) {
+      if (!version || !slot.startsWith(prefix) || this.#wanted.has(slot) || this.#queue.has(slot)) continue;
+      if (uid && existingUids.has(uid)) this.withdraw(slot);
+      else this.bury(slot);
+    }
+    await this.#queue.drained(prefix);
+    await this.markListed(kind);
+  }
+
+  async markListed(kind: Kind): Promise<void> {
+    await this.#queue.started;
+    await this.#insist(() => this.#stream.mark(listedSlot(kind), "complete"));
+  }
+
+  /** Returns whether it removed anything that was no event. */
+  async #scan(): Promise<boolean> {
+    let junk = false;
+    for await (const { slot, sequence, event } of this.#stream.scan(">")) {
+      if (this.#term.signal.aborted) break;
+      if (isMarker(slot) || event?.emitter !== undefined) {
+        if (event && isDeletion(event)) this.#stream.removeLater(slot, sequence);
+      } else if (!event) {
+        await this.#stream.remove(sequence);
+        junk = true;
+      } else if (isDeletion(event)) {
+        this.#stream.removeLater(slot, sequence);
+      } else {
+        this.#held.set(slot, {
+          sequence,
+          uid: event.data.metadata.uid,
+          version: versionOf(JSON.stringify(event.data)),
+        });
+      }
+    }
+    return junk;
+  }
+
+  async #perform(slot: string, step: Step): Promise<void> {
+    const held = this.#held.get(slot);
+    if (step.change === "moved") {
+      if (held && this.#term.isLive()) await this.#stream.remove(held.sequence);
+      this.#held.delete(slot);
+    } else if (step.change === "deleted") {
+      await this.#bury(slot, step.parcel);
+    } else {
+      const parcel = this.#fitting(step.parcel);
+      const [uid, version] = [parcel.object.metadata.uid, versionOf(parcel.json)];
+      if (held?.version === version) return;
+      if (held && held.uid !== uid) await this.#bury(slot);
+      this.#held.set(slot, { sequence: await this.#publish(slot, "changed", parcel), uid, version });
+    }
+  }
+
+  async #bury(slot: string, known?: Parcel): Promise<void> {
+    const last = known ?? (await this.#lastParcel(slot));
+    if (last) await this.#publish(slot, "deleted", this.#fitting(last));
+    this.#held.delete(slot);
+  }
+
+  async #lastParcel(slot: string): Promise<Parcel | undefined> {
+    const event = (await this.#stream.read(slot))?.event;
+    if (!event || isDeletion(event)) return undefined;
+    return { object: event.data, json: JSON.stringify(event.data), shared: event.shared };
+  }
+
+  /** Fenced by the slot's last sequence, and sent only while this process knows that it leads. */
+  async #publish(slot: string, change: Change, { object, json, shared }: Parcel): Promise<number> {
+    const { cluster, link } = this.lane;
+    const envelope = JSON.stringify(envelopeOf(object, change, { cluster, link, shared, time: new Date() }));
+    const text = `${envelope.slice(0, -1)},"data":${json}}`;
+    for (let fence = this.#held.get(slot)?.sequence ?? 0; this.#term.isLive(); ) {
+      const sequence = await this.#stream.putText(slot, text, fence, change === "deleted");
+      if (sequence !== undefined) return sequence;
+      // A tombstone is there, or the last word of an earlier leader, which is older than this leader's list.
+      fence = (await this.#stream.read(slot))?.sequence ?? 0;
+    }
+    throw new Error("this process no longer leads");
+  }
+
+  #fitting(parcel: Parcel): Parcel {
+    const limit = this.#bus.server.maxPayload - ENVELOPE_BYTES;
+    if (parcel.json.length * 3 <= limit || Buffer.byteLength(parcel.json) <= limit) return parcel;
+    const why = `it takes ${Buffer.byteLength(parcel.json)} bytes, and NATS carries ${limit}: raise its max_payload`;
+    const { kind, metadata } = parcel.object;
+    this.#bus.log.warn({ kind, namespace: metadata.namespace, object: metadata.name }, `too large for the bus: ${why}`);
+    const object = standIn(parcel.object, why);
+    return { ...parcel, object, json: JSON.stringify(object) };
+  }
+
+  /** Tries until it works or the term ends. */
+  async #insist(action: () => Promise<void>): Promise<void> {
+    for (const { signal } = this.#term; !signal.aborted; await pause(500, signal)) {
+      try {
+        return await action();
+      } catch (error) {
+        const complaint = `cannot publish ${this.lane.cluster}'s events: ${messageOf(error)}; retrying`;
+        if (!this.#bus.connected || !this.#term.isLive() || complaint === this.#complaint) continue;
+        this.#complaint = complaint;
+        this.#bus.log.warn({ link: this.lane.link }, complaint);
+      }
+    }
+  }
+}
+
+function versionOf(json: string): string {
+  return digest(json, 12);
+}

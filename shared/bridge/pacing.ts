@@ -1,0 +1,15 @@
+import { pause } from "../async/mod.ts";
+import { type Bus, type Lane, listConsumers } from "../bus/mod.ts";
+
+const TOLERATED_LAG = 256;
+/** A function that is slow or absent may slow a relist this much for each chunk, and no more. */
+const PATIENCE_MS = 500;
+
+/** A consumer delivers in order, so a relist that ran far ahead of it would keep each new event waiting. */
+export async function letConsumersCatchUp(bus: Bus, lane: Lane, signal: AbortSignal): Promise<void> {
+  for (const deadline = performance.now() + PATIENCE_MS; performance.now() < deadline && !signal.aborted; ) {
+    const consumers = await listConsumers(bus, "state", lane).catch(() => []);
+    if (consumers.length > 0 && consumers.every(({ num_pending }) => num_pending < TOLERATED_LAG)) return;
+    await pause(50, signal);
+  }
+}

@@ -1,0 +1,42 @@
+import { pause } from "../async/mod.ts";
+import type { KubeClient } from "../kube/mod.ts";
+import { type Logger, messageOf } from "../model/mod.ts";
+
+const EVERY_MS = 3000;
+const RETRY_MS = 1000;
+const SILENCE_MS = 10_000;
+
+/** Keeps asking a cluster who it is, which also shows that it answers. */
+export class Probe {
+  clusterId?: string;
+  readonly #client: KubeClient;
+  readonly #log: Logger;
+  #answeredAt = Number.NEGATIVE_INFINITY;
+
+  constructor(client: KubeClient, log: Logger) {
+    this.#client = client;
+    this.#log = log;
+  }
+
+  get isAnswering(): boolean {
+    return performance.now() - this.#answeredAt < SILENCE_MS;
+  }
+
+  /** Calls `onIdentity` with the first answer, and again whenever another cluster answers at the address. */
+  async run(onIdentity: (clusterId: string) => void, signal: AbortSignal): Promise<void> {
+    for (let complaint = ""; !signal.aborted; await pause(complaint ? RETRY_MS : EVERY_MS, signal)) {
+      try {
+        const id = await this.#client.id(signal);
+        this.#answeredAt = performance.now();
+        if (complaint) this.#log.info(`cluster "${this.#client.name}" answers again`);
+        complaint = "";
+        if (id === this.clusterId) continue;
+        this.clusterId = id;
+        onIdentity(id);
+      } catch (error) {
+        if (!complaint && !signal.aborted) this.#log.warn(`${messageOf(error)}; retrying`);
+        complaint = messageOf(error);
+      }
+    }
+  }
+}

@@ -1,0 +1,122 @@
+import { clusterLane, type Lane } from "../bus/mod.ts";
+import {
+  ANNOTATION,
+  inNamespace,
+  isKind,
+  isMirror,
+  type KubeObject,
+  LABEL,
+  lends,
+  NAMESPACE,
+  type Namespace,
+  NODE,
+  type Node,
+  type Owner,
+  ownerOf,
+  POD,
+  type Pod,
+  type Side,
+  sameKind,
+} from "../model/mod.ts";
+import { type BridgePlan, CORE_KINDS, type Interest, isAmong, type LinkEnd } from "./plan.ts";
+
+/** One lane that an object goes to, and the object as that lane has it. */
+export interface Place {
+  lane: Lane;
+  object: KubeObject;
+  shared?: true;
+}
+
+/** Addresses a cluster's objects. It knows the mirrors and the namespaces, since addresses depend on them. */
+export class Router {
+  plan: BridgePlan;
+  readonly mirrors = new Map<string, Node>();
+  readonly namespaces = new Map<string, Namespace>();
+
+  constructor(plan: BridgePlan) {
+    this.plan = plan;
+  }
+
+  placesOf(object: KubeObject): Place[] {
+    const places = this.#ends("tenant").length > 0 ? this.#asTenant(object) : [];
+    if (this.#ends("host").length === 0) return places;
+    const fresh = ({ lane }: Place): boolean => !places.some((place) => place.lane.id === lane.id);
+    return [...places, ...this.#asHost(object).filter(fresh)];
+  }
+
+  /** The end of the link on whose mirror a tenant pod is. */
+  endOfPod({ spec }: Pod): LinkEnd | undefined {
+    const mirror = this.mirrors.get(spec.nodeName ?? "");
+    return mirror && this.#endOfMirror(mirror);
+  }
+
+  /** The IDs of the clusters that the link's mirrors or host namespaces were made for. */
+  peerIds({ link, side }: LinkEnd): string[] {
+    const made =
+      side === "tenant"
+        ? [...this.mirrors.values()].filter(({ metadata }) => metadata.labels?.[LABEL.host] === link.host)
+        : [...this.namespaces.values()].filter(
+            (each) => each.metadata.labels?.[LABEL.tenant] === link.tenant && !each.metadata.deletionTimestamp,
+          );
+    return [...new Set(made.flatMap(({ metadata }) => metadata.annotations?.[ANNOTATION.peerId] ?? []))];
+  }
+
+  #asTenant(object: KubeObject): Place[] {
+    const own = clusterLane(this.plan.cluster);
+    if (isKind(POD, object)) return [{ lane: this.endOfPod(object)?.lane ?? own, object }];
+    if (sameKind(NODE, object)) return [{ lane: this.#endOfMirror(object)?.lane ?? own, object }];
+    const interests = this.#interests("tenant", object);
+    const wholeCluster = sameKind(NAMESPACE, object) || interests.some(({ perLink }) => !perLink);
+    const copies = interests.some(({ perLink }) => perLink) ? this.#ends("tenant") : [];
+    return this.#spread(object, wholeCluster, copies);
+  }
+
+  #asHost(object: KubeObject): Place[] {
+    const owner = this.#ownerOf(object);
+    if (owner) {
+      const end = this.#ends("host").find(({ link }) => link.tenant === owner.tenant);
+      const wanted = isAmong(CORE_KINDS, object) || this.#interests("host", object).length > 0;
+      return end && wanted ? [{ lane: end.lane, object: inNamespace(object, owner.namespace) }] : [];
+    }
+    if (sameKind(POD, object)) return [];
+    const interests = this.#interests("host", object).filter(({ linkOnly }) => !linkOnly);
+    if (!isKind(NODE, object)) {
+      const copies = interests.some(({ perLink }) => perLink) ? this.#ends("host") : [];
+      return this.#spread(
+        object,
+        interests.some(({ perLink }) => !perLink),
+        copies,
+      );
+    }
+    if (isMirror(object)) return [];
+    const askedByTenants = interests.some(({ runsOn }) => runsOn === "tenant");
+    const copies = askedByTenants ? this.#ends("host").filter(({ link }) => lends(link, object) === true) : [];
+    return this.#spread(object, true, copies);
+  }
+
+  #spread(object: KubeObject, wholeCluster: boolean, copies: LinkEnd[]): Place[] {
+    const places = copies.map(({ lane }): Place => ({ lane, object, shared: true }));
+    return wholeCluster ? [{ lane: clusterLane(this.plan.cluster), object }, ...places] : places;
+  }
+
+  /** What the host's controllers make in a tenant's host namespace is the tenant's too, but a pod never is. */
+  #ownerOf(object: KubeObject): Owner | undefined {
+    const labelled = ownerOf(object);
+    if (labelled || sameKind(POD, object)) return labelled;
+    const namespace = this.namespaces.get(object.metadata.namespace ?? "");
+    return namespace && ownerOf(namespace);
+  }
+
+  #endOfMirror({ metadata }: KubeObject): LinkEnd | undefined {
+    const host = metadata.labels?.[LABEL.host];
+    return this.plan.ends.find(({ side, link }) => side === "tenant" && link.host === host);
+  }
+
+  #ends(side: Side): LinkEnd[] {
+    return this.plan.ends.filter((end) => end.side === side);
+  }
+
+  #interests(side: Side, object: KubeObject): Interest[] {
+    return this.plan.interests.filter((interest) => interest.side === side && sameKind(interest, object));
+  }
+}

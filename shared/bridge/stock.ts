@@ -1,0 +1,158 @@
+import { clusterLane, kindToken } from "../bus/mod.ts";
+import {
+  EVENT,
+  isFinished,
+  isKind,
+  isMirror,
+  type Kind,
+  type KubeObject,
+  LABEL,
+  NAMESPACE,
+  type Namespace,
+  NODE,
+  NODE_USAGE,
+  type Node,
+  type NodeUsage,
+  ownerOf,
+  POD,
+  type Pod,
+  sameJson,
+  sameKind,
+  TAINT,
+  whyNotForwarded,
+} from "../model/mod.ts";
+import { Needs } from "./needs.ts";
+import type { Outlet } from "./outlet.ts";
+import { type BridgePlan, isAmong, NEEDED_KINDS, type Watch } from "./plan.ts";
+import { Router } from "./router.ts";
+import { Shelf } from "./shelf.ts";
+import { Usage } from "./usage.ts";
+
+const HOST_NAMESPACE = /-[0-9a-f]{6}$/;
+
+/** All that a bridge has in memory: a shelf for each watched kind, and what is derived from them. */
+export class Stock {
+  readonly router: Router;
+  readonly #outlets: Map<string, Outlet>;
+  readonly #shelves = new Map<string, Shelf>();
+  readonly #needs = new Map<string, Needs>();
+  readonly #usage: Usage;
+
+  constructor(plan: BridgePlan, outlets: Map<string, Outlet>) {
+    this.router = new Router(plan);
+    this.#outlets = outlets;
+    const placesOf = (object: NodeUsage) => (this.#isHost ? [{ lane: clusterLane(plan.cluster), object }] : []);
+    this.#usage = new Usage(new Shelf({ kind: NODE_USAGE, outlets, placesOf }));
+  }
+
+  /** A shelf for a watch that begins. It takes the place of an earlier one for the kind. */
+  newShelf(watch: Watch): Shelf {
+    const shelf = new Shelf({
+      kind: watch.kind,
+      outlets: this.#outlets,
+      placesOf: (object) => this.router.placesOf(object),
+      keeps: (object) => mayBeGivenToLink(object, watch),
+      onChange: (key, object) => this.#derive(watch.kind, key, object),
+    });
+    // What the earlier watch saw counts as unconfirmed and outdated until the new one has listed it.
+    for (const [key, item] of this.#shelfOf(watch.kind)?.items ?? []) shelf.items.set(key, { ...item, version: "" });
+    this.#shelves.set(kindToken(watch.kind), shelf);
+    return shelf;
+  }
+
+  dropShelf(kind: Kind): void {
+    this.#shelves.delete(kindToken(kind));
+  }
+
+  isComplete(kind: Kind): boolean {
+    return this.#shelfOf(kind)?.isComplete ?? false;
+  }
+
+  /** Addresses everything by a new plan. */
+  replan(plan: BridgePlan): void {
+    this.router.plan = plan;
+    const lanes = plan.ends.filter(({ side }) => side === "tenant").map(({ lane }) => lane);
+    for (const id of this.#needs.keys()) if (!lanes.some((lane) => lane.id === id)) this.#needs.delete(id);
+    const itemsOf = (kind: Kind) => this.#shelfOf(kind)?.items ?? new Map();
+    for (const lane of lanes) {
+      if (!this.#needs.has(lane.id)) this.#needs.set(lane.id, new Needs(lane, this.#outlets, itemsOf));
+    }
+    for (const shelf of [...this.#shelves.values(), this.#usage.shelf]) shelf.readdress();
+    this.startDerived();
+  }
+
+  /** Publishes what is derived, as far as the lists that it depends on are complete. */
+  startDerived(): void {
+    if (!this.isComplete(POD)) return;
+    this.#usage.start();
+    if (NEEDED_KINDS.every((kind) => this.isComplete(kind))) for (const needs of this.#needs.values()) needs.start();
+  }
+
+  refill(outlet: Outlet): void {
+    const derived = [this.#usage.shelf, ...(this.#needs.get(outlet.lane.id)?.shelves ?? [])];
+    for (const shelf of derived) shelf.refill(outlet);
+    for (const shelf of this.#shelves.values()) shelf.refill(outlet, shelf === this.#shelfOf(POD));
+  }
+
+  get #isHost(): boolean {
+    return this.router.plan.ends.some(({ side }) => side === "host");
+  }
+
+  #shelfOf(kind: Kind): Shelf | undefined {
+    return this.#shelves.get(kindToken(kind));
+  }
+
+  #derive(kind: Kind, key: string, object: KubeObject | undefined): void {
+    if (sameKind(kind, POD)) this.#trackPod(key, object as Pod | undefined);
+    else if (sameKind(kind, NODE)) this.#trackNode(key, object);
+    else if (sameKind(kind, NAMESPACE)) this.#trackNamespace(key, object);
+    else if (isAmong(NEEDED_KINDS, kind)) for (const needs of this.#needs.values()) needs.touch(kind, key);
+  }
+
+  #trackPod(key: string, pod: Pod | undefined): void {
+    if (this.#isHost) this.#usage.track(key, pod);
+    const forwardedTo = pod && this.#laneThatForwards(pod);
+    for (const { lane, link } of this.router.plan.ends) {
+      this.#needs.get(lane.id)?.track(key, lane.id === forwardedTo ? pod : undefined, link);
+    }
+  }
+
+  #laneThatForwards(pod: Pod): string | undefined {
+    const { mirrors, namespaces } = this.router;
+    const [end, mirror] = [this.router.endOfPod(pod), mirrors.get(pod.spec.nodeName ?? "")];
+    if (!end || !mirror || isFinished(pod)) return undefined;
+    const namespaceLabels = namespaces.get(pod.metadata.namespace ?? "")?.metadata.labels;
+    return whyNotForwarded(pod, { mirror, namespaceLabels }, end.link) ? undefined : end.lane.id;
+  }
+
+  #trackNode(name: string, node: Node | undefined): void {
+    const { mirrors } = this.router;
+    const before = mirrors.get(name);
+    // A deleted mirror is remade at once unless its host node is gone. Its pods keep their address meanwhile.
+    const orphans = (): boolean => [...(this.#shelfOf(POD)?.items.values() ?? [])].some((pod) => pod.nodeName === name);
+    if (node && isMirror(node)) mirrors.set(name, { ...node, status: undefined });
+    else if (node || !before || !orphans()) mirrors.delete(name);
+    else mirrors.set(name, { ...before, metadata: { ...before.metadata, annotations: undefined } });
+    if (bearing(before) !== bearing(mirrors.get(name))) this.#shelfOf(POD)?.readdress((pod) => pod.nodeName === name);
+  }
+
+  #trackNamespace(name: string, namespace: Namespace | undefined): void {
+    const { namespaces } = this.router;
+    const before = namespaces.get(name);
+    if (!namespace) return void namespaces.delete(name);
+    namespaces.set(name, namespace);
+    if (sameJson(before?.metadata.labels, namespace.metadata.labels)) return;
+    for (const shelf of this.#shelves.values()) shelf.readdress((item) => item.namespace === name);
+  }
+}
+
+/** All of a mirror that bears on its pods' addresses and needs. */
+function bearing(mirror: Node | undefined): string {
+  return `${mirror?.metadata.labels?.[LABEL.host]} ${mirror?.spec?.taints?.some(({ key }) => key === TAINT.optIn) ?? false}`;
+}
+
+/** Other people's pods and their Events are most of a host, and no link is ever given them. */
+function mayBeGivenToLink(object: KubeObject, { asTenant, fieldSelector }: Watch): boolean {
+  if (isKind(POD, object)) return asTenant || ownerOf(object) !== undefined;
+  return !(sameKind(EVENT, object) && fieldSelector) || HOST_NAMESPACE.test(object.metadata.namespace ?? "");
+}

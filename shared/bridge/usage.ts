@@ -1,0 +1,84 @@
+import {
+  addResources,
+  isFinished,
+  NODE_USAGE,
+  type NodeUsage,
+  ownerOf,
+  type Pod,
+  podRequests,
+  type Resources,
+  sameJson,
+  subtractResources,
+} from "../model/mod.ts";
+import type { Shelf } from "./shelf.ts";
+
+interface Claim {
+  node: string;
+  tenant: string;
+  requests: Resources;
+}
+
+/** A node's sums are published at most this often, and so a mirror's capacity is written at most this often. */
+const QUIET_MS = 1000;
+
+/** Sums what the unfinished pods on each node request. Other people's pods reach the bus only as these sums. */
+export class Usage {
+  readonly shelf: Shelf<NodeUsage>;
+  readonly #claims = new Map<string, Claim>();
+  readonly #sums = new Map<string, Map<string, Resources>>();
+  /** The nodes that were published just now, with whether they have changed since. */
+  readonly #quiet = new Map<string, boolean>();
+
+  constructor(shelf: Shelf<NodeUsage>) {
+    this.shelf = shelf;
+  }
+
+  track(key: string, pod: Pod | undefined): void {
+    const [before, claim] = [this.#claims.get(key), pod && claimOf(pod)];
+    if (sameJson(before, claim)) return;
+    if (claim) this.#claims.set(key, claim);
+    else this.#claims.delete(key);
+    if (before) this.#book(before, subtractResources);
+    if (claim) this.#book(claim, addResources);
+    if (!this.shelf.isComplete) return;
+    for (const node of new Set([before?.node, claim?.node])) if (node) this.#publishSoon(node);
+  }
+
+  /** The pods' list is complete, so the sums are right from now on. */
+  start(): void {
+    if (this.shelf.isComplete) return;
+    for (const node of this.#sums.keys()) this.#publish(node);
+    this.shelf.complete();
+  }
+
+  #book({ node, tenant, requests }: Claim, combine: (sum: Resources, requests: Resources) => Resources): void {
+    const sums = this.#sums.get(node) ?? new Map<string, Resources>();
+    const sum = combine(sums.get(tenant) ?? {}, requests);
+    if (sum.pods === "0") sums.delete(tenant);
+    else sums.set(tenant, sum);
+    if (sums.size > 0) this.#sums.set(node, sums);
+    else this.#sums.delete(node);
+  }
+
+  #publishSoon(node: string): void {
+    if (this.#quiet.has(node)) return void this.#quiet.set(node, true);
+    this.#publish(node);
+    this.#quiet.set(node, false);
+    setTimeout(() => {
+      const changed = this.#quiet.get(node);
+      this.#quiet.delete(node);
+      if (changed) this.#publishSoon(node);
+    }, QUIET_MS).unref();
+  }
+
+  #publish(name: string): void {
+    const sums = this.#sums.get(name);
+    if (sums) this.shelf.set({ ...NODE_USAGE, metadata: { name }, requests: Object.fromEntries(sums) });
+    else this.shelf.remove(name);
+  }
+}
+
+function claimOf(pod: Pod): Claim | undefined {
+  if (!pod.spec.nodeName || isFinished(pod)) return undefined;
+  return { node: pod.spec.nodeName, tenant: ownerOf(pod)?.tenant ?? "", requests: podRequests(pod) };
+}

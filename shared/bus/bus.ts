@@ -1,0 +1,179 @@
+import { setTimeout } from "node:timers/promises";
+import { createInbox, Events, type Msg, type NatsConnection, type PublishOptions } from "nats";
+import { pause } from "../async/mod.ts";
+import type { NatsConfig } from "../config/mod.ts";
+import type { Logger } from "../model/mod.ts";
+import { addresses, dial } from "./dial.ts";
+import { BusUnavailable, JetStreamError } from "./errors.ts";
+
+export type Message = Msg;
+export type Payload = string | Uint8Array;
+
+export interface RequestOptions extends Pick<PublishOptions, "headers"> {
+  timeoutMs?: number;
+}
+
+interface Pending {
+  subject: string;
+  deadline: number;
+  resolve(reply: Message): void;
+  reject(error: Error): void;
+}
+
+const REQUEST_TIMEOUT_MS = 5000;
+const NO_RESPONDERS = 503;
+
+/** The process's one connection to NATS. */
+export class Bus {
+  readonly config: NatsConfig;
+  readonly log: Logger;
+  connected = true;
+  readonly #connection: NatsConnection;
+  // The client's own requests cost a timer and a stack trace each, and every read of state is a request.
+  readonly #inbox = `${createInbox()}.`;
+  readonly #pending = new Map<string, Pending>();
+  readonly #expiry = setInterval(() => this.#expire(), 250).unref();
+  #serial = 0;
+  // What one turn of the event loop publishes goes out in one write.
+  #outbox: [subject: string, payload: Uint8Array, options?: PublishOptions][] = [];
+
+  /** Connects, or fails with a `BusUnavailable` that says why. */
+  static async connect(config: NatsConfig, log: Logger): Promise<Bus> {
+    return new Bus(await dial(config), config, log);
+  }
+
+  /** Tries until it connects, or returns nothing once the signal aborts. */
+  static async connectPatiently(config: NatsConfig, log: Logger, signal: AbortSignal): Promise<Bus | undefined> {
+    for (let reported = ""; !signal.aborted; await pause(500, signal)) {
+      try {
+        return await Bus.connect(config, log);
+      } catch (error) {
+        if (!(error instanceof BusUnavailable)) throw error;
+        if (error.message !== reported) log.warn(`${error.message}; retrying`);
+        reported = error.message;
+      }
+    }
+    return undefined;
+  }
+
+  private constructor(connection: NatsConnection, config: NatsConfig, log: Logger) {
+    this.#connection = connection;
+    this.config = config;
+    this.log = log;
+    this.subscribe(`${this.#inbox}*`, (reply) => this.#settle(reply));
+    void this.#followStatus();
+  }
+
+  get server(): { version: string; maxPayload: number; clustered: boolean } {
+    const info = this.#connection.info;
+    return {
+      version: info?.version ?? "",
+      maxPayload: info?.max_payload ?? 1 << 20,
+      clustered: Boolean(info?.cluster),
+    };
+  }
+
+  /** Sends without waiting. While NATS is out of reach, the message is lost. */
+  publish(subject: string, payload: Payload = "", options?: PublishOptions): void {
+    const bytes = typeof payload === "string" ? Buffer.from(payload) : payload;
+    if (this.#outbox.push([subject, bytes, options]) === 1) setImmediate(() => this.#send());
+  }
+
+  request(subject: string, payload: Payload = "", options: RequestOptions = {}): Promise<Message> {
+    if (!this.connected) return Promise.reject(new BusUnavailable("NATS is out of reach"));
+    const reply = this.#inbox + (this.#serial++).toString(36);
+    const deadline = performance.now() + (options.timeoutMs ?? REQUEST_TIMEOUT_MS);
+    return new Promise((resolve, reject) => {
+      this.#pending.set(reply, { subject, deadline, resolve, reject });
+      this.publish(subject, payload, { reply, headers: options.headers });
+    });
+  }
+
+  /** A call of JetStream's API, such as `STREAM.INFO.<name>`. */
+  async api<T>(endpoint: string, body?: object): Promise<T> {
+    return jetStreamAnswer(await this.request(`$JS.API.${endpoint}`, body && JSON.stringify(body)));
+  }
+
+  /** Returns the function that ends the subscription. */
+  subscribe(subject: string, onMessage: (message: Message) => void, queue?: string): () => void {
+    const callback = (error: Error | null, message: Message): void => {
+      if (!error) onMessage(message);
+    };
+    const subscription = this.#connection.subscribe(subject, { queue, callback });
+    return () => subscription.unsubscribe();
+  }
+
+  newInbox(): string {
+    return createInbox();
+  }
+
+  async close(): Promise<void> {
+    this.#send();
+    const patience = setTimeout(1000, undefined, { ref: false });
+    if (this.connected) await Promise.race([this.#connection.flush().catch(() => {}), patience]);
+    clearInterval(this.#expiry);
+    this.#disconnect();
+    await this.#connection.close();
+  }
+
+  #send(): void {
+    const outbox = this.#outbox;
+    this.#outbox = [];
+    if (!this.connected) return;
+    for (const [subject, payload, options] of outbox) {
+      try {
+        this.#connection.publish(subject, payload, options);
+      } catch (error) {
+        this.#take(options?.reply ?? "")?.reject(error as Error);
+      }
+    }
+  }
+
+  #take(reply: string): Pending | undefined {
+    const pending = this.#pending.get(reply);
+    this.#pending.delete(reply);
+    return pending;
+  }
+
+  #settle(reply: Message): void {
+    const pending = this.#take(reply.subject);
+    if (reply.data.length > 0 || reply.headers?.code !== NO_RESPONDERS) pending?.resolve(reply);
+    else pending?.reject(new BusUnavailable(`nothing answers on ${pending.subject}`));
+  }
+
+  #expire(): void {
+    const now = performance.now();
+    for (const [reply, { subject, deadline }] of this.#pending) {
+      if (deadline < now) this.#take(reply)?.reject(new BusUnavailable(`no answer in time on ${subject}`));
+    }
+  }
+
+  #disconnect(): void {
+    this.connected = false;
+    for (const reply of this.#pending.keys()) this.#take(reply)?.reject(new BusUnavailable("NATS is out of reach"));
+  }
+
+  async #followStatus(): Promise<void> {
+    const reported = new Set<string>();
+    for await (const { type, data, permissionContext } of this.#connection.status()) {
+      if (type === Events.Disconnect && this.connected) {
+        this.#disconnect();
+        this.log.warn(`lost the connection to NATS at ${addresses(this.config).join(", ")}; retrying`);
+      } else if (type === Events.Reconnect) {
+        this.connected = true;
+        reported.clear();
+        this.log.info("connected to NATS again");
+      } else if (type === Events.Error) {
+        const problem = `NATS refused ${permissionContext?.subject ?? "this client"}: ${data}`;
+        if (!reported.has(problem)) this.log.error(problem);
+        reported.add(problem);
+      }
+    }
+  }
+}
+
+export function jetStreamAnswer<T>(reply: Message): T {
+  const answer = JSON.parse(reply.string());
+  if (answer.error) throw new JetStreamError(answer.error.err_code, answer.error.description);
+  return answer;
+}

@@ -1,0 +1,70 @@
+import type { Kind } from "../model/mod.ts";
+import type { Bus } from "./bus.ts";
+import { CODE, unless } from "./errors.ts";
+import { TOMBSTONE_LIFE_MS } from "./state-stream.ts";
+import { NANOS_PER_MS } from "./streams.ts";
+import { kindToken, type Lane, type Store, slotsOf, streamName, subjectPrefix } from "./subjects.ts";
+
+/** How long a dead process keeps an event from the others. */
+export const ACK_WAIT_MS = 6000;
+
+/** A function's place in one stream, for one kind. All replicas share it. */
+export interface Consumer {
+  name: string;
+  store: Store;
+  lane: Lane;
+  kind: Kind;
+}
+
+export interface ConsumerInfo {
+  name: string;
+  config: { description?: string };
+  num_pending: number;
+  num_ack_pending: number;
+  num_waiting: number;
+}
+
+export function consumerName(reader: string, kind: Kind): string {
+  return `${reader}_${kindToken(kind)}`;
+}
+
+export interface Revision {
+  /** Stands for all that the function's work depends on besides its events. */
+  revision: string;
+  /** A consumer of another revision is made anew, and so delivers the whole state again: that wakes every key. */
+  rewind: boolean;
+}
+
+/** Makes the consumer, which only the lane's own site may do. */
+export async function ensureConsumer(bus: Bus, consumer: Consumer, { revision, rewind }: Revision): Promise<void> {
+  const { name, store, lane, kind } = consumer;
+  const stream = streamName(store, lane);
+  const path = `${stream}.${name}`;
+  const found = await bus.api<ConsumerInfo>(`CONSUMER.INFO.${path}`).catch(unless(CODE.consumerNotFound));
+  if (found && (!rewind || store === "history" || found.config.description === revision)) return;
+  if (found) await bus.api(`CONSUMER.DELETE.${path}`).catch(unless(CODE.consumerNotFound));
+  const config = {
+    durable_name: name,
+    description: revision,
+    filter_subject: subjectPrefix(store, lane) + slotsOf(kind),
+    deliver_policy: "all",
+    ack_policy: "explicit",
+    ack_wait: ACK_WAIT_MS * NANOS_PER_MS,
+    // An event that waits for a retry counts as pending, so any limit would let failing objects stop healthy ones.
+    max_ack_pending: -1,
+    ...(store === "state" && { inactive_threshold: (TOMBSTONE_LIFE_MS / 2) * NANOS_PER_MS }),
+  };
+  await bus.api(`CONSUMER.DURABLE.CREATE.${path}`, { stream_name: stream, config });
+}
+
+export async function listConsumers(bus: Bus, store: Store, lane: Lane): Promise<ConsumerInfo[]> {
+  const all: ConsumerInfo[] = [];
+  for (;;) {
+    type Page = { total: number; consumers: ConsumerInfo[] | null };
+    const { total, consumers } = await bus.api<Page>(`CONSUMER.LIST.${streamName(store, lane)}`, {
+      offset: all.length,
+    });
+    all.push(...(consumers ?? []));
+    if (!consumers?.length || all.length >= total) return all;
+  }
+}

@@ -1,0 +1,20 @@
+import { type CloudEvent, eventProblem } from "../model/mod.ts";
+import { type Lane, slotOf } from "./subjects.ts";
+
+export function textOf(bytes: Uint8Array): string {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength).toString();
+}
+
+/** The event in a message, or why there is none. An event counts only in the lane and slot where it belongs. */
+export function decodeEvent(lane: Lane, slot: string, bytes: Uint8Array): CloudEvent | string {
+  let event: CloudEvent;
+  try {
+    event = JSON.parse(textOf(bytes));
+  } catch {
+    return "it is not JSON";
+  }
+  const problem = eventProblem(event);
+  if (problem) return problem;
+  if (event.source !== `/clusters/${lane.cluster}` || event.link !== lane.link) return "it is another stream's";
+  return slotOf(lane, event.data, event.data.metadata, event.shared) === slot ? event : "it is another object's";
+}

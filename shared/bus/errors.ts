@@ -1,0 +1,30 @@
+/** NATS is out of reach, or nobody answered on it. Trying again is all there is to do. */
+export class BusUnavailable extends Error {}
+
+/** A refusal by JetStream, with its own code. */
+export class JetStreamError extends Error {
+  readonly code: number;
+
+  constructor(code: number, description: string) {
+    super(`JetStream: ${description}`);
+    this.code = code;
+  }
+}
+
+export const CODE = {
+  consumerNotFound: 10014,
+  noMessage: 10037,
+  streamNotFound: 10059,
+  wrongLastSequence: 10071,
+} as const;
+
+export function hasCode(error: unknown, code: number): boolean {
+  return error instanceof JetStreamError && error.code === code;
+}
+
+/** For `.catch`: turns one expected refusal into `undefined`. */
+export function unless(code: number): (error: unknown) => undefined {
+  return (error) => {
+    if (!hasCode(error, code)) throw error;
+  };
+}

@@ -1,0 +1,75 @@
+import { randomUUID } from "node:crypto";
+import { linkedAbort, pause } from "../async/mod.ts";
+import { messageOf } from "../model/mod.ts";
+import type { Bus } from "./bus.ts";
+import { BusUnavailable } from "./errors.ts";
+import { deleteMessage, ensureStream, NANOS_PER_MS, publishFenced } from "./streams.ts";
+import { leaderStream } from "./subjects.ts";
+
+const KEY_LIFE_MS = 5000;
+/** A leader trusts its key for less than it lives, counted from before it was sent. */
+const TRUST_MS = 4500;
+const RENEW_MS = 1000;
+const CAMPAIGN_MS = 500;
+
+/** One spell as the leader. */
+export interface Term {
+  signal: AbortSignal;
+  /** By this process's own monotonic clock, so it is false at once for a process that wakes from a freeze. */
+  isLive(): boolean;
+}
+
+/** Stands for election until the signal aborts, and runs `lead` in each term won. A term ends when `lead` does. */
+export async function campaign(
+  bus: Bus,
+  cluster: string,
+  lead: (term: Term) => Promise<void>,
+  signal: AbortSignal,
+): Promise<void> {
+  const { stream, subject } = leaderStream(cluster);
+  const key = { name: stream, subjects: [subject], storage: "memory", max_msgs_per_subject: 1 };
+  let [reported, ensured] = ["", false];
+  for (; !signal.aborted; await pause(CAMPAIGN_MS, signal)) {
+    try {
+      if (!ensured) await ensureStream(bus, { ...key, max_age: KEY_LIFE_MS * NANOS_PER_MS });
+      ensured = true;
+      await serveTerm(bus, cluster, lead, signal);
+      reported = "";
+    } catch (error) {
+      const unexpected = !(ensured && error instanceof BusUnavailable) && bus.connected;
+      const problem = `cannot elect a bridge for ${cluster}: ${messageOf(error)}; NATS needs JetStream, with room to spare`;
+      if (unexpected && problem !== reported) bus.log.warn(problem);
+      [reported, ensured] = [problem, false];
+    }
+  }
+}
+
+async function serveTerm(bus: Bus, cluster: string, lead: (term: Term) => Promise<void>, stop: AbortSignal) {
+  const { stream, subject } = leaderStream(cluster);
+  const holder = randomUUID();
+  let [sequence, trustedUntil] = [0, 0];
+  const renew = async (): Promise<boolean> => {
+    const sent = performance.now();
+    const stored = await publishFenced(bus, subject, holder, sequence);
+    if (stored !== undefined) [sequence, trustedUntil] = [stored, sent + TRUST_MS];
+    return stored !== undefined;
+  };
+  if (!(await renew())) return;
+
+  const term = linkedAbort(stop);
+  const isLive = (): boolean => performance.now() < trustedUntil && !term.signal.aborted;
+  const keepRenewing = async (): Promise<void> => {
+    do await pause(RENEW_MS, term.signal);
+    while (isLive() && (await renew().catch(() => true)));
+    term.abort();
+  };
+  const renewing = keepRenewing();
+  try {
+    await lead({ signal: term.signal, isLive });
+  } finally {
+    term.abort();
+    await renewing;
+    // A successor need not wait for the key to expire. After the key's life, its sequence may be another's.
+    if (performance.now() < trustedUntil && stop.aborted) await deleteMessage(bus, stream, sequence).catch(() => {});
+  }
+}

@@ -1,0 +1,19 @@
+// The only folder that knows NATS.
+export { Bus, type Message } from "./bus.ts";
+export {
+  type Consumer,
+  type ConsumerInfo,
+  consumerName,
+  ensureConsumer,
+  listConsumers,
+  type Revision,
+} from "./consumers.ts";
+export { BusUnavailable } from "./errors.ts";
+export { campaign, type Term } from "./leadership.ts";
+export * from "./operations.ts";
+export { type Delivery, pull } from "./pull.ts";
+export { type AnswerOptions, answer, ask, type Operation } from "./relay.ts";
+export type { State, Stored } from "./state.ts";
+export { StateStream, type StoredMessage, TOMBSTONE_LIFE_MS } from "./state-stream.ts";
+export { ensureHistoryStream, ensureStateStream } from "./streams.ts";
+export * from "./subjects.ts";

@@ -1,0 +1,92 @@
+import { backOff, Pulse, pause } from "../async/mod.ts";
+import { messageOf } from "../model/mod.ts";
+import type { Bus, Message } from "./bus.ts";
+import { ACK_WAIT_MS, type Consumer } from "./consumers.ts";
+import { StoredMessage } from "./state-stream.ts";
+import { NANOS_PER_MS } from "./streams.ts";
+import { streamName, subjectPrefix } from "./subjects.ts";
+
+export interface Delivery {
+  stored: StoredMessage;
+  /** Done with it. */
+  ack(): void;
+  /** Delivers it again, to any replica, unless it is superseded first. */
+  again(delayMs: number): void;
+}
+
+export interface PullOptions {
+  /** Makes the consumer where it is missing. */
+  ensure(): Promise<void>;
+  onDelivery(delivery: Delivery): void;
+  signal: AbortSignal;
+}
+
+const BATCH = 64;
+/** The most deliveries that a process holds unsettled. The rest stay in the stream, where they compact. */
+const MOST_HELD = 2 * BATCH;
+/** A frozen replica takes its share of deliveries until its pull expires. */
+const PULL_MS = 4000;
+const PULL_EXPIRED = 408;
+
+/**
+ * Takes a consumer's messages until the signal aborts. The client's own `consume` cannot be told to hold back, and
+ * does not notice a consumer that is gone.
+ */
+export async function pull(bus: Bus, consumer: Consumer, { ensure, onDelivery, signal }: PullOptions): Promise<void> {
+  const { store, lane, name } = consumer;
+  const next = `$JS.API.CONSUMER.MSG.NEXT.${streamName(store, lane)}.${name}`;
+  const request = JSON.stringify({ batch: BATCH, expires: PULL_MS * NANOS_PER_MS });
+  const prefix = subjectPrefix(store, lane);
+  const inbox = bus.newInbox();
+  const held = new Set<string>();
+  const progress = new Pulse();
+  /** How many more messages the open pull may bring. A status that ends it in good order makes that none. */
+  let awaited = 0;
+
+  const settle = (reply: string, verdict: string): void => {
+    bus.publish(reply, verdict);
+    if (held.delete(reply) && awaited === 0 && held.size === MOST_HELD - BATCH) progress.send();
+  };
+  const onMessage = (message: Message): void => {
+    const { reply } = message;
+    if (!reply) {
+      if (message.headers?.code === PULL_EXPIRED) awaited = 0;
+      progress.send();
+      return;
+    }
+    held.add(reply);
+    if (awaited > 0 && --awaited === 0) progress.send();
+    onDelivery({
+      stored: new StoredMessage(lane, message.subject.slice(prefix.length), streamSequence(reply), message.data),
+      ack: () => settle(reply, "+ACK"),
+      again: (delayMs) => settle(reply, `-NAK {"delay":${Math.max(1, Math.round(delayMs)) * NANOS_PER_MS}}`),
+    });
+  };
+
+  const unsubscribe = bus.subscribe(inbox, onMessage);
+  const keepHeld = setInterval(() => held.forEach((reply) => void bus.publish(reply, "+WPI")), ACK_WAIT_MS / 3);
+  for (let failures = 0; !signal.aborted; ) {
+    try {
+      await ensure();
+      for (awaited = 0; awaited === 0 && !signal.aborted; failures = 0) {
+        while (held.size > MOST_HELD - BATCH && !signal.aborted) await progress.wait(PULL_MS, signal);
+        if (signal.aborted) break;
+        awaited = BATCH;
+        bus.publish(next, request, { reply: inbox });
+        await progress.wait(PULL_MS + 1000, signal);
+      }
+      await pause(100, signal);
+    } catch (error) {
+      bus.log[++failures === 8 && bus.connected ? "warn" : "debug"](`cannot subscribe ${name}: ${messageOf(error)}`);
+      await pause(backOff(failures, 50, 2000), signal);
+    }
+  }
+  clearInterval(keepHeld);
+  unsubscribe();
+}
+
+/** From `$JS.ACK.….<stream sequence>.<consumer sequence>.<time>.<pending>`, which has two layouts. */
+function streamSequence(reply: string): number {
+  const tokens = reply.split(".");
+  return Number(tokens[tokens.length === 9 ? 5 : 7]);
+}

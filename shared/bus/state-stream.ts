@@ -1,0 +1,140 @@
+import { type CloudEvent, isDeletion, type Kind } from "../model/mod.ts";
+import type { Bus } from "./bus.ts";
+import { decodeEvent, textOf } from "./decode.ts";
+import { BusUnavailable, CODE, unless } from "./errors.ts";
+import type { State, Stored } from "./state.ts";
+import { deleteMessage, publishFenced, replicasOf } from "./streams.ts";
+import { type Lane, listedSlot, streamName, subjectPrefix } from "./subjects.ts";
+
+/** Longer than an unread consumer lives, so a function that missed a tombstone starts over with every key. */
+export const TOMBSTONE_LIFE_MS = 10 * 60_000;
+const LISTED_TRUST_MS = 1000;
+
+type Query = { last_by_subj: string } | { seq: number; next_by_subj: string };
+
+/** A message that is parsed only if its event is asked for. */
+export class StoredMessage implements Stored {
+  readonly slot: string;
+  readonly sequence: number;
+  readonly #lane: Lane;
+  readonly #bytes: Uint8Array;
+  #decoded?: CloudEvent | string;
+
+  constructor(lane: Lane, slot: string, sequence: number, bytes: Uint8Array) {
+    this.slot = slot;
+    this.sequence = sequence;
+    this.#lane = lane;
+    this.#bytes = bytes;
+  }
+
+  /** The event, or why there is none. */
+  get decoded(): CloudEvent | string {
+    this.#decoded ??= decodeEvent(this.#lane, this.slot, this.#bytes);
+    return this.#decoded;
+  }
+
+  get event(): CloudEvent | undefined {
+    return typeof this.decoded === "string" ? undefined : this.decoded;
+  }
+
+  get text(): string {
+    return textOf(this.#bytes);
+  }
+}
+
+/** A lane's state stream. Either side may read it; only the lane's own site writes. */
+export class StateStream implements State {
+  readonly lane: Lane;
+  readonly #bus: Bus;
+  readonly #name: string;
+  readonly #prefix: string;
+  readonly #listedUntil = new Map<string, number>();
+
+  constructor(bus: Bus, lane: Lane) {
+    this.lane = lane;
+    this.#bus = bus;
+    this.#name = streamName("state", lane);
+    this.#prefix = subjectPrefix("state", lane);
+  }
+
+  read(slot: string): Promise<StoredMessage | undefined> {
+    return this.#fetch({ last_by_subj: this.#prefix + slot });
+  }
+
+  async *scan(pattern: string): AsyncIterable<StoredMessage> {
+    for (let seq = 1; ; ) {
+      const next = await this.#fetch({ seq, next_by_subj: this.#prefix + pattern });
+      if (!next) return;
+      yield next;
+      seq = next.sequence + 1;
+    }
+  }
+
+  async isListed(kind: Kind): Promise<boolean> {
+    const slot = listedSlot(kind);
+    if (performance.now() < (this.#listedUntil.get(slot) ?? 0)) return true;
+    if (!(await this.read(slot))) return false;
+    this.#listedUntil.set(slot, performance.now() + LISTED_TRUST_MS);
+    return true;
+  }
+
+  async put(slot: string, event: CloudEvent, fence: number): Promise<boolean> {
+    return (await this.putText(slot, JSON.stringify(event), fence, isDeletion(event))) !== undefined;
+  }
+
+  /** Like `put` for an event that is JSON already, and returns its sequence. History gets it once state has. */
+  async putText(slot: string, text: string, fence: number, tombstone: boolean): Promise<number | undefined> {
+    const bytes = Buffer.from(text);
+    const sequence = await publishFenced(this.#bus, this.#prefix + slot, bytes, fence);
+    if (sequence === undefined) return undefined;
+    this.#bus.publish(subjectPrefix("history", this.lane) + slot, bytes);
+    if (tombstone) this.removeLater(slot, sequence);
+    return sequence;
+  }
+
+  /** Sets a marker, which is no event and has no history. */
+  async mark(slot: string, value: string): Promise<void> {
+    await publishFenced(this.#bus, this.#prefix + slot, value, (await this.read(slot))?.sequence ?? 0);
+  }
+
+  remove(sequence: number): Promise<void> {
+    return deleteMessage(this.#bus, this.#name, sequence);
+  }
+
+  /** A tombstone that outlives this process is found by the bridge's next leader. */
+  removeLater(slot: string, sequence: number): void {
+    const removeIfStillThere = async (): Promise<void> => {
+      // Sequences begin again in a stream that was remade.
+      const stored = await this.read(slot);
+      if (stored?.sequence === sequence && stored.event && isDeletion(stored.event)) await this.remove(sequence);
+    };
+    setTimeout(() => removeIfStillThere().catch(() => {}), TOMBSTONE_LIFE_MS).unref();
+  }
+
+  #fetch(query: Query): Promise<StoredMessage | undefined> {
+    // Any replica answers a direct get, and a follower's answer may be stale.
+    return replicasOf(this.#bus) > 1 ? this.#fetchFromLeader(query) : this.#fetchDirectly(query);
+  }
+
+  async #fetchDirectly(query: Query): Promise<StoredMessage | undefined> {
+    const endpoint = `$JS.API.DIRECT.GET.${this.#name}`;
+    const { headers, data } = await ("last_by_subj" in query
+      ? this.#bus.request(`${endpoint}.${query.last_by_subj}`)
+      : this.#bus.request(endpoint, JSON.stringify(query)));
+    if (headers?.code === 404) return undefined;
+    if (!headers || headers.code) throw new BusUnavailable(`cannot read ${this.#name}: ${headers?.description}`);
+    return this.#stored(headers.last("Nats-Subject"), Number(headers.last("Nats-Sequence")), data);
+  }
+
+  async #fetchFromLeader(query: Query): Promise<StoredMessage | undefined> {
+    type Answer = { message: { subject: string; seq: number; data?: string } };
+    const answer = await this.#bus.api<Answer>(`STREAM.MSG.GET.${this.#name}`, query).catch(unless(CODE.noMessage));
+    if (!answer) return undefined;
+    const { subject, seq, data = "" } = answer.message;
+    return this.#stored(subject, seq, Buffer.from(data, "base64"));
+  }
+
+  #stored(subject: string, sequence: number, bytes: Uint8Array): StoredMessage {
+    return new StoredMessage(this.lane, subject.slice(this.#prefix.length), sequence, bytes);
+  }
+}

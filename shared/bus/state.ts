@@ -1,0 +1,22 @@
+import type { CloudEvent, Kind } from "../model/mod.ts";
+import type { Lane } from "./subjects.ts";
+
+/** One slot's message. */
+export interface Stored {
+  slot: string;
+  sequence: number;
+  /** Unset where the message is no usable event. */
+  readonly event: CloudEvent | undefined;
+}
+
+/** A lane's newest event for each object. NATS holds the real one; a replay or a test holds its own. */
+export interface State {
+  readonly lane: Lane;
+  read(slot: string): Promise<Stored | undefined>;
+  /** The slots that match a pattern with NATS wildcards. One that is overwritten meanwhile may come twice. */
+  scan(pattern: string): AsyncIterable<Stored>;
+  /** Whether a missing slot of this kind means that there is no such object. */
+  isListed(kind: Kind): Promise<boolean>;
+  /** Stores the event if its slot is still at sequence `fence` (0: empty), and says whether it was. */
+  put(slot: string, event: CloudEvent, fence: number): Promise<boolean>;
+}

@@ -1,0 +1,72 @@
+import { headers } from "nats";
+import type { Config } from "../config/mod.ts";
+import { type Bus, jetStreamAnswer, type Payload } from "./bus.ts";
+import { CODE, unless } from "./errors.ts";
+import { type Lane, streamName, subjectPrefix } from "./subjects.ts";
+
+type StreamConfig = { name: string; subjects: string[] } & Record<string, unknown>;
+
+export const NANOS_PER_MS = 1_000_000;
+
+export function replicasOf(bus: Bus): number {
+  return bus.config.replicas ?? (bus.server.clustered ? 3 : 1);
+}
+
+/** Makes the stream, or brings the settings given here up to date. */
+export async function ensureStream(bus: Bus, settings: StreamConfig): Promise<void> {
+  const wanted: StreamConfig = { ...settings, num_replicas: replicasOf(bus) };
+  const found = await bus
+    .api<{ config: StreamConfig }>(`STREAM.INFO.${wanted.name}`)
+    .catch(unless(CODE.streamNotFound));
+  if (!found) return void (await bus.api(`STREAM.CREATE.${wanted.name}`, wanted));
+  const outdated = Object.keys(wanted).some((key) => String(wanted[key]) !== String(found.config[key]));
+  if (outdated) await bus.api(`STREAM.UPDATE.${wanted.name}`, { ...found.config, ...wanted });
+}
+
+/** In memory, because on file a stream that is always overwritten takes a hundred times its size. */
+export function ensureStateStream(bus: Bus, lane: Lane): Promise<void> {
+  return ensureStream(bus, {
+    name: streamName("state", lane),
+    subjects: [`${subjectPrefix("state", lane)}>`],
+    storage: "memory",
+    max_msgs_per_subject: 1,
+    // NATS reserves a limit up front, so by default the lanes share the server's own.
+    max_bytes: bus.config.stateMaxBytes ?? -1,
+    discard: "new",
+    allow_direct: true,
+  });
+}
+
+export function ensureHistoryStream(bus: Bus, lane: Lane, { maxAgeMs, maxBytes }: Config["history"]): Promise<void> {
+  return ensureStream(bus, {
+    name: streamName("history", lane),
+    subjects: [`${subjectPrefix("history", lane)}>`],
+    storage: "file",
+    max_age: maxAgeMs * NANOS_PER_MS,
+    max_bytes: maxBytes,
+    duplicate_window: Math.min(maxAgeMs, 1000) * NANOS_PER_MS,
+  });
+}
+
+/** Stores a message if its subject is still at sequence `fence` (0: empty). Returns the new sequence, if it was. */
+export async function publishFenced(
+  bus: Bus,
+  subject: string,
+  body: Payload,
+  fence: number,
+): Promise<number | undefined> {
+  const expectation = headers();
+  expectation.append("Nats-Expected-Last-Subject-Sequence", String(fence));
+  const reply = await bus.request(subject, body, { headers: expectation });
+  try {
+    return jetStreamAnswer<{ seq: number }>(reply).seq;
+  } catch (error) {
+    return unless(CODE.wrongLastSequence)(error);
+  }
+}
+
+/** By sequence, because after a purge of a subject, lagging consumers skip their whole backlog. */
+export async function deleteMessage(bus: Bus, stream: string, sequence: number): Promise<void> {
+  // JetStream's refusal means that the message is gone already.
+  await bus.request(`$JS.API.STREAM.MSG.DELETE.${stream}`, JSON.stringify({ seq: sequence, no_erase: true }));
+}

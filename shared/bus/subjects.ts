@@ -1,0 +1,76 @@
+// Every name that podferry uses on NATS. They are a stored format, and sites upgrade separately: never change one.
+import type { Kind, LinkConfig, ObjectName, Side } from "../model/mod.ts";
+
+/** The events that one site writes for one audience. A lane has a state stream and a history stream. */
+export interface Lane {
+  /** `<cluster>`, or `<tenant>_<host>_<side>`. Cluster names are DNS labels, which have no `_`. */
+  id: string;
+  /** The cluster whose site writes it. */
+  cluster: string;
+  /** Unset for a cluster's own lane. */
+  link?: string;
+  side?: Side;
+}
+
+export type Store = "state" | "history";
+
+export function clusterLane(cluster: string): Lane {
+  return { id: cluster, cluster };
+}
+
+/** What one side of a link tells the other. */
+export function linkLane(link: LinkConfig, side: Side): Lane {
+  return { id: `${link.tenant}_${link.host}_${side}`, cluster: link[side], link: link.name, side };
+}
+
+export function streamName(store: Store, { id }: Lane): string {
+  return `podferry_${store}_${id}`;
+}
+
+export function subjectPrefix(store: Store, { id }: Lane): string {
+  return `podferry.${store}.${id}.`;
+}
+
+export function leaderStream(cluster: string): { stream: string; subject: string } {
+  return { stream: `podferry_leader_${cluster}`, subject: `podferry.leader.${cluster}` };
+}
+
+/** Where the site that writes a link's lane answers the other. */
+export function relaySubject({ id }: Lane, operation: string): string {
+  return `podferry.relay.${id}.${operation}`;
+}
+
+/** Any text as one subject token, reversibly: a dot becomes `_`, and any other odd byte `=XX`. */
+export function token(text: string): string {
+  return text.replace(/[^A-Za-z0-9-]/gu, (character) =>
+    character === "." ? "_" : Buffer.from(character).toString("hex").replace(/../g, "=$&"),
+  );
+}
+
+export function kindToken({ apiVersion, kind }: Kind): string {
+  const name = kind.toLowerCase();
+  return token(apiVersion === "v1" ? name : `${name}.${apiVersion.replace("/", ".")}`);
+}
+
+/** An object's subject within its lane: `<kind>.<namespace>.<name>`, with `=` for no namespace. */
+export function slotOf(lane: Lane, kind: Kind, { namespace, name }: ObjectName, shared?: boolean): string {
+  // In a host's lane, namespaces have the tenant's names, so the host's own `default` must not pass for the tenant's.
+  const hostsOwn = shared && lane.side === "host" ? "=" : "";
+  return `${kindToken(kind)}.${hostsOwn}${namespace ? token(namespace) : "="}.${token(name)}`;
+}
+
+export function slotsOf(kind: Kind, namespace?: string): string {
+  return `${kindToken(kind)}.${namespace ? token(namespace) : "*"}.*`;
+}
+
+/** Present once the kind's list is complete. No object's slot begins with `_`. */
+export function listedSlot(kind: Kind): string {
+  return `_listed.${kindToken(kind)}`;
+}
+
+/** Holds a value that changes whenever the lane's state may have lost something. */
+export const EPOCH_SLOT = "_epoch";
+
+export function isMarker(slot: string): boolean {
+  return slot.startsWith("_");
+}

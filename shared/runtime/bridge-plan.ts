@@ -1,0 +1,31 @@
+import type { BridgePlan, Interest, LinkEnd } from "../bridge/mod.ts";
+import { linkLane } from "../bus/mod.ts";
+import type { Config } from "../config/mod.ts";
+import type { Side } from "../model/mod.ts";
+import { type NamedFunction, runsPerLink, sideOf } from "./deployment.ts";
+import { tenantTerms } from "./link/terms.ts";
+import { consumersOf, postsOf } from "./posts.ts";
+
+const SIDES: Side[] = ["tenant", "host"];
+
+/** What a cluster's bridge must watch and whom it must tell, by the whole config. `server` is the cluster's URL. */
+export function bridgePlan(config: Config, functions: NamedFunction[], cluster: string, server: string): BridgePlan {
+  const posts = functions.flatMap((fn) => postsOf(fn, config.links));
+  const ends = SIDES.flatMap((side) =>
+    config.links
+      .filter((link) => link[side] === cluster)
+      .map((link): LinkEnd => {
+        const lane = linkLane(link, side);
+        const peerPosts = posts.filter((post) => post.link === link && post.side !== side);
+        const peerConsumers = peerPosts.flatMap(consumersOf).filter((consumer) => consumer.lane.id === lane.id);
+        const terms = side === "tenant" ? tenantTerms(link, config.clusters[cluster]?.apiServer ?? server) : undefined;
+        return { link, side, lane, terms, peerConsumers };
+      }),
+  );
+  const interests = functions.flatMap(({ definition }) =>
+    definition.on
+      .filter(({ side }) => ends.some((end) => end.side === side))
+      .map((trigger): Interest => ({ ...trigger, perLink: runsPerLink(definition), runsOn: sideOf(definition) })),
+  );
+  return { cluster, ends, interests, history: config.history };
+}

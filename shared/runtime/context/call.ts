@@ -1,0 +1,85 @@
+import { kindToken, type Lane, type Stored } from "../../bus/mod.ts";
+import { type Kind, keyOf, type ObjectName } from "../../model/mod.ts";
+import { inTenantNames } from "./in-tenant-names.ts";
+import type { Cluster, World } from "./world.ts";
+
+/** A message that woke a key. */
+export interface Cause {
+  lane: Lane;
+  stored: Stored;
+}
+
+/** What a call read is out of date. The runtime calls the function again; it never counts as a failure. */
+export class StartOver extends Error {}
+
+/** A list that a function asked for is not complete yet. */
+export class NotListed extends Error {}
+
+/** One run of a handler: what it has read, and whether it may still write. */
+export class Call {
+  readonly world: World;
+  readonly cluster: Cluster;
+  /** The objects on which an earlier run met a conflict. State is behind on them, so they are read live. */
+  readonly conflicts: Set<string>;
+  /** What could not be told, if anything, so that the function must be called again. */
+  unknown?: string;
+  readsState = false;
+  /** It wrote something with no precondition, which a slower replica could do after a faster one. */
+  writesBlindly = false;
+  isOutdated = false;
+  hasConflict = false;
+  isOver = false;
+  readonly #causes: Cause[];
+  readonly #assumed = new Set<Cause>();
+  readonly #seen = new Map<string, Stored | undefined>();
+
+  constructor(world: World, causes: Cause[], conflicts: Set<string>) {
+    const { cluster, link, post } = world;
+    this.world = world;
+    this.cluster = link && post.side === "host" ? inTenantNames(cluster, link.tenant) : cluster;
+    this.conflicts = conflicts;
+    this.#causes = causes;
+  }
+
+  /**
+   * A slot whose event woke this call is not fetched again. If a newer one exists, that wakes the key too, so the
+   * assumption matters only to a write, and is checked then.
+   */
+  async read(lane: Lane, slot: string): Promise<Stored | undefined> {
+    this.readsState = true;
+    const cause = this.#causes.findLast((each) => each.stored.slot === slot && each.lane.id === lane.id);
+    if (cause) this.#assumed.add(cause);
+    const stored = cause?.stored ?? (await this.world.state(lane).read(slot));
+    if (stored && !stored.event) this.world.onDamage(lane, slot);
+    if (!this.#seen.has(`${lane.id} ${slot}`)) this.#seen.set(`${lane.id} ${slot}`, stored);
+    return stored;
+  }
+
+  /** The slot as this call first saw it, which is the fence for an emit. */
+  async firstSeen(lane: Lane, slot: string): Promise<Stored | undefined> {
+    if (this.#seen.has(`${lane.id} ${slot}`)) return this.#seen.get(`${lane.id} ${slot}`);
+    this.writesBlindly = true;
+    return this.world.state(lane).read(slot);
+  }
+
+  forget(lane: Lane, slot: string): void {
+    this.#seen.delete(`${lane.id} ${slot}`);
+  }
+
+  /** Comes before each write. It makes the sources' reads later than the target's, so an older never undoes a newer. */
+  async confirm(): Promise<void> {
+    await Promise.all(
+      [...this.#assumed].map(async (cause) => {
+        const now = await this.world.state(cause.lane).read(cause.stored.slot);
+        if (now?.sequence === cause.stored.sequence) this.#assumed.delete(cause);
+        else this.isOutdated = true;
+      }),
+    );
+    if (this.isOutdated) throw new StartOver("a newer event has come");
+    if (this.isOver) throw new Error("the call is over, and may write no more");
+  }
+}
+
+export function conflictKey(kind: Kind, name: ObjectName): string {
+  return `${kindToken(kind)} ${keyOf(name)}`;
+}

@@ -1,0 +1,43 @@
+import { slotOf } from "../../bus/mod.ts";
+import {
+  type AnyObject,
+  envelopeOf,
+  isDeletion,
+  type Kind,
+  type KubeObject,
+  type ObjectName,
+  SECRET,
+  sameJson,
+  sameKind,
+} from "../../model/mod.ts";
+import { lanesToEmit } from "../posts.ts";
+import { type Call, StartOver } from "./call.ts";
+
+/** Makes `object` the emitted object of that name, or ends it if there is none. What would change nothing is not sent. */
+export async function emit(call: Call, kind: Kind, name: ObjectName, object?: KubeObject): Promise<void> {
+  if (!kind.apiVersion || !kind.kind || !name?.name)
+    throw new Error("an object needs apiVersion, kind and metadata.name");
+  if (sameKind(kind, SECRET)) throw new Error("a Secret cannot be emitted: no event may hold one");
+  const { post, functions, state, now } = call.world;
+  for (const lane of lanesToEmit(post, kind, functions)) {
+    const shared = lane.link && !post.link ? true : undefined;
+    const slot = slotOf(lane, kind, name, shared);
+    const stored = await call.firstSeen(lane, slot);
+    const current = stored?.event && !isDeletion(stored.event) ? stored.event : undefined;
+    if (current && current.emitter === undefined) {
+      throw new Error(
+        `${post.cluster} has a ${kind.kind} of that name: write it through target, or emit a kind of your own`,
+      );
+    }
+    const data = object ?? current?.data;
+    if (!data || sameJson(current?.data, object)) continue;
+    const origin = { cluster: post.cluster, link: lane.link, shared, emitter: post.fn.name, time: now() } as const;
+    const event = { ...envelopeOf(data, object ? "changed" : "deleted", origin), data: data as AnyObject };
+    await call.confirm();
+    if (!(await state(lane).put(slot, event, stored?.sequence ?? 0))) {
+      call.isOutdated = true;
+      throw new StartOver("another replica has emitted it meanwhile");
+    }
+    call.forget(lane, slot);
+  }
+}

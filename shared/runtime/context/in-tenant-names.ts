@@ -1,0 +1,57 @@
+import {
+  hostNamespace,
+  inNamespace,
+  type Kind,
+  type KubeObject,
+  LABEL,
+  NAMESPACE,
+  type ObjectName,
+  ownerOf,
+  sameKind,
+} from "../../model/mod.ts";
+import type { Cluster, Query } from "./world.ts";
+
+/** The tenant namespace that an object is in, or that it is. */
+export function homeOf(kind: Kind, { namespace, name }: ObjectName): string | undefined {
+  return sameKind(kind, NAMESPACE) ? name : namespace;
+}
+
+/** A host as one tenant's functions see it: each namespace name stands for that tenant's host namespace. */
+export function inTenantNames(host: Cluster, tenant: string): Cluster {
+  const toHost = <T extends KubeObject>(object: T): T => {
+    const home = homeOf(object, object.metadata);
+    return home ? inNamespace(object, hostNamespace(tenant, home)) : object;
+  };
+  const toTenant = <T extends KubeObject>(object: T, home: string | undefined): T =>
+    home ? inNamespace(object, home) : object;
+
+  return {
+    resource: (kind) => host.resource(kind),
+    create: (object, options) => host.create(toHost(object), options),
+    apply: (object) => host.apply(toHost(object)),
+    delete: (object, options) => host.delete(toHost(object), options),
+
+    async patch(object, patch, options) {
+      return toTenant(await host.patch(toHost(object), patch, options), homeOf(object, object.metadata));
+    },
+
+    async get(kind, name) {
+      const found = await host.get(kind, toHost({ ...kind, metadata: name }).metadata);
+      return found && toTenant(found, homeOf(kind, name));
+    },
+
+    async list<T extends KubeObject>(kind: Kind<T>, query: Query): Promise<T[]> {
+      const { namespace } = query;
+      if (namespace) {
+        const found = await host.list(kind, { ...query, namespace: hostNamespace(tenant, namespace) });
+        return found.map((object) => inNamespace(object, namespace));
+      }
+      if (!sameKind(kind, NAMESPACE) && !(await host.resource(kind)).namespaced) return host.list(kind, query);
+      const labelSelector = [`${LABEL.tenant}=${tenant}`, query.labelSelector].filter(Boolean).join();
+      return (await host.list(kind, { ...query, labelSelector })).flatMap((object) => {
+        const owner = ownerOf(object);
+        return owner ? [inNamespace(object, owner.namespace)] : [];
+      });
+    },
+  };
+}

@@ -1,0 +1,123 @@
+import { isAmong } from "../../bridge/mod.ts";
+import { type Lane, type Stored, slotOf, slotsOf } from "../../bus/mod.ts";
+import {
+  DERIVED_KINDS,
+  type IssuedToken,
+  isDeletion,
+  isNote,
+  type Kind,
+  type KubeObject,
+  keyOf,
+  matchesSelector,
+  type ObjectName,
+  POD,
+  type Pod,
+  parseSelector,
+  type Side,
+  sameKind,
+} from "../../model/mod.ts";
+import type { Found, ListOptions, ReadOptions, TenantReader } from "../../sdk/mod.ts";
+import { isInState, lanesToRead } from "../posts.ts";
+import { type Call, conflictKey, NotListed } from "./call.ts";
+import type { LiveReads } from "./world.ts";
+
+/** One side, as one call reads it. */
+export class SideReader implements TenantReader {
+  readonly #call: Call;
+  readonly #side: Side;
+
+  constructor(call: Call, side: Side) {
+    this.#call = call;
+    this.#side = side;
+  }
+
+  async get<T extends KubeObject>(kind: Kind<T>, name: ObjectName, options?: ReadOptions): Promise<Found<T>> {
+    const { conflicts, world } = this.#call;
+    const conflicted = conflicts.size > 0 && this.#side === world.post.side && conflicts.has(conflictKey(kind, name));
+    const found = conflicted || this.#isLive(kind, options) ? this.#getLive(kind, name) : this.fromState(kind, name);
+    const result = await found;
+    if (result.state === "unknown") this.#call.unknown = this.#listOf(kind);
+    return result;
+  }
+
+  async list<T extends KubeObject>(kind: Kind<T>, options: ListOptions<T> = {}): Promise<T[]> {
+    const { namespace, labelSelector, fieldSelector, where = () => true, limit } = options;
+    if (fieldSelector !== undefined || this.#isLive(kind, options)) {
+      return (await this.#live.list(kind, { namespace, labelSelector, fieldSelector })).filter(where).slice(0, limit);
+    }
+    const selector = parseSelector(labelSelector ?? "");
+    const found = new Map<string, T>();
+    for (const lane of this.#lanes(kind)) {
+      if (!(await this.#isListed(lane, kind))) throw new NotListed(this.#listOf(kind));
+      for await (const { event } of this.#call.world.state(lane).scan(slotsOf(kind, namespace))) {
+        if (!event || isDeletion(event)) continue;
+        const object = event.data as KubeObject as T;
+        if (matchesSelector(selector, object.metadata.labels) && where(object))
+          found.set(keyOf(object.metadata), object);
+        if (found.size === limit) return [...found.values()];
+      }
+    }
+    return [...found.values()];
+  }
+
+  async tokens(pod: Pod): Promise<Record<string, IssuedToken>> {
+    const { peer, post } = this.#call.world;
+    if (!peer || post.side !== "host") throw new Error("tokens are for a function that runs on a link's host");
+    return peer.tokens(pod);
+  }
+
+  /** Unlike `get`, it leaves to the caller what to do about `unknown`. */
+  async fromState<T extends KubeObject>(kind: Kind<T>, name: ObjectName): Promise<Found<T>> {
+    const lanes = this.#lanes(kind);
+    let result: Found<T> | undefined;
+    for (const lane of lanes) {
+      const stored = await this.#readSlot(lane, kind, name);
+      const object = stored?.event?.data as T | undefined;
+      if (object && stored?.event && !isDeletion(stored.event)) return { state: "present", object };
+      if (stored) result ??= object ? { state: "deleted", last: object } : { state: "unknown" };
+    }
+    if (result) return result;
+    for (const lane of lanes) if (!(await this.#isListed(lane, kind))) return { state: "unknown" };
+    return { state: "deleted" };
+  }
+
+  /** In a host's lane, the tenant's object comes before a copy of the host's own, if the function asked for those. */
+  async #readSlot(lane: Lane, kind: Kind, name: ObjectName): Promise<Stored | undefined> {
+    const stored = await this.#call.read(lane, slotOf(lane, kind, name));
+    if (stored || lane.side !== "host" || isNote(kind) || sameKind(kind, POD)) return stored;
+    const { on } = this.#call.world.post.fn.definition;
+    const asked = on.some((trigger) => trigger.side === "host" && !trigger.linkOnly && sameKind(trigger, kind));
+    return asked ? this.#call.read(lane, slotOf(lane, kind, name, true)) : undefined;
+  }
+
+  async #getLive<T extends KubeObject>(kind: Kind<T>, name: ObjectName): Promise<Found<T>> {
+    const object = await this.#live.get(kind, name);
+    return object ? { state: "present", object } : { state: "deleted" };
+  }
+
+  /** A function's notes have no list: one that is not there has not been emitted. */
+  async #isListed(lane: Lane, kind: Kind): Promise<boolean> {
+    return (isNote(kind) && !isAmong(DERIVED_KINDS, kind)) || this.#call.world.state(lane).isListed(kind);
+  }
+
+  #isLive(kind: Kind, options: ReadOptions | undefined): boolean {
+    return options?.from ? options.from === "live" : !isInState(this.#call.world.post, this.#side, kind);
+  }
+
+  #lanes(kind: Kind): Lane[] {
+    const lanes = lanesToRead(this.#call.world.post, this.#side, kind);
+    if (lanes.length === 0) throw new Error(`state has no ${kind.kind} of a ${this.#side} for this function`);
+    return lanes;
+  }
+
+  get #live(): LiveReads {
+    const { post, peer } = this.#call.world;
+    if (this.#side === post.side) return this.#call.cluster;
+    if (!peer) throw new Error(`this function runs for no link, so it has no ${this.#side}: give it "perLink: true"`);
+    return peer;
+  }
+
+  #listOf({ kind }: Kind): string {
+    return `the ${this.#side}'s list of ${kind} objects`;
+  }
+}

@@ -1,0 +1,128 @@
+import {
+  ApiError,
+  hostNamespace,
+  type KubeObject,
+  LABEL,
+  type Link,
+  NAMESPACE,
+  type Namespace,
+  REASON,
+  Refusal,
+} from "../../model/mod.ts";
+import type { PatchOptions, Writer } from "../../sdk/mod.ts";
+import { type Call, conflictKey } from "./call.ts";
+import { checkOwnership, hostNamespacePatch, newHostNamespace, ownerLabels } from "./host-namespace.ts";
+import { homeOf } from "./in-tenant-names.ts";
+import { SideReader } from "./reader.ts";
+
+/** One call's writes. On a link's host, it keeps them inside the tenant's own namespaces and labels them. */
+export class Target implements Writer {
+  readonly #call: Call;
+  readonly #hostLink?: Link;
+  #namespaces?: Map<string, Promise<Namespace>>;
+
+  constructor(call: Call) {
+    this.#call = call;
+    this.#hostLink = call.world.post.side === "host" ? call.world.link : undefined;
+  }
+
+  async apply(object: KubeObject): Promise<void> {
+    this.#call.writesBlindly = true;
+    const marked = await this.#marked(object);
+    await this.#write(object, () => this.#call.cluster.apply(marked));
+  }
+
+  async create(object: KubeObject): Promise<void> {
+    const marked = await this.#marked(object);
+    await this.#write(object, () => this.#call.cluster.create(marked, { discard: true }));
+  }
+
+  async patch<T extends KubeObject>(seen: T, patch: { metadata?: object }, options: PatchOptions = {}): Promise<T> {
+    const { resourceVersion } = seen.metadata;
+    if (!resourceVersion) throw new Error("patch takes an object as it was read; to write one blindly, use apply");
+    const guarded = { ...patch, metadata: { ...patch.metadata, resourceVersion } };
+    return this.#write(seen, () => this.#call.cluster.patch(seen, guarded, options), true);
+  }
+
+  async delete(seen: KubeObject, { gracePeriodSeconds }: { gracePeriodSeconds?: number } = {}): Promise<void> {
+    const { uid } = seen.metadata;
+    if (!uid) throw new Error("delete takes an object as it was read, so that it cannot hit another of that name");
+    const home = homeOf(seen, seen.metadata);
+    const namespace = this.#hostLink && home ? await this.#find(home) : undefined;
+    if (this.#hostLink && namespace) checkOwnership(this.#hostLink, namespace);
+    await this.#write(seen, () => this.#call.cluster.delete(seen, { uid, gracePeriodSeconds }));
+  }
+
+  namespace(name: string): Promise<Namespace> {
+    this.#namespaces ??= new Map();
+    const ready = this.#namespaces.get(name) ?? this.#prepare(name);
+    this.#namespaces.set(name, ready);
+    return ready;
+  }
+
+  async #prepare(name: string): Promise<Namespace> {
+    const link = this.#hostLink;
+    if (!link) throw new Error("only a function that writes to a link's host has host namespaces");
+    const namespace = (await this.#find(name)) ?? (await this.#make(link, name));
+    checkOwnership(link, namespace);
+    const patch = hostNamespacePatch(link, namespace);
+    return patch ? this.patch(namespace, patch) : namespace;
+  }
+
+  /** State has only the namespaces with this tenant's labels, so its silence says nothing about the name. */
+  async #find(name: string): Promise<Namespace | undefined> {
+    const { cluster, conflicts } = this.#call;
+    const stale = conflicts.size > 0 && conflicts.has(conflictKey(NAMESPACE, { name }));
+    const known = stale ? undefined : await new SideReader(this.#call, "host").fromState(NAMESPACE, { name });
+    return known?.object ?? cluster.get(NAMESPACE, { name });
+  }
+
+  async #make(link: Link, name: string): Promise<Namespace> {
+    const tenant = new SideReader(this.#call, "tenant");
+    const known = (await tenant.fromState(NAMESPACE, { name })).object;
+    if (!known && !(await tenant.get(NAMESPACE, { name }, { from: "live" })).object) {
+      throw new Error(`${link.tenant} has no namespace ${name}, so it gets none on the host`);
+    }
+    const wanted = newHostNamespace(link, name);
+    await this.#write(wanted, () => this.#call.cluster.create(wanted, { discard: true }));
+    const made = await this.#call.cluster.get(NAMESPACE, { name });
+    if (!made) throw new Error(`the host namespace ${hostNamespace(link.tenant, name)} was removed at once`);
+    return made;
+  }
+
+  async #marked(object: KubeObject): Promise<KubeObject> {
+    const link = this.#hostLink;
+    if (!link) return object;
+    const home = homeOf(object, object.metadata);
+    if (home) await this.namespace(home);
+    else await this.#checkUnclaimed(link, object);
+    const marks = home ? ownerLabels(link, home) : { [LABEL.tenant]: link.tenant };
+    return { ...object, metadata: { ...object.metadata, labels: { ...object.metadata.labels, ...marks } } };
+  }
+
+  /** Outside namespaces, all tenants and the host share one set of names. */
+  async #checkUnclaimed(link: Link, object: KubeObject): Promise<void> {
+    const { cluster } = this.#call;
+    const what = `${object.kind} ${object.metadata.name}`;
+    if ((await cluster.resource(object)).namespaced) throw new Error(`${what} needs a metadata.namespace`);
+    const existing = await cluster.get(object, object.metadata);
+    if (existing && existing.metadata.labels?.[LABEL.tenant] !== link.tenant) {
+      throw new Refusal(REASON.notOurs, `the host has a ${what} that is not ${link.tenant}'s`);
+    }
+  }
+
+  async #write<T>(object: KubeObject, write: () => Promise<T>, mustExist = false): Promise<T> {
+    const call = this.#call;
+    if (!call.world.post.fn.definition.writes) throw new Error('this function has no target: give it "writes"');
+    await call.confirm();
+    try {
+      return await write();
+    } catch (error) {
+      if (error instanceof ApiError && (error.status === 409 || (mustExist && error.reason === "NotFound"))) {
+        call.conflicts.add(conflictKey(object, object.metadata));
+        call.hasConflict = true;
+      }
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,101 @@
+import type { KubeClient } from "../../kube/mod.ts";
+import {
+  hasStatus,
+  LABEL,
+  LEASE,
+  type Lease,
+  type Logger,
+  messageOf,
+  NODE,
+  type Node,
+  TAINT,
+} from "../../model/mod.ts";
+import type { LinkMonitor } from "./monitor.ts";
+
+const NAMESPACE = "kube-node-lease";
+const TICK_MS = 10_000;
+const LEASE_SECONDS = 40;
+const AT_ONCE = 8;
+
+/**
+ * Renews the leases of a link's mirrors, on a timer that needs no bus. They lapse only when the host is known to be
+ * lost. While nothing is known of it, those that are live stay so, and those that have lapsed stay so too.
+ */
+export async function keepLeases(
+  tenant: KubeClient,
+  monitor: LinkMonitor,
+  log: Logger,
+  signal: AbortSignal,
+): Promise<void> {
+  for (let complaint = ""; !signal.aborted; ) {
+    const { standing } = monitor;
+    try {
+      await tend(tenant, monitor, signal);
+      complaint = "";
+    } catch (error) {
+      if (!complaint && standing.is === "open" && !signal.aborted) log.warn(`cannot renew leases: ${messageOf(error)}`);
+      complaint = messageOf(error);
+    }
+    if (monitor.standing === standing) await monitor.changes.wait(complaint ? TICK_MS / 5 : TICK_MS, signal);
+  }
+}
+
+async function tend(tenant: KubeClient, { standing, config }: LinkMonitor, signal: AbortSignal): Promise<void> {
+  const holding = standing.is === "peer lost" && config.nodes.onHostLoss === "hold";
+  if (standing.is === "peer lost" && !holding) return;
+  const labelSelector = `${LABEL.host}=${config.host}`;
+  const [mirrors, leases] = await Promise.all([
+    tenant.list(NODE, { labelSelector, metadataOnly: !holding, signal }),
+    tenant.list(LEASE, { namespace: NAMESPACE, labelSelector, signal }),
+  ]);
+  const byName = new Map(leases.map((lease) => [lease.metadata.name, lease]));
+  const tendOne = async (mirror: Node): Promise<void> => {
+    const lease = byName.get(mirror.metadata.name);
+    const ageMs = lease?.spec.renewTime ? Date.now() - Date.parse(lease.spec.renewTime) : Number.POSITIVE_INFINITY;
+    const mayRenew = standing.is === "open" || holding || ageMs < LEASE_SECONDS * 1000;
+    // A fresh one is another replica's work.
+    if (mayRenew && Math.abs(ageMs) > TICK_MS / 2) await renew(tenant, mirror, config.host, lease !== undefined);
+    if (holding) await takeNoNewPods(tenant, mirror);
+  };
+  const failures: unknown[] = [];
+  const lane = async (): Promise<void> => {
+    for (let mirror = mirrors.pop(); mirror && !signal.aborted; mirror = mirrors.pop()) {
+      await tendOne(mirror).catch((error) => hasStatus(error, 404, 409) || failures.push(error));
+    }
+  };
+  await Promise.all(Array.from({ length: AT_ONCE }, lane));
+  if (failures.length > 0) throw failures[0];
+}
+
+async function renew(
+  tenant: KubeClient,
+  { metadata: { name, uid = "" } }: Node,
+  host: string,
+  exists: boolean,
+): Promise<void> {
+  const renewTime = new Date().toISOString().replace("Z", "000Z");
+  const ownerReferences = [{ ...NODE, name, uid }];
+  const lease: Lease = {
+    ...LEASE,
+    metadata: { namespace: NAMESPACE, name, labels: { [LABEL.host]: host }, ownerReferences },
+    spec: { holderIdentity: name, leaseDurationSeconds: LEASE_SECONDS, renewTime },
+  };
+  const patch = async (): Promise<void> => void (await tenant.patch(lease, lease, { discard: true }));
+  if (exists) return patch();
+  // A node that had this name before may have left its lease behind.
+  await tenant
+    .create(lease, { discard: true })
+    .catch((error) => (hasStatus(error, 409) ? patch() : Promise.reject(error)));
+}
+
+/** node-mirror takes the taint away when the host is back. */
+async function takeNoNewPods(tenant: KubeClient, mirror: Node): Promise<void> {
+  const { taints = [] } = mirror.spec ?? {};
+  if (taints.some(({ key }) => key === TAINT.hostLost)) return;
+  const spec = { taints: [...taints, { key: TAINT.hostLost, effect: "NoSchedule" }] };
+  await tenant.patch(
+    mirror,
+    { metadata: { resourceVersion: mirror.metadata.resourceVersion }, spec },
+    { discard: true },
+  );
+}

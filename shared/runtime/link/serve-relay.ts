@@ -1,0 +1,60 @@
+import { answer, GET, LIST, linkLane, TOKENS } from "../../bus/mod.ts";
+import type { Link, Side } from "../../model/mod.ts";
+import { inTenantNames } from "../context/in-tenant-names.ts";
+import type { Cluster } from "../context/world.ts";
+import { type NamedFunction, sideOf } from "../deployment.ts";
+import type { Site } from "../site.ts";
+import { Authoriser } from "./authoriser.ts";
+import { issueTokens } from "./issue-tokens.ts";
+
+/** Answers the other side's live reads and requests for tokens, until the signal aborts. */
+export function serveRelay(site: Site, link: Link, side: Side, functions: NamedFunction[], signal: AbortSignal): void {
+  const { bus, client } = site;
+  const lane = linkLane(link, side);
+  const subscribed = functions
+    .filter(({ definition }) => sideOf(definition) !== side)
+    .flatMap(({ definition }) => definition.on.filter((trigger) => trigger.side === side && !trigger.metadataOnly));
+  const authoriser = new Authoriser(link, side, site.state(lane), subscribed);
+  const cluster: Cluster = side === "host" ? inTenantNames(client, link.tenant) : client;
+  const options = { signal, onMalformed: (subject: string, problem: string) => site.dropped(subject, problem) };
+
+  /** What ends a workload rests on these reads, so each must come from the cluster that the caller means. */
+  const fromCluster = async <T>(clusterId: string, read: Promise<T>): Promise<T> => {
+    const result = await read;
+    if ((await site.currentId()) !== clusterId) throw new Error(`${site.name} is now a different cluster`);
+    return result;
+  };
+
+  answer(
+    bus,
+    lane,
+    GET,
+    async ({ clusterId, kind, name }) => {
+      const tell = await authoriser.permit(kind, name);
+      const object = await fromCluster(clusterId, cluster.get(kind, name));
+      return { object: object && (await tell(object)) };
+    },
+    options,
+  );
+
+  answer(
+    bus,
+    lane,
+    LIST,
+    async ({ clusterId, kind, ...query }) => {
+      const tell = await authoriser.permit(kind, query);
+      const objects = await fromCluster(clusterId, cluster.list(kind, query));
+      return (await Promise.all(objects.map(tell))).filter((object) => object !== undefined);
+    },
+    options,
+  );
+
+  if (side !== "tenant") return;
+  answer(
+    bus,
+    lane,
+    TOKENS,
+    async ({ uid, ...name }) => issueTokens(client, link, await authoriser.forwardedPod(name, uid)),
+    options,
+  );
+}

@@ -1,0 +1,58 @@
+import type { Heartbeat, TenantTerms } from "../../bus/mod.ts";
+import type { KubeletConfig } from "../../config/mod.ts";
+import {
+  ANNOTATION,
+  formatSelector,
+  LABEL,
+  type Link,
+  type LinkConfig,
+  parseSelector,
+  type Side,
+} from "../../model/mod.ts";
+
+export function tenantTerms({ nodes, pods }: LinkConfig, apiServer: string): TenantTerms {
+  const namespaces = pods.namespaces && formatSelector(pods.namespaces);
+  return { nodeName: nodes.name, namespaces, systemDaemonSets: pods.systemDaemonSets, apiServer };
+}
+
+/** This site's copy of a link, with what the tenant's copy decides. */
+export function agreedLink(config: LinkConfig, beats: Record<Side, Heartbeat>, kubelet?: KubeletConfig): Link {
+  const { terms } = beats.tenant;
+  if (!terms) throw new Error("the tenant's heartbeat has no terms");
+  const { nodeName, namespaces, systemDaemonSets, apiServer } = terms;
+  return {
+    ...config,
+    nodes: { ...config.nodes, name: nodeName },
+    pods: {
+      ...config.pods,
+      systemDaemonSets,
+      namespaces: namespaces === undefined ? undefined : parseSelector(namespaces),
+    },
+    ids: { tenant: beats.tenant.clusterId, host: beats.host.clusterId },
+    apiServer,
+    ...(kubelet && { kubelet: { address: kubelet.advertise, port: kubelet.listen.port } }),
+  };
+}
+
+/** Why the link must stop, where one of its clusters is not the one that it was. */
+export function identityProblem(
+  { name, tenant, host }: LinkConfig,
+  beats: Record<Side, Heartbeat>,
+): string | undefined {
+  if (beats.tenant.clusterId === beats.host.clusterId) {
+    return `${tenant} and ${host} are the same cluster, which cannot be linked to itself: check their contexts`;
+  }
+  const replaced = (side: Side, other: Side): boolean =>
+    beats[other].peerIds.some((id) => id !== beats[side].clusterId);
+  const explain = (cluster: string, made: string, where: string, objects: string): string =>
+    `${cluster} is now a different cluster from the one that ${made} were made for, so nothing is changed or deleted. ` +
+    `If its kubeconfig is wrong, or another cluster uses that name, correct the config. If it was replaced on ` +
+    `purpose, run "podferry down --link ${name} --yes", or in ${where}: kubectl annotate ${objects} ${ANNOTATION.peerId}-`;
+  if (replaced("tenant", "host")) {
+    return explain(tenant, `its namespaces on ${host}`, host, `namespaces -l ${LABEL.tenant}=${tenant}`);
+  }
+  if (replaced("host", "tenant")) {
+    return explain(host, `its mirrors in ${tenant}`, tenant, `nodes -l ${LABEL.host}=${host}`);
+  }
+  return undefined;
+}

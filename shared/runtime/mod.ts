@@ -1,0 +1,9 @@
+// Runs functions: it finds their posts, feeds them events, gives them their context, and retries them.
+export { bridgePlan } from "./bridge-plan.ts";
+export { invoke } from "./context/invoke.ts";
+export type { Cluster, Peer, World } from "./context/world.ts";
+export { type Deployment, FUNCTION_DEFAULTS, type NamedFunction, runsPerLink, sideOf } from "./deployment.ts";
+export { consumersOf, type Post, postsOf } from "./posts.ts";
+export { Runtime } from "./runtime.ts";
+export { Site } from "./site.ts";
+export { refuseTwoNames } from "./two-names.ts";

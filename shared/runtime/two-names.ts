@@ -1,0 +1,22 @@
+import type { KubeClient } from "../kube/mod.ts";
+import { UsageError } from "../model/mod.ts";
+
+const PATIENCE_MS = 2000;
+
+export function twoNamesProblem(one: string, other: string): string {
+  return `"${one}" and "${other}" are two names for the same cluster: correct a context, or use one name in all links`;
+}
+
+/** Refuses two names for one cluster, among those that answer at once. The others are checked when they do. */
+export async function refuseTwoNames(clients: Iterable<KubeClient>): Promise<void> {
+  const signal = AbortSignal.timeout(PATIENCE_MS);
+  const identify = async (client: KubeClient) => ({
+    name: client.name,
+    id: await client.id(signal).catch(() => undefined),
+  });
+  const clusters = await Promise.all([...clients].map(identify));
+  for (const cluster of clusters) {
+    const first = clusters.find(({ id }) => id !== undefined && id === cluster.id);
+    if (first && first !== cluster) throw new UsageError(twoNamesProblem(first.name, cluster.name));
+  }
+}

@@ -1,0 +1,150 @@
+import { BusUnavailable, type Lane, type Stored } from "../../bus/mod.ts";
+import { type CloudEvent, isDeletion, messageOf } from "../../model/mod.ts";
+import type { Outcome } from "../../sdk/mod.ts";
+import type { Cause } from "../context/call.ts";
+import { invoke } from "../context/invoke.ts";
+import type { World } from "../context/world.ts";
+import { runsPerLink } from "../deployment.ts";
+import { KeyQueue } from "./key-queue.ts";
+import { Troubles } from "./troubles.ts";
+
+/** How a delivery is answered. */
+export interface Receipt {
+  ack(): void;
+  again(delayMs: number): void;
+}
+
+interface WakeUp extends Cause {
+  event: CloudEvent;
+  receipt: Receipt;
+  /** It has just come from the stream, and so was the newest a moment ago. */
+  isFresh: boolean;
+}
+
+/** Runs one function at one post: it turns events into calls, and calls' outcomes into acks and retries. */
+export class Worker {
+  readonly world: World;
+  readonly troubles = new Troubles();
+  readonly #queue: KeyQueue<WakeUp>;
+  readonly #wantsEvery: boolean;
+  #stopped = false;
+
+  constructor(world: World) {
+    const { definition, concurrency } = world.post.fn;
+    this.world = world;
+    this.#wantsEvery = definition.delivery === "every";
+    // Without keys of its own, a function goes by the event's data, so it must not lose one kind's event to another's.
+    const merges = (one: WakeUp, other: WakeUp): boolean =>
+      !this.#wantsEvery && (definition.keys !== undefined || isSameSlot(one, other));
+    this.#queue = new KeyQueue(concurrency, merges, (key, batch) => this.#handle(key, batch));
+  }
+
+  receive(lane: Lane, stored: Stored, event: CloudEvent, receipt: Receipt): void {
+    let keys: string[];
+    try {
+      keys = this.#keysOf(event);
+    } catch (error) {
+      receipt.again(this.#failed(event.subject, error));
+      return;
+    }
+    if (keys.length === 0) receipt.ack();
+    const shared = keys.length > 1 ? jointReceipt(receipt, keys.length) : receipt;
+    for (const key of keys) this.#queue.add(key, { lane, stored, event, receipt: shared, isFresh: !this.#wantsEvery });
+  }
+
+  /** Hands back what has not begun, and waits for what has. */
+  async stop(): Promise<void> {
+    this.#stopped = true;
+    for (const { receipt } of this.#queue.clear()) receipt.again(0);
+    await this.#queue.idle();
+  }
+
+  #keysOf(event: CloudEvent): string[] {
+    const { definition } = this.world.post.fn;
+    // The function gets the original from the cluster's own lane.
+    if (event.shared && !runsPerLink(definition)) return [];
+    return definition.keys ? [...new Set(definition.keys(this.#forPost(event), this.world.link))] : [event.subject];
+  }
+
+  async #handle(key: string, batch: WakeUp[]): Promise<void> {
+    const current = batch.filter((one) => !batch.some((other) => supersedes(other, one)));
+    let delayMs: number | undefined;
+    try {
+      delayMs = this.#delayAfter(key, await this.#call(key, current));
+    } catch (error) {
+      delayMs = this.#failed(key, error);
+      for (const wakeUp of current) this.#outliveTombstone(key, wakeUp, delayMs);
+    }
+    for (const { receipt } of batch) {
+      if (delayMs === undefined) receipt.ack();
+      else receipt.again(delayMs);
+    }
+  }
+
+  async #call(key: string, wakeUps: WakeUp[]): Promise<Outcome> {
+    let { lane, stored, event } = wakeUps.at(-1) as WakeUp;
+    for (let causes: Cause[] = wakeUps.filter(({ isFresh }) => isFresh); ; causes = []) {
+      const { outcome, isOrderSensitive } = await invoke(this.world, key, this.#forPost(event), causes);
+      if (!isOrderSensitive || this.#wantsEvery) return outcome;
+      // A faster replica may have handled a newer event before this call ended, and this call must not be the last.
+      const newest = await this.world.state(lane).read(stored.slot);
+      const comesAnyway = this.#queue.waitingFor(key).some((next) => isSameSlot(next, { lane, stored }));
+      if (!newest?.event || newest.sequence === stored.sequence || comesAnyway) return outcome;
+      [stored, event] = [newest, newest.event];
+    }
+  }
+
+  #delayAfter(key: string, outcome: Outcome): number | undefined {
+    if (outcome && "waitingFor" in outcome) return this.troubles.note(key, "waiting", outcome.waitingFor).delayMs;
+    this.troubles.clear(key);
+    return outcome?.againInMs;
+  }
+
+  #failed(key: string, error: unknown): number {
+    const { delayMs, isNews } = this.troubles.note(key, "failing", messageOf(error));
+    const isWorthTelling = isNews && !this.#stopped && !(error instanceof BusUnavailable);
+    this.world.log[isWorthTelling ? "warn" : "debug"]({ key }, `${messageOf(error)}; retrying`);
+    return delayMs;
+  }
+
+  /** A tombstone leaves the stream after some minutes, and a deletion that keeps failing must not be forgotten then. */
+  #outliveTombstone(key: string, wakeUp: WakeUp, delayMs: number): void {
+    if (this.#wantsEvery || !isDeletion(wakeUp.event)) return;
+    const retry = async (): Promise<void> => {
+      const isGone = !(await this.world.state(wakeUp.lane).read(wakeUp.stored.slot));
+      if (isGone && !this.#stopped) this.#queue.add(key, { ...wakeUp, isFresh: false, receipt: NO_RECEIPT });
+    };
+    setTimeout(
+      () => retry().catch(() => this.#stopped || this.#outliveTombstone(key, wakeUp, delayMs)),
+      delayMs + 1000,
+    ).unref();
+  }
+
+  /** An event of a cluster's own lane names the link that the function runs for. */
+  #forPost(event: CloudEvent): CloudEvent {
+    const { link } = this.world;
+    return link && event.link !== link.name ? { ...event, link: link.name } : event;
+  }
+}
+
+const NO_RECEIPT: Receipt = { ack() {}, again() {} };
+
+function isSameSlot(one: Cause, other: Cause): boolean {
+  return one.stored.slot === other.stored.slot && one.lane.id === other.lane.id;
+}
+
+function supersedes(one: Cause, other: Cause): boolean {
+  return isSameSlot(one, other) && one.stored.sequence > other.stored.sequence;
+}
+
+/** For an event that wakes several keys: it is settled when all are, and comes again when the first needs it. */
+function jointReceipt(receipt: Receipt, keys: number): Receipt {
+  let [open, soonestMs] = [keys, Number.POSITIVE_INFINITY];
+  const settle = (delayMs = Number.POSITIVE_INFINITY): void => {
+    soonestMs = Math.min(soonestMs, delayMs);
+    if (--open > 0) return;
+    if (Number.isFinite(soonestMs)) receipt.again(soonestMs);
+    else receipt.ack();
+  };
+  return { ack: () => settle(), again: settle };
+}
