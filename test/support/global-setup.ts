@@ -3,7 +3,9 @@ import { Lab } from "../../infra/lab/mod.ts";
 import { runToEnd } from "../../infra/programs/mod.ts";
 import { ROOT } from "./root.ts";
 
-export type Role = "tenant" | "host" | "spare";
+const ROLES = ["tenant", "host", "spare"] as const;
+
+export type Role = (typeof ROLES)[number];
 
 declare module "vitest" {
   export interface ProvidedContext {
@@ -12,7 +14,10 @@ declare module "vitest" {
   }
 }
 
-/** Builds podferry, and starts the clusters that all tests share. */
+/**
+ * Builds podferry, and starts the clusters that all tests share. `$PODFERRY_TEST_KUBECONFIGS` may name three
+ * throw-away clusters that already run, separated by commas.
+ */
 export default async function setUp(project: TestProject): Promise<() => Promise<void>> {
   const build = async () => void (await runToEnd(process.execPath, ["infra/scripts/build.mjs"], { cwd: ROOT }));
   project.onTestsRerun(build);
@@ -20,8 +25,11 @@ export default async function setUp(project: TestProject): Promise<() => Promise
   try {
     await build();
     project.provide("programs", { kubectl: await lab.program("kubectl"), nats: await lab.program("nats-server") });
-    const [tenant, host, spare] = await Promise.all([lab.cluster("tenant"), lab.cluster("host"), lab.cluster("spare")]);
-    project.provide("kubeconfigs", { tenant: tenant.kubeconfig, host: host.kubeconfig, spare: spare.kubeconfig });
+    const running = process.env.PODFERRY_TEST_KUBECONFIGS?.split(",") ?? [];
+    const [tenant, host, spare] = await Promise.all(
+      ROLES.map(async (role, index) => running[index] ?? (await lab.cluster(role)).kubeconfig),
+    );
+    project.provide("kubeconfigs", { tenant, host, spare });
   } catch (error) {
     await lab.close();
     throw error;
