@@ -71,6 +71,7 @@ export class Stock {
   /** Addresses everything by a new plan. */
   replan(plan: BridgePlan): void {
     this.router.plan = plan;
+    this.#usage.links = plan.ends.filter(({ side }) => side === "host").length;
     const lanes = plan.ends.filter(({ side }) => side === "tenant").map(({ lane }) => lane);
     for (const id of this.#needs.keys()) if (!lanes.some((lane) => lane.id === id)) this.#needs.delete(id);
     const itemsOf = (kind: Kind) => this.#shelfOf(kind)?.items ?? new Map();
@@ -95,7 +96,7 @@ export class Stock {
   }
 
   get #isHost(): boolean {
-    return this.router.plan.ends.some(({ side }) => side === "host");
+    return this.#usage.links > 0;
   }
 
   #shelfOf(kind: Kind): Shelf | undefined {

@@ -18,12 +18,14 @@ interface Claim {
   requests: Resources;
 }
 
-/** A node's sums are published at most this often, and so a mirror's capacity is written at most this often. */
-const QUIET_MS = 1000;
+const QUIET_PER_MIRROR_MS = 1000;
+const LONGEST_QUIET_MS = 20_000;
 
 /** Sums what the unfinished pods on each node request. Other people's pods reach the bus only as these sums. */
 export class Usage {
   readonly shelf: Shelf<NodeUsage>;
+  /** How many links the host has. */
+  links = 0;
   readonly #claims = new Map<string, Claim>();
   readonly #sums = new Map<string, Map<string, Resources>>();
   /** The nodes that were published just now, with whether they have changed since. */
@@ -60,15 +62,22 @@ export class Usage {
     else this.#sums.delete(node);
   }
 
+  /**
+   * A change is published at once, and then the node is quiet for a second for each other tenant's mirror that it may
+   * have changed. So a busy node costs about one write a second, however many tenants share it.
+   */
   #publishSoon(node: string): void {
     if (this.#quiet.has(node)) return void this.#quiet.set(node, true);
     this.#publish(node);
     this.#quiet.set(node, false);
-    setTimeout(() => {
-      const changed = this.#quiet.get(node);
-      this.#quiet.delete(node);
-      if (changed) this.#publishSoon(node);
-    }, QUIET_MS).unref();
+    setTimeout(
+      () => {
+        const changed = this.#quiet.get(node);
+        this.#quiet.delete(node);
+        if (changed) this.#publishSoon(node);
+      },
+      Math.min(Math.max(1, this.links - 1) * QUIET_PER_MIRROR_MS, LONGEST_QUIET_MS),
+    ).unref();
   }
 
   #publish(name: string): void {

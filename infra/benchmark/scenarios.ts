@@ -1,0 +1,140 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { cpuMs, load, median, memoryKiB, watches, writes } from "./gauges.ts";
+import { Rig } from "./rig.ts";
+import { Workload } from "./workload.ts";
+
+export type Row = [figure: string, value: string, target?: string];
+
+const BURST = 1000;
+const WARM_UP = 200;
+
+const fixed = (value: number, unit = "", digits = 1): string => `${value.toFixed(digits)}${unit && ` ${unit}`}`;
+
+/** Pods a second and CPU a pod, with the second after the last pod is Ready, in which its events are still handled. */
+async function timed(rig: Rig, pods: number, burst: () => Promise<unknown>): Promise<{ rate: number; cpu: number }> {
+  const [before, began] = [cpuMs(rig.pids), performance.now()];
+  await burst();
+  const seconds = (performance.now() - began) / 1000;
+  await sleep(1000);
+  return { rate: pods / seconds, cpu: (cpuMs(rig.pids) - before) / pods };
+}
+
+async function warmedUp(rig: Rig): Promise<Workload> {
+  await rig.mirrored();
+  const workload = new Workload(rig.tenant, rig.nodes, rig.lab.signal);
+  await workload.burst(WARM_UP);
+  await sleep(2000);
+  return workload;
+}
+
+/** podferry beside the floor: 100 pods one at a time, then a burst, on 20 nodes. */
+async function burst(): Promise<Row[]> {
+  const measure = (start: "startFloor" | "startPodferry") =>
+    Rig.use(20, async (rig) => {
+      await rig[start]();
+      const workload = await warmedUp(rig);
+      const times: number[] = [];
+      for (; times.length < 100; await sleep(50)) times.push(await workload.single());
+      const figures = await timed(rig, BURST, () => workload.burst(BURST));
+      return { ...figures, p50: median(times), memory: memoryKiB(rig.pids) / 1024 };
+    });
+  const [floor, ours] = [await measure("startFloor"), await measure("startPodferry")];
+  return [
+    ["pods a second", `${fixed(ours.rate)} (floor ${fixed(floor.rate)})`],
+    ["share of the floor's", fixed((100 * ours.rate) / floor.rate, "%", 0), "at least 75 %"],
+    ["p50 until Ready", `${fixed(ours.p50, "ms")} (floor ${fixed(floor.p50)})`],
+    ["CPU a pod", `${fixed(ours.cpu, "ms")} (floor ${fixed(floor.cpu)})`],
+    ["memory", `${fixed(ours.memory, "MiB", 0)} (floor ${fixed(floor.memory, "", 0)})`],
+  ];
+}
+
+/** 10,000 pods on 200 nodes, and then restarts with all of them in place. */
+function scale(): Promise<Row[]> {
+  const total = 10_000;
+  return Rig.use(200, async (rig) => {
+    await rig.startPodferry();
+    const workload = await warmedUp(rig);
+    await sleep(15_000);
+    const idle = await load(rig.pids, 40);
+    const first = await timed(rig, BURST, () => workload.burst(BURST));
+    const memoryAtFirst = memoryKiB(rig.pids);
+    // In bursts of the same size, so that the memory is that of the pods in place, and not of a longer queue.
+    for (let made = WARM_UP + BURST; made < total - BURST; made += BURST)
+      await workload.burst(Math.min(BURST, total - BURST - made));
+    const last = await timed(rig, BURST, () => workload.burst(BURST));
+    const furtherKB = ((memoryKiB(rig.pids) - memoryAtFirst) * 1.024) / (total - WARM_UP - BURST);
+    return [
+      ["idle with 200 nodes", fixed(100 * idle, "% of a core"), "under 2 %"],
+      ["CPU a pod at 1,000", fixed(first.cpu, "ms")],
+      [
+        "CPU a pod at 10,000",
+        `${fixed(last.cpu, "ms")} (${fixed(last.cpu / first.cpu, "times", 2)})`,
+        "within 1.25 times",
+      ],
+      ["memory for each further pod", fixed(furtherKB, "KB"), "at most 20 KB"],
+      ...(await restart(rig, workload, "restart")),
+      ...(await restart(rig, workload, "restart with NATS emptied", () => rig.stopNats())),
+    ];
+  });
+}
+
+async function restart(rig: Rig, workload: Workload, name: string, meanwhile?: () => Promise<void>): Promise<Row[]> {
+  // The one new pod: its creation and its status, in each cluster.
+  const OWN_WRITES = 4;
+  const clusters = [rig.tenant, rig.host.client];
+  await rig.stopSyncer();
+  await meanwhile?.();
+  const [before, began] = [await writes(clusters), performance.now()];
+  await rig.startPodferry();
+  const waited = await workload.single();
+  while ((await load(rig.pids, 2)) > 0.08);
+  return [
+    [`${name}: a new pod is Ready after`, fixed(waited / 1000, "s"), "before all is caught up"],
+    [`${name}: all is caught up after`, fixed((performance.now() - began) / 1000 - 2, "s")],
+    [`${name}: writes`, String((await writes(clusters)) - before - OWN_WRITES), "0"],
+  ];
+}
+
+/** One link, and then twenty, on the same host of 40 nodes. */
+function tenants(): Promise<Row[]> {
+  const count = 20;
+  return Rig.use(40, async (rig) => {
+    await rig.startPodferry();
+    const first = await warmedUp(rig);
+    const alone = await timed(rig, BURST, () => first.burst(BURST));
+    const watchesAlone = await watches(rig.host.client);
+
+    while (rig.tenants.length < count) await rig.addTenant();
+    rig.writeConfig();
+    await rig.mirrored();
+    const others = rig.tenants.slice(1).map(({ client }) => new Workload(client, rig.nodes, rig.lab.signal));
+    await Promise.all(others.map((workload) => workload.single()));
+    await sleep(25_000);
+    const all = [first, ...others];
+    const together = await timed(rig, BURST, () =>
+      Promise.all(all.map((workload) => workload.burst(BURST / count, 2))),
+    );
+
+    let bursting = true;
+    const noise = first.burst(2 * BURST).finally(() => (bursting = false));
+    const waits: number[] = [];
+    for (await sleep(1000); bursting; await sleep(1000)) waits.push(await (others[0] as Workload).single());
+    await noise;
+    return [
+      ["the host's watches, for 1 and 20 tenants", `${watchesAlone} and ${await watches(rig.host.client)}`, "the same"],
+      ["CPU a pod, 1 tenant", `${fixed(alone.cpu, "ms")} at ${fixed(alone.rate, "pods a second", 0)}`],
+      [
+        "CPU a pod, 20 tenants",
+        `${fixed(together.cpu, "ms")} at ${fixed(together.rate, "pods a second", 0)} (${fixed(together.cpu / alone.cpu, "times", 2)})`,
+        "within 1.25 times",
+      ],
+      [
+        "a pod beside another tenant's burst of 2,000",
+        `${fixed(median(waits) / 1000, "s", 2)}, at worst ${fixed(Math.max(...waits) / 1000, "s", 2)}`,
+        "within 2 s",
+      ],
+    ];
+  });
+}
+
+export const SCENARIOS: Record<string, () => Promise<Row[]>> = { burst, scale, tenants };
