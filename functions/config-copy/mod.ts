@@ -30,6 +30,12 @@ export default defineFunction({
     { side: "host", ...SECRET, linkOnly: true, metadataOnly: true },
   ],
   writes: "host",
+  uses: [
+    { ...CONFIG_MAP, verbs: ["create", "patch", "delete"] },
+    { ...SECRET, verbs: ["create", "patch", "delete"] },
+    { side: "tenant", ...CONFIG_MAP, verbs: ["get"] },
+    { side: "tenant", ...SECRET, verbs: ["get"] },
+  ],
   perLink: true,
 
   keys({ data: { kind, metadata }, subject, shared }) {

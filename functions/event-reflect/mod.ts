@@ -23,6 +23,7 @@ export default defineFunction({
     { side: "host", ...POD_VERDICT },
   ],
   writes: "tenant",
+  uses: [{ ...EVENT, verbs: ["create", "patch"] }],
   perLink: true,
 
   keys(event) {

@@ -8,6 +8,7 @@ export default defineFunction({
     { side: "host", ...NAMESPACE, linkOnly: true },
   ],
   writes: "host",
+  uses: [{ ...NAMESPACE, verbs: ["delete"] }],
   perLink: true,
   keys: ({ subject }) => [subject],
 

@@ -29,6 +29,12 @@ export default defineFunction({
     { side: "tenant", ...NODE },
   ],
   writes: "tenant",
+  uses: [
+    { ...NODE, verbs: ["create", "patch", "delete"] },
+    { ...NODE, subresource: "status", verbs: ["patch"] },
+    { ...POD, verbs: ["list"] },
+    { side: "host", ...NODE, verbs: ["get"] },
+  ],
   perLink: true,
   keys: ({ data, subject }, link) => [data.kind === NODE_VIEW.kind ? mirrorName(link, subject) : subject],
 

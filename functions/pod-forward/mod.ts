@@ -1,5 +1,5 @@
 // Tenant pod → host pod.
-import { POD, POD_VERDICT, type Pod, parseKey } from "../../shared/model/mod.ts";
+import { CONFIG_MAP, POD, POD_VERDICT, type Pod, parseKey, SECRET } from "../../shared/model/mod.ts";
 import { defineFunction, type LinkContext, type Outcome } from "../../shared/sdk/mod.ts";
 import { create } from "./create.ts";
 import { follow } from "./follow.ts";
@@ -11,6 +11,16 @@ export default defineFunction({
     { side: "host", ...POD },
   ],
   writes: "host",
+  uses: [
+    { ...POD, verbs: ["create", "patch", "delete"] },
+    { ...POD, subresource: "status", verbs: ["patch"] },
+    { ...POD, subresource: "resize", verbs: ["patch"] },
+    { ...POD, subresource: "ephemeralcontainers", verbs: ["patch"] },
+    { ...CONFIG_MAP, verbs: ["get"] },
+    { ...SECRET, verbs: ["get"] },
+    { side: "tenant", ...CONFIG_MAP, verbs: ["get"] },
+    { side: "tenant", ...SECRET, verbs: ["get"] },
+  ],
   perLink: true,
   keys: ({ subject }) => [subject],
 

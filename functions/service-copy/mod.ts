@@ -22,6 +22,10 @@ export default defineFunction({
     { side: "host", ...SERVICE, linkOnly: true, metadataOnly: true },
   ],
   writes: "host",
+  uses: [
+    { ...SERVICE, verbs: ["list", "create", "patch", "delete"] },
+    { side: "tenant", ...SERVICE, verbs: ["list"] },
+  ],
   perLink: true,
 
   keys({ data, subject, shared }) {

@@ -28,6 +28,10 @@ export default defineFunction({
     { side: "tenant", ...POD },
   ],
   writes: "tenant",
+  uses: [
+    { ...POD, verbs: ["delete"] },
+    { ...POD, subresource: "status", verbs: ["patch"] },
+  ],
   perLink: true,
 
   keys(event, link) {

@@ -25,6 +25,10 @@ export default defineFunction({
     { side: "host", ...SECRET, linkOnly: true, metadataOnly: true },
   ],
   writes: "host",
+  uses: [
+    { ...SECRET, verbs: ["create", "patch"] },
+    { side: "tenant", apiVersion: "v1", kind: "ServiceAccount", subresource: "token", verbs: ["create"] },
+  ],
   perLink: true,
 
   keys(event) {

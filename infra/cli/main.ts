@@ -10,6 +10,7 @@ import { commandHelp, programHelp } from "./help.ts";
 /** Each is loaded when it is asked for, so that `up` carries nothing of the others. */
 const COMMANDS: Record<string, () => Promise<{ default: unknown }>> = {
   up: () => import("./up.ts"),
+  rbac: () => import("./rbac.ts"),
   lab: () => import("./lab.ts"),
 };
 

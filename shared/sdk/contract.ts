@@ -9,6 +9,8 @@ export interface SyncFunction<L extends Link | undefined = Link | undefined> {
   on: Trigger[];
   /** The one side that `target` reaches, and on which the function runs. */
   writes?: Side;
+  /** What it writes, and what it reads live beyond its triggers. `podferry rbac` grants that and no more. */
+  uses?: Use[];
   /** Runs once for each link. A function that involves both sides always does. */
   perLink?: boolean;
   /** `newest`, the default, skips a state that is already superseded; `every` skips none. */
@@ -28,6 +30,17 @@ export interface Trigger {
   metadataOnly?: boolean;
   /** On a host: only what is in the link's own namespaces. That is all it ever gets of the Pods. */
   linkOnly?: boolean;
+}
+
+/** What a function does to one kind, by default on the side where it runs. */
+export interface Use {
+  side?: Side;
+  apiVersion: string;
+  kind: string;
+  /** The kind's name in URLs, where that is not its regular English plural. */
+  plural?: string;
+  subresource?: string;
+  verbs: ("get" | "list" | "apply" | "create" | "patch" | "delete")[];
 }
 
 /** Done; or to be called again on a timer; or to be called again, with back-off, until the wait is over. */

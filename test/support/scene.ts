@@ -21,8 +21,10 @@ import {
   type PodSpec,
 } from "../../shared/model/objects.ts";
 import { isReady } from "../../shared/model/pod-state.ts";
+import type { Permission } from "../../shared/rbac/mod.ts";
 import type { Role } from "./global-setup.ts";
 import { type Nats, startNats } from "./nats.ts";
+import { Rights } from "./rights.ts";
 import type { Result, Run } from "./run.ts";
 import { sweep } from "./sweep.ts";
 import { until } from "./until.ts";
@@ -30,7 +32,7 @@ import type { Workspace } from "./workspace.ts";
 
 const POOL_LABEL = "test.example/pool";
 
-/** A client whose `name` is the cluster's name in the scene's config. */
+/** A client whose `name` is the cluster's name in the scene's config. It and its kubeconfig are an administrator's. */
 export type SceneCluster = KubeClient & { kubeconfig: string };
 
 /** Keys of a link in podferry.yaml. */
@@ -41,6 +43,11 @@ export interface ConfigOptions {
   link?: LinkSettings;
   /** Top-level keys, each in place of the scene's own. `nats: undefined` leaves `up` to start a server. */
   config?: Record<string, unknown>;
+  /**
+   * What podferry may do in each cluster beyond what `podferry rbac` gives the built-ins. Where the config lists
+   * a module and this is unset, it may do anything, since only the test knows what that module needs.
+   */
+  permissions?: Omit<Permission, "neededBy">[];
 }
 
 export interface SceneOptions extends ConfigOptions {
@@ -69,6 +76,7 @@ export class Scene {
   config!: string;
   readonly workspace: Workspace;
   readonly #options: SceneOptions;
+  readonly #rights: Rights;
   #nodeCount = 0;
 
   constructor(workspace: Workspace, options: SceneOptions) {
@@ -77,6 +85,7 @@ export class Scene {
     this.tenant = this.#connect("tenant");
     this.host = this.#connect("host");
     this.spare = this.#connect("spare");
+    this.#rights = new Rights(workspace, this.id, [this.tenant, this.host, this.spare]);
   }
 
   async open(): Promise<void> {
@@ -86,6 +95,7 @@ export class Scene {
     };
     [this.nats] = await Promise.all([startNats(this.workspace, `nats-${this.id}`), this.addNamespace(), addNodes()]);
     this.config = this.writeConfig(this.#options);
+    await this.granted();
   }
 
   /** The pool's first node. */
@@ -124,16 +134,26 @@ export class Scene {
     return { tenant: this.tenant.name, host: this.host.name, nodes: { selector, ...nodes }, ...rest };
   }
 
-  /** Writes the scene's podferry.yaml anew, or a second config under another name, and returns its path. */
-  writeConfig({ link, config }: ConfigOptions = {}, file = "podferry.yaml"): string {
+  /**
+   * Writes the scene's podferry.yaml anew, or a second config under another name, and returns its path. In it, the
+   * scene's kubeconfigs give way to ones that have only the RBAC that its configs need.
+   */
+  writeConfig({ link, config, permissions }: ConfigOptions = {}, file = "podferry.yaml"): string {
     const links = config?.links ?? [this.link(link)];
     const linked = [this.tenant, this.host, this.spare].filter(({ name }) => JSON.stringify(links).includes(name));
     const clusters = Object.fromEntries(linked.map(({ name, kubeconfig }) => [name, { kubeconfig }]));
     const text = stringify(
       { nats: { url: this.nats.url }, clusters, links, ...config },
-      { aliasDuplicateObjects: false },
+      { aliasDuplicateObjects: false, lineWidth: 0 },
     );
-    return this.workspace.write(`${this.id}/${file}`, text);
+    const path = this.workspace.write(`${this.id}/${file}`, this.#rights.restrict(text));
+    this.#rights.grant(path, permissions ?? this.#options.permissions);
+    return path;
+  }
+
+  /** Resolves when the clusters hold the RBAC for every config written so far. */
+  granted(): Promise<void> {
+    return this.#rights.granted;
   }
 
   /** Starts `podferry up`, and does not wait for it. */
@@ -142,7 +162,8 @@ export class Scene {
   }
 
   /** Runs a podferry command to its end. */
-  cli(...args: string[]): Promise<Result> {
+  async cli(...args: string[]): Promise<Result> {
+    await this.granted();
     return this.start(...args).exited;
   }
 
@@ -213,6 +234,7 @@ export class Scene {
   async close(): Promise<void> {
     for (const node of this.nodes) node.stop();
     const shared = (["tenant", "host", "spare"] as const).filter((role) => !this.#options.clusters?.[role]);
+    await this.#rights.revoke(shared.map((role) => this[role]));
     await Promise.all(shared.map((role) => sweep(this[role], this.id)));
   }
 

@@ -1,0 +1,37 @@
+import { expect } from "vitest";
+import { CONFIG_MAP, EVENT, LEASE, SECRET, SERVICE } from "../../shared/model/mod.ts";
+import { type Scene, until } from "../support/mod.ts";
+
+/** Takes one pod through its life, with every built-in function and every relay operation of the main job. */
+export async function runMainJob(scene: Scene): Promise<void> {
+  const { tenant, host, namespace } = scene;
+  const metadata = { namespace, name: "app" };
+  await Promise.all([
+    tenant.create({ ...SECRET, metadata, stringData: { password: "one" } }),
+    tenant.create({ ...CONFIG_MAP, metadata, data: { colour: "red" } }),
+    tenant.create({ ...SERVICE, metadata, spec: { ports: [{ port: 80 }] } }),
+  ]);
+  const volumes = [
+    { name: "secret", secret: { secretName: "app" } },
+    { name: "settings", configMap: { name: "app" } },
+  ];
+  const pod = await scene.launch("app", { volumes });
+  const hostPod = await until("it has a host pod", () => scene.hostPodOf(pod));
+  const copy = { namespace: hostPod.metadata.namespace, name: "app" };
+  expect(await host.get(SERVICE, copy)).toBeDefined();
+
+  await tenant.patch({ ...SECRET, metadata }, { stringData: { password: "two" } });
+  await tenant.patch(pod, { metadata: { labels: { stage: "late" } } });
+  await until("the Secret follows", async () => (await host.get(SECRET, copy))?.data?.password === btoa("two"));
+  await until("the label follows", async () => (await scene.hostPodOf(pod))?.metadata.labels?.stage === "late");
+  const scheduled = { namespace, fieldSelector: "reason=Scheduled" };
+  await until("the host's Event joins the tenant's", async () => (await tenant.list(EVENT, scheduled)).length > 1);
+  await until("the mirror has a lease", () =>
+    tenant.get(LEASE, { namespace: "kube-node-lease", name: scene.node.name }),
+  );
+
+  await tenant.delete(pod);
+  await until("the pod is gone", async () => !(await scene.tenantPod(pod)));
+  expect(await scene.hostPodOf(pod)).toBeUndefined();
+  await until("the Secret's copy is gone", async () => !(await host.get(SECRET, copy)));
+}

@@ -1,0 +1,84 @@
+import { readFileSync } from "node:fs";
+import { parse, stringify } from "yaml";
+import { BUILT_INS } from "../../infra/process/built-ins.ts";
+import { type Config, loadConfig } from "../../shared/config/mod.ts";
+import type { AnyObject } from "../../shared/model/mod.ts";
+import { clusterPermissions, merged, type Permission, rbacManifests } from "../../shared/rbac/mod.ts";
+import { FUNCTION_DEFAULTS, type NamedFunction } from "../../shared/runtime/mod.ts";
+import type { SceneCluster } from "./scene.ts";
+import type { Workspace } from "./workspace.ts";
+
+type Extra = Omit<Permission, "neededBy">;
+
+const ANYTHING: Extra = { group: "*", resource: "*", verbs: ["*"] };
+
+interface Holding {
+  kubeconfig: string;
+  permissions: Permission[];
+  manifests: AnyObject[];
+}
+
+/** The user as whom a scene's podferry acts. It has the RBAC that the scene's configs need, and no more. */
+export class Rights {
+  granted: Promise<void> = Promise.resolve();
+  readonly #user: string;
+  readonly #holdings = new Map<SceneCluster, Holding>();
+
+  constructor(workspace: Workspace, id: string, clusters: SceneCluster[]) {
+    this.#user = `podferry-${id}`;
+    for (const cluster of clusters) {
+      const document = parse(readFileSync(cluster.kubeconfig, "utf8"));
+      for (const { user } of document.users) user.as = this.#user;
+      const kubeconfig = workspace.write(`${id}/${cluster.name}.kubeconfig`, stringify(document, { lineWidth: 0 }));
+      this.#holdings.set(cluster, { kubeconfig, permissions: [], manifests: [] });
+    }
+  }
+
+  /** A config's text, with this user's kubeconfigs in place of the administrators'. */
+  restrict(text: string): string {
+    return [...this.#holdings].reduce((all, [admin, own]) => all.replaceAll(admin.kubeconfig, own.kubeconfig), text);
+  }
+
+  /** Adds what the config needs. One that does not load needs nothing. */
+  grant(file: string, extra?: Extra[]): void {
+    let config: Config;
+    try {
+      config = loadConfig(file);
+    } catch {
+      return;
+    }
+    const added = extra ?? (config.functions.some(({ module }) => module) ? [ANYTHING] : []);
+    for (const [cluster, holding] of this.#holdings) {
+      const names = Object.values(config.clusters).filter(({ kubeconfig }) => kubeconfig === holding.kubeconfig);
+      if (names.length === 0) continue;
+      // `podferry serve` acts as this user too, so a function with a URL keeps its rights.
+      const local = { ...config, functions: [] };
+      const permissions = merged([
+        ...holding.permissions,
+        ...names.flatMap(({ name }) => clusterPermissions(local, functionsOf(config), name)),
+        ...added.map((each) => ({ ...each, neededBy: ["the test"] })),
+      ]);
+      if (JSON.stringify(permissions) === JSON.stringify(holding.permissions)) continue;
+      const manifests = rbacManifests(permissions, this.#user, { kind: "User", name: this.#user });
+      Object.assign(holding, { permissions, manifests });
+      this.granted = this.granted.then(async () => void (await Promise.all(manifests.map((m) => cluster.apply(m)))));
+    }
+  }
+
+  async revoke(clusters: SceneCluster[]): Promise<void> {
+    await this.granted;
+    await Promise.all(
+      clusters.flatMap((cluster) => this.#holdings.get(cluster)?.manifests.map((each) => cluster.delete(each))),
+    );
+  }
+}
+
+function functionsOf({ functions }: Config): NamedFunction[] {
+  const subscribers = functions.flatMap(({ name, on }) => (on ? [[name, { on, handle() {} }] as const] : []));
+  return [...Object.entries(BUILT_INS), ...subscribers].map(([name, definition]) => ({
+    name,
+    definition,
+    version: "",
+    ...FUNCTION_DEFAULTS,
+  }));
+}
