@@ -17,6 +17,7 @@ export default defineCommand({
     ...CONFIG_OPTIONS,
     shard: { type: "string", value: "NAME", help: "Serve only the links of this shard (default: those in none)" },
     cluster: { type: "string", multiple: true, value: "NAME", help: "Run only this cluster's side; repeatable" },
+    listen: { type: "string", value: "HOST:PORT", help: "Serve /healthz, /readyz and /metrics there" },
   },
 
   async run({ flags, signal }) {
@@ -24,6 +25,11 @@ export default defineCommand({
     const config = configFrom(flags);
     let runtime: Runtime | undefined;
     let prepared = await prepare(config, flags, log);
+
+    let connected: Bus | undefined;
+    const running = () => ({ bus: connected, sites: runtime?.sites ?? [], links: prepared.deployment.links });
+    const health = flags.listen === undefined ? undefined : await import("../health/mod.ts");
+    const onSite = await health?.serveHealth(flags.listen ?? "", running, log);
 
     const reload = async (): Promise<void> => {
       try {
@@ -41,6 +47,7 @@ export default defineCommand({
 
     await withBus(config, log, signal, async (bus) => {
       runtime = new Runtime(bus, log, signal);
+      [connected, runtime.onSite] = [bus, onSite];
       runtime.deploy(prepared.deployment, prepared.clients);
       await Promise.all([runtime.ended(), following]);
     });

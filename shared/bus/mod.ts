@@ -1,4 +1,5 @@
 // The only folder that knows NATS.
+export { type Backlog, backlogsIn } from "./backlog.ts";
 export { Bus, type Message } from "./bus.ts";
 export {
   type Consumer,
@@ -9,10 +10,12 @@ export {
   type Revision,
 } from "./consumers.ts";
 export { BusUnavailable } from "./errors.ts";
+export { lanesOf } from "./lanes.ts";
 export { campaign, type Term } from "./leadership.ts";
 export * from "./operations.ts";
 export { type Delivery, pull } from "./pull.ts";
 export { type AnswerOptions, answer, ask, type Operation } from "./relay.ts";
+export { collectReports, REPORT, type Report, type ReportedTrouble } from "./report.ts";
 export type { State, Stored } from "./state.ts";
 export { StateStream, type StoredMessage, TOMBSTONE_LIFE_MS } from "./state-stream.ts";
 export { ensureHistoryStream, ensureStateStream } from "./streams.ts";

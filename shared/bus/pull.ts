@@ -8,6 +8,8 @@ import { streamName, subjectPrefix } from "./subjects.ts";
 
 export interface Delivery {
   stored: StoredMessage;
+  /** Whether it has been delivered before. */
+  isRepeat(): boolean;
   /** Done with it. */
   ack(): void;
   /** Delivers it again, to any replica, unless it is superseded first. */
@@ -57,7 +59,8 @@ export async function pull(bus: Bus, consumer: Consumer, { ensure, onDelivery, s
     held.add(reply);
     if (awaited > 0 && --awaited === 0) progress.send();
     onDelivery({
-      stored: new StoredMessage(lane, message.subject.slice(prefix.length), streamSequence(reply), message.data),
+      stored: new StoredMessage(lane, message.subject.slice(prefix.length), ackFields(reply).sequence, message.data),
+      isRepeat: () => ackFields(reply).deliveries > 1,
       ack: () => settle(reply, "+ACK"),
       again: (delayMs) => settle(reply, `-NAK {"delay":${Math.max(1, Math.round(delayMs)) * NANOS_PER_MS}}`),
     });
@@ -85,8 +88,9 @@ export async function pull(bus: Bus, consumer: Consumer, { ensure, onDelivery, s
   unsubscribe();
 }
 
-/** From `$JS.ACK.….<stream sequence>.<consumer sequence>.<time>.<pending>`, which has two layouts. */
-function streamSequence(reply: string): number {
+/** From `$JS.ACK.….<deliveries>.<stream sequence>.<consumer sequence>.<time>.<pending>`, which has two layouts. */
+export function ackFields(reply: string): { deliveries: number; sequence: number; nanoseconds: string } {
   const tokens = reply.split(".");
-  return Number(tokens[tokens.length === 9 ? 5 : 7]);
+  const at = tokens.length === 9 ? 4 : 6;
+  return { deliveries: Number(tokens[at]), sequence: Number(tokens[at + 1]), nanoseconds: tokens[at + 3] ?? "0" };
 }

@@ -88,7 +88,7 @@ export function answer<Question, Answer>(
 }
 
 /** A parser's complaint would quote the text, which may hold a Secret. */
-function parseJson({ data }: Message): unknown {
+export function parseJson({ data }: Message): unknown {
   try {
     return JSON.parse(textOf(data));
   } catch {

@@ -7,3 +7,4 @@ export { consumersOf, type Post, postsOf } from "./posts.ts";
 export { Runtime } from "./runtime.ts";
 export { Site } from "./site.ts";
 export { refuseTwoNames } from "./two-names.ts";
+export type { CallListener, Worker } from "./worker/worker.ts";

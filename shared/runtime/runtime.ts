@@ -4,6 +4,7 @@ import type { ClusterConfig } from "../config/mod.ts";
 import type { KubeClient } from "../kube/mod.ts";
 import type { Logger } from "../model/mod.ts";
 import type { Deployment } from "./deployment.ts";
+import { serveReports } from "./serve-reports.ts";
 import { Site } from "./site.ts";
 import { SiteRunner } from "./site-runner.ts";
 import { twoNamesProblem } from "./two-names.ts";
@@ -15,6 +16,8 @@ interface Running {
 
 /** Runs a deployment until the signal aborts. A new one disturbs only what it changes. */
 export class Runtime {
+  /** Sees each site before it begins to work. */
+  onSite?: (site: Site) => void;
   readonly #bus: Bus;
   readonly #log: Logger;
   readonly #signal: AbortSignal;
@@ -54,6 +57,8 @@ export class Runtime {
   #start(config: ClusterConfig, client: KubeClient): void {
     const controller = linkedAbort(this.#signal);
     const site = new Site(config, client, this.#bus, this.#log);
+    this.onSite?.(site);
+    serveReports(site, controller.signal);
     const runner = new SiteRunner(site, () => this.#objection(site), controller.signal);
     this.#running.set(config.name, { runner, controller });
   }

@@ -8,7 +8,7 @@ import type { NamedFunction } from "./deployment.ts";
 import type { LinkMonitor } from "./link/monitor.ts";
 import { peerOver } from "./link/peer.ts";
 import type { Post } from "./posts.ts";
-import type { Worker } from "./worker/worker.ts";
+import type { CallListener, Worker } from "./worker/worker.ts";
 
 const QUIET_MS = 1000;
 
@@ -25,6 +25,8 @@ export class Site {
   readonly monitors = new Set<LinkMonitor>();
   /** How many malformed messages it has dropped. */
   droppedCount = 0;
+  /** Set where metrics are kept. */
+  listenTo?: (worker: Worker) => CallListener;
   readonly #states = new Map<string, State>();
   readonly #quietUntil = new Map<string, number>();
   #idInFlight: Promise<unknown> = Promise.resolve();

@@ -32,6 +32,7 @@ export async function consume(
     };
     return pull(bus, consumer, { ensure, onDelivery, signal });
   };
+  worker.onCall = site.listenTo?.(worker);
   site.workers.add(worker);
   await Promise.all(consumers.map(follow));
   await worker.stop();

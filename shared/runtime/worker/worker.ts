@@ -12,7 +12,16 @@ import { Troubles } from "./troubles.ts";
 export interface Receipt {
   ack(): void;
   again(delayMs: number): void;
+  isRepeat?(): boolean;
 }
+
+/** Told how each call ended. */
+export type CallListener = (call: {
+  result: "done" | "waiting" | "failed";
+  milliseconds: number;
+  event: CloudEvent;
+  isRepeat: boolean;
+}) => void;
 
 interface WakeUp extends Cause {
   event: CloudEvent;
@@ -25,6 +34,7 @@ interface WakeUp extends Cause {
 export class Worker {
   readonly world: World;
   readonly troubles = new Troubles();
+  onCall?: CallListener;
   readonly #queue: KeyQueue<WakeUp>;
   readonly #wantsEvery: boolean;
   #stopped = false;
@@ -68,10 +78,14 @@ export class Worker {
 
   async #handle(key: string, batch: WakeUp[]): Promise<void> {
     const current = batch.filter((one) => !batch.some((other) => supersedes(other, one)));
+    const began = performance.now();
     let delayMs: number | undefined;
     try {
-      delayMs = this.#delayAfter(key, await this.#call(key, current));
+      const outcome = await this.#call(key, current);
+      this.#tell(outcome && "waitingFor" in outcome ? "waiting" : "done", began, current);
+      delayMs = this.#delayAfter(key, outcome);
     } catch (error) {
+      this.#tell("failed", began, current);
       delayMs = this.#failed(key, error);
       for (const wakeUp of current) this.#outliveTombstone(key, wakeUp, delayMs);
     }
@@ -92,6 +106,11 @@ export class Worker {
       if (!newest?.event || newest.sequence === stored.sequence || comesAnyway) return outcome;
       [stored, event] = [newest, newest.event];
     }
+  }
+
+  #tell(result: "done" | "waiting" | "failed", began: number, wakeUps: WakeUp[]): void {
+    const { event, receipt } = wakeUps.at(-1) as WakeUp;
+    this.onCall?.({ result, milliseconds: performance.now() - began, event, isRepeat: receipt.isRepeat?.() ?? true });
   }
 
   #delayAfter(key: string, outcome: Outcome): number | undefined {
@@ -146,5 +165,5 @@ function jointReceipt(receipt: Receipt, keys: number): Receipt {
     if (Number.isFinite(soonestMs)) receipt.again(soonestMs);
     else receipt.ack();
   };
-  return { ack: () => settle(), again: settle };
+  return { ack: () => settle(), again: settle, isRepeat: receipt.isRepeat };
 }

@@ -1,0 +1,35 @@
+import type { LinkConfig } from "../model/mod.ts";
+import type { Bus } from "./bus.ts";
+import { listConsumers } from "./consumers.ts";
+import { CODE, unless } from "./errors.ts";
+import type { Lane } from "./subjects.ts";
+
+/** How far one function is behind, for one link or for a cluster as a whole. */
+export interface Backlog {
+  function: string;
+  link?: string;
+  /** Events that no process has taken yet. */
+  lag: number;
+  /** Events that are being handled, or that wait for a retry or a timer. */
+  held: number;
+}
+
+/** The backlogs in these lanes, which only their own sites may ask for. */
+export async function backlogsIn(bus: Bus, lanes: Lane[], links: LinkConfig[]): Promise<Backlog[]> {
+  const sums = new Map<string, Backlog>();
+  const count = async (lane: Lane, store: "state" | "history"): Promise<void> => {
+    const consumers = await listConsumers(bus, store, lane).catch(unless(CODE.streamNotFound));
+    // What `events` and `replay` read with has no revision.
+    for (const consumer of consumers?.filter(({ config }) => config.description) ?? []) {
+      const [name = "", ...rest] = consumer.name.split("_");
+      const reads = ({ tenant, host }: LinkConfig) => host === lane.cluster && rest.length > 1 && tenant === rest[0];
+      const link = lane.link ?? links.find(reads)?.name;
+      const sum = sums.get(`${link} ${name}`) ?? { function: name, link, lag: 0, held: 0 };
+      sum.lag += consumer.num_pending;
+      sum.held += consumer.num_ack_pending;
+      sums.set(`${link} ${name}`, sum);
+    }
+  };
+  await Promise.all(lanes.flatMap((lane) => [count(lane, "state"), count(lane, "history")]));
+  return [...sums].sort(([one], [other]) => one.localeCompare(other)).map(([, sum]) => sum);
+}

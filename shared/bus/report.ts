@@ -1,0 +1,56 @@
+// What a running process tells `status` and `trace`. It is asked on a cluster's own lane, which no peer reaches.
+import { z } from "zod";
+import { Pulse } from "../async/mod.ts";
+import type { Bus } from "./bus.ts";
+import { type Operation, parseJson } from "./relay.ts";
+import { clusterLane, relaySubject } from "./subjects.ts";
+
+const trouble = z.object({
+  function: z.string(),
+  link: z.string().optional(),
+  key: z.string(),
+  kind: z.enum(["failing", "waiting"]),
+  message: z.string(),
+  attempts: z.number(),
+  since: z.iso.datetime(),
+});
+export type ReportedTrouble = z.infer<typeof trouble>;
+
+const report = z.object({
+  cluster: z.string(),
+  /** `hostname/pid` */
+  process: z.string(),
+  links: z.array(z.object({ name: z.string(), standing: z.string(), why: z.string().optional() })),
+  troubles: z.array(trouble),
+  /** The troubles that did not fit. */
+  omitted: z.number(),
+  dropped: z.number(),
+});
+export type Report = z.infer<typeof report>;
+
+/** With a `key`, only that key's troubles are told. */
+export const REPORT: Operation<{ key?: string }, Report> = {
+  name: "report",
+  question: z.object({ key: z.string().optional() }),
+  answer: report,
+};
+
+const FIRST_ANSWER_MS = 2500;
+/** Nobody knows how many processes there are, so the roll call ends after this much silence. */
+const NEXT_ANSWER_MS = 400;
+
+/** Asks every process that serves the cluster. */
+export async function collectReports(bus: Bus, cluster: string, signal: AbortSignal, key?: string): Promise<Report[]> {
+  const reports: Report[] = [];
+  const [inbox, answers] = [bus.newInbox(), new Pulse()];
+  const unsubscribe = bus.subscribe(inbox, (message) => {
+    const { data } = z.object({ answer: report }).safeParse(parseJson(message));
+    if (data) reports.push(data.answer);
+    answers.send();
+  });
+  bus.publish(relaySubject(clusterLane(cluster), REPORT.name), JSON.stringify({ key }), { reply: inbox });
+  await answers.wait(FIRST_ANSWER_MS, signal);
+  for (let heard = 0; heard < reports.length; await answers.wait(NEXT_ANSWER_MS, signal)) heard = reports.length;
+  unsubscribe();
+  return reports;
+}
