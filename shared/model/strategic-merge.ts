@@ -19,12 +19,17 @@ const DELETE_FROM = "$deleteFromPrimitiveList/";
 
 /** Merges as `kubectl patch` does. Neither argument changes; the result shares what is untouched with `pod`. */
 export function strategicMerge(pod: Pod, patch: Mapping): Pod {
-  if (!isMapping(patch)) throw new Error("a patch must be a mapping, such as { spec: { … } }");
-  const merged = mergeMapping({ ...pod }, patch, []);
+  const merged = strategicMergeAny(pod, patch);
   if (!isMapping(merged.metadata)) fail(["metadata"], "must remain a mapping");
   if (!isMapping(merged.spec)) fail(["spec"], "must remain a mapping");
   if (!Array.isArray(merged.spec.containers)) fail(["spec", "containers"], "must remain a list");
   return merged as unknown as Pod;
+}
+
+/** For an object of any kind. Only the lists that it has in common with a Pod merge. */
+export function strategicMergeAny(object: object, patch: Mapping): Mapping {
+  if (!isMapping(patch)) throw new Error("a patch must be a mapping, such as { spec: { … } }");
+  return mergeMapping({ ...object }, patch, []);
 }
 
 function mergeMapping(original: Mapping, patch: Mapping, path: Path): Mapping {

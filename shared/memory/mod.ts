@@ -1,0 +1,3 @@
+// A cluster and a lane's state that live in memory: what a test, a replay or a simulation fills a `World` with.
+export { type ChangeListener, MemoryCluster, type MemoryClusterOptions } from "./memory-cluster.ts";
+export { MemoryState } from "./memory-state.ts";
