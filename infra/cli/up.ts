@@ -4,6 +4,7 @@ import { type Logger, messageOf } from "../../shared/model/mod.ts";
 import { Runtime } from "../../shared/runtime/mod.ts";
 import { embedNats } from "../process/embedded-nats.ts";
 import { followConfig } from "../process/follow-config.ts";
+import { keepHeapFrugal } from "../process/frugal-heap.ts";
 import { createLogger } from "../process/logger.ts";
 import { prepare } from "../process/prepare.ts";
 import { defineCommand } from "./command.ts";
@@ -21,6 +22,7 @@ export default defineCommand({
   },
 
   async run({ flags, signal }) {
+    keepHeapFrugal();
     const log = createLogger();
     const config = configFrom(flags);
     let runtime: Runtime | undefined;

@@ -1,18 +1,17 @@
-import { linkedAbort, pause } from "./signals.ts";
+import { sleeper } from "./signals.ts";
 
 /** Lets a polling loop be hurried: it sleeps through `wait`, which a `send` cuts short. */
 export class Pulse {
-  readonly #sleepers = new Set<AbortController>();
+  readonly #wakers = new Set<() => void>();
 
   send(): void {
-    for (const sleeper of this.#sleepers) sleeper.abort();
+    for (const wake of this.#wakers) wake();
   }
 
   async wait(milliseconds: number, signal: AbortSignal): Promise<void> {
-    const sleeper = linkedAbort(signal);
-    this.#sleepers.add(sleeper);
-    await pause(milliseconds, sleeper.signal);
-    this.#sleepers.delete(sleeper);
-    sleeper.abort();
+    const { woken, wake } = sleeper(milliseconds, signal);
+    this.#wakers.add(wake);
+    await woken;
+    this.#wakers.delete(wake);
   }
 }

@@ -1,9 +1,25 @@
 import { setMaxListeners } from "node:events";
-import { setTimeout } from "node:timers/promises";
 
 /** Waits, but no longer than until the signal aborts. */
-export async function pause(milliseconds: number, signal: AbortSignal): Promise<void> {
-  await setTimeout(milliseconds, undefined, { signal }).catch(() => {});
+export function pause(milliseconds: number, signal: AbortSignal): Promise<void> {
+  return sleeper(milliseconds, signal).woken;
+}
+
+/** A pause that `wake` ends early. Unlike an abort, that builds no exception, and consumers are woken often. */
+export function sleeper(milliseconds: number, signal: AbortSignal): { woken: Promise<void>; wake(): void } {
+  let resolve: () => void;
+  const woken = new Promise<void>((settle) => {
+    resolve = settle;
+  });
+  const wake = (): void => {
+    clearTimeout(timer);
+    signal.removeEventListener("abort", wake);
+    resolve();
+  };
+  const timer = setTimeout(wake, milliseconds);
+  if (signal.aborted) wake();
+  else signal.addEventListener("abort", wake);
+  return { woken, wake };
 }
 
 export function untilAborted(signal: AbortSignal): Promise<void> {

@@ -42,6 +42,7 @@ export function relaySubject({ id }: Lane, operation: string): string {
 
 /** Any text as one subject token, reversibly: a dot becomes `_`, and any other odd byte `=XX`. */
 export function token(text: string): string {
+  if (!/[^A-Za-z0-9-]/.test(text)) return text;
   return text.replace(/[^A-Za-z0-9-]/gu, (character) =>
     character === "." ? "_" : Buffer.from(character).toString("hex").replace(/../g, "=$&"),
   );

@@ -1,10 +1,10 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { LinkConfig } from "./link.ts";
 import { LABEL } from "./marks.ts";
 import { type KubeObject, NAMESPACE, sameKind } from "./objects.ts";
 
 export function digest(text: string, length: number): string {
-  return createHash("sha256").update(text).digest("hex").slice(0, length);
+  return hash("sha256", text).slice(0, length);
 }
 
 /** The name itself if it is short enough, and otherwise its beginning with a hash of the whole. */
