@@ -1,14 +1,103 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
+import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import type { Config } from "../../shared/config/mod.ts";
+import { functionNameOf } from "../../shared/config/function-name.ts";
+import type { Config, FunctionConfig } from "../../shared/config/mod.ts";
 import { digest, UsageError } from "../../shared/model/mod.ts";
-import { FUNCTION_DEFAULTS, type NamedFunction } from "../../shared/runtime/mod.ts";
+import { unknownWord } from "../../shared/model/spelling.ts";
+import { type NamedFunction, runsPerLink } from "../../shared/runtime/mod.ts";
+import type { SyncFunction, Trigger } from "../../shared/sdk/mod.ts";
+import { type Endpoint, postEvents } from "../http/post-events.ts";
 import { BUILT_INS } from "./built-ins.ts";
+import { configureFunction } from "./configure-function.ts";
 
-/** The functions that a config runs. */
-export async function loadFunctions(config: Config): Promise<NamedFunction[]> {
-  if (config.functions.length > 0)
-    throw new UsageError("this podferry runs only its built-in functions: remove `functions`");
-  const version = digest(readFileSync(fileURLToPath(import.meta.url), "latin1"), 16);
-  return Object.entries(BUILT_INS).map(([name, definition]) => ({ name, definition, version, ...FUNCTION_DEFAULTS }));
+export interface LoadedFunction extends NamedFunction {
+  /** The file that defines it. */
+  module?: string;
+  /** Set where `handle` posts the event elsewhere, and so acts outside its context. It changes with the URL and token. */
+  endpoint?: string;
+}
+
+/** The functions that a config runs: the built-ins and its own. One with a `url` is called there. */
+export async function loadFunctions(config: Config): Promise<LoadedFunction[]> {
+  const builtIns = Object.keys(BUILT_INS).filter((name) => !config.functions.some((entry) => entry.name === name));
+  const linkTriggers = (): Trigger[] =>
+    functions
+      .filter(({ name, definition }) => !isBuiltIn(name) && runsPerLink(definition))
+      .flatMap(({ definition }) => definition.on);
+  const functions: LoadedFunction[] = await Promise.all(
+    [...builtIns.map((name): FunctionConfig => ({ name })), ...config.functions].map(async (entry) => {
+      const fn = await loadEntry(entry, config);
+      return entry.url && !fn.endpoint ? calledAt(fn, entry, entry.module ? linkTriggers : undefined) : fn;
+    }),
+  );
+  return functions;
+}
+
+/**
+ * One function for a command: a built-in's name, a name in the config, or a module's path. It runs in this process
+ * even if it has a `url`, unless that is all it has.
+ */
+export async function loadFunction(nameOrPath: string, config: Config | undefined): Promise<LoadedFunction> {
+  const entries = config?.functions ?? [];
+  const module = resolve(nameOrPath);
+  const entry = entries.find(({ name }) => name === nameOrPath) ?? entries.find((each) => each.module === module);
+  if (entry) return loadEntry(entry, config);
+  if (isBuiltIn(nameOrPath)) return loadEntry({ name: nameOrPath }, config);
+  if (/[./\\]/.test(nameOrPath) || statSync(module, { throwIfNoEntry: false })?.isFile()) {
+    const words = functionNameOf(module)
+      .toLowerCase()
+      .match(/[a-z0-9]+/g) ?? ["function"];
+    return loadModule(module, { name: words.join("-") });
+  }
+  const known = new Set([...Object.keys(BUILT_INS), ...entries.map(({ name }) => name)]);
+  throw new UsageError(`${unknownWord("function", nameOrPath, [...known])} (a module is given by its path)`);
+}
+
+function isBuiltIn(name: string): boolean {
+  return Object.hasOwn(BUILT_INS, name);
+}
+
+async function loadEntry(entry: FunctionConfig, config: Config | undefined): Promise<LoadedFunction> {
+  const { name, module, on, delivery } = entry;
+  const refuse = (problem: string): never => {
+    throw new UsageError(`${config?.file ?? "the config"}: the function ${name} ${problem}`);
+  };
+  if (isBuiltIn(name)) {
+    if (module || on || delivery) refuse("is built in, and takes no module, on or delivery: give yours another name");
+    return configureFunction(BUILT_INS[name] as SyncFunction, programVersion(), entry);
+  }
+  if (module) return loadModule(module, entry);
+  if (on) return calledAt(configureFunction({ on, handle() {} }, "", entry), entry);
+  return refuse(
+    `needs "on" or a module, unless it is built in: ${unknownWord("built-in", name, Object.keys(BUILT_INS))}`,
+  );
+}
+
+async function loadModule(module: string, entry: FunctionConfig): Promise<LoadedFunction> {
+  const { checkDefinition, contain, importModule } = await import("../modules/mod.ts");
+  const { exports, version } = await importModule(module);
+  const fn = configureFunction(checkDefinition(exports.default, module), version, entry);
+  return { ...fn, module, definition: contain(fn.definition) };
+}
+
+function calledAt(
+  fn: LoadedFunction,
+  { url = "", token }: FunctionConfig,
+  linkTriggers?: Endpoint["linkTriggers"],
+): LoadedFunction {
+  const handle = postEvents({ url, token, timeoutMs: fn.timeoutMs, concurrency: fn.concurrency, linkTriggers });
+  return {
+    ...fn,
+    definition: { ...fn.definition, handle },
+    version: digest(`${fn.version} ${url}`, 16),
+    endpoint: digest(`${url} ${token}`, 16),
+  };
+}
+
+let ownDigest: string | undefined;
+
+function programVersion(): string {
+  ownDigest ??= digest(readFileSync(fileURLToPath(import.meta.url), "latin1"), 16);
+  return ownDigest;
 }

@@ -14,6 +14,10 @@ export interface Prepared {
 /** Does all that can show a config to be wrong, and so comes before anything is started or changed. */
 export async function prepare(config: Config, flags: ShareFlags, log: Logger): Promise<Prepared> {
   const share = shareOf(config, flags);
+  if (config.functions.some(({ module }) => module)) {
+    const { originOf, outliveStrays } = await import("../modules/mod.ts");
+    outliveStrays(log, originOf);
+  }
   const functions = await loadFunctions(config);
   const clients = new Map<string, KubeClient>();
   try {

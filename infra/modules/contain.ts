@@ -1,0 +1,61 @@
+import pLimit from "p-limit";
+import type { Context, Reader, SyncFunction } from "../../shared/sdk/mod.ts";
+
+/** Well under a cluster's pool of connections, which the built-ins share. */
+const MOST_AT_ONCE = 8;
+export const MOST_WRITES = 1000;
+export const LOOP = { calls: 200, withinMs: 10_000 } as const;
+
+/**
+ * Keeps a user's function from taking what others need. Its reads and writes queue behind each other only, a call
+ * that writes without end fails, and so does a key that keeps waking itself.
+ */
+export function contain(definition: SyncFunction): SyncFunction {
+  const limit = pLimit(MOST_AT_ONCE);
+  const writingCalls = new Map<string, number>();
+  let countedSince = 0;
+
+  const countWritingCall = ({ link, key }: Context): void => {
+    if (performance.now() - countedSince > LOOP.withinMs) {
+      writingCalls.clear();
+      countedSince = performance.now();
+    }
+    const calls = (writingCalls.get(`${link?.name} ${key}`) ?? 0) + 1;
+    writingCalls.set(`${link?.name} ${key}`, calls);
+    if (calls <= LOOP.calls) return;
+    throw new Error(`it wrote for this key ${LOOP.calls} times in ${LOOP.withinMs / 1000} s: does it wake itself?`);
+  };
+  const queued = (reader: Reader): Reader => ({
+    get: (...args) => limit(() => reader.get(...args)),
+    list: (...args) => limit(() => reader.list(...args)),
+  });
+
+  const narrowed = (context: Context): Context => {
+    const { tenant, host, target } = context;
+    let writes = 0;
+    const write = async <T>(act: () => Promise<T>): Promise<T> => {
+      if (++writes > MOST_WRITES) throw new Error(`it made more than ${MOST_WRITES} writes in one call`);
+      // A backlog of every event rightly calls one key as fast as it can.
+      if (writes === 1 && definition.delivery !== "every") countWritingCall(context);
+      return limit(act);
+    };
+    return {
+      ...context,
+      get now(): Date {
+        return context.now;
+      },
+      tenant: { ...queued(tenant), tokens: (pod) => limit(() => tenant.tokens(pod)) },
+      host: queued(host),
+      target: {
+        apply: (object) => write(() => target.apply(object)),
+        create: (object) => write(() => target.create(object)),
+        patch: (...args) => write(() => target.patch(...args)),
+        delete: (...args) => write(() => target.delete(...args)),
+        namespace: (name) => limit(() => target.namespace(name)),
+      },
+      emit: (object) => write(() => context.emit(object)),
+      retract: (kind, name) => write(() => context.retract(kind, name)),
+    };
+  };
+  return { ...definition, handle: (event, context) => definition.handle(event, narrowed(context)) };
+}
