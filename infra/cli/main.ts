@@ -11,6 +11,8 @@ import { commandHelp, programHelp } from "./help.ts";
 const COMMANDS: Record<string, () => Promise<{ default: unknown }>> = {
   up: () => import("./up.ts"),
   rbac: () => import("./rbac.ts"),
+  check: () => import("./check.ts"),
+  schema: () => import("./schema.ts"),
   lab: () => import("./lab.ts"),
 };
 

@@ -18,5 +18,6 @@ export { type AnswerOptions, answer, ask, type Operation } from "./relay.ts";
 export { collectReports, REPORT, type Report, type ReportedTrouble } from "./report.ts";
 export type { State, Stored } from "./state.ts";
 export { StateStream, type StoredMessage, TOMBSTONE_LIFE_MS } from "./state-stream.ts";
-export { ensureHistoryStream, ensureStateStream } from "./streams.ts";
+export { ensureHistoryStream, ensureStateStream, replicasOf } from "./streams.ts";
 export * from "./subjects.ts";
+export { tryRoom } from "./try-room.ts";

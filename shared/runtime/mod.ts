@@ -3,6 +3,7 @@ export { bridgePlan } from "./bridge-plan.ts";
 export { invoke } from "./context/invoke.ts";
 export type { Cluster, Peer, World } from "./context/world.ts";
 export { type Deployment, FUNCTION_DEFAULTS, type NamedFunction, runsPerLink, sideOf } from "./deployment.ts";
+export { type Identity, identityProblem } from "./link/terms.ts";
 export { consumersOf, type Post, postsOf } from "./posts.ts";
 export { Runtime } from "./runtime.ts";
 export { Site } from "./site.ts";

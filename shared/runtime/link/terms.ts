@@ -34,11 +34,10 @@ export function agreedLink(config: LinkConfig, beats: Record<Side, Heartbeat>, k
   };
 }
 
+export type Identity = Pick<Heartbeat, "clusterId" | "peerIds">;
+
 /** Why the link must stop, where one of its clusters is not the one that it was. */
-export function identityProblem(
-  { name, tenant, host }: LinkConfig,
-  beats: Record<Side, Heartbeat>,
-): string | undefined {
+export function identityProblem({ name, tenant, host }: LinkConfig, beats: Record<Side, Identity>): string | undefined {
   if (beats.tenant.clusterId === beats.host.clusterId) {
     return `${tenant} and ${host} are the same cluster, which cannot be linked to itself: check their contexts`;
   }

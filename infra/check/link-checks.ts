@@ -1,0 +1,30 @@
+import { formatSelector, isWorker, type LinkConfig, lends, NODE } from "../../shared/model/mod.ts";
+import { identityProblem } from "../../shared/runtime/mod.ts";
+import { briefly, identityOf } from "../inspect/mod.ts";
+import { counted } from "../terminal/mod.ts";
+import { type Check, type Finding, failed, ok, type Setup, warning } from "./finding.ts";
+
+/** They run once the link's clusters have passed, or the one of them that `--cluster` chose. */
+export const LINK_CHECKS: Check<LinkConfig>[] = [identities, lentNodes];
+
+async function identities(link: LinkConfig, { vantage }: Setup): Promise<Finding[]> {
+  if (!vantage.sees(link.tenant) || !vantage.sees(link.host)) return [];
+  const [tenant, host] = await Promise.all([
+    identityOf(vantage.client(link.tenant), link, "tenant"),
+    identityOf(vantage.client(link.host), link, "host"),
+  ]);
+  const [, what, fix] = /^(.*?)[.:] (.*)$/.exec(identityProblem(link, { tenant, host }) ?? "") ?? [];
+  return what && fix ? [failed(what, fix)] : [];
+}
+
+async function lentNodes(link: LinkConfig, { vantage }: Setup): Promise<Finding[]> {
+  const { host, tenant, nodes: policy } = link;
+  if (!vantage.sees(host)) return [];
+  const nodes = await vantage.client(host).list(NODE, { metadataOnly: true, ...briefly() });
+  const hasWorkers = nodes.some(isWorker);
+  const lent = nodes.filter((node) => (hasWorkers ? lends(link, node) === true : lends(link, node)));
+  if (lent.length > 0) return [ok(`${host} lends ${tenant} ${counted(lent.length, "node")}`)];
+  if (!policy.selector) return [warning(`${host} has no node to lend`, `give ${host} a node`)];
+  const what = `no node of ${host} matches ${formatSelector(policy.selector)}`;
+  return [warning(what, "label the nodes to lend, or correct the link's nodes.selector")];
+}

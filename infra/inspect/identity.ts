@@ -1,0 +1,17 @@
+import type { KubeClient } from "../../shared/kube/mod.ts";
+import { ANNOTATION, LABEL, type LinkConfig, NAMESPACE, NODE, type Side } from "../../shared/model/mod.ts";
+import type { Identity } from "../../shared/runtime/mod.ts";
+import { briefly } from "./vantage.ts";
+
+/** What a bridge's heartbeat would say of who its cluster is, and for which peer the link's objects were made. */
+export async function identityOf(client: KubeClient, link: LinkConfig, side: Side): Promise<Identity> {
+  const [kind, labelSelector] =
+    side === "tenant" ? [NODE, `${LABEL.host}=${link.host}`] : [NAMESPACE, `${LABEL.tenant}=${link.tenant}`];
+  const { signal } = briefly();
+  const [clusterId, made] = await Promise.all([
+    client.id(signal),
+    client.list(kind, { labelSelector, metadataOnly: true, signal }),
+  ]);
+  const lasting = made.filter(({ metadata }) => !metadata.deletionTimestamp);
+  return { clusterId, peerIds: lasting.flatMap(({ metadata }) => metadata.annotations?.[ANNOTATION.peerId] ?? []) };
+}

@@ -1,0 +1,3 @@
+// What the commands that look at a running system have in common.
+export { identityOf } from "./identity.ts";
+export { briefly, heartbeatsOf, VANTAGE_OPTIONS, Vantage } from "./vantage.ts";

@@ -1,0 +1,41 @@
+import { randomUUID } from "node:crypto";
+import type { Bus } from "./bus.ts";
+import { CODE, unless } from "./errors.ts";
+import { replicasOf } from "./streams.ts";
+import { type Lane, type Store, streamName } from "./subjects.ts";
+
+/** Enough for the state of a few hundred pods. */
+const LEAST_STATE_BYTES = 2 ** 20;
+
+/**
+ * Whether NATS has room for those of the lanes' streams that it does not have yet. A client cannot ask for the
+ * server's own limits, so this reserves that much with an empty stream, and removes it again.
+ */
+export async function tryRoom(
+  bus: Bus,
+  lanes: Lane[],
+  historyBytes: number,
+): Promise<{ lacking?: "memory" | "file"; refusal?: Error }> {
+  const needs = [
+    { store: "state", storage: "memory", bytes: bus.config.stateMaxBytes ?? LEAST_STATE_BYTES },
+    { store: "history", storage: "file", bytes: historyBytes },
+  ] as const;
+  for (const { store, storage, bytes } of needs) {
+    try {
+      const missing = await countMissing(bus, store, lanes);
+      if (missing === 0) continue;
+      const name = `podferry_check_${randomUUID()}`;
+      const reservation = { name, storage, max_bytes: missing * bytes, num_replicas: replicasOf(bus) };
+      await bus.api(`STREAM.CREATE.${name}`, reservation);
+      await bus.api(`STREAM.DELETE.${name}`);
+    } catch (error) {
+      return { lacking: storage, refusal: error as Error };
+    }
+  }
+  return {};
+}
+
+async function countMissing(bus: Bus, store: Store, lanes: Lane[]): Promise<number> {
+  const find = (lane: Lane) => bus.api(`STREAM.INFO.${streamName(store, lane)}`).catch(unless(CODE.streamNotFound));
+  return (await Promise.all(lanes.map(find))).filter((found) => !found).length;
+}
