@@ -23,9 +23,9 @@ export interface Package {
   title: string;
   homepage: string;
   programs: string[];
-  /** The oldest and newest usable `major.minor`, for a program that is found on PATH. */
-  usable: { from: string; to?: string };
-  versionArgs: string[];
+  /** The oldest and newest usable `major.minor`, for a program that is found on PATH. Unset: none from there is. */
+  usable?: { from: string; to?: string };
+  versionArgs?: string[];
   conda?: string[];
   debian?: string;
   /** Nothing, where the makers publish no build for the platform. */
@@ -104,6 +104,39 @@ export const CATALOG = [
         "tar.gz",
         "nats-server",
       ),
+  },
+  // The rest are for the lab's real node. A containerd on PATH may be Docker's, and a busybox linked dynamically.
+  {
+    id: `kubelet-${KUBERNETES}`,
+    title: "the Kubernetes 1.34 kubelet",
+    homepage: "https://kubernetes.io/releases/download/",
+    programs: ["kubelet"],
+    usable: { from: "1.34", to: "1.34" },
+    versionArgs: ["--version"],
+    conda: [`kubernetes-node=${KUBERNETES}`],
+    downloads: (platform) => (platform.os === "linux" ? kubernetesDownloads(["kubelet"], platform) : undefined),
+  },
+  {
+    id: "containerd",
+    title: "containerd",
+    homepage: "https://containerd.io/downloads/",
+    programs: ["containerd", "containerd-shim-runc-v2", "ctr"],
+    debian: "containerd",
+  },
+  { id: "runc", title: "runc", homepage: "https://github.com/opencontainers/runc", programs: ["runc"], debian: "runc" },
+  {
+    id: "cni-plugins",
+    title: "the CNI plugins",
+    homepage: "https://github.com/containernetworking/plugins",
+    programs: ["ptp", "host-local", "loopback"],
+    debian: "containernetworking-plugins",
+  },
+  {
+    id: "busybox-static",
+    title: "a static busybox",
+    homepage: "https://busybox.net/",
+    programs: ["busybox"],
+    debian: "busybox-static",
   },
 ] as const satisfies Package[];
 

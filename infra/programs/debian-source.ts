@@ -1,9 +1,11 @@
-import { mkdir, readdir, rename } from "node:fs/promises";
+import { mkdir, readdir, realpath, rename } from "node:fs/promises";
 import { join } from "node:path";
 import type { Package } from "./catalog.ts";
 import { isProgram, onPath } from "./on-path.ts";
 import { runToEnd } from "./run-to-end.ts";
 import type { Site, Source } from "./source.ts";
+
+const PROGRAM_FOLDERS = ["usr/bin", "usr/sbin", "bin", "usr/lib/cni"];
 
 /** Unpacks the package without installing it, which needs no root and starts no service. */
 export function debianSource({ debian: name, programs }: Package): Source | undefined {
@@ -20,8 +22,8 @@ export function debianSource({ debian: name, programs }: Package): Source | unde
       await runToEnd(dpkg, ["--extract", archive, "root"], { cwd: scratch, signal });
       await mkdir(join(prefix, "bin"), { recursive: true });
       for (const program of programs) {
-        const file = ["bin", "sbin"].map((folder) => join(scratch, "root/usr", folder, program)).find(isProgram);
-        if (file) await rename(file, join(prefix, "bin", program));
+        const file = PROGRAM_FOLDERS.map((folder) => join(scratch, "root", folder, program)).find(isProgram);
+        if (file) await rename(await realpath(file), join(prefix, "bin", program));
       }
     },
   };

@@ -27,7 +27,7 @@ export async function findInPackage(
   signal?: AbortSignal,
 ): Promise<string> {
   const skipped: string[] = [];
-  for (const file of onPath(name, SERVER_FOLDERS)) {
+  for (const file of holder.usable ? onPath(name, SERVER_FOLDERS) : []) {
     const flaw = await whyUnusable(file, holder);
     if (!flaw) return file;
     skipped.push(`Not using ${file}: ${flaw}`);
@@ -48,11 +48,11 @@ function cacheFolder(): string {
   return resolve(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "podferry", "programs");
 }
 
-async function whyUnusable(file: string, { versionArgs, usable, title }: Package): Promise<string | undefined> {
+async function whyUnusable(file: string, { versionArgs = [], usable, title }: Package): Promise<string | undefined> {
   const output = await runToEnd(file, versionArgs, { signal: AbortSignal.timeout(VERSION_TIMEOUT_MS) }).catch(() => "");
   const version = /\d+\.\d+\.\d+/.exec(output)?.[0];
   if (!version) return "it does not tell its version";
-  const fits = rank(version) >= rank(usable.from) && rank(version) <= rank(usable.to ?? version);
+  const fits = usable && rank(version) >= rank(usable.from) && rank(version) <= rank(usable.to ?? version);
   return fits ? undefined : `it is version ${version}, and podferry needs ${title}`;
 }
 

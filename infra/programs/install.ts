@@ -57,6 +57,7 @@ function isComplete({ programs }: Package, prefix: string): boolean {
 }
 
 function advice(wanted: Package): string {
+  if (!wanted.usable) return `It comes only from apt's package ${wanted.debian}, so this needs Debian or Ubuntu.`;
   const byHand = `Put ${wanted.programs.join(", ")} on PATH: see ${wanted.homepage}`;
   if (!wanted.conda || condaSource(wanted)) return byHand;
   return `${byHand}\nOr install micromamba or conda, and podferry takes the rest from conda-forge.`;
