@@ -15,7 +15,9 @@ import {
 } from "../../shared/model/mod.ts";
 
 const HOSTNAME = "kubernetes.io/hostname";
-const OUR_ANNOTATIONS = [ANNOTATION.providerId];
+/** All mirrors share one address, so each tells metrics-server a path of its own. */
+const METRICS_PATH = "metrics.k8s.io/resource-metrics-path";
+const OUR_ANNOTATIONS = [ANNOTATION.providerId, METRICS_PATH];
 
 export function newMirror(name: string, optIn: boolean): Node {
   if (!optIn) return { ...NODE, metadata: { name } };
@@ -52,6 +54,7 @@ export function followingView(mirror: Node, view: NodeView, link: Link): Node {
     [ANNOTATION.node]: view.metadata.name,
     [ANNOTATION.nodeUid]: lent.uid,
     ...(lent.providerId && { [ANNOTATION.providerId]: lent.providerId }),
+    ...(link.kubelet && { [METRICS_PATH]: `/nodes/${mirror.metadata.name}/metrics/resource` }),
     [ANNOTATION.written]: JSON.stringify(written),
   };
   return {

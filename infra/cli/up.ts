@@ -1,10 +1,11 @@
 import { Bus } from "../../shared/bus/mod.ts";
-import type { Config } from "../../shared/config/mod.ts";
+import { type Config, withKubeletFlag } from "../../shared/config/mod.ts";
 import { type Logger, messageOf } from "../../shared/model/mod.ts";
 import { Runtime } from "../../shared/runtime/mod.ts";
 import { embedNats } from "../process/embedded-nats.ts";
 import { followConfig } from "../process/follow-config.ts";
 import { keepHeapFrugal } from "../process/frugal-heap.ts";
+import { adviseOnKubelet } from "../process/kubelet-settings.ts";
 import { createLogger } from "../process/logger.ts";
 import { prepare } from "../process/prepare.ts";
 import { defineCommand } from "./command.ts";
@@ -19,14 +20,16 @@ export default defineCommand({
     shard: { type: "string", value: "NAME", help: "Serve only the links of this shard (default: those in none)" },
     cluster: { type: "string", multiple: true, value: "NAME", help: "Run only this cluster's side; repeatable" },
     listen: { type: "string", value: "HOST:PORT", help: "Serve /healthz, /readyz and /metrics there" },
+    kubelet: { type: "string", value: "HOST:PORT", help: "Serve the tenant's kubectl logs, exec and the like there" },
   },
 
   async run({ flags, signal }) {
     keepHeapFrugal();
     const log = createLogger();
-    const config = configFrom(flags);
+    const config = withKubeletFlag(configFrom(flags), flags.kubelet);
     let runtime: Runtime | undefined;
     let prepared = await prepare(config, flags, log);
+    adviseOnKubelet(prepared.deployment, log);
 
     let connected: Bus | undefined;
     const running = () => ({ bus: connected, sites: runtime?.sites ?? [], links: prepared.deployment.links });
@@ -35,7 +38,7 @@ export default defineCommand({
 
     const reload = async (): Promise<void> => {
       try {
-        const next = configFrom(flags);
+        const next = withKubeletFlag(configFrom(flags), flags.kubelet);
         prepared = await prepare(next, flags, log);
         runtime?.deploy(prepared.deployment, prepared.clients);
         log.info("reloaded the config");

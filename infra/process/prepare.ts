@@ -3,6 +3,7 @@ import { KubeClient } from "../../shared/kube/mod.ts";
 import type { Logger } from "../../shared/model/mod.ts";
 import { type Deployment, refuseTwoNames } from "../../shared/runtime/mod.ts";
 import { apiServerProblem } from "./api-server-reach.ts";
+import { checkKubeletSettings } from "./kubelet-settings.ts";
 import { loadFunctions } from "./load-functions.ts";
 import { type ShareFlags, shareOf } from "./share.ts";
 
@@ -18,6 +19,7 @@ export async function prepare(config: Config, flags: ShareFlags, log: Logger): P
     const { originOf, outliveStrays } = await import("../modules/mod.ts");
     outliveStrays(log, originOf);
   }
+  checkKubeletSettings({ config, ...share });
   const functions = await loadFunctions(config);
   const clients = new Map<string, KubeClient>();
   try {

@@ -1,6 +1,8 @@
 // The only folder that knows NATS.
 export { type Backlog, backlogsIn } from "./backlog.ts";
 export { Bus, type Message } from "./bus.ts";
+export type { Channel } from "./channel.ts";
+export { acceptChannels, channelOperation, openChannel } from "./channels.ts";
 export {
   type Consumer,
   type ConsumerInfo,

@@ -2,4 +2,5 @@ export { parseAddress } from "./address.ts";
 export type { Address, ClusterConfig, Config, FunctionConfig, KubeletConfig, NatsConfig } from "./config.ts";
 export { configFromFlags } from "./config-from-flags.ts";
 export { configJsonSchema } from "./config-json-schema.ts";
+export { withKubeletFlag } from "./kubelet-flag.ts";
 export { loadConfig } from "./load-config.ts";

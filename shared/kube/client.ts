@@ -96,10 +96,14 @@ export class KubeClient {
     return text && response.headers["content-type"]?.includes("json") ? JSON.parse(text) : (text as T);
   }
 
-  /** Resolves as soon as a successful answer begins. The caller reads it to its end, or destroys it. */
+  /**
+   * Resolves as soon as a successful answer begins. The caller reads it to its end, or destroys it.
+   * With an `upgrade` header the answer may be a 101, and its `socket` is then the caller's in the same way.
+   */
   async open(method: string, path: string, options: OpenOptions = {}): Promise<IncomingMessage> {
     const call = { ...options, method, path, headers: options.headers ?? {}, repeatable: method === "GET" };
     const { response } = await this.#transport.send({ ...call, reply: "stream" });
+    if (response.statusCode === 101) return response;
     return options.signal ? addAbortSignal(options.signal, response) : response;
   }
 

@@ -54,6 +54,12 @@ export function exchange({ pool, headers: proof }: Login, call: Call, deadline: 
       else response.resume();
       response.on("end", () => resolve({ status, response, text: decode(chunks) }));
     });
+    if (call.headers.upgrade) {
+      request.on("upgrade", (response, socket, early) => {
+        socket.unshift(early);
+        resolve({ status: 101, response, text: "" });
+      });
+    }
     request.end(call.body);
   });
 }

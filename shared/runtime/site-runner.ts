@@ -1,5 +1,6 @@
 import { Supervisor, type Task } from "../async/mod.ts";
 import { Candidate } from "../bridge/mod.ts";
+import { kubeletTask } from "../kubelet/mod.ts";
 import type { Side } from "../model/mod.ts";
 import { bridgePlan } from "./bridge-plan.ts";
 import type { Deployment, NamedFunction } from "./deployment.ts";
@@ -51,6 +52,7 @@ export class SiteRunner {
       this.#bridge(deployment),
       ...this.#linkSides(deployment),
       ...this.#clusterPosts(deployment),
+      ...this.#kubelet(),
     ]);
   }
 
@@ -75,6 +77,13 @@ export class SiteRunner {
           return { name: `link ${link.name}`, spec: [link, functions.map(specOf)], run };
         }),
     );
+  }
+
+  #kubelet(): Task[] {
+    const { name, config, client, bus, log } = this.site;
+    const links = () => this.#deployment?.config.links.filter(({ tenant }) => tenant === name) ?? [];
+    if (!config.kubelet || links().length === 0) return [];
+    return [kubeletTask({ config: config.kubelet, tenant: client, bus, links, log })];
   }
 
   #clusterPosts({ config, links, functions }: Deployment): Task[] {

@@ -46,6 +46,7 @@ function kubeletSchema(folder: string): z.ZodType<KubeletConfig> {
         if (isWildcard(advertise)) {
           throw new Error(`needs advertise, since the tenant's API server cannot dial ${advertise}`);
         }
+        if (listen.port === 0) throw new Error("needs a port other than 0, since the mirrors have to name it");
         return { listen, advertise, tls };
       }),
     );

@@ -1,4 +1,5 @@
 import { answer, GET, LIST, linkLane, TOKENS } from "../../bus/mod.ts";
+import { serveErrands } from "../../kubelet/mod.ts";
 import type { Link, Side } from "../../model/mod.ts";
 import { inTenantNames } from "../context/in-tenant-names.ts";
 import type { Cluster } from "../context/world.ts";
@@ -7,7 +8,7 @@ import type { Site } from "../site.ts";
 import { Authoriser } from "./authoriser.ts";
 import { issueTokens } from "./issue-tokens.ts";
 
-/** Answers the other side's live reads and requests for tokens, until the signal aborts. */
+/** Answers the other side's live reads, and its requests for tokens or a pod's streams, until the signal aborts. */
 export function serveRelay(site: Site, link: Link, side: Side, functions: NamedFunction[], signal: AbortSignal): void {
   const { bus, client } = site;
   const lane = linkLane(link, side);
@@ -49,6 +50,7 @@ export function serveRelay(site: Site, link: Link, side: Side, functions: NamedF
     options,
   );
 
+  if (side === "host") serveErrands(bus, client, link, options);
   if (side !== "tenant") return;
   answer(
     bus,

@@ -1,0 +1,23 @@
+// The kubelet API of a tenant's mirrors. The tenant's side is a server, which hands each request to the host's side.
+import type { Task } from "../async/mod.ts";
+import { type AnswerOptions, acceptChannels, type Bus } from "../bus/mod.ts";
+import type { KubeClient } from "../kube/mod.ts";
+import type { Link } from "../model/mod.ts";
+import { runErrand } from "./host/run-errand.ts";
+import { KUBELET } from "./protocol.ts";
+import type { KubeletServerOptions } from "./tenant/server.ts";
+
+export { readKeyPair } from "./tenant/key-pair.ts";
+
+/** The host's side needs no setting: its credentials decide what it can do. */
+export function serveErrands(bus: Bus, host: KubeClient, link: Link, options: AnswerOptions): void {
+  acceptChannels(bus, link, KUBELET, (errand, channel) => void runErrand(host, link, errand, channel), options);
+}
+
+/** The server is loaded only where it is turned on. */
+export function kubeletTask(options: KubeletServerOptions): Task {
+  return {
+    name: "kubelet API",
+    run: async (signal) => (await import("./tenant/server.ts")).runKubeletServer(options, signal),
+  };
+}

@@ -1,0 +1,70 @@
+import type { IncomingMessage } from "node:http";
+import { Readable } from "node:stream";
+import { type Bus, BusUnavailable, type Channel, openChannel } from "../../bus/mod.ts";
+import type { KubeClient } from "../../kube/mod.ts";
+import type { LinkConfig, Pod } from "../../model/mod.ts";
+import { type Errand, errand as errandSchema, type Head, KUBELET, readHead } from "../protocol.ts";
+import { Rejection } from "../rejection.ts";
+import { destinationOf } from "./destination.ts";
+import { Gate } from "./gate.ts";
+import { routeOf } from "./route.ts";
+
+/** A request that has been granted. What follows the head is still to be read. */
+export type Granted = { errand: Errand; head: Head; body: Channel } | { errand?: undefined; body: Readable };
+
+/** Takes a request through the gate to the host that can answer it. */
+export class Dispatcher {
+  readonly #tenant: KubeClient;
+  readonly #bus: Bus;
+  readonly #links: () => LinkConfig[];
+  readonly #gate: Gate;
+
+  constructor(tenant: KubeClient, bus: Bus, links: () => LinkConfig[]) {
+    this.#tenant = tenant;
+    this.#bus = bus;
+    this.#links = links;
+    this.#gate = new Gate(tenant);
+  }
+
+  /** The signal tells that the caller has gone, which ends the channel at any stage. */
+  async dispatch(request: IncomingMessage, signal: AbortSignal): Promise<Granted> {
+    const user = await this.#gate.authenticate(request);
+    const route = routeOf(request.url ?? "", request.headers);
+    const destination = await destinationOf(route, this.#tenant, this.#links());
+    await this.#gate.authorise(user, route.right, destination.mirror);
+    if (route.about === "health") return { body: Readable.from("ok") };
+    if ("problem" in destination) throw destination.problem;
+
+    const errand = checked({ ...("wish" in route && route.wish), ...destination.subject });
+    const body = await this.#open(destination.link, errand);
+    if (signal.aborted) body.destroy();
+    signal.addEventListener("abort", () => body.destroy());
+    const head = await readHead(body);
+    if ("message" in head) throw rejectionFor(head, destination.pod);
+    return { errand, head, body };
+  }
+
+  async #open(link: LinkConfig, errand: Errand): Promise<Channel> {
+    try {
+      return await openChannel(this.#bus, link, KUBELET, errand);
+    } catch (error) {
+      if (!(error instanceof BusUnavailable)) throw error;
+      const cause = this.#bus.connected ? "its podferry or its API server is down" : error.message;
+      throw new Rejection(502, `podferry cannot reach ${link.host}: ${cause}`);
+    }
+  }
+}
+
+function checked(draft: object): Errand {
+  const { data, error } = errandSchema.safeParse(draft);
+  if (data) return data;
+  const path = error.issues[0]?.path ?? [];
+  if (path[0] === "upgrade") throw new Rejection(400, "this request needs an upgrade to SPDY/3.1 or WebSocket");
+  throw new Rejection(400, `the request's ${path.findLast((step) => typeof step === "string")} is not valid`);
+}
+
+/** A pod that has yet to reach its host is not missing. It waits, and a kubelet says that with a 400. */
+function rejectionFor({ status, message }: { status: number; message: string }, pod: Pod | undefined): Rejection {
+  if (status !== 404 || pod?.status?.phase !== "Pending") return new Rejection(status, message);
+  return new Rejection(400, `pod "${pod.metadata.name}" is waiting to start: ${pod.status.message ?? message}`);
+}

@@ -1,0 +1,81 @@
+// How an answer reaches the caller, such that one which is cut short never looks complete.
+import { type ServerResponse, STATUS_CODES } from "node:http";
+import type { Socket } from "node:net";
+import { pipeline } from "node:stream/promises";
+import { messageOf } from "../../model/mod.ts";
+import { Rejection } from "../rejection.ts";
+import type { Granted } from "./dispatcher.ts";
+import { failureFrame, SpdyWatch } from "./spdy-watch.ts";
+
+const CONTENT_TYPES: Record<string, string> = {
+  metrics: "text/plain; version=0.0.4; charset=utf-8",
+  summary: "application/json",
+};
+/** How long a caller may stay, unmoving, once all is said. */
+const LINGER_MS = 60_000;
+/** From this version on, a command's result is sent even when it is a success. */
+const ALWAYS_TELLS_RESULT = /^v[4-9]\./;
+
+export function sendBody(response: ServerResponse, { errand, body }: Granted): void {
+  response.writeHead(200, { "content-type": CONTENT_TYPES[errand?.is ?? ""] ?? "text/plain" }).flushHeaders();
+  const cutShort = (error: Error): void => {
+    // The API server passes on a broken log as one that has ended, so the log itself has to say it.
+    const lastWords = errand?.is === "log" ? `\npodferry: the log is cut short: ${error.message}\n` : "";
+    response.write(lastWords, () => response.destroy());
+  };
+  if (body.errored) cutShort(body.errored);
+  else body.once("error", cutShort).pipe(response);
+}
+
+export function sendFailure(response: ServerResponse, error: unknown): void {
+  response.writeHead(statusOf(error), { "content-type": "text/plain; charset=utf-8" }).end(messageOf(error));
+}
+
+/** Completes the handshake, and then carries bytes both ways until one side has finished. */
+export async function sendUpgrade(socket: Socket, granted: Granted): Promise<void> {
+  if (!granted.errand || !("upgrade" in granted.errand)) throw new Rejection(400, "this request takes no upgrade");
+  const { errand, head, body } = granted;
+  if (head.status !== 101 || "message" in head) throw new Rejection(502, "the host did not upgrade the connection");
+  const { to } = errand.upgrade;
+  const protocolHeader = to === "websocket" ? "Sec-WebSocket-Protocol" : "X-Stream-Protocol-Version";
+  const agreed = { [protocolHeader]: head.protocol, "Sec-WebSocket-Accept": head.accept };
+  socket.write(headText(101, { Connection: "Upgrade", Upgrade: to, ...agreed }));
+  socket.pipe(body);
+
+  // WebSocket has a closing handshake, by which its clients tell an end from a break.
+  const watch = to === "SPDY/3.1" && errand.is !== "portforward" ? new SpdyWatch() : undefined;
+  let failure = ALWAYS_TELLS_RESULT.test(head.protocol ?? "") ? "the host closed the connection" : undefined;
+  async function* toCaller(): AsyncGenerator<Buffer> {
+    try {
+      for await (const chunk of body.iterator({ destroyOnReturn: false })) yield watch?.wholeFrames(chunk) ?? chunk;
+    } catch (error) {
+      failure = messageOf(error);
+    }
+    if (watch && failure && !watch.sawResult) yield failureFrame(`podferry: the stream is cut short: ${failure}`);
+  }
+  await pipeline(toCaller, socket).catch(() => {});
+  socket.unpipe(body);
+  body.destroy();
+  linger(socket);
+}
+
+export function refuseUpgrade(socket: Socket, error: unknown): void {
+  const text = messageOf(error);
+  const headers = { "Content-Type": "text/plain; charset=utf-8", "Content-Length": Buffer.byteLength(text) };
+  socket.end(headText(statusOf(error), { ...headers, Connection: "close" }) + text);
+  linger(socket);
+}
+
+/** Closing with input unread would reset the connection, and take the last of the answer with it. */
+function linger(socket: Socket): void {
+  socket.resume().setTimeout(LINGER_MS, () => socket.destroy());
+}
+
+function statusOf(error: unknown): number {
+  return error instanceof Rejection ? error.status : 500;
+}
+
+function headText(status: number, headers: Record<string, string | number | undefined>): string {
+  const lines = Object.entries(headers).flatMap(([name, value]) => (value === undefined ? [] : [`${name}: ${value}`]));
+  return [`HTTP/1.1 ${status} ${STATUS_CODES[status]}`, ...lines, "", ""].join("\r\n");
+}

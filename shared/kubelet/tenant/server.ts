@@ -1,0 +1,83 @@
+import { type EventEmitter, once } from "node:events";
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { createServer, type Server } from "node:https";
+import type { Socket } from "node:net";
+import { pause } from "../../async/mod.ts";
+import type { Bus } from "../../bus/mod.ts";
+import type { KubeletConfig } from "../../config/mod.ts";
+import type { KubeClient } from "../../kube/mod.ts";
+import { type LinkConfig, type Logger, messageOf } from "../../model/mod.ts";
+import { Dispatcher, type Granted } from "./dispatcher.ts";
+import { refuseUpgrade, sendBody, sendFailure, sendUpgrade } from "./replies.ts";
+import { TlsSettings } from "./tls-settings.ts";
+
+export interface KubeletServerOptions {
+  config: KubeletConfig;
+  tenant: KubeClient;
+  bus: Bus;
+  /** All the tenant's links, in whichever shard, as they are now. */
+  links(): LinkConfig[];
+  log: Logger;
+}
+
+const RETRY_MS = 1000;
+const LAST_WORDS_MS = 1000;
+const SOCKET_OPTIONS = { keepAlive: true, keepAliveInitialDelay: 30_000, noDelay: true };
+
+/** Answers for a tenant's mirrors as their kubelet, until the signal aborts. */
+export async function runKubeletServer(options: KubeletServerOptions, signal: AbortSignal): Promise<void> {
+  const { config, tenant, bus, links, log } = options;
+  const tls = new TlsSettings(tenant, config, log);
+  await tls.load();
+  // A caller without a certificate may have a token, and one with neither is owed a 401.
+  const server = createServer({ ...tls.current, ...SOCKET_OPTIONS, requestCert: true, rejectUnauthorized: false });
+  const dispatcher = new Dispatcher(tenant, bus, links);
+  const answers = new Set<Granted["body"]>();
+
+  const dispatch = async (request: IncomingMessage, caller: EventEmitter): Promise<Granted> => {
+    const gone = new AbortController();
+    caller.once("close", () => gone.abort());
+    const granted = await dispatcher.dispatch(request, gone.signal);
+    const { body } = granted;
+    if (!body.destroyed) answers.add(body.once("close", () => answers.delete(body)));
+    return granted;
+  };
+  server.on("request", (request: IncomingMessage, response: ServerResponse) => {
+    dispatch(request, response).then(
+      (granted) => sendBody(response, granted),
+      (error) => sendFailure(response, error),
+    );
+  });
+  server.on("upgrade", (request: IncomingMessage, socket: Socket, early: Buffer) => {
+    socket.on("error", () => {}).unshift(early);
+    dispatch(request, socket)
+      .then((granted) => sendUpgrade(socket, granted))
+      .catch((error) => refuseUpgrade(socket, error));
+  });
+
+  try {
+    await listen(server, options, signal);
+    await tls.follow((settings) => server.setSecureContext(settings), signal);
+  } finally {
+    const closed = once(server.close(), "close");
+    for (const body of answers) body.destroy(new Error(`podferry on ${tenant.name} is stopping`));
+    await Promise.race([closed, pause(LAST_WORDS_MS, new AbortController().signal)]);
+    server.closeAllConnections();
+  }
+}
+
+/** The port may be another replica's, on the same machine, and then this one stands by. */
+async function listen(server: Server, { config, log }: KubeletServerOptions, signal: AbortSignal): Promise<void> {
+  const { host, port } = config.listen;
+  for (let reported = ""; !signal.aborted; await pause(RETRY_MS, signal)) {
+    try {
+      await once(server.listen(port, host), "listening");
+      server.on("error", (error) => log.warn(`the kubelet API: ${error.message}`));
+      return log.info(`the kubelet API listens on ${host}:${port}`);
+    } catch (error) {
+      const problem = `the kubelet API cannot listen, and keeps trying: ${messageOf(error)}`;
+      if (problem !== reported) log.warn(`${problem}. Unless another replica has that port, change kubelet.listen`);
+      reported = problem;
+    }
+  }
+}
