@@ -1,7 +1,19 @@
 import { once } from "node:events";
 import { messageOf, UsageError } from "../../shared/model/errors.ts";
-import { deployExample, Lab, placements, placementTable, startDemo, tour } from "../lab/mod.ts";
-import { lastLines } from "../programs/mod.ts";
+import {
+  currentSandbox,
+  deployExample,
+  Lab,
+  placements,
+  placementTable,
+  REAL_NODE_PROGRAMS,
+  requireSandboxSupport,
+  runInSandbox,
+  startDemo,
+  startRealDemo,
+  tour,
+} from "../lab/mod.ts";
+import { describeExit, findProgram, lastLines } from "../programs/mod.ts";
 import { defineCommand } from "./command.ts";
 
 const MAX_HOSTS = 8;
@@ -9,43 +21,66 @@ const SERVERS = ["etcd", "kube-apiserver", "kube-controller-manager", "kube-sche
 
 export default defineCommand({
   summary: "Run real local clusters, with podferry between them",
-  usage: "podferry lab [--once] [--hosts N]",
+  usage: "podferry lab [--once] [--hosts N | --real-node]",
   example: "podferry lab --hosts 2",
   options: {
     once: { type: "boolean", help: "Exit as soon as the example is Ready" },
     hosts: { type: "string", value: "N", default: "1", help: `The number of host clusters, up to ${MAX_HOSTS}` },
+    "real-node": { type: "boolean", help: "Give the host a real kubelet and containerd; needs root on Linux" },
   },
 
   async run({ flags, signal }) {
-    const hostCount = parseHostCount(flags.hosts);
-    const lab = new Lab({ progress: console.error, signal });
+    const plan = { hostCount: parseHostCount(flags.hosts), exitWhenReady: flags.once ?? false };
+    const needsSandbox = flags["real-node"] && !currentSandbox();
+    if (needsSandbox && plan.hostCount > 1) throw new UsageError("--real-node has one host: leave out --hosts");
+    if (needsSandbox) requireSandboxSupport();
     try {
-      await show(lab, hostCount, flags.once ?? false);
+      await (needsSandbox ? runAgainInSandbox(signal) : runHere(plan, signal));
     } catch (error) {
       if (!signal.aborted) throw error;
       if (flags.once) throw new Error("interrupted before the example was Ready");
     } finally {
-      await lab.close();
-      console.error("The lab is removed.");
+      if (!currentSandbox()) console.error("The lab is removed.");
     }
   },
 });
+
+interface Plan {
+  hostCount: number;
+  exitWhenReady: boolean;
+}
 
 function parseHostCount(text: string): number {
   if (/^[1-9]\d*$/.test(text) && Number(text) <= MAX_HOSTS) return Number(text);
   throw new UsageError(`--hosts must be a whole number from 1 to ${MAX_HOSTS}, not "${text}"`);
 }
 
-async function show(lab: Lab, hostCount: number, exitWhenReady: boolean): Promise<void> {
+async function runAgainInSandbox(signal: AbortSignal): Promise<void> {
+  // Nothing can be downloaded in there.
+  for (const name of [...SERVERS, ...REAL_NODE_PROGRAMS, "kubectl" as const]) {
+    await findProgram(name, console.error, signal);
+  }
+  const exit = await runInSandbox([process.execPath, ...process.argv.slice(1)], signal);
+  if (exit.code !== 0) throw new Error(`the lab's sandbox ${describeExit(exit)}`);
+}
+
+async function runHere(plan: Plan, signal: AbortSignal): Promise<void> {
+  const lab = new Lab({ progress: console.error, signal, folder: currentSandbox()?.folder });
+  await show(lab, plan).finally(() => lab.close());
+}
+
+async function show(lab: Lab, { hostCount, exitWhenReady }: Plan): Promise<void> {
   // Installed here, nats-server too, because here the progress is seen.
   for (const name of SERVERS) await lab.program(name);
   const kubectl = exitWhenReady ? undefined : await lab.program("kubectl");
 
   const hosts = hostCount === 1 ? "a host" : `${hostCount} hosts`;
-  console.error(`Starting real control planes for a tenant and ${hosts}. The nodes are simulated: no container runs.`);
-  const demo = await startDemo(lab, hostCount);
+  const sandbox = currentSandbox();
+  const nodes = sandbox ? "Its node has a real kubelet and containerd." : "The nodes are simulated: no container runs.";
+  console.error(`Starting real control planes for a tenant and ${hosts}. ${nodes}`);
+  const demo = await (sandbox ? startRealDemo(lab, sandbox) : startDemo(lab, hostCount));
 
-  console.error("Starting podferry, and submitting a DaemonSet and a Deployment to the tenant.");
+  console.error("Starting podferry, and submitting the example to the tenant.");
   const args = [...process.argv.slice(1, 2), "up", "--config", demo.config];
   const podferry = lab.server({ name: "podferry", command: process.execPath, args });
   await podferry.start();
@@ -54,7 +89,7 @@ async function show(lab: Lab, hostCount: number, exitWhenReady: boolean): Promis
       lab.signal.throwIfAborted();
       throw new Error(`${messageOf(error)}. podferry's log ends:\n${lastLines(podferry.log(), 15)}`);
     });
-    console.log(`\nThe example is Ready.\n\n${placementTable(await placements(demo))}\n`);
+    console.log(`\nThe example is Ready.\n\n${placementTable(demo, await placements(demo))}\n`);
     if (!kubectl) return;
 
     console.log(`${tour(demo, { kubectl, log: podferry.logFile })}\n`);

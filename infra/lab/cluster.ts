@@ -9,6 +9,8 @@ import type { Server } from "./server.ts";
 export interface ClusterOptions {
   /** The IPv4 address on which the API server listens, for a kubelet that cannot reach loopback. */
   address?: string;
+  /** By default a free one. */
+  port?: number;
   /** Further flags, which win over the lab's own. */
   apiServerFlags?: string[];
   controllerFlags?: string[];
@@ -32,8 +34,8 @@ export async function startCluster(
   etcd: string,
   options: ClusterOptions,
 ): Promise<Cluster> {
-  const { address = "127.0.0.1", apiServerFlags = [], controllerFlags = [] } = options;
-  const url = new URL(`https://${address}:${await freePort(address)}`);
+  const { address = "127.0.0.1", port = await freePort(address), apiServerFlags = [], controllerFlags = [] } = options;
+  const url = new URL(`https://${address}:${port}`);
   const credentials = await writeCredentials(bench.folder, name, url);
   const client = bench.connect(name, credentials.kubeconfig);
 
@@ -62,7 +64,7 @@ function servingFlags(url: URL, { authority, serving, kubeletClient, tokenSignin
   return [
     `--bind-address=${url.hostname}`,
     `--advertise-address=${url.hostname}`,
-    `--secure-port=${url.port}`,
+    `--secure-port=${url.port || 443}`,
     `--tls-cert-file=${serving.certFile}`,
     `--tls-private-key-file=${serving.keyFile}`,
     `--client-ca-file=${authority.certFile}`,

@@ -1,17 +1,26 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseAllDocuments, stringify } from "yaml";
+import realWorkloads from "../../examples/lab/real-node.yaml";
 import workloads from "../../examples/lab/workloads.yaml";
 import { LABEL } from "../../shared/model/marks.ts";
 import { type KubeObject, NODE, POD } from "../../shared/model/objects.ts";
 import { isReady } from "../../shared/model/pod-state.ts";
+import { freePort } from "../programs/mod.ts";
 import type { Cluster } from "./cluster.ts";
 import type { Lab } from "./lab.ts";
+import { API_PORT, HOST_API_ADDRESS, LAB_ADDRESS } from "./real/network.ts";
+import { startRealNode } from "./real/real-node.ts";
+import type { Sandbox } from "./real/sandbox.ts";
 import { waitFor } from "./wait-for.ts";
 
 const TENANT = "tenant";
 const NODES_PER_POOL = 2;
 const TIMEOUT_MS = 90_000;
+const DEDICATED = {
+  labels: { pool: "dedicated" },
+  taints: [{ key: "dedicated", value: TENANT, effect: "NoSchedule" }],
+};
 
 /** A tenant with no nodes, and hosts that each set a pool aside for it. */
 export interface Demo {
@@ -19,6 +28,11 @@ export interface Demo {
   hosts: Cluster[];
   /** The path of the podferry.yaml that links them. */
   config: string;
+  /** The workloads for the tenant, in YAML. */
+  example: string;
+  mirrorCount: number;
+  /** Set where the node is real. */
+  sandbox?: Sandbox;
 }
 
 /** Where one of the tenant's pods runs, as its host tells it. */
@@ -38,48 +52,60 @@ type Workload = KubeObject & {
 export async function startDemo(lab: Lab, hostCount: number): Promise<Demo> {
   const names = hostCount === 1 ? ["host"] : Array.from({ length: hostCount }, (_, index) => `host-${index + 1}`);
   const [tenant, ...hosts] = await Promise.all([lab.cluster(TENANT), ...names.map((name) => startHost(lab, name))]);
-  const config = join(lab.folder, "podferry.yaml");
-  writeFileSync(
-    config,
-    stringify({
-      clusters: Object.fromEntries([tenant, ...hosts].map(({ name, kubeconfig }) => [name, { kubeconfig }])),
-      links: names.map((host) => ({
-        tenant: TENANT,
-        host,
-        nodes: { selector: "pool=dedicated" },
-        pods: { tolerations: ["dedicated={tenant}:NoSchedule"] },
-      })),
-    }),
-  );
-  return { tenant, hosts, config };
+  const config = await writeConfig(lab, tenant, hosts, "127.0.0.1");
+  return { tenant, hosts, config, example: workloads, mirrorCount: hostCount * NODES_PER_POOL };
+}
+
+/** One host, whose one node is real. */
+export async function startRealDemo(lab: Lab, sandbox: Sandbox): Promise<Demo> {
+  const [tenant, host] = await Promise.all([
+    lab.cluster(TENANT, { address: LAB_ADDRESS, port: API_PORT }),
+    lab.cluster("host", { address: HOST_API_ADDRESS, port: API_PORT }),
+  ]);
+  await startRealNode(lab, host, { name: "host-real", sandbox, ...DEDICATED });
+  const config = await writeConfig(lab, tenant, [host], LAB_ADDRESS);
+  return { tenant, hosts: [host], config, example: realWorkloads, mirrorCount: 1, sandbox };
 }
 
 /** A host with a dedicated pool, and one more node that it keeps to itself. */
 async function startHost(lab: Lab, name: string): Promise<Cluster> {
   const host = await lab.cluster(name);
-  const dedicated = {
-    labels: { pool: "dedicated" },
-    taints: [{ key: "dedicated", value: TENANT, effect: "NoSchedule" }],
-  };
   await Promise.all([
     ...Array.from({ length: NODES_PER_POOL }, (_, index) =>
-      lab.node(host.client, `${name}-dedicated-${index + 1}`, dedicated),
+      lab.node(host.client, `${name}-dedicated-${index + 1}`, DEDICATED),
     ),
     lab.node(host.client, `${name}-general`, { labels: { pool: "general" } }),
   ]);
   return host;
 }
 
+async function writeConfig(lab: Lab, tenant: Cluster, hosts: Cluster[], address: string): Promise<string> {
+  const clusters = {
+    [TENANT]: { kubeconfig: tenant.kubeconfig, kubelet: { listen: `${address}:${await freePort(address)}` } },
+    ...Object.fromEntries(hosts.map(({ name, kubeconfig }) => [name, { kubeconfig }])),
+  };
+  const links = hosts.map(({ name }) => ({
+    tenant: TENANT,
+    host: name,
+    nodes: { selector: "pool=dedicated" },
+    pods: { tolerations: ["dedicated={tenant}:NoSchedule"] },
+  }));
+  const file = join(lab.folder, "podferry.yaml");
+  writeFileSync(file, stringify({ clusters, links }));
+  return file;
+}
+
 /** Submits the example to the tenant, and resolves when it is Ready there. podferry must be running. */
-export async function deployExample({ tenant: { client }, hosts }: Demo, signal: AbortSignal): Promise<void> {
+export async function deployExample(demo: Demo, signal: AbortSignal): Promise<void> {
+  const { mirrorCount } = demo;
+  const { client } = demo.tenant;
   const patience = { timeoutMs: TIMEOUT_MS, signal };
-  const mirrorCount = hosts.length * NODES_PER_POOL;
   // The scheduler spreads only over the hosts that it already sees.
   const usableMirrors = async () =>
     (await client.list(NODE)).filter((node) => isReady(node) && !node.spec?.taints?.length);
   await waitFor("the tenant has its mirrors", async () => (await usableMirrors()).length === mirrorCount, patience);
 
-  const example: Workload[] = parseAllDocuments(workloads).map((document) => document.toJS());
+  const example: Workload[] = parseAllDocuments(demo.example).map((document) => document.toJS());
   for (const workload of example) await client.create(workload);
   for (const workload of example) {
     const readyPods = async () => {

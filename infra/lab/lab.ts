@@ -1,11 +1,12 @@
 import { join } from "node:path";
 import { KubeClient } from "../../shared/kube/mod.ts";
-import { findProgram, type ProgramName, scratchFolder } from "../programs/mod.ts";
+import { findProgram, type ProgramName, type ScratchFolder, scratchFolder } from "../programs/mod.ts";
 import type { Bench } from "./bench.ts";
 import { type Cluster, type ClusterOptions, startCluster } from "./cluster.ts";
 import { startEtcd } from "./etcd.ts";
 import type { NodeOptions } from "./node-object.ts";
 import { Server, type ServerOptions } from "./server.ts";
+import { startSimulatedKubelet } from "./simulated-kubelet.ts";
 import { SimulatedNode } from "./simulated-node.ts";
 
 export interface LabOptions {
@@ -13,19 +14,23 @@ export interface LabOptions {
   progress?(line: string): void;
   /** Gives up whatever is still starting. */
   signal?: AbortSignal;
+  /** In place of a temporary folder, one that somebody else removes. */
+  folder?: string;
 }
 
 /** A temporary folder and everything that runs from it. `close()` removes it all, at any stage. */
 export class Lab {
   /** Aborts when the lab is interrupted or closed, or with the reason when one of its servers dies. */
   readonly signal: AbortSignal;
-  readonly #scratch = scratchFolder("podferry-lab-");
+  readonly #scratch: ScratchFolder;
   readonly #ending = new AbortController();
   readonly #progress: LabOptions["progress"];
   readonly #closers: (() => unknown)[] = [];
   #etcd: Promise<string> | undefined;
+  #kubeletPort: Promise<number> | undefined;
 
-  constructor({ progress, signal }: LabOptions = {}) {
+  constructor({ progress, signal, folder }: LabOptions = {}) {
+    this.#scratch = folder ? { path: folder, remove: async () => {} } : scratchFolder("podferry-lab-");
     this.#progress = progress;
     this.signal = this.#ending.signal;
     if (signal?.aborted) this.#ending.abort(signal.reason);
@@ -55,7 +60,7 @@ export class Lab {
   async node(client: KubeClient, name: string, options: NodeOptions = {}): Promise<SimulatedNode> {
     const node = new SimulatedNode(client, name);
     this.#closers.push(() => node.stop());
-    await node.register(options, this.signal);
+    await node.register({ kubeletPort: await this.#simulatedKubelet(), ...options }, this.signal);
     return node;
   }
 
@@ -82,5 +87,13 @@ export class Lab {
     const newestFirst = this.#closers.splice(0).reverse();
     await Promise.allSettled(newestFirst.map(async (close) => close()));
     await this.#scratch.remove();
+  }
+
+  #simulatedKubelet(): Promise<number> {
+    this.#kubeletPort ??= startSimulatedKubelet().then(({ server, port }) => {
+      this.#closers.push(() => server.close().closeAllConnections());
+      return port;
+    });
+    return this.#kubeletPort;
   }
 }

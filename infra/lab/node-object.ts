@@ -6,6 +6,7 @@ export interface NodeOptions {
   taints?: Taint[];
   /** Added to, or in place of, 8 CPUs, 32 GiB and 110 pods. */
   capacity?: Resources;
+  /** By default that of the lab's own stand-in, whose logs say that the node is simulated. */
   kubeletPort?: number;
 }
 

@@ -3,17 +3,22 @@ import { onPath } from "../programs/mod.ts";
 import type { Cluster } from "./cluster.ts";
 import type { Demo, Placement } from "./demo.ts";
 
-export function placementTable(placements: Placement[]): string {
+export function placementTable({ sandbox }: Demo, placements: Placement[]): string {
   return columns([
-    ["TENANT POD", "STATUS", "HOST", "NODE (SIMULATED)", "HOST NAMESPACE"],
+    ["TENANT POD", "STATUS", "HOST", sandbox ? "NODE" : "NODE (SIMULATED)", "HOST NAMESPACE"],
     ...placements.map(({ pod, status, host, node, hostNamespace }) => [pod, status, host, node, hostNamespace]),
   ]);
 }
 
 /** Where a running lab's files are, and commands to paste into another terminal. */
-export function tour({ tenant, hosts, config }: Demo, { kubectl, log }: { kubectl: string; log: string }): string {
+export function tour(
+  { tenant, hosts, config, sandbox }: Demo,
+  { kubectl, log }: { kubectl: string; log: string },
+): string {
   const program = onPath(basename(kubectl))[0] === kubectl ? basename(kubectl) : quoted(kubectl);
-  const on = ({ kubeconfig }: Cluster, command: string) => `  ${program} --kubeconfig ${quoted(kubeconfig)} ${command}`;
+  const enter = sandbox ? `nsenter --net --target ${sandbox.pid} ` : "";
+  const on = ({ kubeconfig }: Cluster, command: string) =>
+    `  ${enter}${program} --kubeconfig ${quoted(kubeconfig)} ${command}`;
   return [
     columns([
       ...[tenant, ...hosts].map(({ name, kubeconfig }) => [`${name} kubeconfig`, kubeconfig]),
@@ -21,8 +26,10 @@ export function tour({ tenant, hosts, config }: Demo, { kubectl, log }: { kubect
       ["podferry's log", log],
     ]),
     "",
-    "Try, in another terminal:",
+    sandbox ? "The lab has a network of its own. Try, as root in another terminal:" : "Try, in another terminal:",
     on(tenant, "get nodes,pods -o wide"),
+    on(tenant, "logs deployment/web"),
+    ...(sandbox ? [on(tenant, "exec -it deployment/web -- sh")] : []),
     on(tenant, "scale deployment web --replicas 8"),
     ...hosts.map((host) => on(host, "get nodes,pods --all-namespaces -o wide")),
   ].join("\n");

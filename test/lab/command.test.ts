@@ -35,9 +35,11 @@ test.sequential("the commands to try work, and Ctrl-C leaves nothing behind", as
   const lab = workspace.podferry(["lab"]);
   await lab.says(/all-namespaces/, READY_MS);
   const commands = lab.output().match(/^ .* --kubeconfig .*$/gm) ?? [];
-  expect(commands).toHaveLength(3);
+  expect(commands).toHaveLength(4);
   for (const command of commands) {
-    expect(await workspace.run("sh", ["-c", command]).exited).toMatchObject({ code: 0, stderr: "" });
+    const { code, stdout, stderr } = await workspace.run("sh", ["-c", command]).exited;
+    expect([code, stderr.replace(/^Found \d+ pods.*\n/, "")]).toEqual([0, ""]);
+    if (command.includes(" logs ")) expect(stdout).toContain("This node is simulated");
   }
   expect((await lab.stop("SIGINT")).code).toBe(0);
   await expectNothingLeft(workspace);

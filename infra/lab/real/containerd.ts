@@ -1,0 +1,61 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { runToEnd } from "../../programs/mod.ts";
+import type { Lab } from "../lab.ts";
+import { IMAGE, writeImage } from "./image.ts";
+import { POD_RANGE } from "./network.ts";
+
+/** In the sandbox's own `/run`. */
+export const CONTAINERD_SOCKET = "/run/containerd/containerd.sock";
+
+/** Copies layers where others stack them, which works on any file system. */
+const SNAPSHOTTER = "native";
+
+const POD_NETWORK = {
+  cniVersion: "0.4.0",
+  name: "lab",
+  plugins: [{ type: "ptp", ipam: { type: "host-local", subnet: POD_RANGE, routes: [{ dst: "0.0.0.0/0" }] } }],
+};
+
+/** Starts containerd, with the lab's image loaded. */
+export async function startContainerd(lab: Lab): Promise<void> {
+  const folder = join(lab.folder, "containerd");
+  const [command, runc, ptp, ctr, busybox] = await Promise.all([
+    lab.program("containerd"),
+    lab.program("runc"),
+    lab.program("ptp"),
+    lab.program("ctr"),
+    lab.program("busybox"),
+  ]);
+  mkdirSync(join(folder, "networks"), { recursive: true });
+  writeFileSync(join(folder, "networks/lab.conflist"), JSON.stringify(POD_NETWORK));
+  writeFileSync(join(folder, "config.toml"), configText(folder, dirname(ptp)));
+
+  const ask = (...args: string[]) => runToEnd(ctr, ["--address", CONTAINERD_SOCKET, "--namespace", "k8s.io", ...args]);
+  await lab
+    .server({
+      name: "containerd",
+      command,
+      args: ["--config", join(folder, "config.toml")],
+      env: { PATH: [dirname(command), dirname(runc), process.env.PATH].join(":") },
+      isReady: () => ask("version"),
+    })
+    .start();
+  await ask("images", "import", "--snapshotter", SNAPSHOTTER, await writeImage(join(folder, "image"), busybox));
+}
+
+function configText(folder: string, plugins: string): string {
+  return `version = 2
+root = ${JSON.stringify(join(folder, "data"))}
+disabled_plugins = ["io.containerd.internal.v1.opt", "io.containerd.snapshotter.v1.aufs"]
+
+[plugins."io.containerd.grpc.v1.cri"]
+sandbox_image = "${IMAGE}"
+disable_apparmor = true
+restrict_oom_score_adj = true
+netns_mounts_under_state_dir = true
+containerd.snapshotter = "${SNAPSHOTTER}"
+cni.bin_dir = ${JSON.stringify(plugins)}
+cni.conf_dir = ${JSON.stringify(join(folder, "networks"))}
+`;
+}

@@ -1,0 +1,62 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { NODE } from "../../../shared/model/objects.ts";
+import { isReady } from "../../../shared/model/pod-state.ts";
+import type { ProgramName } from "../../programs/mod.ts";
+import type { Cluster } from "../cluster.ts";
+import type { Lab } from "../lab.ts";
+import type { NodeOptions } from "../node-object.ts";
+import { CONTAINERD_SOCKET, startContainerd } from "./containerd.ts";
+import { LAB_ADDRESS } from "./network.ts";
+import type { Sandbox } from "./sandbox.ts";
+
+export const REAL_NODE_PROGRAMS: ProgramName[] = ["kubelet", "containerd", "runc", "ptp", "busybox"];
+
+type RealNodeOptions = Pick<NodeOptions, "labels" | "taints"> & { name: string; sandbox: Sandbox };
+
+/** Gives a cluster a node with a real kubelet and containerd. Resolves when it is Ready. */
+export async function startRealNode(lab: Lab, cluster: Cluster, options: RealNodeOptions): Promise<void> {
+  const { name, labels = {} } = options;
+  await startContainerd(lab);
+  const folder = join(lab.folder, "kubelet");
+  mkdirSync(folder);
+  writeFileSync(join(folder, "config.json"), JSON.stringify(kubeletConfig(folder, cluster, options)));
+  const args = [
+    `--config=${join(folder, "config.json")}`,
+    `--kubeconfig=${cluster.kubeconfig}`,
+    `--root-dir=${join(folder, "data")}`,
+    `--hostname-override=${name}`,
+    `--node-ip=${LAB_ADDRESS}`,
+    ...Object.entries(labels).map((label) => `--node-labels=${label.join("=")}`),
+  ];
+  const nodeIsReady = async () => {
+    const node = await cluster.client.get(NODE, { name });
+    return node && isReady(node);
+  };
+  await lab.server({ name: "kubelet", command: await lab.program("kubelet"), args, isReady: nodeIsReady }).start();
+}
+
+function kubeletConfig(folder: string, { authority }: Cluster, { taints, sandbox }: RealNodeOptions): object {
+  return {
+    apiVersion: "kubelet.config.k8s.io/v1beta1",
+    kind: "KubeletConfiguration",
+    containerRuntimeEndpoint: `unix://${CONTAINERD_SOCKET}`,
+    authentication: { x509: { clientCAFile: authority.certFile } },
+    registerWithTaints: taints,
+    podLogsDir: join(folder, "logs"),
+    volumePluginDir: join(folder, "volume-plugins"),
+    resolvConf: "",
+    // A change to a mounted ConfigMap or Secret shows within seconds, where the default takes a minute.
+    syncFrequency: "5s",
+    // The node is a guest on this machine: it tunes nothing, and takes no full disk or swap for its own problem.
+    protectKernelDefaults: true,
+    cgroupRoot: `/${sandbox.cgroup}`,
+    cgroupsPerQOS: false,
+    enforceNodeAllocatable: [],
+    makeIPTablesUtilChains: false,
+    oomScoreAdj: 0,
+    failSwapOn: false,
+    imageGCHighThresholdPercent: 100,
+    evictionHard: {},
+  };
+}
