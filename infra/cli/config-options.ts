@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { type Config, configFromFlags, loadConfig } from "../../shared/config/mod.ts";
 import { UsageError } from "../../shared/model/mod.ts";
 import type { Flags } from "./command.ts";
@@ -13,10 +14,16 @@ export const CONFIG_OPTIONS = {
   host: { type: "string", value: "[NAME=]CONTEXT", help: "With --tenant: the cluster that lends its nodes" },
 } as const;
 
-export function configFrom({ config, tenant, host }: Flags<typeof CONFIG_OPTIONS>): Config {
+export function configFrom({ config, tenant, host }: Flags<typeof CONFIG_OPTIONS>, env = process.env): Config {
   if (tenant === undefined && host === undefined)
-    return loadConfig(config ?? (process.env.PODFERRY_CONFIG || "podferry.yaml"));
+    return loadConfig(config ?? (env.PODFERRY_CONFIG || "podferry.yaml"), env);
   if (config !== undefined) throw new UsageError("give either --config, or --tenant and --host, but not both");
   if (tenant === undefined || host === undefined) throw new UsageError("--tenant and --host go together: give both");
   return configFromFlags({ tenant, host });
+}
+
+/** For a command that can do without a config, unless it is told of one. */
+export function configIfAny(flags: Flags<typeof CONFIG_OPTIONS>): Config | undefined {
+  const isTold = flags.config ?? flags.tenant ?? flags.host ?? (process.env.PODFERRY_CONFIG || undefined);
+  return isTold !== undefined || existsSync("podferry.yaml") ? configFrom(flags) : undefined;
 }

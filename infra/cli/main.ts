@@ -13,6 +13,10 @@ const COMMANDS: Record<string, () => Promise<{ default: unknown }>> = {
   rbac: () => import("./rbac.ts"),
   check: () => import("./check.ts"),
   schema: () => import("./schema.ts"),
+  new: () => import("./new.ts"),
+  test: () => import("./test.ts"),
+  serve: () => import("./serve.ts"),
+  build: () => import("./build.ts"),
   lab: () => import("./lab.ts"),
 };
 

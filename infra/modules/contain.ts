@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import type { Context, Reader, SyncFunction } from "../../shared/sdk/mod.ts";
 
-/** Well under a cluster's pool of connections, which the built-ins share. */
+/** An API server queues all of podferry's requests together, the built-ins' too. */
 const MOST_AT_ONCE = 8;
 export const MOST_WRITES = 1000;
 export const LOOP = { calls: 200, withinMs: 10_000 } as const;

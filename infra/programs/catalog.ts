@@ -138,6 +138,15 @@ export const CATALOG = [
     programs: ["busybox"],
     debian: "busybox-static",
   },
+  {
+    id: "deno-2",
+    title: "Deno 2",
+    homepage: "https://docs.deno.com/runtime/getting_started/installation/",
+    programs: ["deno"],
+    usable: { from: "2.0" },
+    versionArgs: ["--version"],
+    conda: ["deno>=2,<3"],
+  },
 ] as const satisfies Package[];
 
 export type ProgramName = (typeof CATALOG)[number]["programs"][number];

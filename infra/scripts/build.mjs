@@ -1,42 +1,72 @@
-// Bundles the program into one file that needs no node_modules but esbuild.
-import { mkdir, rename, writeFile } from "node:fs/promises";
+// Builds dist/: the program, in one file that needs no node_modules but esbuild; lib/, which users import and from
+// which `podferry build` bundles; and types/.
+import { mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { builtinModules } from "node:module";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { declarations } from "./declarations.mjs";
 
 const root = fileURLToPath(new URL("../..", import.meta.url));
-const outfile = join(root, "dist/podferry.mjs");
+const dist = join(root, "dist");
 
 // Bundled CommonJS libraries call `require` for Node's own modules.
-const BANNER = `#!/usr/bin/env node
-import { createRequire as createBundleRequire } from "node:module";
+const BANNER = `import { createRequire as createBundleRequire } from "node:module";
 const require = createBundleRequire(import.meta.url);`;
 
 const bareBuiltins = builtinModules.filter((name) => !name.startsWith("node:") && !name.includes("/"));
 
-const { outputFiles } = await build({
-  absWorkingDir: root,
-  entryPoints: ["infra/cli/main.ts"],
-  outfile,
-  write: false,
-  bundle: true,
-  platform: "node",
-  target: "node20",
-  format: "esm",
-  banner: { js: BANNER },
-  // Deno knows Node's modules only by their prefixed names.
-  alias: Object.fromEntries(bareBuiltins.map((name) => [name, `node:${name}`])),
-  external: ["esbuild"],
-  loader: { ".conf": "text", ".yaml": "text" },
-  logLevel: "warning",
-}).catch((error) => {
-  if (error.errors) process.exit(1); // esbuild has printed them.
-  throw error;
-});
+async function bundle(options) {
+  const { outputFiles } = await build({
+    absWorkingDir: root,
+    write: false,
+    bundle: true,
+    platform: "node",
+    target: "node20",
+    format: "esm",
+    banner: { js: BANNER },
+    // Deno knows Node's modules only by their prefixed names.
+    alias: Object.fromEntries(bareBuiltins.map((name) => [name, `node:${name}`])),
+    external: ["esbuild"],
+    loader: { ".conf": "text", ".yaml": "text" },
+    logLevel: "warning",
+    ...options,
+  }).catch((error) => {
+    if (error.errors) process.exit(1); // esbuild has printed them.
+    throw error;
+  });
+  return outputFiles;
+}
 
-// A rename is atomic: whoever starts the program during a build gets the old one or the new one, whole.
-const draft = `${outfile}.${process.pid}`;
-await mkdir(join(root, "dist"), { recursive: true });
-await writeFile(draft, outputFiles[0].contents, { mode: 0o755 });
-await rename(draft, outfile);
+function program() {
+  const banner = { js: `#!/usr/bin/env node\n${BANNER}` };
+  return bundle({ entryPoints: ["infra/cli/main.ts"], outfile: join(dist, "podferry.mjs"), banner });
+}
+
+/** Its entries share chunks, so that a function and the runtime that hosts it have the same classes. */
+async function library() {
+  const folders = (await readdir(join(root, "functions"), { withFileTypes: true })).filter((one) => one.isDirectory());
+  const entryPoints = {
+    sdk: "shared/sdk/mod.ts",
+    testing: "shared/testing/mod.ts",
+    "run-bundle": "infra/serve/run-bundle.ts",
+    ...Object.fromEntries(folders.map(({ name }) => [`functions/${name}`, `functions/${name}/mod.ts`])),
+  };
+  return bundle({ entryPoints, outdir: join(dist, "lib"), outExtension: { ".js": ".mjs" }, splitting: true });
+}
+
+/** A rename is atomic: whoever starts the program during a build gets the old one or the new one, whole. */
+async function replace({ path, text }) {
+  if ((await readFile(path, "utf8").catch(() => undefined)) === text) return;
+  const draft = `${path}.${process.pid}`;
+  await mkdir(dirname(path), { recursive: true });
+  await writeFile(draft, text, { mode: text.startsWith("#!") ? 0o755 : 0o644 });
+  await rename(draft, path);
+}
+
+const files = (await Promise.all([program(), library(), declarations(root, join(dist, "types"))])).flat();
+await Promise.all(files.map(replace));
+for (const name of await readdir(dist, { recursive: true })) {
+  const isStale = /\.(mjs|ts)$/.test(name) && !files.some(({ path }) => path === join(dist, name));
+  if (isStale) await rm(join(dist, name), { force: true });
+}

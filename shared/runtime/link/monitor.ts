@@ -38,13 +38,19 @@ export class LinkMonitor {
 
   async run(signal: AbortSignal): Promise<void> {
     for (let misses = 0; !signal.aborted; ) {
-      const [tenant, host] = await Promise.all([this.#heartbeat("tenant"), this.#heartbeat("host")]);
-      if (signal.aborted) return;
-      const healthy = tenant?.answering && host?.answering ? { tenant, host } : undefined;
-      this.#become(healthy ? this.#judge(healthy) : this.#judgeSilence({ tenant, host }));
+      const healthy = await this.look(signal);
       misses = healthy ? 0 : misses + 1;
       await pause(healthy ? POLL_MS : Math.min(50 + 20 * misses, POLL_MS), signal);
     }
+  }
+
+  /** Brings the standing up to date once, and says whether both sides answered. */
+  async look(signal?: AbortSignal): Promise<boolean> {
+    const [tenant, host] = await Promise.all([this.#heartbeat("tenant"), this.#heartbeat("host")]);
+    if (signal?.aborted) return false;
+    const healthy = tenant?.answering && host?.answering ? { tenant, host } : undefined;
+    this.#become(healthy ? this.#judge(healthy) : this.#judgeSilence({ tenant, host }));
+    return healthy !== undefined;
   }
 
   #heartbeat(side: Side): Promise<Heartbeat | undefined> {

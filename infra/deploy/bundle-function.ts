@@ -1,0 +1,22 @@
+import { dirname } from "node:path";
+import { bundle, libraryFile } from "../modules/mod.ts";
+import type { LoadedFunction } from "../process/load-functions.ts";
+import type { Bundled } from "../serve/run-bundle.ts";
+
+/** One ES module that serves the function on Node and on Deno, and needs no other file. */
+export async function bundleFunction({ name, version, module }: LoadedFunction): Promise<string> {
+  const source = module ?? libraryFile(`functions/${name}`);
+  const bundled: Bundled = { name, version, isBuiltIn: !module };
+  const contents = `
+    import definition from ${JSON.stringify(source)};
+    import { runBundle } from ${JSON.stringify(libraryFile("run-bundle"))};
+    await runBundle(definition, ${JSON.stringify(bundled)});`;
+  const [output] = await bundle({
+    absWorkingDir: dirname(source),
+    stdin: { contents, resolveDir: dirname(source) },
+    alias: { podferry: libraryFile("sdk") },
+    // Every cold start parses all of it.
+    minify: true,
+  });
+  return output?.text ?? "";
+}

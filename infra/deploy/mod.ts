@@ -1,0 +1,9 @@
+// What `podferry build` writes: the bundle, and each platform's files.
+import { deno } from "./deno.ts";
+import { knative } from "./knative.ts";
+import { openfaas } from "./openfaas.ts";
+import type { Target } from "./target.ts";
+
+export { bundleFunction } from "./bundle-function.ts";
+
+export const TARGETS: Record<string, Target> = { knative, openfaas, deno };

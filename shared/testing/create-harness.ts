@@ -1,0 +1,60 @@
+import { type CloudEvent, type Link, type Side, sameKind } from "../model/mod.ts";
+import { invoke } from "../runtime/context/invoke.ts";
+import { FUNCTION_DEFAULTS, type NamedFunction } from "../runtime/deployment.ts";
+import { lanesThatWake, postsOf } from "../runtime/posts.ts";
+import type { SyncFunction } from "../sdk/mod.ts";
+import type { Contents, Effects, Harness, HarnessOptions } from "./harness.ts";
+import { MemoryLink } from "./memory-link.ts";
+import { recorded } from "./record.ts";
+
+const DEFAULT_LINK: Omit<Link, "name"> = {
+  tenant: "dev",
+  host: "east",
+  ids: { tenant: "dev-id", host: "east-id" },
+  apiServer: "https://dev.example:6443",
+  nodes: { name: "{node}", labels: {}, onHostLoss: "evict" },
+  pods: {
+    tolerations: [],
+    security: "baseline",
+    volumes: [],
+    placement: "scheduler",
+    placementTimeoutMs: 120_000,
+    patchAnnotation: false,
+    systemDaemonSets: false,
+  },
+};
+
+/** Sets a function up for a unit test, which needs no cluster and no NATS. */
+export function createHarness(definition: SyncFunction, options: HarnessOptions = {}): Harness {
+  const terms = { ...DEFAULT_LINK, ...options.link };
+  const link: Link = { ...terms, name: `${terms.tenant}:${terms.host}` };
+  const { on, writes, perLink } = definition;
+  const fn: NamedFunction = { name: "test", version: "", definition, ...FUNCTION_DEFAULTS };
+  const posts = postsOf(fn, [link]);
+  const memory = new MemoryLink(link, posts, options.now ?? (() => new Date()));
+  for (const side of ["tenant", "host"] as const) for (const object of options[side] ?? []) memory.put(side, object);
+
+  const wake = async (side: Side, sent: CloudEvent): Promise<Effects> => {
+    const effects: Effects = { calls: [], writes: [], emitted: [], retracted: [], logs: [] };
+    const post = posts.findLast((each) => lanesThatWake(each, side, sent.data).length > 0);
+    if (!post || !on.some((trigger) => trigger.side === side && sameKind(trigger, sent.data))) return effects;
+    const watched = { ...fn, definition: { on, writes, perLink, handle: recorded(definition, effects) } };
+    const world = memory.worldFor({ ...post, fn: watched });
+    const event = post.link ? { ...sent, link: link.name } : sent;
+    for (const key of new Set(definition.keys?.(event, world.link) ?? [event.subject])) {
+      effects.calls.push({ key, outcome: (await invoke(world, key, event)).outcome });
+    }
+    return effects;
+  };
+  const contents = (side: Side): Contents => ({
+    get: (kind, name) => memory.reads(side).get(kind, name),
+    list: (kind, query = {}) => memory.reads(side).list(kind, query),
+  });
+  return {
+    link,
+    tenant: contents("tenant"),
+    host: contents("host"),
+    change: async (side, object) => wake(side, memory.put(side, object)),
+    delete: async (side, object) => wake(side, memory.remove(side, object)),
+  };
+}

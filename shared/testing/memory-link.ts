@@ -1,0 +1,129 @@
+import { CORE_KINDS, isAmong, NEEDED_KINDS } from "../bridge/plan.ts";
+import { trim } from "../bridge/trim.ts";
+import type { Lane } from "../bus/subjects.ts";
+import { MemoryCluster, MemoryState } from "../memory/mod.ts";
+import {
+  type AnyObject,
+  type Change,
+  type CloudEvent,
+  envelopeOf,
+  hostNamespace,
+  inNamespace,
+  type Kind,
+  type KubeObject,
+  type Link,
+  NAMESPACE,
+  otherSide,
+  ownerOf,
+  type Side,
+  sameKind,
+} from "../model/mod.ts";
+import { newHostNamespace, ownerLabels } from "../runtime/context/host-namespace.ts";
+import { homeOf, inTenantNames } from "../runtime/context/in-tenant-names.ts";
+import type { LiveReads, Peer, World } from "../runtime/context/world.ts";
+import { lanesToRead, type Post } from "../runtime/posts.ts";
+import { loggerInto } from "./record.ts";
+
+const SIDES: Side[] = ["tenant", "host"];
+
+/** A link's two clusters and its bus, in memory. Each change in a cluster is in state at once. */
+export class MemoryLink {
+  readonly #link: Link;
+  readonly #posts: Post[];
+  readonly #now: () => Date;
+  readonly #clusters: Record<Side, MemoryCluster>;
+  readonly #states = new Map<string, MemoryState>();
+
+  constructor(link: Link, posts: Post[], now: () => Date) {
+    this.#link = link;
+    this.#posts = posts;
+    this.#now = now;
+    this.#clusters = { tenant: new MemoryCluster({ now }), host: new MemoryCluster({ now }) };
+    for (const side of SIDES) this.#clusters[side].onChange((change, object) => this.#publish(side, change, object));
+  }
+
+  /** Stores an object that is given in the tenant's names, and returns its event. */
+  put(side: Side, object: KubeObject): CloudEvent {
+    const { namespace } = object.metadata;
+    if (namespace) this.#makeNamespace(side, namespace);
+    return this.#eventOf(side, "changed", this.#clusters[side].set(this.#asHeld(side, object)));
+  }
+
+  remove(side: Side, object: KubeObject): CloudEvent {
+    const [cluster, held] = [this.#clusters[side], this.#asHeld(side, object)];
+    if (!cluster.peek(held, held.metadata)) this.put(side, object);
+    const last = cluster.peek(held, held.metadata) ?? held;
+    cluster.remove(held, held.metadata);
+    return this.#eventOf(side, "deleted", last);
+  }
+
+  reads(side: Side): LiveReads {
+    return side === "host" ? inTenantNames(this.#clusters.host, this.#link.tenant) : this.#clusters.tenant;
+  }
+
+  worldFor(post: Post): World {
+    return {
+      post,
+      ...(post.link && { link: this.#link, peer: this.#peerOf(post) }),
+      cluster: this.#clusters[post.side],
+      functions: [post.fn],
+      state: (lane) => this.#state(lane),
+      now: this.#now,
+      log: loggerInto([], {}),
+      onDamage() {},
+    };
+  }
+
+  /** Like the relay, it refuses the kinds that the other side never gives away. */
+  #peerOf({ fn, side: own }: Post): Peer {
+    const side = otherSide(own);
+    const subscribed = fn.definition.on.filter((trigger) => trigger.side === side);
+    const given = [...CORE_KINDS, ...subscribed, ...(side === "tenant" ? NEEDED_KINDS : [])];
+    const readsOf = (kind: Kind): LiveReads => {
+      if (isAmong(given, kind)) return this.reads(side);
+      throw new Error(`${this.#link[side]} does not give this link a ${kind.kind}: add that kind to "on"`);
+    };
+    return {
+      get: async (kind, name) => readsOf(kind).get(kind, name),
+      list: async (kind, query) => readsOf(kind).list(kind, query),
+      tokens: () => Promise.reject(new Error("the test harness issues no tokens")),
+    };
+  }
+
+  #makeNamespace(side: Side, name: string): void {
+    const { tenant, host } = this.#clusters;
+    if (!tenant.peek(NAMESPACE, { name })) tenant.set({ ...NAMESPACE, metadata: { name } });
+    const wanted = this.#asHeld("host", newHostNamespace(this.#link, name));
+    if (side === "host" && !host.peek(NAMESPACE, wanted.metadata)) host.set(wanted);
+  }
+
+  /** On the host, whatever is in a namespace is the tenant's. */
+  #asHeld(side: Side, object: KubeObject): KubeObject {
+    const home = homeOf(object, object.metadata);
+    if (side === "tenant" || !home) return object;
+    const labels = { ...object.metadata.labels, ...ownerLabels(this.#link, home) };
+    return inNamespace({ ...object, metadata: { ...object.metadata, labels } }, hostNamespace(this.#link.tenant, home));
+  }
+
+  #eventOf(side: Side, change: Change, held: KubeObject): CloudEvent {
+    const home = side === "host" ? ownerOf(held)?.namespace : undefined;
+    const triggers = this.#posts[0]?.fn.definition.on.filter((each) => each.side === side && sameKind(each, held));
+    const metadataOnly = Boolean(triggers?.length && triggers.every((trigger) => trigger.metadataOnly));
+    const data = trim(home ? inNamespace(held, home) : held, metadataOnly) as AnyObject;
+    return { ...envelopeOf(data, change, { cluster: this.#link[side], time: this.#now() }), data };
+  }
+
+  #publish(side: Side, change: Change, held: KubeObject): void {
+    const event = this.#eventOf(side, change, held);
+    for (const post of this.#posts) {
+      const [lane] = lanesToRead(post, side, held);
+      if (lane) this.#state(lane).set(event);
+    }
+  }
+
+  #state(lane: Lane): MemoryState {
+    const state = this.#states.get(lane.id) ?? new MemoryState(lane, { listed: true });
+    this.#states.set(lane.id, state);
+    return state;
+  }
+}

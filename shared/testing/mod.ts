@@ -1,0 +1,3 @@
+// What `import … from "podferry/testing"` gives.
+export { createHarness } from "./create-harness.ts";
+export type * from "./harness.ts";

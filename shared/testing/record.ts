@@ -1,0 +1,44 @@
+import type { Context, Logger, SyncFunction } from "../sdk/mod.ts";
+import type { Effects } from "./harness.ts";
+
+/** The same function, with all that it does written down in `effects`. */
+export function recorded(definition: SyncFunction, effects: Effects): SyncFunction["handle"] {
+  const noting = async <T>(write: Effects["writes"][number], done: Promise<T>): Promise<T> => {
+    const result = await done;
+    effects.writes.push(write);
+    return result;
+  };
+  const watched = (context: Context): Context => {
+    const { target } = context;
+    return {
+      ...context,
+      log: loggerInto(effects.logs, {}),
+      target: {
+        apply: (object) => noting({ verb: "apply", object }, target.apply(object)),
+        create: (object) => noting({ verb: "create", object }, target.create(object)),
+        patch: (object, patch, how) => noting({ verb: "patch", object, patch }, target.patch(object, patch, how)),
+        delete: (object, how) => noting({ verb: "delete", object }, target.delete(object, how)),
+        namespace: (name) => target.namespace(name),
+      },
+      async emit(object) {
+        await context.emit(object);
+        effects.emitted.push(object);
+      },
+      async retract({ apiVersion, kind }, { namespace, name }) {
+        await context.retract({ apiVersion, kind }, { namespace, name });
+        effects.retracted.push({ apiVersion, kind, ...(namespace && { namespace }), name });
+      },
+    };
+  };
+  return (event, context) => definition.handle(event, watched(context));
+}
+
+export function loggerInto(logs: Effects["logs"], bound: object): Logger {
+  const at =
+    (level: Effects["logs"][number]["level"]) =>
+    (first: object | string, message = ""): void => {
+      logs.push({ ...bound, ...(typeof first === "string" ? { message: first } : { ...first, message }), level });
+    };
+  const child = (fields: object): Logger => loggerInto(logs, { ...bound, ...fields });
+  return { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error"), child };
+}
