@@ -43,7 +43,7 @@ export class Metrics {
 
   async scrape({ bus, sites, links }: Running): Promise<string> {
     const own = sites.map(({ name }) => name);
-    const backlogs = bus ? await backlogsIn(bus, lanesOf(links, own), links).catch(() => []) : [];
+    const backlogs = bus ? await backlogsIn(bus, lanesOf(links, own), links) : [];
     const snapshots = [this.#lag, this.#failing, this.#waiting, this.#linkOpen, this.#clusterUp, this.#dropped];
     for (const metric of snapshots) metric.reset();
     this.#natsUp.set(Number(bus?.connected ?? false));

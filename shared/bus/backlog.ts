@@ -1,7 +1,6 @@
 import type { LinkConfig } from "../model/mod.ts";
 import type { Bus } from "./bus.ts";
 import { listConsumers } from "./consumers.ts";
-import { CODE, unless } from "./errors.ts";
 import type { Lane } from "./subjects.ts";
 
 /** How far one function is behind, for one link or for a cluster as a whole. */
@@ -14,13 +13,13 @@ export interface Backlog {
   held: number;
 }
 
-/** The backlogs in these lanes, which only their own sites may ask for. */
+/** The backlogs in those of the lanes that can be asked now. Only a lane's own site may. */
 export async function backlogsIn(bus: Bus, lanes: Lane[], links: LinkConfig[]): Promise<Backlog[]> {
   const sums = new Map<string, Backlog>();
   const count = async (lane: Lane, store: "state" | "history"): Promise<void> => {
-    const consumers = await listConsumers(bus, store, lane).catch(unless(CODE.streamNotFound));
+    const consumers = await listConsumers(bus, store, lane).catch(() => []);
     // What `events` and `replay` read with has no revision.
-    for (const consumer of consumers?.filter(({ config }) => config.description) ?? []) {
+    for (const consumer of consumers.filter(({ config }) => config.description)) {
       const [name = "", ...rest] = consumer.name.split("_");
       const reads = ({ tenant, host }: LinkConfig) => host === lane.cluster && rest.length > 1 && tenant === rest[0];
       const link = lane.link ?? links.find(reads)?.name;

@@ -12,6 +12,7 @@ export {
   type Revision,
 } from "./consumers.ts";
 export { BusUnavailable } from "./errors.ts";
+export { type Extent, type HistoryEntry, HistoryReader } from "./history-reader.ts";
 export { lanesOf } from "./lanes.ts";
 export { campaign, type Term } from "./leadership.ts";
 export * from "./operations.ts";

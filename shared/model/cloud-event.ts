@@ -74,3 +74,8 @@ export function eventProblem(value: unknown): string | undefined {
   if (type !== eventType(data, "changed") && type !== eventType(data, "deleted")) return "its type is not its data's";
   return subject === keyOf(data.metadata) ? undefined : "its subject is not its data's name";
 }
+
+/** The name of the cluster that the event comes from. */
+export function clusterOf({ source }: Envelope): string {
+  return source.slice("/clusters/".length);
+}

@@ -1,0 +1,50 @@
+# Prometheus rules for `podferry up --listen`. They expect its scrape job to be called podferry.
+groups:
+  - name: podferry
+    rules:
+      - alert: PodferryDown
+        expr: absent(up{job="podferry"} == 1)
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: No podferry runs. After five minutes, tenants may evict their pods.
+      - alert: PodferryLostNats
+        expr: podferry_nats_up == 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} cannot reach NATS. Pods run on, but no change is carried."
+          description: Run podferry check.
+      - alert: PodferryClusterUnreachable
+        expr: max by (cluster) (podferry_cluster_up) == 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: No podferry reaches the API of {{ $labels.cluster }}.
+          description: Run podferry check --cluster {{ $labels.cluster }}.
+      - alert: PodferryLinkClosed
+        expr: max by (link, side) (podferry_link_open) == 0
+        for: 3m
+        labels: { severity: critical }
+        annotations:
+          summary: The functions on the {{ $labels.side }} side of {{ $labels.link }} do not run.
+          description: Run podferry status --link {{ $labels.link }}.
+      - alert: PodferryFallsBehind
+        expr: max by (function, link) (podferry_lag_events) > 100
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.function }} is {{ $value }} events behind on {{ $labels.link }}."
+      - alert: PodferrySlowSync
+        expr: histogram_quantile(0.99, sum by (function, link, le) (rate(podferry_sync_latency_seconds_bucket[10m]))) > 10
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.function }} takes over 10 s for some events on {{ $labels.link }}."
+      - alert: PodferryObjectsFail
+        expr: max by (function, link) (podferry_failing_objects) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.function }} keeps failing for some objects on {{ $labels.link }}."
+          description: podferry status names them, with their errors.

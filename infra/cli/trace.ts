@@ -1,0 +1,35 @@
+import { keyOf, type ObjectName, UsageError } from "../../shared/model/mod.ts";
+import { VANTAGE_OPTIONS, Vantage } from "../inspect/mod.ts";
+import { jsonLines, outputOption, paint, paragraphs, print } from "../terminal/mod.ts";
+import { gatherTraces, renderTrace } from "../trace/mod.ts";
+import { defineCommand } from "./command.ts";
+import { CONFIG_OPTIONS, configFrom } from "./config-options.ts";
+
+const OUTPUT = outputOption("text", "json");
+
+export default defineCommand({
+  summary: "Show one pod's timeline across both clusters, and what it waits for",
+  usage: "podferry trace NAMESPACE/POD [options]",
+  example: "podferry trace default/web-0",
+  positionals: ["NAMESPACE/POD"],
+  options: { ...CONFIG_OPTIONS, ...VANTAGE_OPTIONS, output: OUTPUT.option },
+
+  async run({ flags, positionals: [text = ""], signal }) {
+    const [format, name] = [OUTPUT.read(flags.output), podName(text)];
+    const { traces, caveats } = await gatherTraces(new Vantage(configFrom(flags), flags), name, signal);
+    if (traces.length === 0) {
+      const absence = `found no pod ${keyOf(name)}, now or in the history: give its namespace and name in the tenant`;
+      throw new Error([absence, ...caveats].join("\n"));
+    }
+    const warnings = caveats.map((caveat) => paint("yellow", caveat));
+    await print(
+      ...(format === "json" ? jsonLines({ traces, caveats }) : paragraphs(...traces.map(renderTrace), warnings)),
+    );
+  },
+});
+
+function podName(text: string): Required<ObjectName> {
+  const [, namespace, name] = /^([a-z0-9-]+)\/([a-z0-9][a-z0-9.-]*)$/.exec(text) ?? [];
+  if (namespace && name) return { namespace, name };
+  throw new UsageError(`${JSON.stringify(text)} names no pod: expected NAMESPACE/POD, such as default/web-0`);
+}

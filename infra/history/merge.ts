@@ -1,0 +1,18 @@
+/** Merges sources that are each in order, holding one item of each. */
+export async function* merged<T>(
+  sources: AsyncIterator<T>[],
+  compare: (one: T, other: T) => number,
+): AsyncGenerator<T> {
+  const heads: { item: T; source: AsyncIterator<T> }[] = [];
+  const advance = async (source: AsyncIterator<T>): Promise<void> => {
+    const { done, value: item } = await source.next();
+    if (done) return;
+    // The earliest is kept last, where it is cheap to take.
+    heads.splice(heads.findLastIndex((head) => compare(head.item, item) > 0) + 1, 0, { item, source });
+  };
+  await Promise.all(sources.map(advance));
+  for (let head = heads.pop(); head; head = heads.pop()) {
+    yield head.item;
+    await advance(head.source);
+  }
+}

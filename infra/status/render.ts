@@ -1,0 +1,73 @@
+import { type Cell, counted, indented, paint, paragraphs, roughly, type Style, table } from "../terminal/mod.ts";
+import type { ClusterStatus, Leftover, LinkStatus, ObjectStatus, Status } from "./status.ts";
+
+const MOST_OBJECTS = 50;
+const MOST_LEFTOVER_PODS = 5;
+const STATE_STYLES = { running: "green", stopped: "red", down: "red", unknown: "yellow" } as const;
+
+/** Tables first, and what needs attention last, where the reader's eye is. */
+export function renderStatus(status: Status, now = Date.now()): string[] {
+  const { nats, links, clusters, functions, objects, omitted, leftovers } = status;
+  const more = Math.max(0, objects.length - MOST_OBJECTS) + omitted;
+  const alarms = [
+    ...(nats.error ? [`NATS is down, so this is only what the clusters show: ${nats.error}`] : []),
+    ...clusters.flatMap(({ name, error }) => (error ? `cluster ${name}: ${error}` : [])),
+    ...links.flatMap(({ name, state, why }) => (why ? `link ${name} is ${state}: ${why}` : [])),
+  ];
+  const isWell = alarms.length === 0 && objects.length === 0;
+  return paragraphs(
+    table(links.map(linkRow), ["LINK", "STATE", "MIRRORS", "HOST PODS", "SHARD"]),
+    table(clusters.map(clusterRow), ["CLUSTER", "API", "BRIDGE LEADER", "PROCESSES", "DROPPED"]),
+    table(
+      functions.map(({ function: name, link = "-", lag, failing, waiting }) => [
+        name,
+        link,
+        figure(lag, "yellow"),
+        figure(failing, "red"),
+        figure(waiting, "yellow"),
+      ]),
+      ["FUNCTION", "LINK", "LAG", "FAILING", "WAITING"],
+    ),
+    leftovers.flatMap(leftoverLines),
+    objects.slice(0, MOST_OBJECTS).flatMap((object) => objectLines(object, now)),
+    more > 0 ? [`and ${more} more`] : [],
+    alarms.map((alarm) => paint("red", alarm)),
+    isWell ? [paint("green", "Every link is running, and nothing fails.")] : [],
+  );
+}
+
+function linkRow({ name, state, mirrors, hostPods, shard = "-" }: LinkStatus): Cell[] {
+  const ready: Cell = mirrors
+    ? [mirrors.ready < mirrors.total ? "yellow" : undefined, `${mirrors.ready}/${mirrors.total} ready`]
+    : "?";
+  return [name, [STATE_STYLES[state], state], ready, figure(hostPods), shard];
+}
+
+function clusterRow({ name, reachable, leader = "-", processes, droppedMessages }: ClusterStatus): Cell[] {
+  const api: Cell = reachable === undefined ? "?" : reachable ? ["green", "answers"] : ["red", "unreachable"];
+  return [name, api, leader, figure(processes?.length), figure(droppedMessages, "yellow")];
+}
+
+function figure(count: number | undefined, aboveZero?: Style): Cell {
+  return [count ? aboveZero : undefined, String(count ?? "?")];
+}
+
+function objectLines({ object, state, link, function: name, error, since, attempts }: ObjectStatus, now: number) {
+  const age = since && `for ${roughly(now - Date.parse(since))}`;
+  const details = [link, name, age, attempts && counted(attempts, "attempt")].filter(Boolean).join(", ");
+  const head = `${paint(state === "failing" ? "red" : "yellow", state)}  ${paint("bold", object)}`;
+  return [`${head}  ${paint("gray", `(${details})`)}`, ...indented([paint(undefined, error)])];
+}
+
+function leftoverLines({ link, cluster, mirrors, namespaces, pods }: Leftover): string[] {
+  const counts = Object.entries({ mirror: mirrors, "host namespace": namespaces, "host pod": pods.length });
+  const what = counts.flatMap(([noun, count]) => (count > 0 ? counted(count, noun) : [])).join(", ");
+  const named = [...pods.slice(0, MOST_LEFTOVER_PODS), ...(pods.length > MOST_LEFTOVER_PODS ? ["…"] : [])];
+  return [
+    paint("yellow", `${link} is not in the config, and has left ${what} in ${cluster}`),
+    ...indented([
+      ...(pods.length > 0 ? [paint(undefined, named.join(", "))] : []),
+      paint("cyan", `unless another config serves it: podferry down --link ${link} --cluster ${cluster}`),
+    ]),
+  ];
+}

@@ -1,0 +1,30 @@
+import {
+  type Backlog,
+  type Bus,
+  backlogsIn,
+  collectReports,
+  type Heartbeat,
+  lanesOf,
+  type Report,
+} from "../../shared/bus/mod.ts";
+import type { Side } from "../../shared/model/mod.ts";
+import { heartbeatsOf, type Vantage } from "../inspect/mod.ts";
+
+export interface BusSurvey {
+  version: string;
+  /** By link. */
+  beats: Map<string, Partial<Record<Side, Heartbeat>>>;
+  reports: Report[];
+  backlogs: Backlog[];
+}
+
+/** What NATS and the running processes say. What lies in another account is left out. */
+export async function surveyBus(bus: Bus, { links, clusters }: Vantage, signal: AbortSignal): Promise<BusSurvey> {
+  const own = clusters.filter((cluster) => lanesOf(links, [cluster]).length > 0);
+  const [beats, reports, backlogs] = await Promise.all([
+    Promise.all(links.map(async (link) => [link.name, await heartbeatsOf(bus, link)] as const)),
+    Promise.all(own.map((cluster) => collectReports(bus, cluster, signal))),
+    backlogsIn(bus, lanesOf(links, own), links),
+  ]);
+  return { version: bus.server.version, beats: new Map(beats), reports: reports.flat(), backlogs };
+}

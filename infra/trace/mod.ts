@@ -1,0 +1,2 @@
+export { gatherTraces, type Trace } from "./gather.ts";
+export { renderTrace } from "./render.ts";
