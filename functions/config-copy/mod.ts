@@ -6,6 +6,7 @@ import {
   COPY_RECEIPT,
   type ConfigKind,
   type ConfigName,
+  canExist,
   keyOf,
   LABEL,
   mergePatch,
@@ -16,7 +17,6 @@ import {
   REASON,
   REFERENCE,
   Refusal,
-  ROOT_CA,
   referenceName,
   SECRET,
 } from "../../shared/model/mod.ts";
@@ -39,8 +39,7 @@ export default defineFunction({
   perLink: true,
 
   keys({ data: { kind, metadata }, subject, shared }) {
-    if (kind === REFERENCE.kind)
-      return metadata.name === referenceName({ kind: "ConfigMap", name: ROOT_CA.onHost }) ? [] : [subject];
+    if (kind === REFERENCE.kind) return isCopyable(parseReferenceName(metadata.name)) ? [subject] : [];
     if (shared || !metadata.labels?.[LABEL.copy]) return [];
     const copy = { kind: kind as ConfigKind, name: metadata.name };
     return [keyOf({ ...metadata, name: referenceName({ ...copy, name: nameInTenant(copy) }) })];
@@ -65,6 +64,11 @@ export default defineFunction({
     }
   },
 });
+
+/** pod-forward tells the pod's owner of any other. */
+function isCopyable(config: ConfigName): boolean {
+  return canExist(config) && nameInTenant(config) === config.name;
+}
 
 async function copy(
   config: ConfigName,

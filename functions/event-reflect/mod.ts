@@ -1,6 +1,7 @@
 // A host pod's Event, or a verdict on a tenant pod → an Event on the tenant pod.
 import {
   EVENT,
+  hasStatus,
   isDeletion,
   isHostPodOf,
   isKind,
@@ -64,7 +65,7 @@ async function reflectEvent(isNew: boolean, context: LinkContext): Promise<Outco
 
 async function write(wanted: KubeEvent, keep: "once" | "current", { tenant, target }: LinkContext): Promise<void> {
   const { object: current } = await tenant.get(EVENT, wanted.metadata, { from: "live" });
-  if (!current) return target.create(wanted);
+  if (!current) return target.create(wanted).catch(unlessNamespaceIsEnding);
   const progress = ({ count, series, message, lastTimestamp }: KubeEvent) => ({
     count,
     series,
@@ -75,4 +76,9 @@ async function write(wanted: KubeEvent, keep: "once" | "current", { tenant, targ
   const isNewer = keep === "current" && occurrences(wanted) >= occurrences(current);
   const patch = isNewer && mergePatch(progress(current), progress(wanted));
   if (patch) await target.patch(current, patch);
+}
+
+/** A namespace that is being deleted takes no new Event, such as those of its pods' ends. */
+function unlessNamespaceIsEnding(error: unknown): void {
+  if (!hasStatus(error, 403) || !error.message.includes("is being terminated")) throw error;
 }

@@ -1,12 +1,14 @@
 import { lastWritten, type Pod, sameJson, type Toleration } from "../../shared/model/mod.ts";
-import { changeableFields, fingerprint } from "./record.ts";
+import { changeableFields, type Entries, fingerprint, type PodPatch } from "./record.ts";
 
-/** One strategic merge patch of a host pod. Each is sent alone, so that one which is refused blocks no other. */
+/** One strategic merge patch of a host pod, as small as the host can refuse. */
 export interface Change {
-  patch: { metadata?: object; spec?: object; status?: object };
+  patch: PodPatch;
   subresource?: "resize" | "ephemeralcontainers" | "status";
-  /** The record's entries once it is made; `undefined` removes one. */
-  record?: Record<string, string | undefined>;
+  /** The record's entries once it is made. */
+  record?: Entries;
+  /** The name of the ephemeral container that it adds. */
+  adds?: string;
 }
 
 /** What it takes to bring a running host pod to the `wanted` one. */
@@ -20,6 +22,14 @@ export function changesFor(hostPod: Pod, wanted: Pod, tenantPod: Pod): Change[] 
     if (change) changes.push({ ...change, record: { [field]: entry } });
   }
   return [...changes, ...newEphemeralContainers(hostPod, wanted), ...readinessGates(hostPod, tenantPod)];
+}
+
+/** Changes of labels and annotations as one. */
+export function together(changes: Change[]): Change {
+  const all = <T extends object>(part: (change: Change) => T | undefined): T => Object.assign({}, ...changes.map(part));
+  const labels = all(({ patch }) => patch.metadata?.labels);
+  const annotations = all(({ patch }) => patch.metadata?.annotations);
+  return { patch: { metadata: { labels, annotations } }, record: all(({ record }) => record) };
 }
 
 function changeOf(field: string, value: unknown, { spec }: Pod): Change | undefined {
@@ -43,8 +53,11 @@ function changeOf(field: string, value: unknown, { spec }: Pod): Change | undefi
 function joined(current: Toleration[], wanted: Toleration[]): Toleration[] {
   const same = (one: Toleration, other: Toleration): boolean =>
     sameJson({ ...one, tolerationSeconds: undefined }, { ...other, tolerationSeconds: undefined });
-  const updated = current.map((each) => wanted.find((other) => same(each, other)) ?? each);
-  return [...updated, ...wanted.filter((each) => !current.some((other) => same(each, other)))];
+  const missing = wanted.filter((each) => !current.some((other) => sameJson(each, other)));
+  const updated = current.map((each) =>
+    wanted.some((other) => sameJson(each, other)) ? each : (missing.find((other) => same(each, other)) ?? each),
+  );
+  return [...updated, ...missing.filter((each) => !updated.includes(each))];
 }
 
 function newEphemeralContainers({ spec }: Pod, wanted: Pod): Change[] {
@@ -53,6 +66,7 @@ function newEphemeralContainers({ spec }: Pod, wanted: Pod): Change[] {
     .map((container) => ({
       patch: { spec: { ephemeralContainers: [container] } },
       subresource: "ephemeralcontainers",
+      adds: container.name,
     }));
 }
 

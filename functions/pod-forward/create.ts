@@ -14,11 +14,10 @@ import {
   whyNotForwarded,
   withOwnPatch,
 } from "../../shared/model/mod.ts";
-import { isLent, type LinkContext, type Outcome } from "../../shared/sdk/mod.ts";
+import { isLent, type LinkContext, type Outcome, tell } from "../../shared/sdk/mod.ts";
 import { awaitedCopy } from "./dependencies.ts";
 import { hostPodFor } from "./host-pod.ts";
 import { withRecord } from "./record.ts";
-import { tell } from "./verdict.ts";
 import { refuseHostStorage } from "./volumes.ts";
 
 /** A replica that was frozen for longer may be about to start a pod that has since run and gone. */

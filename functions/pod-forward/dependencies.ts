@@ -1,6 +1,7 @@
 import {
   CONFIG_KINDS,
   COPY_RECEIPT,
+  canExist,
   LABEL,
   type NamedConfig,
   namedConfigs,
@@ -19,10 +20,14 @@ import type { LinkContext } from "../../shared/sdk/mod.ts";
  * What must still be copied before the pod may start, if anything. A kubelet sets a container's variables once,
  * so a pod that started ahead of its Services, or of an optional or changed ConfigMap, would never see them.
  */
-export async function awaitedCopy({ metadata, spec }: Pod, context: LinkContext): Promise<string | undefined> {
-  const { namespace = "" } = metadata;
-  const configs = namedConfigs(spec).map((config) => awaitedConfig(config, namespace, context));
-  return (await Promise.all([...configs, awaitedServices(namespace, context)])).find(Boolean);
+export async function awaitedCopy(pod: Pod, context: LinkContext): Promise<string | undefined> {
+  const { namespace = "" } = pod.metadata;
+  return (await Promise.all([awaitedConfigs(pod, context), awaitedServices(namespace, context)])).find(Boolean);
+}
+
+export async function awaitedConfigs({ metadata, spec }: Pod, context: LinkContext): Promise<string | undefined> {
+  const configs = namedConfigs(spec).map((config) => awaitedConfig(config, metadata.namespace ?? "", context));
+  return (await Promise.all(configs)).find(Boolean);
 }
 
 async function awaitedServices(name: string, { tenant, host }: LinkContext): Promise<string | undefined> {
@@ -42,6 +47,7 @@ async function awaitedConfig(
   if (config.kind === "ConfigMap" && config.name === ROOT_CA.onHost) {
     throw new Refusal(REASON.notOurs, `the name of ${what} is reserved on the host: give it another`);
   }
+  if (!canExist(config)) return refuseIfEssential(config, namespace);
   const name = { namespace, name: referenceName(config) };
   const [{ object: reference }, { object: receipt }] = await Promise.all([
     tenant.get(REFERENCE, name),
@@ -64,7 +70,11 @@ async function checkMissing(config: NamedConfig, namespace: string, context: Lin
   if (onHost.object && !onHost.object.metadata.labels?.[LABEL.copy]) {
     throw new Refusal(REASON.notOurs, `the pod names ${what}, and ${link.host} has one that podferry did not make`);
   }
-  if (config.essential)
-    throw new Refusal(REASON.missingReference, `the pod needs ${what}, which is not found in namespace ${namespace}`);
-  return undefined;
+  return refuseIfEssential(config, namespace);
+}
+
+function refuseIfEssential({ kind, name, essential }: NamedConfig, namespace: string): undefined {
+  if (!essential) return undefined;
+  const message = `the pod needs ${kind} ${name}, which is not found in namespace ${namespace}`;
+  throw new Refusal(REASON.missingReference, message);
 }

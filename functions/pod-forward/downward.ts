@@ -48,6 +48,18 @@ export function downwardAnnotations({ metadata, spec }: Pod): Labels {
 function asFile(entries: Labels = {}): string {
   return Object.keys(entries)
     .sort()
-    .map((key) => `${key}=${JSON.stringify(entries[key])}`)
+    .map((key) => `${key}=${quoted(String(entries[key]))}`)
     .join("\n");
+}
+
+const ESCAPES = new Map([...'"\\\x07\b\f\n\r\t\v'].map((character, index) => [character, '"\\abfnrtv'[index]]));
+
+/** As a kubelet quotes it, with Go's `%q`. */
+function quoted(text: string): string {
+  const escaped = text.replace(/["\\]|[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu, (character) => {
+    const code = character.codePointAt(0) ?? 0;
+    const [letter, digits] = code < 0x80 ? ["x", 2] : code < 0x10000 ? ["u", 4] : ["U", 8];
+    return `\\${ESCAPES.get(character) ?? letter + code.toString(16).padStart(digits, "0")}`;
+  });
+  return `"${escaped}"`;
 }

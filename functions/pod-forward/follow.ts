@@ -1,32 +1,38 @@
 import {
   ANNOTATION,
   asRefusal,
-  lastWritten,
   POD_VERDICT,
   type Pod,
   REASON,
-  tryEach,
+  schedulingGatesOf,
   whyUnschedulable,
-  withOwnPatch,
 } from "../../shared/model/mod.ts";
-import type { LinkContext, Outcome } from "../../shared/sdk/mod.ts";
-import { type Change, changesFor } from "./changes.ts";
-import { awaitedCopy } from "./dependencies.ts";
-import { hostPodFor } from "./host-pod.ts";
-import { tell } from "./verdict.ts";
+import { type LinkContext, type Outcome, tell } from "../../shared/sdk/mod.ts";
+import { carryChanges } from "./carry-changes.ts";
 
 /** Looks after a host pod that exists: its placement, and the tenant's later changes. */
 export async function follow(tenantPod: Pod, hostPod: Pod, context: LinkContext): Promise<Outcome> {
-  const unschedulable = whyUnschedulable(hostPod);
-  const timer = unschedulable ? await awaitPlacement(tenantPod, unschedulable, context) : undefined;
-  if (!unschedulable && tenantPod.status?.reason) await context.retract(POD_VERDICT, tenantPod.metadata);
+  const timer = await followPlacement(tenantPod, hostPod, context);
   if ([tenantPod, hostPod].some(({ metadata }) => metadata.annotations?.[ANNOTATION.tooLarge])) return timer;
   try {
     return (await carryChanges(tenantPod, hostPod, context)) ?? timer;
   } catch (error) {
     const message = asRefusal(error, context.link.host)?.message;
-    if (message && !unschedulable) await tell(tenantPod, { reason: REASON.changeRefused, message }, context);
+    // A pod has one verdict, and the one on its placement comes first.
+    if (message && hostPod.spec.nodeName) await tell(tenantPod, { reason: REASON.changeRefused, message }, context);
     throw error;
+  }
+}
+
+async function followPlacement(tenantPod: Pod, hostPod: Pod, context: LinkContext): Promise<Outcome> {
+  const [unschedulable, gates] = [whyUnschedulable(hostPod), schedulingGatesOf(hostPod)];
+  const shown = tenantPod.status?.reason;
+  if (unschedulable) return awaitPlacement(tenantPod, unschedulable, context);
+  if (gates.length > 0) {
+    const message = `${context.link.host} holds the pod behind the scheduling gate ${gates.join(" and ")}`;
+    await tell(tenantPod, { reason: REASON.gated, message }, context);
+  } else if (shown && shown !== REASON.noToken) {
+    await context.retract(POD_VERDICT, tenantPod.metadata);
   }
 }
 
@@ -36,27 +42,4 @@ async function awaitPlacement(tenantPod: Pod, why: string, context: LinkContext)
   const refusal = { reason: REASON.unschedulable, message: `${host} cannot place the pod: ${why}` };
   const { since, final } = await tell(tenantPod, refusal, context, pods.placementTimeoutMs);
   return final ? undefined : { againInMs: Date.parse(since) + pods.placementTimeoutMs - context.now.getTime() };
-}
-
-async function carryChanges(tenantPod: Pod, seen: Pod, context: LinkContext): Promise<Outcome> {
-  const { link, target } = context;
-  const pod = withOwnPatch(tenantPod, link);
-  const changes = changesFor(seen, hostPodFor(pod, link, seen.spec.nodeName ?? ""), tenantPod);
-  let hostPod = seen;
-  let waitingFor: string | undefined;
-
-  const make = async ({ patch, subresource, record }: Change): Promise<void> => {
-    if (subresource === "ephemeralcontainers") waitingFor = await awaitedCopy(pod, context);
-    if (subresource === "ephemeralcontainers" && waitingFor) return;
-    if (subresource) hostPod = await target.patch(hostPod, patch, { type: "strategic", subresource });
-    if (!record) return;
-    const { metadata, ...rest }: { metadata?: { annotations?: object } } = subresource ? {} : patch;
-    const annotations = {
-      ...metadata?.annotations,
-      [ANNOTATION.written]: JSON.stringify({ ...lastWritten(hostPod), ...record }),
-    };
-    hostPod = await target.patch(hostPod, { ...rest, metadata: { ...metadata, annotations } }, { type: "strategic" });
-  };
-  await tryEach(changes.map((change) => () => make(change)));
-  return waitingFor ? { waitingFor } : undefined;
 }

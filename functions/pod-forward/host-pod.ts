@@ -1,4 +1,5 @@
 import {
+  checkPodShape,
   LABEL,
   type Link,
   messageOf,
@@ -74,7 +75,7 @@ function corrected(pod: Pod, { apiServer, pods }: Link): PodSpec {
 function withLinkPatch(pod: Pod, { pods }: Link): Pod {
   if (!pods.patch) return pod;
   try {
-    return strategicMerge(JSON.parse(JSON.stringify(pod)), pods.patch);
+    return checkPodShape(strategicMerge(JSON.parse(JSON.stringify(pod)), pods.patch));
   } catch (error) {
     throw new Refusal(REASON.invalidPatch, `the link's pods.patch does not fit this pod: ${messageOf(error)}`);
   }

@@ -1,6 +1,6 @@
 // Tenant pod → host pod.
-import { CONFIG_MAP, POD, POD_VERDICT, type Pod, parseKey, SECRET } from "../../shared/model/mod.ts";
-import { defineFunction, type LinkContext, type Outcome } from "../../shared/sdk/mod.ts";
+import { CONFIG_MAP, POD, POD_VERDICT, type Pod, parseKey, REASON, SECRET } from "../../shared/model/mod.ts";
+import { defineFunction, type LinkContext, type Outcome, tell } from "../../shared/sdk/mod.ts";
 import { create } from "./create.ts";
 import { follow } from "./follow.ts";
 import { nextStep } from "./next-step.ts";
@@ -38,6 +38,8 @@ export default defineFunction({
     switch (step.do) {
       case "create":
         return create(step.tenantPod, began, context);
+      case "queue":
+        return queue(step.tenantPod, context);
       case "follow":
         return follow(step.tenantPod, step.hostPod, context);
       case "delete":
@@ -49,6 +51,11 @@ export default defineFunction({
     }
   },
 });
+
+async function queue(tenantPod: Pod, context: LinkContext): Promise<void> {
+  const message = `${context.link.host} is still stopping an earlier pod called ${tenantPod.metadata.name}`;
+  await tell(tenantPod, { reason: REASON.nameInUse, message }, context);
+}
 
 /** The bus only suggests that a workload should end. The tenant's API server must say the same. */
 async function remove(hostPod: Pod, { link, tenant, target }: LinkContext): Promise<Outcome> {

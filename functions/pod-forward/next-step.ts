@@ -6,6 +6,8 @@ export type Step =
   /** Neither pod is left. */
   | { do: "forget" }
   | { do: "create"; tenantPod: Pod }
+  /** The host pod of an earlier tenant pod still holds the name. */
+  | { do: "queue"; tenantPod: Pod }
   | { do: "follow"; tenantPod: Pod; hostPod: Pod }
   | { do: "delete"; hostPod: Pod; gracePeriodSeconds?: number };
 
@@ -23,7 +25,11 @@ export function nextStep(inTenant: Found<Pod>, onHost: Found<Pod>): Step {
     const hadItsTurn = wasSeen(tenantPod) || isHostPodOf(tenantPod, onHost.last);
     return hadItsTurn || isTerminating(tenantPod) ? NOTHING : { do: "create", tenantPod };
   }
-  if (!tenantPod || !isHostPodOf(tenantPod, hostPod)) return end(hostPod);
+  if (!tenantPod) return end(hostPod);
+  if (!isHostPodOf(tenantPod, hostPod)) {
+    const isNext = isTerminating(hostPod) && !wasSeen(tenantPod) && !isTerminating(tenantPod);
+    return isNext ? { do: "queue", tenantPod } : end(hostPod);
+  }
   // No grace at all would remove the host pod while its containers still run.
   if (isTerminating(tenantPod)) return end(hostPod, Math.max(1, tenantPod.metadata.deletionGracePeriodSeconds ?? 0));
   if (isFinished(hostPod) || isTerminating(hostPod)) return NOTHING;

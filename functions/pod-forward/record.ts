@@ -1,9 +1,18 @@
 // A host pod carries a record of what podferry last asked for in each field that can change. A field is written
 // again only when the tenant's wish differs from that record, so what the host has made of it is never undone.
-import { ANNOTATION, digest, LABEL, type Labels, type Pod } from "../../shared/model/mod.ts";
+import { ANNOTATION, digest, LABEL, type Labels, lastWritten, type Pod } from "../../shared/model/mod.ts";
 
 /** By `<part>/<name>`. The parts: label, annotation, image, resources, tolerations, deadline. */
 export type Fields = Map<string, unknown>;
+
+/** Fingerprints by field; `undefined` removes one. */
+export type Entries = Record<string, string | undefined>;
+
+export interface PodPatch {
+  metadata?: { labels?: object; annotations?: object };
+  spec?: object;
+  status?: object;
+}
 
 export function changeableFields({ metadata, spec }: Pod): Fields {
   const fields: Fields = new Map();
@@ -25,7 +34,7 @@ export function fingerprint(value: unknown): string {
   return text.length <= 12 ? text : `#${digest(text, 12)}`;
 }
 
-export function recordOf(fields: Fields): Labels {
+function recordOf(fields: Fields): Labels {
   return Object.fromEntries([...fields].map(([field, value]) => [field, fingerprint(value)]));
 }
 
@@ -35,4 +44,11 @@ export function withRecord(pod: Pod): Pod {
     [ANNOTATION.written]: JSON.stringify(recordOf(changeableFields(pod))),
   };
   return { ...pod, metadata: { ...pod.metadata, annotations } };
+}
+
+/** The patch, made to also put these entries into the host pod's record. */
+export function recording(hostPod: Pod, entries: Entries, patch: PodPatch): PodPatch {
+  const record = JSON.stringify({ ...lastWritten(hostPod), ...entries });
+  const annotations = { ...patch.metadata?.annotations, [ANNOTATION.written]: record };
+  return { ...patch, metadata: { ...patch.metadata, annotations } };
 }

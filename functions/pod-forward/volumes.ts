@@ -19,16 +19,14 @@ const HARMLESS_PROJECTIONS = ["configMap", "secret", "downwardAPI", "serviceAcco
 export function refuseHostStorage({ volumes = [], resourceClaims = [] }: PodSpec, policy: PodPolicy): void {
   const allowed = [...HARMLESS, ...policy.volumes, ...(policy.security === "privileged" ? ["hostPath"] : [])];
   for (const { name, ...source } of volumes) {
-    const projections = (source.projected?.sources ?? []).flatMap(Object.keys);
-    const type =
-      Object.keys(source).find((each) => !allowed.includes(each)) ??
-      projections.find((each) => !HARMLESS_PROJECTIONS.includes(each) && !allowed.includes(each));
-    if (!type) continue;
+    const refusal = (why: string): Refusal => new Refusal(REASON.volumeNotAllowed, `volume ${name} ${why}`);
+    const type = Object.keys(source).find((each) => !allowed.includes(each));
     const setting = type === "hostPath" ? "pods.security is privileged" : "pods.volumes lists that type";
-    throw new Refusal(
-      REASON.volumeNotAllowed,
-      `volume ${name} is of type ${type}, which is allowed only where the link's ${setting}`,
-    );
+    if (type) throw refusal(`is of type ${type}, which is allowed only where the link's ${setting}`);
+    const projection = source.projected?.sources
+      ?.flatMap(Object.keys)
+      .find((each) => !HARMLESS_PROJECTIONS.includes(each));
+    if (projection) throw refusal(`projects a ${projection}, which would be the host's and not the tenant's`);
   }
   const [claim] = resourceClaims;
   if (claim)

@@ -6,8 +6,10 @@ import {
   type Pod,
   type PodStatus,
   REASON,
+  schedulingGatesOf,
   timestamp,
   wasSeen,
+  whyUnschedulable,
 } from "../../shared/model/mod.ts";
 import { reflected } from "./reflected.ts";
 
@@ -17,6 +19,20 @@ interface Cause {
 }
 
 const OUR_REASONS: (string | undefined)[] = Object.values(REASON);
+
+/** A verdict and a host pod come by different ways, so the verdict may be about a state that the pod has left. */
+export function stillHolds({ reason }: Cause, hostPod: Pod | undefined): boolean {
+  switch (reason) {
+    case REASON.unschedulable:
+      return hostPod !== undefined && whyUnschedulable(hostPod) !== undefined;
+    case REASON.gated:
+      return hostPod !== undefined && schedulingGatesOf(hostPod).length > 0;
+    case REASON.noToken:
+      return hostPod !== undefined;
+    default:
+      return hostPod === undefined;
+  }
+}
 
 /** With the cause that holds the pod up, or without the one that did. */
 export function heldUp({ status = {} }: Pod, cause: Cause | undefined): PodStatus {

@@ -12,12 +12,11 @@ import {
   type Pod,
   type PodStatus,
   parseKey,
-  REASON,
   wasSeen,
   whyUnschedulable,
 } from "../../shared/model/mod.ts";
 import { defineFunction, type LinkContext, type Outcome } from "../../shared/sdk/mod.ts";
-import { disrupted, ended, heldUp } from "./endings.ts";
+import { disrupted, ended, heldUp, stillHolds } from "./endings.ts";
 import { nextStep } from "./next-step.ts";
 import { reflected } from "./reflected.ts";
 
@@ -76,9 +75,7 @@ async function reflect(tenantPod: Pod, hostPod: Pod, context: LinkContext): Prom
 async function explain(tenantPod: Pod, hostPod: Pod | undefined, context: LinkContext): Promise<Outcome> {
   const found = await context.host.get(POD_VERDICT, tenantPod.metadata);
   const verdict = found.object?.tenantUid === tenantPod.metadata.uid ? found.object : undefined;
-  const applies =
-    verdict && (verdict.reason === REASON.unschedulable ? hostPod && whyUnschedulable(hostPod) : !hostPod);
-  if (!applies) {
+  if (!verdict || !stillHolds(verdict, hostPod)) {
     // A verdict that is merely missing may have been lost with the bus, and is about to come again.
     if (hostPod || found.last) await writeStatus(tenantPod, heldUp(tenantPod, undefined), context);
     return undefined;
@@ -106,7 +103,8 @@ async function disrupt(tenantPod: Pod, hostPod: Pod | undefined, context: LinkCo
     disrupted(tenantPod, { reason: cause?.reason ?? "RemovedByHost", message }, now),
     context,
   );
-  return target.delete(tenantPod);
+  // The pod's own grace period would be carried to the host, and cut short a longer one that a drain has given it.
+  return target.delete(tenantPod, { gracePeriodSeconds: live?.metadata.deletionGracePeriodSeconds || undefined });
 }
 
 /** A Job may wait for a terminal phase, so that comes first. */

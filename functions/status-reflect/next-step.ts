@@ -46,8 +46,14 @@ function endedByItself(pod: Pod): boolean {
   );
   const endedAt = Math.max(0, ...ends);
   if (endedAt > deletedAt) return false;
-  // Times are whole seconds, so within one the pod's other marks decide. A reason is a failure that a kubelet found.
-  const wasEvicted = conditionOf(pod, "DisruptionTarget")?.status === "True";
-  const couldEnd = pod.spec.restartPolicy !== "Always" && !wasEvicted;
-  return couldEnd || Boolean(pod.status?.reason) || (endedAt > 0 && endedAt < deletedAt && !wasEvicted);
+  // Times are whole seconds, and a kubelet's last delete moves the deletion's, so the pod's other marks decide.
+  // A reason is a failure that a kubelet found.
+  if (pod.status?.reason) return true;
+  if (conditionOf(pod, "DisruptionTarget")?.status === "True" || knewOfDeletion(pod)) return false;
+  return pod.spec.restartPolicy !== "Always" || (endedAt > 0 && endedAt < deletedAt);
+}
+
+/** A deletion raises a pod's generation, and since Kubernetes 1.34 a kubelet says which one it reports on. */
+function knewOfDeletion({ metadata: { generation }, status }: Pod): boolean {
+  return generation !== undefined && status?.observedGeneration === generation;
 }

@@ -1,5 +1,6 @@
 // A host pod that mounts tokens → a Secret with the tenant's tokens for it, renewed at half their life.
 import {
+  asRefusal,
   type IssuedToken,
   isDeletion,
   isFinished,
@@ -7,17 +8,19 @@ import {
   isKind,
   keyOf,
   LABEL,
+  type ObjectName,
   POD,
+  POD_VERDICT,
   type Pod,
   parseKey,
+  REASON,
   SECRET,
+  type Secret,
   tokenSecretName,
   wasSeen,
 } from "../../shared/model/mod.ts";
-import { defineFunction } from "../../shared/sdk/mod.ts";
-
-/** As a kubelet does, a token that lasts much longer is still renewed daily. */
-const LONGEST_LIFE_SECONDS = 2 * 86_400;
+import { defineFunction, type LinkContext, tell } from "../../shared/sdk/mod.ts";
+import { dueInMs, renewalLabel } from "./renewal.ts";
 
 export default defineFunction({
   on: [
@@ -40,48 +43,53 @@ export default defineFunction({
       : [];
   },
 
-  async handle(_event, { key, tenant, host, target, now }) {
+  async handle(_event, context) {
+    const { key, link, tenant, host, now } = context;
     const { object: hostPod } = await host.get(POD, parseKey(key));
     const name = hostPod && secretOf(hostPod);
     if (!hostPod || !name) return undefined;
-    const { namespace, uid = "", labels = {} } = hostPod.metadata;
-    let found = await host.get(SECRET, { namespace, name });
+    let found = await host.get(SECRET, name);
     if (found.state === "unknown") return undefined;
     // A pod that a kubelet has taken up most likely has its Secret, and the bus is only a moment behind.
-    if (!found.object && wasSeen(hostPod)) found = await host.get(SECRET, { namespace, name }, { from: "live" });
-    const dueInMs = Number(found.object?.metadata.labels?.[LABEL.renewAt]) * 1000 - now.getTime();
-    if (dueInMs > 0) return { againInMs: dueInMs };
+    if (!found.object && wasSeen(hostPod)) found = await host.get(SECRET, name, { from: "live" });
+    const againInMs = dueInMs(found.object, now);
+    if (againInMs > 0) return { againInMs };
 
     const { object: tenantPod } = await tenant.get(POD, hostPod.metadata);
     if (!tenantPod || !isHostPodOf(tenantPod, hostPod) || isFinished(tenantPod)) return undefined;
-    const tokens = await tenant.tokens(tenantPod);
-    const lifetime = Math.min(
-      ...Object.values(tokens).map(({ lifetimeSeconds }) => lifetimeSeconds),
-      LONGEST_LIFE_SECONDS,
-    );
-    const renewal = { [LABEL.renewAt]: String(Math.floor(now.getTime() / 1000 + lifetime / 2)) };
-    const data = encoded(tokens);
-    if (found.object) {
-      await target.patch(found.object, { metadata: { labels: renewal }, data });
-    } else {
-      // The host's garbage collector removes it with its pod.
-      const ownerReferences = [{ ...POD, name: hostPod.metadata.name, uid }];
-      const marks = { ...renewal, [LABEL.tenantUid]: labels[LABEL.tenantUid] ?? "" };
-      await target.create({ ...SECRET, metadata: { namespace, name, labels: marks, ownerReferences }, data });
+    try {
+      // The Secret's own event sets the timer for its renewal.
+      await store(await tenant.tokens(tenantPod), found.object ?? emptySecret(name, hostPod), context);
+    } catch (error) {
+      const refusal = asRefusal(error, link.host);
+      const message = `the pod's tokens need a Secret, and ${refusal?.message}`;
+      if (refusal) await tell(tenantPod, { reason: REASON.noToken, message }, context);
+      throw error;
     }
-    // The Secret's own event sets the timer for its renewal.
+    if (tenantPod.status?.reason === REASON.noToken) await context.retract(POD_VERDICT, tenantPod.metadata);
   },
 });
 
+async function store(tokens: Record<string, IssuedToken>, secret: Secret, { target, now }: LinkContext): Promise<void> {
+  const { metadata } = secret;
+  const labels = { ...metadata.labels, ...renewalLabel(Object.values(tokens), now) };
+  const data = Object.fromEntries(Object.entries(tokens).map(([key, { token }]) => [key, btoa(token)]));
+  if (metadata.resourceVersion) await target.patch(secret, { metadata: { labels }, data });
+  else await target.create({ ...secret, metadata: { ...metadata, labels }, data });
+}
+
+/** The host's garbage collector removes it with its pod. */
+function emptySecret(name: ObjectName, { metadata }: Pod): Secret {
+  const labels = { [LABEL.tenantUid]: metadata.labels?.[LABEL.tenantUid] ?? "" };
+  const ownerReferences = [{ ...POD, name: metadata.name, uid: metadata.uid ?? "" }];
+  return { ...SECRET, metadata: { ...name, labels, ownerReferences } };
+}
+
 /** The name of the token Secret that an unfinished pod mounts. A pod that no node has yet needs none. */
-function secretOf(pod: Pod): string | undefined {
+function secretOf(pod: Pod): ObjectName | undefined {
   const name = tokenSecretName(pod.metadata.labels?.[LABEL.tenantUid] ?? "");
   const mounts = pod.spec.volumes?.some(({ projected }) =>
     projected?.sources?.some(({ secret }) => secret?.name === name),
   );
-  return mounts && pod.spec.nodeName && !isFinished(pod) ? name : undefined;
-}
-
-function encoded(tokens: Record<string, IssuedToken>): Record<string, string> {
-  return Object.fromEntries(Object.entries(tokens).map(([key, { token }]) => [key, btoa(token)]));
+  return mounts && pod.spec.nodeName && !isFinished(pod) ? { namespace: pod.metadata.namespace, name } : undefined;
 }

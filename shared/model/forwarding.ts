@@ -4,6 +4,7 @@ import { ANNOTATION, TAINT } from "./marks.ts";
 import { REASON } from "./notes.ts";
 import type { Labels, Node, Pod } from "./objects.ts";
 import { parsePodPatch } from "./pod-patch.ts";
+import { checkPodShape } from "./pod-shape.ts";
 import { isDaemonSetPod, wasSeen } from "./pod-state.ts";
 import { formatSelector, matchesSelector } from "./selector.ts";
 import { strategicMerge } from "./strategic-merge.ts";
@@ -36,8 +37,7 @@ export function withOwnPatch(pod: Pod, { pods }: LinkConfig): Pod {
   const text = pod.metadata.annotations?.[ANNOTATION.patch];
   if (text === undefined || !pods.patchAnnotation) return pod;
   try {
-    const { metadata, spec } = strategicMerge(pod, parsePodPatch(text));
-    if (!spec?.containers?.length) throw new Error("it leaves the pod with no container");
+    const { metadata, spec } = checkPodShape(strategicMerge(pod, parsePodPatch(text)));
     const { nodeName, serviceAccountName } = pod.spec;
     return {
       ...pod,

@@ -24,17 +24,17 @@ export function sameJson(one: unknown, other: unknown): boolean {
 /** The JSON merge patch that turns `current` into `wanted`, or nothing where they are the same. */
 export function mergePatch(current: object = {}, wanted: object = {}): MergePatch | undefined {
   const [from, to] = [current as MergePatch, wanted as MergePatch];
-  let patch: MergePatch | undefined;
+  const changes: [string, unknown][] = [];
   for (const field of Object.keys({ ...from, ...to })) {
     const [before, after] = [ownField(from, field), ownField(to, field)];
     if (sameJson(before, after)) continue;
-    patch ??= {};
-    patch[field] = isMap(before) && isMap(after) ? mergePatch(before, after) : isAbsent(after) ? null : after;
+    if (isMap(before) && isMap(after)) changes.push([field, mergePatch(before, after)]);
+    else changes.push([field, isAbsent(after) ? null : after]);
   }
-  return patch;
+  return changes.length > 0 ? Object.fromEntries(changes) : undefined;
 }
 
-/** A label may well be called `constructor`. */
+/** A label may well be called `constructor`, and a ConfigMap's key `__proto__`. */
 function ownField(map: MergePatch, field: string): unknown {
   return Object.hasOwn(map, field) ? map[field] : undefined;
 }

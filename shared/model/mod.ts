@@ -10,6 +10,7 @@ export * from "./names.ts";
 export * from "./node-selection.ts";
 export * from "./notes.ts";
 export * from "./objects.ts";
+export * from "./pod-shape.ts";
 export * from "./pod-state.ts";
 export * from "./quantity.ts";
 export * from "./references.ts";

@@ -52,7 +52,7 @@ export interface NodeView extends KubeObject {
 }
 export const NODE_VIEW: Kind<NodeView> = { apiVersion: API_VERSION, kind: "NodeView" };
 
-/** From pod-forward: why a tenant pod is held up. */
+/** From pod-forward and token-issue: why a tenant pod is held up. */
 export interface PodVerdict extends KubeObject {
   tenantUid: string;
   reason: string;
@@ -77,4 +77,7 @@ export const REASON = {
   hostRefused: "HostRefused",
   changeRefused: "HostRefusedChange",
   unschedulable: "HostUnschedulable",
+  gated: "HostSchedulingGated",
+  nameInUse: "PreviousPodStopping",
+  noToken: "HostRefusedToken",
 } as const;

@@ -39,6 +39,10 @@ export function whyUnschedulable(pod: Pod): string | undefined {
   return stuck ? (scheduled.message ?? "it is unschedulable") : undefined;
 }
 
+export function schedulingGatesOf({ spec }: Pod): string[] {
+  return spec.schedulingGates?.map(({ name }) => name) ?? [];
+}
+
 export function allContainers({ initContainers = [], containers, ephemeralContainers = [] }: PodSpec): Container[] {
   return [...initContainers, ...containers, ...ephemeralContainers];
 }

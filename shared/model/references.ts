@@ -57,6 +57,11 @@ function driverSecrets({ csi, azureFile, ...others }: Volume): (string | undefin
   return [csi?.nodePublishSecretRef?.name, azureFile?.secretName, ...sources.map((source) => source?.secretRef?.name)];
 }
 
+/** An API server does not validate the name in a volume, so a pod may well name `other-namespace/login`. */
+export function canExist({ name }: ConfigName): boolean {
+  return name.length <= 253 && /^[a-z0-9][a-z0-9.-]*$/.test(name);
+}
+
 /** The name of the Reference for a ConfigMap or Secret, such as `secret.login`. */
 export function referenceName({ kind, name }: ConfigName): string {
   return `${kind.toLowerCase()}.${name}`;

@@ -31,3 +31,4 @@ export { isFinished, isReady, isTerminating } from "../model/pod-state.ts";
 export type * from "./contract.ts";
 export { defineFunction } from "./define-function.ts";
 export { isLent } from "./is-lent.ts";
+export { tell } from "./tell.ts";

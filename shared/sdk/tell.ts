@@ -1,7 +1,8 @@
-import { POD_VERDICT, type Pod, type PodVerdict } from "../../shared/model/mod.ts";
-import type { LinkContext } from "../../shared/sdk/mod.ts";
+import { POD_VERDICT, type PodVerdict } from "../model/notes.ts";
+import type { Pod } from "../model/objects.ts";
+import type { LinkContext } from "./contract.ts";
 
-/** A function writes to one side only, so what the pod's owner must learn is emitted. */
+/** Tells a tenant pod's owner what holds it up. A function on the host cannot write to the tenant, so it emits this. */
 export async function tell(
   { metadata: { namespace, name, uid = "" } }: Pod,
   { reason, message }: { reason: string; message: string },

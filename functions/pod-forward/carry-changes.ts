@@ -1,0 +1,41 @@
+import { asRefusal, type Pod, tryEach, withOwnPatch } from "../../shared/model/mod.ts";
+import type { LinkContext, Outcome } from "../../shared/sdk/mod.ts";
+import { type Change, changesFor, together } from "./changes.ts";
+import { awaitedConfigs } from "./dependencies.ts";
+import { hostPodFor } from "./host-pod.ts";
+import { recording } from "./record.ts";
+
+/** Makes the tenant's later changes to the host pod. One that is refused blocks no other. */
+export async function carryChanges(tenantPod: Pod, seen: Pod, context: LinkContext): Promise<Outcome> {
+  const { link, target } = context;
+  const pod = withOwnPatch(tenantPod, link);
+  const changes = changesFor(seen, hostPodFor(pod, link, seen.spec.nodeName ?? ""), tenantPod);
+  let hostPod = seen;
+  let waitingFor: string | undefined;
+
+  const make = async ({ patch, subresource, record, adds }: Change): Promise<void> => {
+    const awaited = adds && (await awaitedConfigs(withOnlyEphemeral(pod, adds), context));
+    waitingFor ||= awaited;
+    if (awaited) return;
+    // A subresource takes no annotation, so its change is recorded afterwards.
+    if (subresource) hostPod = await target.patch(hostPod, patch, { type: "strategic", subresource });
+    if (!record) return;
+    hostPod = await target.patch(hostPod, recording(hostPod, record, subresource ? {} : patch), { type: "strategic" });
+  };
+  const makeEach = (some: Change[]): Promise<void> => tryEach(some.map((change) => () => make(change)));
+
+  // Labels that change together must never be seen half changed by a selector, unless the host refuses one of them.
+  const marks = changes.filter(({ patch }) => patch.metadata);
+  const makeMarks = (): Promise<void> =>
+    marks.length < 2
+      ? makeEach(marks)
+      : make(together(marks)).catch((error) => (asRefusal(error, link.host) ? makeEach(marks) : Promise.reject(error)));
+  await tryEach([makeMarks, () => makeEach(changes.filter(({ patch }) => !patch.metadata))]);
+  return waitingFor ? { waitingFor } : undefined;
+}
+
+/** What the rest of the pod names may be long gone, and must not keep a debugger out. */
+function withOnlyEphemeral(pod: Pod, container: string): Pod {
+  const ephemeralContainers = pod.spec.ephemeralContainers?.filter(({ name }) => name === container);
+  return { ...pod, spec: { containers: [], ephemeralContainers } };
+}
