@@ -1,0 +1,97 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { mergePatch, NODE_VIEW, type Node, type NodeView, parseTaint, TAINT } from "../../shared/model/mod.ts";
+import { NOW, onTheWire, sampleLink } from "../../test/support/samples.ts";
+import { cordoned, followingView, newMirror } from "./mirror.ts";
+import { mirrorStatus } from "./status.ts";
+
+const link = sampleLink();
+const view = (lent: Partial<NodeView["lent"]> = {}, status: NodeView["status"] = {}): NodeView => ({
+  ...NODE_VIEW,
+  metadata: { name: "n1" },
+  lent: { uid: "node-uid", labels: {}, taints: [], cordoned: false, ...lent },
+  status,
+});
+const after = (mirror: Node, ...views: NodeView[]): Node =>
+  views.reduce((current, each) => onTheWire(followingView(current, each, link)), mirror);
+const withSpec = (mirror: Node, spec: Node["spec"]): Node => ({ ...mirror, spec: { ...mirror.spec, ...spec } });
+const blank = newMirror("n1", false);
+
+test("a renamed mirror has its own hostname, the link's additions, and the node's IDs only as annotations", () => {
+  const nodes = { name: "east-{node}", labels: { region: "east" }, taints: [parseTaint("burst:NoSchedule")] };
+  const host = view({ providerId: "aws:///i-1", labels: { "kubernetes.io/hostname": "n1" } });
+  const { metadata, spec } = followingView(newMirror("east-n1", false), host, sampleLink({ nodes }));
+  expect(metadata.labels).toEqual({
+    "kubernetes.io/hostname": "east-n1",
+    "node.kubernetes.io/exclude-from-external-load-balancers": "true",
+    "podferry.dev/host": "east",
+    region: "east",
+  });
+  expect(metadata.annotations).toMatchObject({
+    "podferry.dev/node": "n1",
+    "podferry.dev/node-uid": "node-uid",
+    "podferry.dev/provider-id": "aws:///i-1",
+  });
+  expect(spec).toEqual({ taints: nodes.taints });
+});
+
+test("a taint on both sides is one taint, the host's", () => {
+  const mirror = withSpec(blank, { taints: [parseTaint("gpu=mine:NoSchedule"), parseTaint("gpu=mine:NoExecute")] });
+  expect(after(mirror, view({ taints: [parseTaint("gpu=hosts:NoSchedule")] })).spec?.taints).toEqual([
+    parseTaint("gpu=hosts:NoSchedule"),
+    parseTaint("gpu=mine:NoExecute"),
+  ]);
+});
+
+test("a cordon is lifted only by the side that set it", () => {
+  const [closed, open] = [view({ cordoned: true }), view()];
+  const byTenant = withSpec(after(blank, open), { unschedulable: true });
+  expect(after(blank, closed).spec?.unschedulable).toBe(true);
+  expect(after(blank, closed, open).spec?.unschedulable).toBeUndefined();
+  expect(after(byTenant, closed, open).spec?.unschedulable).toBe(true);
+  expect(after(cordoned(after(blank, open)), open).spec?.unschedulable).toBeUndefined();
+  expect(after(cordoned(byTenant), open).spec?.unschedulable).toBe(true);
+});
+
+test("the opt-in taint stays until the tenant removes it or the link names its own taints", () => {
+  const mirror = after(newMirror("n1", true), view(), view());
+  expect(mirror.spec?.taints).toEqual([{ key: TAINT.optIn, effect: "NoSchedule" }]);
+  expect(after(withSpec(mirror, { taints: [] }), view()).spec?.taints).toEqual([]);
+  expect(followingView(mirror, view(), sampleLink({ nodes: { taints: [] } })).spec?.taints).toEqual([]);
+});
+
+test("conditions are the host's, beside those of the tenant's own agents, and are stamped only on a change", () => {
+  const [ready, custom] = [
+    { type: "Ready", status: "True" },
+    { type: "TenantsOwn", status: "True" },
+  ];
+  const lapsed = ["Ready", "DiskPressure"].map((type) => ({ type, status: "Unknown" }));
+  const host = view({}, { conditions: [ready] });
+  const status = mirrorStatus({ ...blank, status: { conditions: [...lapsed, custom] } }, host, link, NOW);
+  expect(status.conditions).toEqual([{ ...ready, lastHeartbeatTime: "2030-01-01T12:00:00Z" }, custom]);
+  expect(mirrorStatus({ ...blank, status }, host, link, new Date(0))).toEqual(status);
+});
+
+test("after any history, a mirror has the host's last labels and taints, all the tenant's, and needs no write", () => {
+  const keys = fc.shuffledSubarray(["a", "b", "c", "constructor"]);
+  const views = fc.tuple(keys, keys, fc.boolean()).map(([labels, taints, cordoned]) =>
+    view({
+      labels: Object.fromEntries(labels.map((key) => [key, "host"])),
+      taints: taints.map((key) => parseTaint(`${key}:NoSchedule`)),
+      cordoned,
+    }),
+  );
+  const property = fc.property(fc.array(views), views, (history, last) => {
+    const metadata = { name: "n1", labels: { mine: "tenant" }, annotations: { note: "tenant" } };
+    const mirror = after({ ...blank, metadata, spec: { taints: [parseTaint("mine:NoSchedule")] } }, ...history, last);
+
+    expect(mirror.metadata.labels).toEqual({ ...after(blank, last).metadata.labels, mine: "tenant" });
+    expect(mirror.metadata.annotations?.note).toBe("tenant");
+    expect(new Set(mirror.spec?.taints)).toEqual(
+      new Set([parseTaint("mine:NoSchedule"), ...(last.lent?.taints ?? [])]),
+    );
+    expect(mirror.spec?.unschedulable ?? false).toBe(last.lent?.cordoned);
+    expect(mergePatch(mirror, followingView(mirror, last, link))).toBeUndefined();
+  });
+  fc.assert(property, { seed: 1, numRuns: 300 });
+});

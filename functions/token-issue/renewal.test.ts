@@ -1,0 +1,22 @@
+import { expect, test } from "vitest";
+import { LABEL, type Labels, SECRET } from "../../shared/model/mod.ts";
+import { NOW } from "../../test/support/samples.ts";
+import { dueInMs, renewalLabel } from "./renewal.ts";
+
+const secret = (labels: Labels) => ({ ...SECRET, metadata: { name: "tokens", labels } });
+
+test.each([
+  [[600], 300],
+  [[3600, 600], 300],
+  [[365 * 86_400], 86_400],
+])("tokens that last %j seconds are due after %i", (lifetimes, seconds) => {
+  const tokens = lifetimes.map((lifetimeSeconds) => ({ token: "", lifetimeSeconds }));
+  const issued = secret(renewalLabel(tokens, NOW));
+  const dueAfter = (elapsed: number) => dueInMs(issued, new Date(NOW.getTime() + elapsed * 1000));
+  expect([0, seconds - 1, seconds, seconds + 1].map(dueAfter)).toEqual([seconds * 1000, 1000, 0, 0]);
+});
+
+test.each([undefined, secret({}), secret({ [LABEL.renewAt]: "soon" }), secret({ [LABEL.renewAt]: "99999999999" })])(
+  "%j is due at once",
+  (found) => expect(dueInMs(found, NOW)).toBe(0),
+);

@@ -1,0 +1,69 @@
+// Small objects for tests of the pure rules.
+import {
+  LABEL,
+  type Link,
+  type Metadata,
+  type NodePolicy,
+  POD,
+  type Pod,
+  type PodPolicy,
+  type PodSpec,
+  type PodStatus,
+} from "../../shared/model/mod.ts";
+
+export const NOW = new Date("2030-01-01T12:00:00Z");
+
+export interface PodParts {
+  metadata?: Partial<Metadata>;
+  spec?: Partial<PodSpec>;
+  status?: PodStatus;
+}
+
+export function sampleLink({ nodes, pods }: { nodes?: Partial<NodePolicy>; pods?: Partial<PodPolicy> } = {}): Link {
+  return {
+    name: "dev:east",
+    tenant: "dev",
+    host: "east",
+    ids: { tenant: "dev-id", host: "east-id" },
+    apiServer: "https://dev.example:6443",
+    nodes: { name: "{node}", labels: {}, onHostLoss: "evict", ...nodes },
+    pods: {
+      tolerations: [],
+      security: "baseline",
+      volumes: [],
+      placement: "scheduler",
+      placementTimeoutMs: 120_000,
+      patchAnnotation: false,
+      systemDaemonSets: false,
+      ...pods,
+    },
+  };
+}
+
+/** The tenant pod `shop/web`, bound to `n1`. */
+export function samplePod({ metadata, spec, status = { phase: "Pending" } }: PodParts = {}): Pod {
+  return {
+    ...POD,
+    metadata: { namespace: "shop", name: "web", uid: "tenant-uid", ...metadata },
+    spec: { nodeName: "n1", restartPolicy: "Always", containers: [{ name: "app", image: "app:1" }], ...spec },
+    status,
+  };
+}
+
+/** Its host pod. */
+export function sampleHostPod({ metadata, ...parts }: PodParts = {}): Pod {
+  return samplePod({
+    metadata: { uid: "host-uid", labels: { [LABEL.tenantUid]: "tenant-uid" }, ...metadata },
+    ...parts,
+  });
+}
+
+export function terminating(pod: Pod, deletionGracePeriodSeconds = 30): Pod {
+  const deletionTimestamp = new Date(NOW.getTime() + deletionGracePeriodSeconds * 1000).toISOString();
+  return { ...pod, metadata: { ...pod.metadata, deletionTimestamp, deletionGracePeriodSeconds } };
+}
+
+/** As it would come back from an API server, without what is `undefined`. */
+export function onTheWire<T>(value: T): T {
+  return JSON.parse(JSON.stringify(value));
+}
