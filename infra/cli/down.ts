@@ -1,0 +1,99 @@
+import type { Config } from "../../shared/config/mod.ts";
+import { KubeClient, UnreachableError } from "../../shared/kube/mod.ts";
+import { ANNOTATION, keyOf, messageOf, NODE, type Side, UsageError } from "../../shared/model/mod.ts";
+import { isDnsLabel } from "../../shared/model/name-syntax.ts";
+import { unknownWord } from "../../shared/model/spelling.ts";
+import { counted, hostRemnants, type Remnant, remove, tenantRemnants } from "../down/mod.ts";
+import { printable } from "../process/printable.ts";
+import { defineCommand } from "./command.ts";
+import { CONFIG_OPTIONS, configFrom } from "./config-options.ts";
+
+type Ends = Record<Side, string>;
+type Clients = Partial<Record<Side, KubeClient>>;
+
+const say = (line: string): void => console.error(printable(line));
+
+export default defineCommand({
+  summary: "List what podferry made for a link, or remove it",
+  usage: "podferry down --link TENANT:HOST [--yes] [options]",
+  example: "podferry down --link dev:east --yes",
+  options: {
+    ...CONFIG_OPTIONS,
+    link: { type: "string", value: "TENANT:HOST", help: "The link, which need no longer be in the config" },
+    yes: { type: "boolean", help: "Remove what is listed" },
+    cluster: { type: "string", multiple: true, value: "NAME", help: "Only on this cluster's side" },
+  },
+
+  async run({ flags, signal }) {
+    const ends = parseLink(flags.link);
+    const config = configFrom(flags);
+    const clients = connect(config, ends, flags.cluster);
+    const remnants = await survey(clients, ends);
+    if (remnants.length === 0) return say(`Nothing is left of ${flags.link}.`);
+    for (const remnant of remnants) console.log(printable(describe(remnant)));
+    await warnOfStrangers(clients, remnants);
+    if (config.links.some(({ name }) => name === flags.link)) {
+      say(`${flags.link} is still in the config: a podferry that serves it makes these again.`);
+    }
+    if (!flags.yes) return say("Nothing was changed. Add --yes to remove these.");
+
+    let failures = 0;
+    for (const remnant of remnants) {
+      if (signal.aborted) throw new Error("interrupted; run it again to remove the rest");
+      await remove(remnant).catch((error) => {
+        failures++;
+        say(`Cannot remove ${remnant.object.kind} ${keyOf(remnant.object.metadata)}: ${messageOf(error)}`);
+      });
+    }
+    if (failures > 0) throw new Error(`${counted(failures, "object")} could not be removed; it is safe to try again`);
+    say("Done. The clusters end the pods by themselves, within their grace periods.");
+  },
+});
+
+function parseLink(text: string | undefined): Ends {
+  const [tenant = "", host = "", ...rest] = text?.split(":") ?? [];
+  if (isDnsLabel(tenant) && isDnsLabel(host) && tenant !== host && rest.length === 0) return { tenant, host };
+  const given = text === undefined ? "" : `, not "${text}"`;
+  throw new UsageError(`--link takes the names of two clusters as TENANT:HOST, such as dev:east${given}`);
+}
+
+function connect({ clusters }: Config, ends: Ends, chosen: string[] = Object.values(ends)): Clients {
+  const clients: Clients = {};
+  for (const name of chosen) {
+    const side = (["tenant", "host"] as const).find((each) => ends[each] === name);
+    if (!side) throw new UsageError(`--cluster: "${name}" is neither ${ends.tenant} nor ${ends.host}`);
+    const cluster = Object.hasOwn(clusters, name) ? clusters[name] : undefined;
+    if (!cluster) {
+      const problem = unknownWord("cluster", name, Object.keys(clusters));
+      throw new UsageError(`${problem}\nList it under \`clusters\`, or clear the other side alone with --cluster.`);
+    }
+    clients[side] = KubeClient.connect(cluster);
+  }
+  return clients;
+}
+
+/** Mirrors come first, so that nothing more is scheduled while the host is cleared. */
+async function survey({ tenant, host }: Clients, ends: Ends): Promise<Remnant[]> {
+  try {
+    const sides = [tenant && tenantRemnants(tenant, ends.host), host && hostRemnants(host, ends.tenant, say)];
+    return (await Promise.all(sides)).flatMap((remnants) => remnants ?? []);
+  } catch (error) {
+    if (!(error instanceof UnreachableError && tenant && host)) throw error;
+    throw new Error(`${error.message}\nNothing was changed. To clear the other side alone, name it with --cluster.`);
+  }
+}
+
+/** After a replacement this is as it should be, but a wrong kubeconfig or a shared name looks the same. */
+async function warnOfStrangers({ tenant, host }: Clients, remnants: Remnant[]): Promise<void> {
+  if (!tenant || !host) return;
+  const [tenantId, hostId] = await Promise.all([tenant.id(), host.id()]);
+  const strangers = remnants.filter(({ object: { kind, metadata } }) => {
+    const peerId = metadata.annotations?.[ANNOTATION.peerId];
+    return peerId && peerId !== (kind === NODE.kind ? hostId : tenantId);
+  });
+  if (strangers.length > 0) say(`${strangers.length} of these are for a different cluster that had the same name.`);
+}
+
+function describe({ cluster, object, note }: Remnant): string {
+  return `${cluster.name}  ${object.kind} ${keyOf(object.metadata)}${note ? `  (${note})` : ""}`;
+}
