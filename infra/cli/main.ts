@@ -10,6 +10,8 @@ import { commandHelp, programHelp } from "./help.ts";
 /** Each is loaded when it is asked for, so that `up` carries nothing of the others. */
 const COMMANDS: Record<string, () => Promise<{ default: unknown }>> = {
   up: () => import("./up.ts"),
+  down: () => import("./down.ts"),
+  accounts: () => import("./accounts.ts"),
   rbac: () => import("./rbac.ts"),
   check: () => import("./check.ts"),
   status: () => import("./status.ts"),

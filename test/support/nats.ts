@@ -7,24 +7,33 @@ import type { Workspace } from "./workspace.ts";
 
 /** A real JetStream server. After `stop()`, `start()` brings it back on the same port and store. */
 export interface Nats extends Server {
+  name: string;
   url: string;
   restart(): Promise<void>;
   /** Restarts it with an empty store. */
   wipe(): Promise<void>;
 }
 
-export async function startNats(workspace: Workspace, name: string): Promise<Nats> {
+export interface NatsOptions {
+  /** Further lines of its config. */
+  settings?: string[];
+  env?: NodeJS.ProcessEnv;
+}
+
+export async function startNats(workspace: Workspace, name: string, options: NatsOptions = {}): Promise<Nats> {
   const port = await freePort();
   const store = join(workspace.folder, name);
   const settings = [`listen: 127.0.0.1:${port}`, "max_payload: 8MB", `jetstream { store_dir: "${store}" }`];
   const server = workspace.lab.server({
     name,
     command: inject("programs").nats,
-    args: ["--config", workspace.write(`${name}.conf`, settings.join("\n"))],
+    args: ["--config", workspace.write(`${name}.conf`, [...settings, ...(options.settings ?? [])].join("\n"))],
+    env: options.env,
     isReady: () => acceptsConnections(port),
   });
   await server.start();
   return Object.assign(server, {
+    name,
     url: `nats://127.0.0.1:${port}`,
     async restart() {
       await server.stop();
@@ -36,4 +45,20 @@ export async function startNats(workspace: Workspace, name: string): Promise<Nat
       await server.start();
     },
   });
+}
+
+/** Three servers that form one JetStream cluster. */
+export async function startNatsCluster(workspace: Workspace, options: NatsOptions = {}): Promise<Nats[]> {
+  const ports = [await freePort(), await freePort(), await freePort()];
+  const routes = JSON.stringify(ports.map((port) => `nats://127.0.0.1:${port}`));
+  return Promise.all(
+    ports.map((port) => {
+      const name = `nats-${port}`;
+      const membership = [
+        `server_name: ${name}`,
+        `cluster { name: bus, listen: 127.0.0.1:${port}, routes: ${routes} }`,
+      ];
+      return startNats(workspace, name, { ...options, settings: [...membership, ...(options.settings ?? [])] });
+    }),
+  );
 }

@@ -1,0 +1,107 @@
+import { text } from "node:stream/consumers";
+import { connect, type NatsConnection } from "nats";
+import { z } from "zod";
+import { createAuthority } from "../../infra/lab/authority.ts";
+import { createLogger } from "../../infra/process/logger.ts";
+import { acceptChannels, Bus, channelOperation, openChannel } from "../../shared/bus/mod.ts";
+import { loadConfig } from "../../shared/config/mod.ts";
+import type { LinkConfig } from "../../shared/model/mod.ts";
+import { type SceneCluster, startNats, test } from "../support/mod.ts";
+import { runMainJob } from "./main-job.ts";
+import { accountsFor, passwordOf, startSite } from "./sites.ts";
+
+async function call(connection: NatsConnection, subject: string, body: string): Promise<string> {
+  return (await connection.request(subject, body, { timeout: 10_000 })).string();
+}
+
+test.concurrent("sites work across accounts over TLS, and each is kept to its own links", async ({
+  scene,
+  workspace,
+  expect,
+  onTestFinished,
+}) => {
+  const s = await scene();
+  const { tenant, host, spare } = s;
+  s.writeConfig({ config: { links: [s.link(), s.link({ tenant: spare.name })] } });
+  const authority = await createAuthority("bus");
+  const { cert, key } = await authority.issue("CN=nats", ["127.0.0.1"]);
+  const tls = { caFile: workspace.write("ca.crt", authority.cert) };
+  const { settings, env } = await accountsFor(s);
+  settings.push(`tls { cert_file: "${workspace.write("s.crt", cert)}", key_file: "${workspace.write("s.key", key)}" }`);
+  const { url } = await startNats(workspace, "shared", { settings, env });
+
+  const sites = [tenant, host].map((cluster) => startSite(s, cluster, [url], tls));
+  await runMainJob(s);
+  for (const site of sites) expect(site.output()).not.toMatch(/NATS refused|cannot subscribe|malformed/);
+
+  const login = async (cluster: SceneCluster) => {
+    const connection = await connect({ servers: url, user: cluster.name, pass: passwordOf(cluster), tls });
+    onTestFinished(() => connection.close());
+    return connection;
+  };
+  const [asTenant, asHost, asStranger] = await Promise.all([login(tenant), login(host), login(spare)]);
+  const lane = `${tenant.name}_${host.name}_host`;
+  const state = `podferry_state_${lane}`;
+  const epoch = `podferry.state.${lane}._epoch`;
+
+  const reads = [
+    [`$JS.API.DIRECT.GET.${state}.${epoch}`, ""],
+    [`$JS.API.DIRECT.GET.${state}`, JSON.stringify({ seq: 1, next_by_subj: epoch })],
+    [`$JS.API.STREAM.MSG.GET.${state}`, JSON.stringify({ last_by_subj: epoch })],
+    [`$JS.API.CONSUMER.INFO.${state}.status-reflect_pod`, ""],
+    [`podferry.relay.${lane}.heartbeat`, "{}"],
+  ] as const;
+  const before = await call(asHost, ...reads[0]);
+  expect(await call(asTenant, ...reads[0])).toBe(before);
+  for (const [subject, body] of reads) {
+    expect(await call(asTenant, subject, body), subject).toMatch(/^[0-9a-f-]{36}$|^\{(?!.*"error")/);
+  }
+  const forbidden = [
+    [epoch, "forged"],
+    [`$JS.API.STREAM.PURGE.${state}`, ""],
+    [`$JS.API.STREAM.DELETE.${state}`, ""],
+    [`$JS.API.CONSUMER.DELETE.${state}.status-reflect_pod`, ""],
+    [`$JS.API.CONSUMER.MSG.NEXT.${state}.pod-forward_pod`, "1"],
+    [`$JS.API.DIRECT.GET.podferry_state_${host.name}.podferry.state.${host.name}._epoch`, ""],
+  ] as const;
+  // Where only JetStream's catch-all subscription hears a request, nothing answers it.
+  const refusals = (connection: NatsConnection, calls: readonly (readonly [string, string])[]) =>
+    calls.map(([subject, body]) =>
+      connection.request(subject, body, { timeout: 1500 }).then(
+        (reply) => expect(reply.string(), subject).toContain("stream not found"),
+        (error) => expect(error.code, subject).toMatch(/^(503|TIMEOUT)$/),
+      ),
+    );
+  await Promise.all([...refusals(asTenant, forbidden), ...refusals(asStranger, [...reads, ...forbidden])]);
+
+  // A permitted request's reply subject stays in the caller's account.
+  asTenant.publish(reads[0][0], "", { reply: `$JS.API.STREAM.PURGE.${state}` });
+  asTenant.publish(`podferry.relay.${lane}.heartbeat`, "{}", { reply: epoch });
+  await call(asTenant, ...reads[4]);
+  expect(await call(asHost, ...reads[0])).toBe(before);
+});
+
+test.concurrent("a byte stream crosses accounts in both directions", async ({
+  scene,
+  workspace,
+  expect,
+  onTestFinished,
+}) => {
+  const s = await scene({ nodes: 0 });
+  const { url } = await startNats(workspace, "shared", await accountsFor(s));
+  const link = loadConfig(s.config).links[0] as LinkConfig;
+  const login = async (cluster: SceneCluster) => {
+    const urls = [url.replace("://", `://${cluster.name}:${passwordOf(cluster)}@`)];
+    const bus = await Bus.connect({ urls }, createLogger());
+    onTestFinished(() => bus.close());
+    return bus;
+  };
+  const [tenantBus, hostBus] = await Promise.all([login(s.tenant), login(s.host)]);
+  const echo = channelOperation("echo", z.object({}));
+  const options = { signal: workspace.lab.signal, onMalformed() {} };
+  acceptChannels(hostBus, link, echo, (_, channel) => channel.pipe(channel), options);
+
+  const sent = "0123456789".repeat(100_000);
+  const channel = await openChannel(tenantBus, link, echo, {});
+  expect(await text(channel.end(sent))).toBe(sent);
+});
