@@ -1,4 +1,6 @@
 import { readFileSync } from "node:fs";
+import { isIP } from "node:net";
+import { checkServerIdentity, type PeerCertificate } from "node:tls";
 import { type ConnectionOptions, connect, credsAuthenticator, type NatsConnection } from "nats";
 import type { NatsConfig } from "../config/mod.ts";
 import { messageOf, UsageError } from "../model/mod.ts";
@@ -41,13 +43,26 @@ function connectionOptions(config: NatsConfig): ConnectionOptions {
     ...login(urls.find(({ username }) => username)),
     // Read at each connection, so that renewed credentials are picked up.
     ...(credsFile && { authenticator: credsAuthenticator(() => readFileSync(credsFile)) }),
-    ...((tls || urls.some(({ protocol }) => protocol === "tls:")) && { tls: { ...tls } }),
+    ...((tls || urls.some(({ protocol }) => protocol === "tls:")) && { tls: { ...tls, ...identityCheck(urls) } }),
     timeout: 5000,
     maxReconnectAttempts: -1,
     reconnectTimeWait: 500,
     ignoreAuthErrorAbort: true,
     pingInterval: 3000,
     maxPingOut: 3,
+  };
+}
+
+/** The client gives Node no name for a server that it dials by address, and Node then expects `localhost`. */
+function identityCheck(urls: URL[]): object {
+  const hosts = urls.map(({ hostname }) => hostname.replace(/^\[|\]$/g, ""));
+  const unnamed = hosts.filter((host) => isIP(host) || host === "localhost");
+  return {
+    checkServerIdentity(name: string, certificate: PeerCertificate): Error | undefined {
+      const names = name === "localhost" && unnamed.length > 0 ? unnamed : [name];
+      const problems = names.map((each) => checkServerIdentity(each, certificate));
+      return problems.includes(undefined) ? undefined : problems[0];
+    },
   };
 }
 
