@@ -12,6 +12,7 @@ export class JetStreamError extends Error {
 }
 
 export const CODE = {
+  noPeers: 10005,
   consumerNotFound: 10014,
   noMessage: 10037,
   streamNotFound: 10059,

@@ -3,7 +3,7 @@ import { linkedAbort, pause } from "../async/mod.ts";
 import { messageOf } from "../model/mod.ts";
 import type { Bus } from "./bus.ts";
 import { BusUnavailable } from "./errors.ts";
-import { deleteMessage, ensureStream, NANOS_PER_MS, publishFenced } from "./streams.ts";
+import { deleteMessage, ensureStream, NANOS_PER_MS, publishFenced, replicasOf } from "./streams.ts";
 import { leaderStream } from "./subjects.ts";
 
 const KEY_LIFE_MS = 5000;
@@ -11,6 +11,7 @@ const KEY_LIFE_MS = 5000;
 const TRUST_MS = 4500;
 const RENEW_MS = 1000;
 const CAMPAIGN_MS = 500;
+const UPKEEP_MS = 10_000;
 
 /** One spell as the leader. */
 export interface Term {
@@ -28,10 +29,13 @@ export async function campaign(
 ): Promise<void> {
   const { stream, subject } = leaderStream(cluster);
   const key = { name: stream, subjects: [subject], storage: "memory", max_msgs_per_subject: 1 };
+  const ensureKey = (): Promise<void> => ensureStream(bus, { ...key, max_age: KEY_LIFE_MS * NANOS_PER_MS });
+  // A key that was made while a NATS server was down gets its replicas this way.
+  const upkeep = setInterval(() => replicasOf(bus) > 1 && ensureKey().catch(() => {}), UPKEEP_MS);
   let [reported, ensured] = ["", false];
   for (; !signal.aborted; await pause(CAMPAIGN_MS, signal)) {
     try {
-      if (!ensured) await ensureStream(bus, { ...key, max_age: KEY_LIFE_MS * NANOS_PER_MS });
+      if (!ensured) await ensureKey();
       ensured = true;
       await serveTerm(bus, cluster, lead, signal);
       reported = "";
@@ -42,6 +46,7 @@ export async function campaign(
       [reported, ensured] = [problem, false];
     }
   }
+  clearInterval(upkeep);
 }
 
 async function serveTerm(bus: Bus, cluster: string, lead: (term: Term) => Promise<void>, stop: AbortSignal) {

@@ -1,7 +1,7 @@
 import { headers } from "nats";
 import type { Config } from "../config/mod.ts";
 import { type Bus, jetStreamAnswer, type Payload } from "./bus.ts";
-import { CODE, unless } from "./errors.ts";
+import { CODE, hasCode, unless } from "./errors.ts";
 import { type Lane, streamName, subjectPrefix } from "./subjects.ts";
 
 type StreamConfig = { name: string; subjects: string[] } & Record<string, unknown>;
@@ -12,15 +12,27 @@ export function replicasOf(bus: Bus): number {
   return bus.config.replicas ?? (bus.server.clustered ? 3 : 1);
 }
 
-/** Makes the stream, or brings the settings given here up to date. */
+/**
+ * Makes the stream, or brings the settings given here up to date. NATS places replicas only on servers that are up,
+ * so while too few are, a new stream has one, and gets the others from a later call.
+ */
 export async function ensureStream(bus: Bus, settings: StreamConfig): Promise<void> {
-  const wanted: StreamConfig = { ...settings, num_replicas: replicasOf(bus) };
   const found = await bus
-    .api<{ config: StreamConfig }>(`STREAM.INFO.${wanted.name}`)
+    .api<{ config: StreamConfig }>(`STREAM.INFO.${settings.name}`)
     .catch(unless(CODE.streamNotFound));
-  if (!found) return void (await bus.api(`STREAM.CREATE.${wanted.name}`, wanted));
-  const outdated = Object.keys(wanted).some((key) => String(wanted[key]) !== String(found.config[key]));
-  if (outdated) await bus.api(`STREAM.UPDATE.${wanted.name}`, { ...found.config, ...wanted });
+  const write = async (replicas: unknown): Promise<void> => {
+    const wanted: StreamConfig = { ...settings, num_replicas: replicas };
+    if (!found) return void (await bus.api(`STREAM.CREATE.${wanted.name}`, wanted));
+    const outdated = Object.keys(wanted).some((key) => String(wanted[key]) !== String(found.config[key]));
+    if (outdated) await bus.api(`STREAM.UPDATE.${wanted.name}`, { ...found.config, ...wanted });
+  };
+  try {
+    await write(replicasOf(bus));
+  } catch (error) {
+    if (!hasCode(error, CODE.noPeers)) throw error;
+    await write(found?.config.num_replicas ?? 1);
+    if (!found) bus.log.warn(`${settings.name} has no replicas until ${replicasOf(bus)} NATS servers have room for it`);
+  }
 }
 
 /** In memory, because on file a stream that is always overwritten takes a hundred times its size. */
