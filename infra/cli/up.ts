@@ -28,16 +28,11 @@ export default defineCommand({
     const log = createLogger();
     const config = withKubeletFlag(configFrom(flags), flags.kubelet);
     let runtime: Runtime | undefined;
-    let prepared = await prepare(config, flags, log);
-    adviseOnKubelet(prepared.deployment, log);
-
-    let connected: Bus | undefined;
-    const running = () => ({ bus: connected, sites: runtime?.sites ?? [], links: prepared.deployment.links });
-    const health = flags.listen === undefined ? undefined : await import("../health/mod.ts");
-    const onSite = await health?.serveHealth(flags.listen ?? "", running, log);
+    const starting = prepare(config, flags, log);
 
     const reload = async (): Promise<void> => {
       try {
+        await starting;
         const next = withKubeletFlag(configFrom(flags), flags.kubelet);
         prepared = await prepare(next, flags, log);
         runtime?.deploy(prepared.deployment, prepared.clients);
@@ -48,7 +43,16 @@ export default defineCommand({
         log.error(`the new config is not used, and the old one stays: ${messageOf(error)}`);
       }
     };
+    // From the first moment, since a start takes seconds, in which SIGHUP would end the process and a change be missed.
     const following = followConfig(config.file, reload, signal);
+
+    let prepared = await starting;
+    adviseOnKubelet(prepared.deployment, log);
+
+    let connected: Bus | undefined;
+    const running = () => ({ bus: connected, sites: runtime?.sites ?? [], links: prepared.deployment.links });
+    const health = flags.listen === undefined ? undefined : await import("../health/mod.ts");
+    const onSite = await health?.serveHealth(flags.listen ?? "", running, log);
 
     await withBus(config, log, signal, async (bus) => {
       runtime = new Runtime(bus, log, signal);
