@@ -34,6 +34,7 @@ export interface Package {
 
 const KUBERNETES = "1.34.3";
 const ETCD = "v3.6.4";
+const HELM = "v4.2.0";
 const NATS = "v2.10.29";
 
 function kubernetesDownloads(programs: string[], { os, arch }: Platform): Download[] {
@@ -146,6 +147,19 @@ export const CATALOG = [
     usable: { from: "2.0" },
     versionArgs: ["--version"],
     conda: ["deno>=2,<3"],
+  },
+  {
+    id: "helm-4",
+    title: "Helm 3.14 or later",
+    homepage: "https://helm.sh/docs/intro/install/",
+    programs: ["helm"],
+    usable: { from: "3.14" },
+    versionArgs: ["version", "--short"],
+    conda: ["kubernetes-helm=4"],
+    downloads({ os, arch }) {
+      const url = `https://get.helm.sh/helm-${HELM}-${os}-${arch}.tar.gz`;
+      return [{ url, checksumUrl: `${url}.sha256sum`, program: "helm", member: `${os}-${arch}/helm` }];
+    },
   },
 ] as const satisfies Package[];
 

@@ -1,0 +1,20 @@
+# The image of `podferry up`. It holds no nats-server, so its config needs a `nats` section.
+FROM node:22-slim AS build
+WORKDIR /app
+COPY package.json package-lock.json ./
+RUN npm ci --ignore-scripts
+COPY . .
+# All is bundled but esbuild, which compiles custom functions at start.
+RUN node infra/scripts/build.mjs && npm prune --omit=dev --ignore-scripts
+
+FROM node:22-slim
+WORKDIR /app
+COPY --from=build /app/package.json ./
+COPY --from=build /app/node_modules node_modules
+COPY --from=build /app/dist dist
+# A number, so that Kubernetes can verify runAsNonRoot.
+USER 1000:1000
+ENV PODFERRY_CONFIG=/etc/podferry/config/podferry.yaml
+EXPOSE 8080
+ENTRYPOINT ["node", "/app/dist/podferry.mjs"]
+CMD ["up", "--listen", "0.0.0.0:8080"]

@@ -1,0 +1,46 @@
+// Helm reads nothing outside a chart, so it has copies. `npx vitest run infra/helm --update` writes them anew.
+import { readFileSync } from "node:fs";
+import { isDeepStrictEqual } from "node:util";
+import { expect, test } from "vitest";
+import { stringify } from "yaml";
+import manifest from "../../package.json" with { type: "json" };
+import { configFromFlags, type KubeletConfig } from "../../shared/config/mod.ts";
+import { clusterPermissions, type Permission, rulesOf } from "../../shared/rbac/mod.ts";
+import { loadFunctions } from "../process/load-functions.ts";
+
+const read = (path: string): string => readFileSync(new URL(path, import.meta.url), "utf8");
+
+function byScope(permissions: Permission[]): object {
+  return Object.fromEntries(
+    permissions.map(({ namespace }) => [namespace ?? "cluster", rulesOf(permissions, namespace)]),
+  );
+}
+
+test("the chart's rules are those of shared/rbac", async () => {
+  const config = configFromFlags({ tenant: "tenant", host: "host" });
+  const functions = await loadFunctions(config);
+  const plain = (cluster: string) => clusterPermissions(config, functions, cluster);
+  const addedByKubelet = (cluster: string, tls?: KubeletConfig["tls"]): Permission[] => {
+    const kubelet = { listen: { host: "0.0.0.0", port: 10250 }, advertise: "192.0.2.10", tls };
+    const clusters = { ...config.clusters, tenant: { name: "tenant", kubelet } };
+    const isNew = (one: Permission) => !plain(cluster).some((other) => isDeepStrictEqual(one, other));
+    return clusterPermissions({ ...config, clusters }, functions, cluster).filter(isNew);
+  };
+  const parts = {
+    tenant: byScope(plain("tenant")),
+    host: byScope(plain("host")),
+    tenantKubelet: byScope(addedByKubelet("tenant")),
+    tenantKubeletWithSigner: byScope(addedByKubelet("tenant", { signerName: "example.test/any" })),
+    hostKubelet: byScope(addedByKubelet("host")),
+  };
+  const text = `# Written from shared/rbac by ../files.test.ts.\n${stringify(parts, { aliasDuplicateObjects: false })}`;
+  await expect(text).toMatchFileSnapshot("files/rules.yaml");
+});
+
+test("the chart's NATS has the project's nats.conf", async () => {
+  await expect(read("../../nats.conf")).toMatchFileSnapshot("files/nats.conf");
+});
+
+test("the chart names this version's image", () => {
+  expect(read("Chart.yaml")).toContain(`appVersion: ${manifest.version}\n`);
+});

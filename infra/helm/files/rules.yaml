@@ -1,0 +1,151 @@
+# Written from shared/rbac by ../files.test.ts.
+tenant:
+  cluster:
+    - apiGroups:
+        - ""
+      resources:
+        - configmaps
+        - namespaces
+        - secrets
+        - services
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - ""
+      resources:
+        - events
+      verbs:
+        - create
+        - get
+        - patch
+    - apiGroups:
+        - ""
+      resources:
+        - nodes
+      verbs:
+        - create
+        - delete
+        - get
+        - list
+        - patch
+        - watch
+    - apiGroups:
+        - ""
+      resources:
+        - nodes/status
+        - pods/status
+      verbs:
+        - patch
+    - apiGroups:
+        - ""
+      resources:
+        - pods
+      verbs:
+        - delete
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - ""
+      resources:
+        - serviceaccounts/token
+      verbs:
+        - create
+  kube-node-lease:
+    - apiGroups:
+        - coordination.k8s.io
+      resources:
+        - leases
+      verbs:
+        - create
+        - list
+        - patch
+host:
+  cluster:
+    - apiGroups:
+        - ""
+      resources:
+        - configmaps
+        - namespaces
+        - pods
+        - secrets
+        - services
+      verbs:
+        - create
+        - delete
+        - get
+        - list
+        - patch
+        - watch
+    - apiGroups:
+        - ""
+      resources:
+        - events
+        - nodes
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - ""
+      resources:
+        - pods/ephemeralcontainers
+        - pods/resize
+        - pods/status
+      verbs:
+        - patch
+tenantKubelet:
+  cluster:
+    - apiGroups:
+        - authentication.k8s.io
+      resources:
+        - tokenreviews
+      verbs:
+        - create
+    - apiGroups:
+        - authorization.k8s.io
+      resources:
+        - subjectaccessreviews
+      verbs:
+        - create
+tenantKubeletWithSigner:
+  cluster:
+    - apiGroups:
+        - authentication.k8s.io
+      resources:
+        - tokenreviews
+      verbs:
+        - create
+    - apiGroups:
+        - authorization.k8s.io
+      resources:
+        - subjectaccessreviews
+      verbs:
+        - create
+    - apiGroups:
+        - certificates.k8s.io
+      resources:
+        - certificatesigningrequests
+      verbs:
+        - create
+        - get
+hostKubelet:
+  cluster:
+    - apiGroups:
+        - ""
+      resources:
+        - nodes/proxy
+        - pods/log
+      verbs:
+        - get
+    - apiGroups:
+        - ""
+      resources:
+        - pods/attach
+        - pods/exec
+        - pods/portforward
+      verbs:
+        - create
+        - get
