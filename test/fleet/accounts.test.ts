@@ -1,14 +1,15 @@
 import { text } from "node:stream/consumers";
-import { connect, type NatsConnection } from "nats";
+import type { NatsConnection } from "nats";
+import { pino } from "pino";
 import { z } from "zod";
 import { createAuthority } from "../../infra/lab/authority.ts";
-import { createLogger } from "../../infra/process/logger.ts";
+import { dial } from "../../shared/bus/dial.ts";
 import { acceptChannels, Bus, channelOperation, openChannel } from "../../shared/bus/mod.ts";
 import { loadConfig } from "../../shared/config/mod.ts";
 import type { LinkConfig } from "../../shared/model/mod.ts";
 import { type SceneCluster, startNats, test } from "../support/mod.ts";
 import { runMainJob } from "./main-job.ts";
-import { accountsFor, passwordOf, startSite } from "./sites.ts";
+import { accountsFor, startSite, urlFor } from "./sites.ts";
 
 async function call(connection: NatsConnection, subject: string, body: string): Promise<string> {
   return (await connection.request(subject, body, { timeout: 10_000 })).string();
@@ -35,7 +36,7 @@ test.concurrent("sites work across accounts over TLS, and each is kept to its ow
   for (const site of sites) expect(site.output()).not.toMatch(/NATS refused|cannot subscribe|malformed/);
 
   const login = async (cluster: SceneCluster) => {
-    const connection = await connect({ servers: url, user: cluster.name, pass: passwordOf(cluster), tls });
+    const connection = await dial({ urls: [urlFor(cluster, url)], tls });
     onTestFinished(() => connection.close());
     return connection;
   };
@@ -91,8 +92,7 @@ test.concurrent("a byte stream crosses accounts in both directions", async ({
   const { url } = await startNats(workspace, "shared", await accountsFor(s));
   const link = loadConfig(s.config).links[0] as LinkConfig;
   const login = async (cluster: SceneCluster) => {
-    const urls = [url.replace("://", `://${cluster.name}:${passwordOf(cluster)}@`)];
-    const bus = await Bus.connect({ urls }, createLogger());
+    const bus = await Bus.connect({ urls: [urlFor(cluster, url)] }, pino({ enabled: false }));
     onTestFinished(() => bus.close());
     return bus;
   };
