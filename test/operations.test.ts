@@ -4,7 +4,9 @@ import { expect } from "vitest";
 import { freePort } from "../infra/programs/mod.ts";
 import { ROOT, test, until } from "./support/mod.ts";
 
-const PRIVILEGED = { containers: [{ name: "app", image: "example.test/app:1", securityContext: { privileged: true } }] };
+const PRIVILEGED = {
+  containers: [{ name: "app", image: "example.test/app:1", securityContext: { privileged: true } }],
+};
 
 test("status, trace and the metrics explain a link, with NATS and without", async ({ scene }) => {
   const s = await scene();

@@ -17,6 +17,7 @@ const COMMANDS: Record<string, () => Promise<{ default: unknown }>> = {
   status: () => import("./status.ts"),
   trace: () => import("./trace.ts"),
   events: () => import("./events.ts"),
+  replay: () => import("./replay.ts"),
   schema: () => import("./schema.ts"),
   new: () => import("./new.ts"),
   test: () => import("./test.ts"),

@@ -24,6 +24,8 @@ export class Repeats {
     const key = objectKey(event);
     if (this.#newest.get(key) === event.id) return true;
     if (isClusterWide(event) && this.#wasRecent(`${key} ${event.id}`)) return true;
+    // A pod that gets a mirror leaves its cluster's own lane, and no event says so.
+    if (!isClusterWide(event)) this.#newest.delete(objectKey({ ...event, link: undefined }));
     if (isDeletion(event)) this.#newest.delete(key);
     else this.#newest.set(key, event.id);
     return false;

@@ -4,7 +4,7 @@ import { embedNats, natsOf } from "../process/embedded-nats.ts";
 import { createLogger } from "../process/logger.ts";
 
 /** An embedded server's history outlasts its `up`, and is most wanted when that has died, so this starts the server. */
-export async function withHistoryBus(vantage: Vantage, work: (bus: Bus) => Promise<void>): Promise<void> {
+export async function withHistoryBus<T>(vantage: Vantage, work: (bus: Bus) => Promise<T>): Promise<T> {
   const { config } = vantage;
   const serverLife = new AbortController();
   let bus = await vantage.connect();
@@ -13,7 +13,7 @@ export async function withHistoryBus(vantage: Vantage, work: (bus: Bus) => Promi
   try {
     if (embedded) bus = await vantage.connect();
     if (typeof bus === "string") throw new Error(`cannot read the history: ${bus}`);
-    await work(bus);
+    return await work(bus);
   } finally {
     if (typeof bus !== "string") await bus.close();
     serverLife.abort();

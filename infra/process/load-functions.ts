@@ -14,6 +14,8 @@ import { configureFunction } from "./configure-function.ts";
 export interface LoadedFunction extends NamedFunction {
   /** The file that defines it. */
   module?: string;
+  /** A module's definition without the limits that protect the other functions of its process. */
+  uncontained?: SyncFunction;
   /** Set where `handle` posts the event elsewhere, and so acts outside its context. It changes with the URL and token. */
   endpoint?: string;
 }
@@ -78,7 +80,7 @@ async function loadModule(module: string, entry: FunctionConfig): Promise<Loaded
   const { checkDefinition, contain, importModule } = await import("../modules/mod.ts");
   const { exports, version } = await importModule(module);
   const fn = configureFunction(checkDefinition(exports.default, module), version, entry);
-  return { ...fn, module, definition: contain(fn.definition) };
+  return { ...fn, module, uncontained: fn.definition, definition: contain(fn.definition) };
 }
 
 function calledAt(

@@ -1,10 +1,13 @@
 // Runs functions: it finds their posts, feeds them events, gives them their context, and retries them.
 export { bridgePlan } from "./bridge-plan.ts";
+export { NotListed } from "./context/call.ts";
+export { homeOf, inTenantNames } from "./context/in-tenant-names.ts";
 export { invoke } from "./context/invoke.ts";
-export type { Cluster, Peer, World } from "./context/world.ts";
+export type { Cluster, LiveReads, Peer, Query, World } from "./context/world.ts";
 export { type Deployment, FUNCTION_DEFAULTS, type NamedFunction, runsPerLink, sideOf } from "./deployment.ts";
-export { type Identity, identityProblem } from "./link/terms.ts";
-export { consumersOf, type Post, postsOf } from "./posts.ts";
+export { peerOver } from "./link/peer.ts";
+export { agreedLink, type Identity, identityProblem, tenantTerms } from "./link/terms.ts";
+export { consumersOf, lanesToRead, type Post, postsOf } from "./posts.ts";
 export { Runtime } from "./runtime.ts";
 export { Site } from "./site.ts";
 export { refuseTwoNames } from "./two-names.ts";

@@ -1,0 +1,58 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import type { Config } from "../../shared/config/mod.ts";
+import { UsageError } from "../../shared/model/mod.ts";
+import { PERIOD_OPTIONS, periodFrom } from "../history/mod.ts";
+import { VANTAGE_OPTIONS } from "../inspect/mod.ts";
+import { keepHeapFrugal } from "../process/frugal-heap.ts";
+import { loadFunction } from "../process/load-functions.ts";
+import { replay, rerunOnSave } from "../replay/mod.ts";
+import { outputOption } from "../terminal/mod.ts";
+import { defineCommand, type Flags } from "./command.ts";
+import { CONFIG_OPTIONS, configFrom } from "./config-options.ts";
+
+const OUTPUT = outputOption("diff", "line", "json");
+
+export default defineCommand({
+  summary: "Run a function over past events, and print the writes that it would make",
+  usage: "podferry replay FUNCTION [--since TIME | --from RECORDING] [--apply] [options]",
+  example: "podferry replay functions/audit/mod.ts --from yesterday.ndjson --watch",
+  positionals: ["FUNCTION"],
+  options: {
+    ...CONFIG_OPTIONS,
+    from: { type: "string", value: "RECORDING", help: "Read this file (- for standard input), and not the history" },
+    ...PERIOD_OPTIONS,
+    apply: { type: "boolean", help: "Make the writes, for each object as it is now" },
+    every: { type: "boolean", help: "With --apply: handle superseded states too, in their order" },
+    watch: { type: "boolean", help: "Run again whenever the function's module is saved" },
+    ...VANTAGE_OPTIONS,
+    output: OUTPUT.option,
+  },
+
+  async run({ flags, positionals: [name = ""], signal }) {
+    const { from, apply = false, every = false } = flags;
+    const [format, period] = [OUTPUT.read(flags.output), periodFrom(flags)];
+    const config = from === undefined || apply ? configFrom(flags) : configIfAny(flags);
+    if (flags.watch) {
+      if (apply) throw new UsageError("--watch would apply each draft that is saved: give it or --apply, not both");
+      if (from === "-") throw new UsageError("--watch reads the recording again and again: give --from a file");
+      const args = process.argv.slice(2).filter((arg) => arg !== "--watch");
+      return rerunOnSave(moduleOf(name, config), args, signal);
+    }
+    keepHeapFrugal();
+    const fn = await loadFunction(name, config);
+    if (!(await replay({ fn, config, scope: flags, from, period, apply, every, format, signal }))) process.exitCode = 1;
+  },
+});
+
+function configIfAny(flags: Flags<typeof CONFIG_OPTIONS>): Config | undefined {
+  const isNamed = flags.config ?? flags.tenant ?? flags.host ?? process.env.PODFERRY_CONFIG;
+  return isNamed || existsSync("podferry.yaml") ? configFrom(flags) : undefined;
+}
+
+/** It is not loaded here, since a draft need not compile. */
+function moduleOf(name: string, config: Config | undefined): string {
+  const module = config?.functions.find((entry) => entry.name === name)?.module ?? resolve(name);
+  if (!existsSync(module)) throw new UsageError(`--watch needs a module to watch, and ${name} is none: give its path`);
+  return module;
+}

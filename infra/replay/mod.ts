@@ -1,0 +1,3 @@
+// Runs a function over past events: dry, in a world made of the recording, or live, against the present.
+export { replay } from "./replay.ts";
+export { rerunOnSave } from "./watch.ts";

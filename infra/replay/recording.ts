@@ -1,0 +1,115 @@
+import { createReadStream, createWriteStream } from "node:fs";
+import { open, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { pipeline as connect } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import { createGunzip } from "node:zlib";
+import { trim } from "../../shared/bridge/mod.ts";
+import {
+  type AnyObject,
+  type CloudEvent,
+  clusterOf,
+  eventProblem,
+  messageOf,
+  SECRET,
+  sameKind,
+  UsageError,
+} from "../../shared/model/mod.ts";
+import { isDnsLabel } from "../../shared/model/name-syntax.ts";
+import { scratchFolder } from "../programs/mod.ts";
+import { BrokenLine, jsonObjects } from "./json-objects.ts";
+
+/** A file of events, every one of which has been checked. */
+export class Recording {
+  size = 0;
+  readonly clusters = new Set<string>();
+  readonly links = new Set<string>();
+  readonly #file: string;
+  readonly #name: string;
+
+  /** Reads it once through, so that a broken line is found before anything is done. `-` is standard input. */
+  static async open(name: string, signal: AbortSignal): Promise<Recording> {
+    const recording = new Recording(await rereadable(name, signal), name === "-" ? "standard input" : name);
+    for await (const event of recording.#read()) {
+      if (signal.aborted) throw new Error("interrupted");
+      recording.size++;
+      recording.clusters.add(clusterOf(event));
+      if (event.link) recording.links.add(event.link);
+    }
+    return recording;
+  }
+
+  private constructor(file: string, name: string) {
+    this.#file = file;
+    this.#name = name;
+  }
+
+  /** What has been appended since it was opened is unchecked, and is left out. */
+  async *events(): AsyncGenerator<CloudEvent> {
+    let left = this.size;
+    for await (const event of this.#read()) {
+      if (left === 0) return;
+      yield sameKind(SECRET, event.data) ? { ...event, data: trim(event.data, true) as AnyObject } : event;
+      if (--left === 0) return;
+    }
+  }
+
+  async *#read(): AsyncGenerator<CloudEvent> {
+    try {
+      for await (const { value, line } of jsonObjects(textOf(this.#file))) {
+        const problem = eventProblem(value) ?? placementProblem(value as CloudEvent);
+        if (problem) throw new BrokenLine(line, problem);
+        yield value as CloudEvent;
+      }
+    } catch (error) {
+      if (!(error instanceof BrokenLine)) throw unreadable(this.#name, error);
+      const fix = 'Mend or remove it: a recording is what "podferry events -o json" prints';
+      throw new UsageError(`${this.#name}:${error.line}: line ${error.line} is broken: ${error.message}. ${fix}`);
+    }
+  }
+}
+
+function placementProblem(event: CloudEvent): string | undefined {
+  const { link, time } = event;
+  if (time !== undefined && (typeof time !== "string" || Number.isNaN(Date.parse(time)))) {
+    return "its time is not an RFC 3339 time";
+  }
+  if (!isDnsLabel(clusterOf(event))) return "its source is not /clusters/<name>, with a DNS label for a name";
+  if (link === undefined) return undefined;
+  const sides = typeof link === "string" ? link.split(":") : [];
+  const isLink = sides.length === 2 && sides[0] !== sides[1] && sides.every(isDnsLabel);
+  return isLink && sides.includes(clusterOf(event)) ? undefined : "its link is not <tenant>:<host>, with its source";
+}
+
+/** A pipe can be read only once, so it is copied to a file that goes when the process does. */
+async function rereadable(name: string, signal: AbortSignal): Promise<string> {
+  try {
+    const stats = name === "-" ? undefined : await stat(name);
+    if (stats?.isFile()) return name;
+    if (stats?.isDirectory()) throw new Error("it is a folder");
+    const copy = join(scratchFolder("podferry-replay-").path, "recording");
+    const source = name === "-" || name === "/dev/stdin" ? process.stdin : createReadStream(name);
+    await pipeline(source, createWriteStream(copy), { signal });
+    return copy;
+  } catch (error) {
+    throw unreadable(name, error);
+  }
+}
+
+function unreadable(name: string, error: unknown): UsageError {
+  const cause = (error as NodeJS.ErrnoException).code === "ENOENT" ? "there is no such file" : messageOf(error);
+  return new UsageError(`cannot read the recording ${name}: ${cause}`);
+}
+
+/** It may be compressed with gzip, or be the UTF-16 that PowerShell's `>` makes. */
+async function* textOf(file: string): AsyncGenerator<string> {
+  const handle = await open(file);
+  const { buffer } = await handle.read(Buffer.alloc(2), 0, 2, 0).finally(() => handle.close());
+  const magic = buffer.toString("hex");
+  const decoder = new TextDecoder({ fffe: "utf-16le", feff: "utf-16be" }[magic] ?? "utf-8");
+  const stored = createReadStream(file);
+  // A failure reaches the loop below.
+  const bytes = magic === "1f8b" ? connect(stored, createGunzip(), () => {}) : stored;
+  for await (const chunk of bytes) yield decoder.decode(chunk, { stream: true });
+  yield decoder.decode();
+}

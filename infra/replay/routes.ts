@@ -1,0 +1,89 @@
+import { isAmong } from "../../shared/bridge/mod.ts";
+import { clusterLane, type Lane, linkLane } from "../../shared/bus/mod.ts";
+import {
+  type CloudEvent,
+  clusterOf,
+  isKind,
+  type Kind,
+  type LinkConfig,
+  lends,
+  NAMESPACE,
+  NODE,
+  NODE_USAGE,
+  POD,
+  type Side,
+  sameKind,
+} from "../../shared/model/mod.ts";
+import { consumersOf, type Post, postsOf, runsPerLink, sideOf } from "../../shared/runtime/mod.ts";
+import { isClusterWide } from "../history/mod.ts";
+import type { LoadedFunction } from "../process/load-functions.ts";
+
+/** An event as one lane has it. */
+export interface Placed {
+  lane: Lane;
+  event: CloudEvent;
+}
+
+const SIDES: Side[] = ["tenant", "host"];
+
+/** Where events would have gone had the function been running, whether it was or not. */
+export class Routes {
+  readonly fn: LoadedFunction;
+  readonly links: LinkConfig[];
+  readonly posts: Post[];
+  readonly #woken = new Map<string, Post[]>();
+
+  /** With `clusters`, the function works only at their sites. */
+  constructor(fn: LoadedFunction, links: LinkConfig[], clusters?: string[]) {
+    this.fn = fn;
+    this.links = links;
+    this.posts = postsOf(fn, links).filter(({ cluster }) => clusters?.includes(cluster) ?? true);
+    for (const post of this.posts) {
+      for (const { lane, kind } of consumersOf(post)) {
+        this.#woken.set(topic(lane, kind), [...(this.#woken.get(topic(lane, kind)) ?? []), post]);
+      }
+    }
+  }
+
+  /** The history has an event of a whole cluster once, and it is copied here to the links that would have asked. */
+  placesOf(event: CloudEvent): Placed[] {
+    const cluster = clusterOf(event);
+    const ends = SIDES.flatMap((side) =>
+      this.links.flatMap((link) => (link[side] === cluster ? [{ link, side }] : [])),
+    );
+    if (!isClusterWide(event)) {
+      return ends.flatMap(({ link, side }) =>
+        link.name === event.link ? [{ lane: linkLane(link, side), event }] : [],
+      );
+    }
+    const { link: _link, shared: _shared, ...original } = event;
+    const copies = ends
+      .filter(({ link, side }) => this.#isCopied(event, link, side))
+      .map(
+        ({ link, side }): Placed => ({
+          lane: linkLane(link, side),
+          event: { ...event, link: link.name, shared: true },
+        }),
+      );
+    return [{ lane: clusterLane(cluster), event: original }, ...copies];
+  }
+
+  postsWokenBy({ lane, event }: Placed): Post[] {
+    if (event.shared && !runsPerLink(this.fn.definition)) return [];
+    return this.#woken.get(topic(lane, event.data)) ?? [];
+  }
+
+  #isCopied({ data }: CloudEvent, link: LinkConfig, side: Side): boolean {
+    const { definition } = this.fn;
+    if (!runsPerLink(definition) || isAmong([POD, NODE_USAGE], data)) return false;
+    if (side === "tenant" && sameKind(NAMESPACE, data)) return true;
+    if (isKind(NODE, data) && !(side === "host" && sideOf(definition) === "tenant" && lends(link, data) === true)) {
+      return false;
+    }
+    return definition.on.some((each) => each.side === side && sameKind(each, data) && !each.linkOnly);
+  }
+}
+
+function topic({ id }: Lane, { apiVersion, kind }: Kind): string {
+  return `${id} ${apiVersion} ${kind}`;
+}

@@ -1,0 +1,80 @@
+// A recording has only what changed while it ran. What its events prove to have existed before gets a stand-in.
+import { clusterLane, type Lane, linkLane } from "../../shared/bus/mod.ts";
+import {
+  ANNOTATION,
+  type AnyObject,
+  COPY_RECEIPT,
+  envelopeOf,
+  isDeletion,
+  isFinished,
+  isKind,
+  type Kind,
+  LABEL,
+  type Labels,
+  type LinkConfig,
+  NAMESPACE,
+  NODE,
+  namedConfigs,
+  nodeNamedBy,
+  type ObjectName,
+  otherSide,
+  POD,
+  type Pod,
+  REFERENCE,
+  referenceName,
+  SERVICE_SET,
+  type Selector,
+  wasSeen,
+} from "../../shared/model/mod.ts";
+import type { Past } from "./past.ts";
+import type { Placed } from "./routes.ts";
+
+const VERSION = "before-the-recording";
+
+/** Fills in what an event of a link's lane presupposes. */
+export function addStandIns(past: Past, link: LinkConfig, { lane, event }: Placed): void {
+  const { data } = event;
+  const assume = (where: Lane, kind: Kind, metadata: ObjectName, fields?: object): boolean => {
+    if (past.read(where, kind, metadata)) return false;
+    const object = { ...kind, metadata: { uid: VERSION, resourceVersion: "0", ...metadata }, ...fields } as AnyObject;
+    const envelope = envelopeOf(object, "changed", { cluster: where.cluster, link: where.link, time: new Date(0) });
+    return Boolean(past.store({ lane: where, event: { ...envelope, data: object } }, true));
+  };
+  const assumeHostNode = (name: string | undefined): void => {
+    const metadata = { name: name ?? "", labels: labelsFor(link.nodes.selector) };
+    if (name) assume(clusterLane(link.host), NODE, metadata);
+  };
+  const assumeSurroundings = ({ metadata: { namespace = "" }, spec }: Pod): void => {
+    const node = nodeNamedBy(link, spec.nodeName ?? "");
+    const home = { name: namespace, labels: labelsFor(link.pods.namespaces) };
+    const mirror = {
+      name: spec.nodeName ?? "",
+      labels: { [LABEL.host]: link.host },
+      annotations: { [ANNOTATION.node]: node },
+    };
+    assume(lane, NAMESPACE, home);
+    assume(lane, NODE, mirror, { status: { conditions: [{ type: "Ready", status: "True" }] } });
+    assumeHostNode(node);
+    // A bridge publishes these ahead of the pod.
+    assume(lane, SERVICE_SET, { name: namespace });
+    for (const config of namedConfigs(spec)) {
+      const [name, fields] = [{ namespace, name: referenceName(config) }, { version: VERSION }];
+      if (assume(lane, REFERENCE, name, fields)) assume(linkLane(link, "host"), COPY_RECEIPT, name, fields);
+    }
+  };
+
+  if (isKind(NODE, data) && lane.side === "tenant" && !isDeletion(event)) {
+    assumeHostNode(nodeNamedBy(link, data.metadata.name));
+  } else if (isKind(POD, data) && lane.side) {
+    const hasTwin = !isDeletion(event) && (lane.side === "host" || wasSeen(data));
+    past.setUnknown(linkLane(link, otherSide(lane.side)), POD, data.metadata, hasTwin);
+    const isLive = !isDeletion(event) && !isFinished(data) && Array.isArray(data.spec?.containers);
+    if (lane.side === "tenant" && isLive) assumeSurroundings(data);
+  }
+}
+
+/** Labels that the selector selects. */
+function labelsFor(selector: Selector = []): Labels {
+  const wanted = selector.filter(({ operator }) => operator === "In" || operator === "Exists");
+  return Object.fromEntries(wanted.map(({ key, values }) => [key, values[0] ?? ""]));
+}
