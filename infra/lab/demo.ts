@@ -62,7 +62,7 @@ export async function startRealDemo(lab: Lab, sandbox: Sandbox): Promise<Demo> {
     lab.cluster(TENANT, { address: LAB_ADDRESS, port: API_PORT }),
     lab.cluster("host", { address: HOST_API_ADDRESS, port: API_PORT }),
   ]);
-  await startRealNode(lab, host, { name: "host-real", sandbox, ...DEDICATED });
+  await startRealNode(lab, host, { name: "host-real", ...DEDICATED });
   const config = await writeConfig(lab, tenant, [host], LAB_ADDRESS);
   return { tenant, hosts: [host], config, example: realWorkloads, mirrorCount: 1, sandbox };
 }

@@ -17,7 +17,7 @@ const POD_NETWORK = {
   plugins: [{ type: "ptp", ipam: { type: "host-local", subnet: POD_RANGE, routes: [{ dst: "0.0.0.0/0" }] } }],
 };
 
-/** Starts containerd, with the lab's image loaded. */
+/** Starts containerd, with the lab's image loaded. The sandbox's sweep finds the containers in its `data` folder. */
 export async function startContainerd(lab: Lab): Promise<void> {
   const folder = join(lab.folder, "containerd");
   const [command, runc, ptp, ctr, busybox] = await Promise.all([

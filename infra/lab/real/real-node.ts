@@ -8,13 +8,12 @@ import type { Lab } from "../lab.ts";
 import type { NodeOptions } from "../node-object.ts";
 import { CONTAINERD_SOCKET, startContainerd } from "./containerd.ts";
 import { LAB_ADDRESS } from "./network.ts";
-import type { Sandbox } from "./sandbox.ts";
 
 export const REAL_NODE_PROGRAMS: ProgramName[] = ["kubelet", "containerd", "runc", "ptp", "busybox"];
 
-type RealNodeOptions = Pick<NodeOptions, "labels" | "taints"> & { name: string; sandbox: Sandbox };
+type RealNodeOptions = Pick<NodeOptions, "labels" | "taints"> & { name: string };
 
-/** Gives a cluster a node with a real kubelet and containerd. Resolves when it is Ready. */
+/** Gives a cluster a node with a real kubelet and containerd, and so belongs in the sandbox. Resolves when it is Ready. */
 export async function startRealNode(lab: Lab, cluster: Cluster, options: RealNodeOptions): Promise<void> {
   const { name, labels = {} } = options;
   await startContainerd(lab);
@@ -36,7 +35,7 @@ export async function startRealNode(lab: Lab, cluster: Cluster, options: RealNod
   await lab.server({ name: "kubelet", command: await lab.program("kubelet"), args, isReady: nodeIsReady }).start();
 }
 
-function kubeletConfig(folder: string, { authority }: Cluster, { taints, sandbox }: RealNodeOptions): object {
+function kubeletConfig(folder: string, { authority }: Cluster, { taints }: RealNodeOptions): object {
   return {
     apiVersion: "kubelet.config.k8s.io/v1beta1",
     kind: "KubeletConfiguration",
@@ -50,7 +49,6 @@ function kubeletConfig(folder: string, { authority }: Cluster, { taints, sandbox
     syncFrequency: "5s",
     // The node is a guest on this machine: it tunes nothing, and takes no full disk or swap for its own problem.
     protectKernelDefaults: true,
-    cgroupRoot: `/${sandbox.cgroup}`,
     cgroupsPerQOS: false,
     enforceNodeAllocatable: [],
     makeIPTablesUtilChains: false,

@@ -1,18 +1,17 @@
 // A kubelet and containerd change much of the machine that they run on. In here, all of that is a private copy.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename } from "node:path";
+import { basename, resolve } from "node:path";
 import { UsageError } from "../../../shared/model/errors.ts";
-import { type Exit, onPath, scratchFolder, startChild } from "../../programs/mod.ts";
+import { type Exit, onPath, startChild } from "../../programs/mod.ts";
 import { HOST_API_ADDRESS, LAB_ADDRESS } from "./network.ts";
 
 /** How the sandbox is known from outside. */
 export interface Sandbox {
   /** A process in its network namespace. */
   pid: string;
-  /** The control group under which its containers go. */
-  cgroup: string;
   /** Volumes are mounted in it, so it is removed only from outside, where a removal cannot reach into them. */
   folder: string;
 }
@@ -37,8 +36,8 @@ const COVERED_FOLDERS = ["/run", "/var/lib", "/var/log"];
 const FURNISH = [
   "set -e",
   'PATH="$PATH:/usr/sbin:/sbin"',
+  ...COVERED_FOLDERS.map((folder) => `mount --no-mtab -t tmpfs podferry ${folder}`),
   "mount --make-rshared /",
-  ...COVERED_FOLDERS.map((folder) => `mount -t tmpfs podferry ${folder}`),
   ...Object.entries(KERNEL_SETTINGS).map(([name, value]) => {
     const file = `/run/${basename(name)}`;
     return `echo ${value} >${file}; mount --bind ${file} /proc/sys/${name}`;
@@ -53,21 +52,25 @@ const FURNISH = [
 const ENTER = `export ${VARIABLE}=$$
 exec unshare --net --mount --propagation private --pid --fork --kill-child --mount-proc sh -c "$@"`;
 
-// Control groups belong to no namespace. The pipe closes however podferry ends, and a group can go once it is empty.
+// Control groups belong to no namespace, so those of the lab's containers are removed by their IDs, each once it is
+// empty. The pipe closes however podferry ends.
 const SWEEP = `read _
 for try in $(seq 100); do
   left=
-  for group in /sys/fs/cgroup/"$1" /sys/fs/cgroup/*/"$1"; do
-    [ ! -d "$group" ] || find "$group" -depth -type d -exec rmdir {} + || left=yes
+  for container in "$1"/containerd/data/io.containerd.grpc.v1.cri/*/*; do
+    for group in /sys/fs/cgroup/k8s.io/"$(basename "$container")" /sys/fs/cgroup/*/k8s.io/"$(basename "$container")"; do
+      [ ! -d "$group" ] || rmdir "$group" || left=yes
+    done
   done
-  [ "$left" ] || break
+  rmdir /sys/fs/cgroup/k8s.io /sys/fs/cgroup/*/k8s.io
+  [ -z "$left" ] && rm -rf -- "$1" && break
   sleep 0.1
 done`;
 
 /** The sandbox that this process runs in, if it does. */
 export function currentSandbox(): Sandbox | undefined {
-  const [pid, folder] = [process.env[VARIABLE], tmpdir()];
-  return pid && process.ppid === 1 ? { pid, cgroup: basename(folder), folder } : undefined;
+  const pid = process.env[VARIABLE];
+  return pid && process.ppid === 1 ? { pid, folder: tmpdir() } : undefined;
 }
 
 export function requireSandboxSupport(): void {
@@ -84,16 +87,15 @@ export function requireSandboxSupport(): void {
 /** Runs a command in new network, mount and process namespaces, until it ends or the signal aborts. Leaves nothing. */
 export async function runInSandbox(command: string[], signal: AbortSignal): Promise<Exit> {
   signal.throwIfAborted();
-  const scratch = scratchFolder("podferry-real-");
-  const cgroup = basename(scratch.path);
-  const sweeper = spawn("/bin/sh", ["-c", SWEEP, "podferry", cgroup], {
+  const folder = mkdtempSync(resolve(tmpdir(), "podferry-real-"));
+  const sweeper = spawn("/bin/sh", ["-c", SWEEP, "podferry", folder], {
     detached: true,
     stdio: ["pipe", "ignore", "ignore"],
   });
   const swept = once(sweeper, "exit");
   try {
     const child = startChild("/bin/sh", ["-c", ENTER, "podferry", FURNISH, "podferry", ...command], {
-      env: { TMPDIR: scratch.path, XDG_RUNTIME_DIR: scratch.path, XDG_STATE_HOME: scratch.path },
+      env: { TMPDIR: folder, XDG_RUNTIME_DIR: folder, XDG_STATE_HOME: folder },
       onOutput: (text, stream) => process[stream].write(text),
     });
     signal.addEventListener("abort", () => child.signal("SIGKILL"));
@@ -101,6 +103,5 @@ export async function runInSandbox(command: string[], signal: AbortSignal): Prom
   } finally {
     sweeper.stdin.end();
     await swept;
-    await scratch.remove();
   }
 }

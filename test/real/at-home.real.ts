@@ -1,0 +1,248 @@
+// The same pods run on the host directly and through the tenant, and must not be able to tell the difference.
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { CONFIG_MAP, type ContainerStatus, isReady, type Pod, SECRET } from "../../shared/model/mod.ts";
+import { container, pod, Terminal } from "./terminal.ts";
+
+const [direct, forwarded] = [new Terminal("host"), new Terminal("tenant")];
+const ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";
+
+const field = (fieldPath: string) => ({ fieldRef: { fieldPath } });
+const settings = (colour: string) => ({
+  ...CONFIG_MAP,
+  metadata: { name: "settings" },
+  data: { colour, "a.conf": "a=1\n" },
+});
+
+const OBJECTS = [
+  settings("green"),
+  { ...SECRET, metadata: { name: "keys" }, data: { password: btoa("sesame"), binary: btoa("\x00\xff\x01") } },
+  { apiVersion: "v1", kind: "ServiceAccount", metadata: { name: "operator" } },
+  { apiVersion: "v1", kind: "Service", metadata: { name: "store" }, spec: { ports: [{ name: "sql", port: 5432 }] } },
+];
+
+const SUBJECT = pod("subject", {
+  serviceAccountName: "operator",
+  securityContext: { runAsUser: 1000, fsGroup: 2000 },
+  hostAliases: [{ ip: "192.0.2.7", hostnames: ["alias.test"] }],
+  initContainers: [
+    container("first", "echo prepared >/data/scratch/note", {
+      volumeMounts: [{ name: "scratch", mountPath: "/data/scratch" }],
+    }),
+  ],
+  containers: [
+    container("main", undefined, {
+      resources: { requests: { cpu: "10m" }, limits: { memory: "64Mi" } },
+      envFrom: [{ configMapRef: { name: "settings" }, prefix: "ALL_" }],
+      env: [
+        { name: "PASSWORD", valueFrom: { secretKeyRef: { name: "keys", key: "password" } } },
+        { name: "ABSENT", valueFrom: { configMapKeyRef: { name: "absent", key: "key", optional: true } } },
+        { name: "NAME", valueFrom: field("metadata.name") },
+        { name: "NAMESPACE", valueFrom: field("metadata.namespace") },
+        { name: "POD_UID", valueFrom: field("metadata.uid") },
+        { name: "APP", valueFrom: field("metadata.labels['app']") },
+        { name: "NODE", valueFrom: field("spec.nodeName") },
+        { name: "ACCOUNT", valueFrom: field("spec.serviceAccountName") },
+        { name: "POD_IP", valueFrom: field("status.podIP") },
+        { name: "HOST_IP", valueFrom: field("status.hostIP") },
+        { name: "MEMORY", valueFrom: { resourceFieldRef: { resource: "limits.memory" } } },
+        { name: "JOINED", value: "$(NAME).$(NAMESPACE):$(STORE_SERVICE_PORT)" },
+      ],
+      volumeMounts: [
+        ...["settings", "keys", "about", "scratch"].map((name) => ({ name, mountPath: `/data/${name}` })),
+        { name: "settings", mountPath: "/data/one.conf", subPath: "a.conf" },
+      ],
+    }),
+  ],
+  volumes: [
+    { name: "settings", configMap: { name: "settings" } },
+    { name: "keys", secret: { secretName: "keys", defaultMode: 0o400 } },
+    {
+      name: "about",
+      downwardAPI: {
+        items: ["name", "namespace", "uid", "labels"].map((path) => ({ path, ...field(`metadata.${path}`) })),
+      },
+    },
+    { name: "scratch", emptyDir: {} },
+  ],
+});
+
+const probe = (command: string) => ({
+  exec: { command: ["sh", "-c", command] },
+  periodSeconds: 1,
+  timeoutSeconds: 30,
+  failureThreshold: 1,
+});
+
+const OTHERS = [
+  pod("succeeds", { restartPolicy: "Never", containers: [container("main", "true")] }),
+  pod("fails", { restartPolicy: "Never", containers: [container("main", "echo why >/dev/termination-log; exit 42")] }),
+  pod("init-fails", { restartPolicy: "Never", initContainers: [container("first", "exit 3")] }),
+  pod("restarts", {
+    restartPolicy: "OnFailure",
+    containers: [
+      container("main", "[ -e /s/ran ] || { touch /s/ran; exit 7; }", {
+        volumeMounts: [{ name: "s", mountPath: "/s" }],
+      }),
+    ],
+    volumes: [{ name: "s", emptyDir: {} }],
+  }),
+  pod("probed", {
+    hostname: "own-name",
+    containers: [
+      container("main", undefined, {
+        readinessProbe: probe("[ -e /tmp/ready ]"),
+        livenessProbe: probe("[ ! -e /tmp/dead ]"),
+      }),
+    ],
+  }),
+];
+
+/** Looks in both places, expects the same, and returns it. */
+async function same<T>(look: (terminal: Terminal) => Promise<T>): Promise<T> {
+  const [atHome, away] = await Promise.all([look(direct), look(forwarded)]);
+  expect(away).toEqual(atHome);
+  return away;
+}
+
+/** What a script prints in the subject, with what no two pods have in common replaced, where it is the right value. */
+async function inside(terminal: Terminal, script: string): Promise<string> {
+  const { metadata, status } = await terminal.pod("subject");
+  const serviceIp = await terminal.read("kubectl get service store -o jsonpath={.spec.clusterIP}");
+  const text = await terminal.read(`kubectl exec subject -c main -- sh -c '${script}'`);
+  return text
+    .replaceAll(metadata.uid ?? "", "<uid>")
+    .replaceAll(status?.podIP ?? "", "<pod IP>")
+    .replaceAll(serviceIp, "<service IP>");
+}
+
+function outcome({ status }: Pod): object {
+  const ofContainer = ({ name, restartCount, ready, state, lastState }: ContainerStatus) => {
+    const { exitCode, reason, message } = state?.terminated ?? {};
+    return { name, restartCount, ready, exitCode, reason, message, lastExitCode: lastState?.terminated?.exitCode };
+  };
+  const containers = [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])].map(ofContainer);
+  const conditions = Object.fromEntries(status?.conditions?.map(({ type, status }) => [type, status]) ?? []);
+  return { phase: status?.phase, qosClass: status?.qosClass, conditions, containers };
+}
+
+const both = (step: (terminal: Terminal) => Promise<unknown>) => Promise.all([direct, forwarded].map(step));
+
+beforeAll(async () => {
+  await both((terminal) => terminal.apply(...OBJECTS, SUBJECT, ...OTHERS));
+  await both((terminal) => terminal.ready("subject"));
+});
+
+afterAll(() => both(({ workspace }) => workspace.close()));
+
+describe.concurrent("a forwarded pod", () => {
+  test("has the same variables", async () => {
+    const variables = await same(async (terminal) => {
+      const api = await terminal.read("kubectl config view -o jsonpath={.clusters[0].cluster.server}");
+      // A Service's copy has an address of the host's, which is the one that works there.
+      const text = (await inside(terminal, "env | sort")).replace(/(?<=^STORE_.*)10\.96\.\d+\.\d+/gm, "<service IP>");
+      return text.replace(RegExp(`(?<=^KUBERNETES_.*)${new URL(api).hostname}`, "gm"), "<its API>").split("\n");
+    });
+    expect(variables).toEqual(
+      expect.arrayContaining([
+        "ALL_colour=green",
+        "PASSWORD=sesame",
+        "JOINED=subject.default:5432",
+        "POD_UID=<uid>",
+        "POD_IP=<pod IP>",
+        "KUBERNETES_SERVICE_HOST=<its API>",
+      ]),
+    );
+  });
+
+  test("has the same files, with the same owners and modes", async () => {
+    const script = `id; for f in /data/one.conf /data/*/* ${ACCOUNT}/namespace; do stat -Lc "%n %a %u:%g" $f; cat -v $f; echo; done; stat -Lc "%n %a %u:%g" ${ACCOUNT}/*`;
+    const files = await same((terminal) => inside(terminal, script));
+    expect(files).toContain("/data/keys/password 440 0:2000\nsesame");
+    expect(files).toMatch(/about\/uid .*\n<uid>/);
+    expect(files).toMatch(/scratch\/note .*\nprepared/);
+  });
+
+  test("has the same hostname and hosts file", async () => {
+    // The one line more is what leads the API's usual names to the tenant.
+    const names = await same((terminal) => inside(terminal, "hostname; grep -v kubernetes.default /etc/hosts"));
+    expect(names).toMatch(/^subject\n.*<pod IP>\tsubject\n.*alias\.test/s);
+  });
+
+  test("reaches its own cluster's API as its service account, with the mounted token", async () => {
+    const call = `wget -qO- --header "Authorization: Bearer $(cat ${ACCOUNT}/token)" --header "Content-Type: application/json" --post-data {} https://$KUBERNETES_SERVICE_HOST:$KUBERNETES_SERVICE_PORT/apis/authentication.k8s.io/v1/selfsubjectreviews`;
+    const identity = await same(async (terminal) => {
+      const { username, groups, extra } = JSON.parse(await inside(terminal, call)).status.userInfo;
+      const authority = await terminal.read("kubectl get configmap kube-root-ca.crt -o 'jsonpath={.data.ca\\.crt}'");
+      const trustsIt = (await inside(terminal, `cat ${ACCOUNT}/ca.crt`)) === authority;
+      return { username, groups, trustsIt, boundTo: extra["authentication.kubernetes.io/pod-uid"] };
+    });
+    expect(identity).toMatchObject({
+      username: "system:serviceaccount:default:operator",
+      trustsIt: true,
+      boundTo: ["<uid>"],
+    });
+  });
+
+  test.for([
+    ["succeeds", "Succeeded", { exitCode: 0, reason: "Completed" }],
+    ["fails", "Failed", { exitCode: 42, message: "why\n" }],
+    ["init-fails", "Failed", { name: "first", exitCode: 3 }],
+    ["restarts", "Succeeded", { restartCount: 1, exitCode: 0 }],
+  ] as const)("ends the same way: %s", async ([name, phase, first], { expect }) => {
+    await both((terminal) =>
+      terminal.read(`kubectl wait pod ${name} --for=jsonpath={.status.phase}=${phase} --timeout=120s`),
+    );
+    await expect
+      .poll(() => same(async (terminal) => outcome(await terminal.pod(name))))
+      .toMatchObject({ phase, containers: expect.arrayContaining([expect.objectContaining(first)]) });
+  });
+
+  test("is Ready and restarted by its probes", async ({ expect }) => {
+    const state = () => same(async (terminal) => outcome(await terminal.pod("probed")));
+    await expect.poll(state).toMatchObject({ phase: "Running", conditions: { Ready: "False" } });
+    expect(await same((terminal) => terminal.read("kubectl exec probed -- sh -c 'hostname; touch /tmp/ready'"))).toBe(
+      "own-name\n",
+    );
+    await expect.poll(state).toMatchObject({ conditions: { Ready: "True" } });
+    await both((terminal) => terminal.run("kubectl exec probed -- touch /tmp/dead"));
+    await expect.poll(state).toMatchObject({ containers: [{ restartCount: 1, ready: false, lastExitCode: 0 }] });
+    expect(isReady(await forwarded.pod("probed"))).toBe(false);
+  });
+});
+
+test("later changes reach its files", async () => {
+  await both(async (terminal) => {
+    await terminal.apply(settings("red"));
+    await terminal.read("kubectl label pod subject tier=gold");
+  });
+  await expect
+    .poll(() => same((terminal) => inside(terminal, "cat /data/settings/colour /data/about/labels")))
+    .toBe('redapp="subject"\ntier="gold"');
+});
+
+test("a deletion gives it its grace period, and its last exit code is seen", async () => {
+  const leaving = pod("leaving", {
+    terminationGracePeriodSeconds: 60,
+    containers: [
+      container(
+        "main",
+        "trap 'echo asked; until [ -e /tmp/go ]; do sleep 0.2; done; exit 5' TERM; echo up; sleep 999 & wait",
+      ),
+    ],
+  });
+  leaving.metadata.finalizers = ["example.test/witness"];
+  const ending = await same(async (terminal) => {
+    await terminal.apply(leaving);
+    await terminal.ready("leaving");
+    await expect.poll(() => terminal.read("kubectl logs leaving")).toBe("up\n");
+    await terminal.read("kubectl delete pod leaving --wait=false");
+    await expect.poll(() => terminal.read("kubectl logs leaving")).toBe("up\nasked\n");
+    await terminal.run("kubectl exec leaving -- touch /tmp/go");
+    await terminal.read(
+      "kubectl wait pod leaving --for=jsonpath={.metadata.deletionGracePeriodSeconds}=0 --timeout=60s",
+    );
+    const { status } = await terminal.pod("leaving");
+    return [status?.phase, status?.containerStatuses?.[0]?.state?.terminated?.exitCode];
+  });
+  expect(ending).toEqual(["Failed", 5]);
+});

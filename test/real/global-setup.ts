@@ -1,0 +1,71 @@
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync } from "node:fs";
+import { networkInterfaces } from "node:os";
+
+import type { TestProject } from "vitest/node";
+import { findProgram, runToEnd } from "../../infra/programs/mod.ts";
+import { Workspace } from "../support/workspace.ts";
+
+/** What `podferry lab --real-node` has printed. */
+export interface RealLab {
+  /** A process in its network namespace. */
+  pid: string;
+  kubeconfigs: { tenant: string; host: string };
+  config: string;
+  kubectl: string;
+  busybox: string;
+}
+
+declare module "vitest" {
+  export interface ProvidedContext {
+    realLab: RealLab;
+  }
+}
+
+const FIRST_START_MS = 600_000;
+
+/** Starts the lab as a user does. Afterwards it is killed, with its containers running, and must leave no trace. */
+export default async function setUp(project: TestProject): Promise<() => Promise<void>> {
+  const before = machineState();
+  const workspace = new Workspace();
+  const lab = workspace.podferry(["lab", "--real-node"]);
+  await lab.says("Ctrl-C stops the lab", FIRST_START_MS).catch(async () => {
+    await workspace.close();
+    throw new Error(`the lab did not start:\n${lab.output()}`);
+  });
+  const printed = (label: string): string => RegExp(`${label} +(\\S+)`).exec(lab.output())?.[1] ?? "";
+  project.provide("realLab", {
+    pid: printed("--target"),
+    kubeconfigs: { tenant: printed("tenant kubeconfig"), host: printed("host kubeconfig") },
+    config: printed("podferry's config"),
+    kubectl: await findProgram("kubectl"),
+    busybox: await findProgram("busybox"),
+  });
+  const namespace = (await runToEnd("readlink", [`/proc/${printed("--target")}/ns/pid_for_children`])).trim();
+
+  return async () => {
+    const { code } = await lab.stop("SIGINT");
+    const processes = await runToEnd("ps", ["-A", "-o", "pidns=,args="]);
+    const left = {
+      code,
+      processes: processes.split("\n").filter((line) => namespace === `pid:[${line.trim().split(" ")[0]}]`),
+      files: readdirSync(workspace.temporary),
+      machine: machineState(),
+    };
+    await workspace.close();
+    assert.deepEqual(left, { code: 0, processes: [], files: [], machine: before });
+  };
+}
+
+function machineState(): object {
+  const settings = ["vm/overcommit_memory", "kernel/panic", "kernel/panic_on_oops", "net/ipv4/ip_forward"];
+  const cgroups = readdirSync("/sys/fs/cgroup", { withFileTypes: true }).flatMap((entry) =>
+    entry.isDirectory() ? [entry.name, ...readdirSync(`/sys/fs/cgroup/${entry.name}`)] : [],
+  );
+  return {
+    settings: settings.map((name) => readFileSync(`/proc/sys/${name}`, "utf8")),
+    interfaces: Object.keys(networkInterfaces()),
+    mounts: readFileSync("/proc/mounts", "utf8").match(/^.*podferry.*$/gm),
+    cgroups: cgroups.filter((name) => /podferry|k8s\.io|kubepods/.test(name)),
+  };
+}
