@@ -3,9 +3,10 @@ import { identityProblem } from "../../shared/runtime/mod.ts";
 import { briefly, identityOf } from "../inspect/mod.ts";
 import { counted } from "../terminal/mod.ts";
 import { type Check, type Finding, failed, ok, type Setup, warning } from "./finding.ts";
+import { realLog } from "./real-log.ts";
 
 /** They run once the link's clusters have passed, or the one of them that `--cluster` chose. */
-export const LINK_CHECKS: Check<LinkConfig>[] = [identities, lentNodes];
+export const LINK_CHECKS: Check<LinkConfig>[] = [identities, lentNodes, realLog];
 
 async function identities(link: LinkConfig, { vantage }: Setup): Promise<Finding[]> {
   if (!vantage.sees(link.tenant) || !vantage.sees(link.host)) return [];

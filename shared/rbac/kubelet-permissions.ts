@@ -16,11 +16,16 @@ export function tenantKubeletPermissions({ tls }: Pick<KubeletConfig, "tls">): P
       name: "extension-apiserver-authentication",
       verbs: ["get"],
     },
+    // For `check`, which fetches a log as kubectl would.
+    { group: "", resource: "pods/log", verbs: ["get"] },
     ...(tls && "signerName" in tls ? [signing] : []),
   ].map((permission) => ({ ...permission, neededBy }));
 }
 
-/** A stream over WebSocket is authorised as `get`, and one over SPDY as `create`. */
+/**
+ * A stream over WebSocket is authorised as `get`, and one over SPDY as `create`. Through an API server, a kubelet's
+ * reports of usage need `nodes/proxy`: `nodes/metrics` counts only for those who dial the kubelet themselves.
+ */
 export function hostKubeletPermissions(): Permission[] {
   return [
     { resource: "pods/log", verbs: ["get"] },
