@@ -54,7 +54,7 @@ function isTenantsToSet(key: string): boolean {
 }
 
 function corrected(pod: Pod, { apiServer, pods }: Link): PodSpec {
-  const { spec, metadata } = pod;
+  const { spec } = pod;
   const { tolerations = [] } = spec;
   return {
     ...spec,
@@ -63,7 +63,7 @@ function corrected(pod: Pod, { apiServer, pods }: Link): PodSpec {
     containers: spec.containers.map((each) => hostContainer(each, pod, apiServer)),
     initContainers: spec.initContainers?.map((each) => hostContainer(each, pod, apiServer)),
     ephemeralContainers: spec.ephemeralContainers?.map((each) => hostContainer(each, pod, apiServer)),
-    volumes: spec.volumes?.map((volume) => hostVolume(volume, metadata.uid ?? "")),
+    volumes: spec.volumes?.map((volume) => hostVolume(volume, pod)),
     hostAliases: withApiAlias(spec.hostAliases, apiServer),
     tolerations: [
       ...tolerations,

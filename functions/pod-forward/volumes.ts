@@ -1,5 +1,6 @@
 import {
   nameOnHost,
+  type Pod,
   type PodPolicy,
   type PodSpec,
   type Projection,
@@ -37,14 +38,16 @@ export function refuseHostStorage({ volumes = [], resourceClaims = [] }: PodSpec
 }
 
 /** The volume with the tenant's contents. Its tokens come from a Secret that token-issue keeps. */
-export function hostVolume(volume: Volume, tenantUid: string): Volume {
+export function hostVolume(volume: Volume, { metadata, spec }: Pod): Volume {
   const { projected } = volume;
   if (!projected) return withTenantContents(volume);
+  // A kubelet keeps a token from all but the pod's group, where there is one. It adds the group's right by itself.
+  const mode = spec.securityContext?.fsGroup === undefined ? {} : { mode: 0o600 };
   const sources = projected.sources?.map((source, index): Projection => {
     if (!source.serviceAccountToken) return withTenantContents(source);
-    const items = [{ key: tokenKey(volume, index), path: source.serviceAccountToken.path }];
+    const items = [{ key: tokenKey(volume, index), path: source.serviceAccountToken.path, ...mode }];
     const { serviceAccountToken, ...rest } = source;
-    return withTenantContents({ ...rest, secret: { name: tokenSecretName(tenantUid), items } });
+    return withTenantContents({ ...rest, secret: { name: tokenSecretName(metadata.uid ?? ""), items } });
   });
   return { ...volume, projected: { ...projected, sources } };
 }
