@@ -155,7 +155,10 @@ describe.concurrent("a forwarded pod", () => {
   });
 
   test("has the same files, with the same owners and modes", async () => {
-    const script = `id; for f in /data/one.conf /data/*/* ${ACCOUNT}/namespace; do stat -Lc "%n %a %u:%g" $f; cat -v $f; echo; done; stat -Lc "%n %a %u:%g" ${ACCOUNT}/*`;
+    const script = `id; for f in /data/one.conf /data/*/* ${ACCOUNT}/namespace; do stat -Lc "%n %a %u:%g" $f; cat -v $f; echo; done`;
+    // A token comes from a Secret, whose files a kubelet gives to nobody but root, so its owner is left out.
+    const modes = await same((terminal) => inside(terminal, `stat -Lc "%n %a %g" ${ACCOUNT}/*`));
+    expect(modes).toContain("token 640 2000");
     const files = await same((terminal) => inside(terminal, script));
     expect(files).toContain("/data/keys/password 440 0:2000\nsesame");
     expect(files).toMatch(/about\/uid .*\n<uid>/);

@@ -52,7 +52,7 @@ describe.concurrent("kubectl", () => {
 
   test("logs --previous", async ({ expect }) => {
     await expect.poll(() => tenant.read("kubectl logs reborn")).toBe("second life\n");
-    expect(await tenant.read("kubectl logs reborn --previous")).toBe("first life\n");
+    await expect.poll(() => tenant.read("kubectl logs reborn --previous")).toBe("first life\n");
     const { stderr } = await tenant.run("kubectl logs box --previous");
     expect(stderr).toContain('(BadRequest): previous terminated container "main" in pod "box" not found');
   });

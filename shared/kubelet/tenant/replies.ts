@@ -1,11 +1,12 @@
 // How an answer reaches the caller, such that one which is cut short never looks complete.
 import { type ServerResponse, STATUS_CODES } from "node:http";
 import type { Socket } from "node:net";
+import type { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { messageOf } from "../../model/mod.ts";
 import { Rejection } from "../rejection.ts";
 import type { Granted } from "./dispatcher.ts";
-import { failureFrame, SpdyWatch } from "./spdy-watch.ts";
+import { SpdyCommand } from "./spdy-command.ts";
 
 const CONTENT_TYPES: Record<string, string> = {
   metrics: "text/plain; version=0.0.4; charset=utf-8",
@@ -13,8 +14,6 @@ const CONTENT_TYPES: Record<string, string> = {
 };
 /** How long a caller may stay, unmoving, once all is said. */
 const LINGER_MS = 60_000;
-/** From this version on, a command's result is sent even when it is a success. */
-const ALWAYS_TELLS_RESULT = /^v[4-9]\./;
 
 export function sendBody(response: ServerResponse, { errand, body }: Granted): void {
   response.writeHead(200, { "content-type": CONTENT_TYPES[errand?.is ?? ""] ?? "text/plain" }).flushHeaders();
@@ -40,23 +39,22 @@ export async function sendUpgrade(socket: Socket, granted: Granted): Promise<voi
   const protocolHeader = to === "websocket" ? "Sec-WebSocket-Protocol" : "X-Stream-Protocol-Version";
   const agreed = { [protocolHeader]: head.protocol, "Sec-WebSocket-Accept": head.accept };
   socket.write(headText(101, { Connection: "Upgrade", Upgrade: to, ...agreed }));
-  socket.pipe(body);
 
   // WebSocket has a closing handshake, by which its clients tell an end from a break.
-  const watch = to === "SPDY/3.1" && errand.is !== "portforward" ? new SpdyWatch() : undefined;
-  let failure = ALWAYS_TELLS_RESULT.test(head.protocol ?? "") ? "the host closed the connection" : undefined;
-  async function* toCaller(): AsyncGenerator<Buffer> {
-    try {
-      for await (const chunk of body.iterator({ destroyOnReturn: false })) yield watch?.wholeFrames(chunk) ?? chunk;
-    } catch (error) {
-      failure = messageOf(error);
-    }
-    if (watch && failure && !watch.sawResult) yield failureFrame(`podferry: the stream is cut short: ${failure}`);
-  }
-  await pipeline(toCaller, socket).catch(() => {});
-  socket.unpipe(body);
+  const isSpdyCommand = to === "SPDY/3.1" && errand.is !== "portforward";
+  const answer = (frame: Buffer): boolean => socket.writable && socket.write(frame);
+  const spdy = isSpdyCommand ? new SpdyCommand({ protocol: head.protocol ?? "", answer }) : undefined;
+  const [input, output] = [chunksOf(socket), chunksOf(body)];
+  // A failure of either stream shows in the output's direction too.
+  pipeline(spdy?.toHost(input) ?? input, body).catch(() => socket.resume());
+  await pipeline(spdy?.toCaller(output) ?? output, socket).catch(() => socket.destroy());
   body.destroy();
   linger(socket);
+}
+
+/** Unlike the stream itself, this can be read to its end or dropped without closing the other direction. */
+function chunksOf(stream: Readable): AsyncIterable<Buffer> {
+  return stream.iterator({ destroyOnReturn: false });
 }
 
 export function refuseUpgrade(socket: Socket, error: unknown): void {

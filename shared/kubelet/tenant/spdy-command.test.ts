@@ -1,6 +1,8 @@
+import { Readable } from "node:stream";
+import { buffer } from "node:stream/consumers";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { failureFrame, SpdyWatch } from "./spdy-watch.ts";
+import { SpdyCommand } from "./spdy-command.ts";
 
 function frame(head: number, text: string): Buffer {
   const header = Buffer.alloc(8);
@@ -9,26 +11,48 @@ function frame(head: number, text: string): Buffer {
   return Buffer.concat([header, Buffer.from(text)]);
 }
 
-const [PING, OUTPUT, RESULT] = [frame(0x8003_0006, "ping"), frame(3, "some output"), frame(1, '{"status":"Success"}')];
+const [PING, OUTPUT, RESULT] = [frame(0x8003_0006, "\0\0\0\x01"), frame(3, "output"), frame(1, '{"status":"Success"}')];
 
-test("however the bytes are split or cut off, only whole frames pass, and the result counts only when whole", () => {
+function command(protocol = "v4.channel.k8s.io") {
+  const answers: Buffer[] = [];
+  return { answers, spdy: new SpdyCommand({ protocol, answer: (each) => answers.push(each) }) };
+}
+
+test("however the output is split or cut off, the caller gets whole frames, and a result", async () => {
   const frames = [PING, OUTPUT, frame(1, ""), RESULT];
   const bytes = Buffer.concat(frames);
-  fc.assert(
-    fc.property(fc.nat(bytes.length), fc.integer({ min: 1, max: 30 }), (cut, step) => {
-      const watch = new SpdyWatch();
-      const passed: Buffer[] = [];
-      for (let at = 0; at < cut; at += step)
-        passed.push(watch.wholeFrames(bytes.subarray(at, Math.min(at + step, cut))));
-      const whole = frames.filter((_, index) => Buffer.concat(frames.slice(0, index + 1)).length <= cut);
-      expect(Buffer.concat(passed)).toEqual(Buffer.concat(whole));
-      expect(watch.sawResult).toBe(cut === bytes.length);
+  await fc.assert(
+    fc.asyncProperty(fc.nat(bytes.length), fc.integer({ min: 1, max: 30 }), async (cut, step) => {
+      const chunks: Buffer[] = [];
+      for (let at = 0; at < cut; at += step) chunks.push(bytes.subarray(at, Math.min(at + step, cut)));
+      const passed = await buffer(command().spdy.toCaller(Readable.from(chunks)));
+      const whole = Buffer.concat(frames.filter((_, index) => Buffer.concat(frames.slice(0, index + 1)).length <= cut));
+      expect(passed.subarray(0, whole.length)).toEqual(whole);
+      const added = passed.toString("utf8", whole.length + 8);
+      expect(added && JSON.parse(added).status).toBe(cut < bytes.length ? "Failure" : "");
     }),
   );
 });
 
-test("a failure is one whole frame on the result's stream", () => {
-  const [watch, failure] = [new SpdyWatch(), failureFrame("é")];
-  expect([watch.wholeFrames(failure), watch.sawResult]).toEqual([failure, true]);
-  expect(JSON.parse(failure.toString("utf8", 8))).toMatchObject({ status: "Failure", message: "é" });
+test("an old protocol tells a success by silence, so only a broken stream is a failure", async () => {
+  async function* broken(): AsyncGenerator<Buffer> {
+    yield OUTPUT;
+    throw new Error("the bus is lost");
+  }
+  expect(await buffer(command("v3.channel.k8s.io").spdy.toCaller(Readable.from([OUTPUT])))).toEqual(OUTPUT);
+  expect(String(await buffer(command("v3.channel.k8s.io").spdy.toCaller(broken())))).toContain("the bus is lost");
+});
+
+test("a ping reaches the host only when no output is on its way", async () => {
+  const { spdy, answers } = command();
+  const toHost = (...frames: Buffer[]) => buffer(spdy.toHost(Readable.from(frames)));
+  expect(await toHost(PING)).toEqual(PING);
+
+  const output = spdy.toCaller(Readable.from([OUTPUT, RESULT]));
+  await output.next();
+  expect(await toHost(PING, OUTPUT, PING)).toEqual(OUTPUT);
+  expect(answers).toEqual([PING, PING]);
+
+  await buffer(output);
+  expect(await toHost(PING, PING)).toEqual(PING);
 });
