@@ -24,7 +24,7 @@ declare module "vitest" {
 
 const FIRST_START_MS = 600_000;
 
-/** Starts the lab as a user does. Afterwards it is killed, with its containers running, and must leave no trace. */
+/** Starts the lab as a user does. Afterwards it is stopped, with its containers running, and must leave no trace. */
 export default async function setUp(project: TestProject): Promise<() => Promise<void>> {
   const before = machineState();
   const workspace = new Workspace();
