@@ -1,6 +1,7 @@
 import { asRefusal, type Pod, tryEach, withOwnPatch } from "../../shared/model/mod.ts";
 import type { LinkContext, Outcome } from "../../shared/sdk/mod.ts";
 import { type Change, changesFor, together } from "./changes.ts";
+import { controlledBy, hasController } from "./controller.ts";
 import { awaitedConfigs } from "./dependencies.ts";
 import { hostPodFor } from "./host-pod.ts";
 import { recording } from "./record.ts";
@@ -30,7 +31,12 @@ export async function carryChanges(tenantPod: Pod, seen: Pod, context: LinkConte
     marks.length < 2
       ? makeEach(marks)
       : make(together(marks)).catch((error) => (asRefusal(error, link.host) ? makeEach(marks) : Promise.reject(error)));
-  await tryEach([makeMarks, () => makeEach(changes.filter(({ patch }) => !patch.metadata))]);
+  const followAdoption = async (): Promise<void> => {
+    if (!hasController(pod) || hasController(hostPod)) return;
+    const home = await target.namespace(pod.metadata.namespace ?? "");
+    await make({ patch: { metadata: controlledBy(home, link.tenant) }, record: {} });
+  };
+  await tryEach([makeMarks, followAdoption, () => makeEach(changes.filter(({ patch }) => !patch.metadata))]);
   return waitingFor ? { waitingFor } : undefined;
 }
 

@@ -2,7 +2,6 @@ import {
   ANNOTATION,
   asRefusal,
   hasStatus,
-  hostNamespace,
   LABEL,
   NAMESPACE,
   NODE,
@@ -15,6 +14,7 @@ import {
   withOwnPatch,
 } from "../../shared/model/mod.ts";
 import { isLent, type LinkContext, type Outcome, tell } from "../../shared/sdk/mod.ts";
+import { controlledBy, hasController } from "./controller.ts";
 import { awaitedCopy } from "./dependencies.ts";
 import { hostPodFor } from "./host-pod.ts";
 import { withRecord } from "./record.ts";
@@ -55,15 +55,14 @@ async function attempt(tenantPod: Pod, began: Date, context: LinkContext): Promi
   const [home, waitingFor] = await Promise.all([target.namespace(namespace), awaitedCopy(pod, context)]);
   if (waitingFor) return { waitingFor };
 
-  const hostPod = withRecord(hostPodFor(pod, link, node));
-  // With a controller, a plain `kubectl drain` evicts it.
-  if (pod.metadata.ownerReferences?.some(({ controller }) => controller)) {
-    const name = hostNamespace(link.tenant, namespace);
-    hostPod.metadata.ownerReferences = [{ ...NAMESPACE, name, uid: home.metadata.uid ?? "", controller: true }];
-  }
   if (context.now.getTime() - began.getTime() > FRESH_MS) return { againInMs: 0 };
-  // Ephemeral containers can only be added to a pod that exists.
-  return target.create({ ...hostPod, spec: { ...hostPod.spec, ephemeralContainers: undefined } });
+  const { metadata, spec } = withRecord(hostPodFor(pod, link, node));
+  return target.create({
+    ...POD,
+    metadata: { ...metadata, ...(hasController(pod) && controlledBy(home, link.tenant)) },
+    // Ephemeral containers can only be added to a pod that exists.
+    spec: { ...spec, ephemeralContainers: undefined },
+  });
 }
 
 /** The host node that the pod's mirror stands for. A tenant can forge a mirror, so the host checks the node itself. */

@@ -9,7 +9,7 @@ export type Fields = Map<string, unknown>;
 export type Entries = Record<string, string | undefined>;
 
 export interface PodPatch {
-  metadata?: { labels?: object; annotations?: object };
+  metadata?: { labels?: object; annotations?: object; ownerReferences?: object[] };
   spec?: object;
   status?: object;
 }

@@ -13,7 +13,7 @@ import {
   type PodSpec,
   SECRET,
 } from "../../shared/model/mod.ts";
-import { type Scene, stays, test, until } from "../support/mod.ts";
+import { type Scene, startNats, stays, test, until } from "../support/mod.ts";
 import { becomes, hasEvent, isHeldUp, starts } from "./pod-checks.ts";
 
 const QUOTA: Kind<KubeObject & { spec: object; status?: { used?: object } }> = {
@@ -151,4 +151,15 @@ test("what the host has no room for", async ({ scene: open }) => {
   await isHeldUp(scene, late, "NodeNotLent", new RegExp(second));
   await relabel(scene.pool);
   await starts(scene, late);
+});
+
+test("what NATS cannot carry", async ({ scene: open, workspace }) => {
+  const scene = await open();
+  const { url } = await startNats(workspace, "narrow", { maxPayload: "128KB" });
+  scene.writeConfig({ config: { nats: { url } } });
+  scene.up();
+  const pod = await scene.submit("bulky", {}, { annotations: { bulk: "x".repeat(200_000) } });
+  await isHeldUp(scene, pod, "TooLarge", /max_payload/);
+  await scene.tenant.patch(pod, { metadata: { annotations: { bulk: null } } });
+  await starts(scene, pod);
 });

@@ -17,13 +17,18 @@ export interface Nats extends Server {
 export interface NatsOptions {
   /** Further lines of its config. */
   settings?: string[];
+  maxPayload?: string;
   env?: NodeJS.ProcessEnv;
 }
 
 export async function startNats(workspace: Workspace, name: string, options: NatsOptions = {}): Promise<Nats> {
   const port = await freePort();
   const store = join(workspace.folder, name);
-  const settings = [`listen: 127.0.0.1:${port}`, "max_payload: 8MB", `jetstream { store_dir: "${store}" }`];
+  const settings = [
+    `listen: 127.0.0.1:${port}`,
+    `max_payload: ${options.maxPayload ?? "8MB"}`,
+    `jetstream { store_dir: "${store}" }`,
+  ];
   const server = workspace.lab.server({
     name,
     command: inject("programs").nats,

@@ -1,0 +1,11 @@
+import { hostNamespace, type Metadata, NAMESPACE, type Namespace, type Pod } from "../../shared/model/mod.ts";
+
+export function hasController({ metadata }: Pod): boolean {
+  return metadata.ownerReferences?.some(({ controller }) => controller) ?? false;
+}
+
+/** Makes a host pod's namespace its controller, since a plain `kubectl drain` evicts only a pod that has one. */
+export function controlledBy({ metadata }: Namespace, tenant: string): Pick<Metadata, "ownerReferences"> {
+  const name = hostNamespace(tenant, metadata.name);
+  return { ownerReferences: [{ ...NAMESPACE, name, uid: metadata.uid ?? "", controller: true }] };
+}
