@@ -99,6 +99,12 @@ host:
 tenantKubelet:
   cluster:
     - apiGroups:
+        - ""
+      resources:
+        - pods/log
+      verbs:
+        - get
+    - apiGroups:
         - authentication.k8s.io
       resources:
         - tokenreviews
@@ -112,6 +118,12 @@ tenantKubelet:
         - create
 tenantKubeletWithSigner:
   cluster:
+    - apiGroups:
+        - ""
+      resources:
+        - pods/log
+      verbs:
+        - get
     - apiGroups:
         - authentication.k8s.io
       resources:
