@@ -48,6 +48,10 @@ function withPlugin(server: string, expiry = ""): { client: KubeClient; runs: ()
 
 test.each([
   [{ token: "abc" }, { authorization: ["Bearer abc"] }],
+  [
+    { "auth-provider": { name: "gcp", config: { "access-token": "abc", expiry: "2999-01-01T00:00:00Z" } } },
+    { authorization: ["Bearer abc"] },
+  ],
   [{ username: "a", password: "b" }, { authorization: ["Basic YTpi"] }],
   [
     { as: "ann", "as-uid": "7", "as-groups": ["x", "y"], "as-user-extra": { "acme.test/team": ["ml"] } },

@@ -1,8 +1,6 @@
 import { Buffer } from "node:buffer";
 import { readFile } from "node:fs/promises";
 import type { OutgoingHttpHeaders } from "node:http";
-import type { RequestOptions } from "node:https";
-import { KubeConfig } from "@kubernetes/client-node";
 import type { Access } from "./access.ts";
 import { type ExecCredential, runExecPlugin } from "./exec-plugin.ts";
 import type { UserEntry } from "./kubeconfig.ts";
@@ -28,40 +26,38 @@ export interface Proof {
 /** Turns a kubeconfig's user into what a request carries. */
 export class Credentials {
   readonly #access: Access;
-  readonly #config = new KubeConfig();
   #issued?: ExecCredential;
+  #provider?: () => Promise<string | undefined>;
 
   constructor(access: Access) {
     this.#access = access;
-    this.#config.loadFromString(
-      JSON.stringify({
-        "current-context": "only",
-        contexts: [{ name: "only", context: { cluster: "only", user: "only" } }],
-        // The agent that `KubeConfig` builds goes unused, and it would refuse to build one for plain HTTP.
-        clusters: [{ name: "only", cluster: { ...access.cluster, server: "https://unused", "proxy-url": undefined } }],
-        users: [{ name: "only", user: { ...access.user, exec: undefined, as: undefined } }],
-      }),
-    );
   }
 
   async read(signal: AbortSignal): Promise<Proof> {
-    const { user } = this.#access;
-    const options: RequestOptions = {};
-    await this.#config.applyToHTTPSOptions(options);
+    const { user, cluster } = this.#access;
     const issued = await this.#issue(signal);
-    const token = user.tokenFile ? (await readFile(user.tokenFile, "utf8")).trim() : issued?.token;
-
-    const headers: OutgoingHttpHeaders = { ...(options.headers as OutgoingHttpHeaders), ...impersonation(user) };
-    if (token) headers.Authorization = `Bearer ${token}`;
-    else if (options.auth) headers.Authorization ??= `Basic ${Buffer.from(options.auth).toString("base64")}`;
+    const authorization = await this.#authorization(issued);
     const tls = {
-      ca: options.ca?.toString(),
-      cert: issued?.clientCertificateData ?? options.cert?.toString(),
-      key: issued?.clientKeyData ?? options.key?.toString(),
-      servername: options.servername,
-      rejectUnauthorized: options.rejectUnauthorized,
+      ca: await pem(cluster["certificate-authority"], cluster["certificate-authority-data"]),
+      cert: issued?.clientCertificateData ?? (await pem(user["client-certificate"], user["client-certificate-data"])),
+      key: issued?.clientKeyData ?? (await pem(user["client-key"], user["client-key-data"])),
+      servername: cluster["tls-server-name"] || undefined,
+      rejectUnauthorized: cluster["insecure-skip-tls-verify"] === true ? false : undefined,
     };
+    const headers = { ...impersonation(user), ...(authorization && { Authorization: authorization }) };
     return { tls, headers, staleAt: Math.min(Date.now() + REREAD_MS, expiryOf(issued)) };
+  }
+
+  async #authorization(issued: ExecCredential | undefined): Promise<string | undefined> {
+    const { user } = this.#access;
+    const token = user.tokenFile ? (await readFile(user.tokenFile, "utf8")).trim() : (issued?.token ?? user.token);
+    if (token) return `Bearer ${token}`;
+    if (user["auth-provider"]) {
+      // Loading the client library takes longer than all the rest of a start.
+      this.#provider ??= (await import("./auth-provider.ts")).authProvider(user["auth-provider"]);
+      return this.#provider();
+    }
+    return user.username && `Basic ${Buffer.from(`${user.username}:${user.password ?? ""}`).toString("base64")}`;
   }
 
   async #issue(signal: AbortSignal): Promise<ExecCredential | undefined> {
@@ -73,6 +69,10 @@ export class Credentials {
     }
     return this.#issued;
   }
+}
+
+async function pem(file: string | undefined, data: string | undefined): Promise<string | undefined> {
+  return file ? readFile(file, "utf8") : data ? Buffer.from(data, "base64").toString() : undefined;
 }
 
 /** A credential that states no expiry lasts until a server refuses it. */

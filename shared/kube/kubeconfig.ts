@@ -17,6 +17,10 @@ export interface UserEntry {
   "client-certificate"?: string;
   "client-certificate-data"?: string;
   "client-key"?: string;
+  "client-key-data"?: string;
+  username?: string;
+  password?: string;
+  "auth-provider"?: unknown;
   token?: string;
   tokenFile?: string;
   exec?: ExecEntry;
