@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { distance } from "fastest-levenshtein";
-import { z } from "zod";
+import * as z from "zod";
 import { formatPath, type Path } from "../../shared/model/json-tree.ts";
 import { UsageError } from "../../shared/model/mod.ts";
 import type { SyncFunction } from "../../shared/sdk/mod.ts";

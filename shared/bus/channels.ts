@@ -1,6 +1,6 @@
 // Byte streams that a link's tenant side opens to its host side.
 import { randomBytes } from "node:crypto";
-import { z } from "zod";
+import * as z from "zod";
 import { type LinkConfig, otherSide, type Side } from "../model/mod.ts";
 import type { Bus } from "./bus.ts";
 import { Channel } from "./channel.ts";

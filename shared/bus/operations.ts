@@ -1,5 +1,5 @@
 // What a link's two sides ask each other over the relay. Sites upgrade separately: only ever add optional fields.
-import { z } from "zod";
+import * as z from "zod";
 import type { KubeObject } from "../model/mod.ts";
 import type { Operation } from "./relay.ts";
 

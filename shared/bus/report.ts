@@ -1,5 +1,5 @@
 // What a running process tells `status` and `trace`. It is asked on a cluster's own lane, which no peer reaches.
-import { z } from "zod";
+import * as z from "zod";
 import { Pulse } from "../async/mod.ts";
 import type { Bus } from "./bus.ts";
 import { type Operation, parseJson } from "./relay.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { configSchema } from "./schema/mod.ts";
 
 /** The JSON Schema of `podferry.yaml`, for editors. */

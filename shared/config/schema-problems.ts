@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isMapping, type Path } from "../model/json-tree.ts";
 import { unknownWord } from "../model/spelling.ts";
 import type { Problem } from "./problem.ts";

@@ -1,7 +1,7 @@
 // What the tenant's side asks of the host's, and how that answers: one line of JSON, and then plain bytes.
 // Sites upgrade separately: only ever add optional fields.
 import type { Readable } from "node:stream";
-import { z } from "zod";
+import * as z from "zod";
 import { channelOperation } from "../bus/mod.ts";
 import { isDnsLabel, isDnsSubdomain } from "../model/name-syntax.ts";
 

@@ -1,5 +1,5 @@
 import { isIP } from "node:net";
-import { z } from "zod";
+import * as z from "zod";
 import { isDnsSubdomain } from "../../model/name-syntax.ts";
 import { isWildcard, parseAddress } from "../address.ts";
 import type { ClusterConfig, KubeletConfig } from "../config.ts";

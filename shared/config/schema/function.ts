@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isDnsLabel } from "../../model/name-syntax.ts";
 import type { FunctionConfig } from "../config.ts";
 import { functionNameOf } from "../function-name.ts";

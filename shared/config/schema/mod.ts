@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Config } from "../config.ts";
 import { clusterSchema } from "./cluster.ts";
 import { functionSchema } from "./function.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { NatsConfig } from "../config.ts";
 import { attempt, byteSize, integer, parsed, pathFrom } from "./scalars.ts";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { NodePolicy } from "../../model/link.ts";
 import { checkLabelKey, checkLabelValue, isDnsSubdomain } from "../../model/name-syntax.ts";
 import type { Taint } from "../../model/objects.ts";

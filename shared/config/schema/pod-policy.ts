@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { PodPolicy } from "../../model/link.ts";
 import { checkLabelKey, checkLabelValue } from "../../model/name-syntax.ts";
 import type { Toleration, Volume } from "../../model/objects.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { parseDuration } from "../../model/duration.ts";
 import { messageOf } from "../../model/errors.ts";
 import { checkDnsLabel } from "../../model/name-syntax.ts";
