@@ -11,6 +11,8 @@ export interface ServerOptions {
   port: number;
   /** Unset: every event is refused. */
   token?: string;
+  /** Resolves once events can be dispatched. */
+  ready(): Promise<unknown>;
   /** An `HttpError` that it throws is the answer, and any other is a 500. */
   dispatch(event: KeyedEvent, linkTriggers: Trigger[]): Promise<Outcome>;
   signal: AbortSignal;
@@ -26,7 +28,7 @@ type Answer = [status: number, headers?: OutgoingHttpHeaders, reason?: string];
 
 /** The bus carries no larger event. */
 const MOST_BYTES = 8 * 2 ** 20;
-const PROBES = ["/_/health", "/_/ready", "/healthz", "/readyz"];
+const PROBES = { alive: ["/healthz", "/_/health"], ready: ["/readyz", "/_/ready"] };
 const EXTRA_HEADERS: Record<number, OutgoingHttpHeaders> = {
   401: { "www-authenticate": "Bearer" },
   405: { allow: "POST" },
@@ -61,12 +63,14 @@ export async function serveEvents(options: ServerOptions): Promise<EventServer> 
   return { port: (server.address() as AddressInfo).port, drained: untilAborted(signal).then(drain) };
 }
 
-async function answer(request: IncomingMessage, { token, dispatch, signal }: ServerOptions): Promise<Answer> {
+async function answer(request: IncomingMessage, { token, ready, dispatch, signal }: ServerOptions): Promise<Answer> {
   const { method, url = "", headers } = request;
   if (signal.aborted) throw new HttpError(503, "the function is stopping");
   if (method !== "POST") {
-    if (PROBES.includes(url.replace(/\?.*/, ""))) return [200, {}, "ok"];
-    throw new HttpError(405, "POST a CloudEvent, or GET /healthz");
+    const path = url.replace(/\?.*/, "");
+    if (PROBES.ready.includes(path)) await ready();
+    else if (!PROBES.alive.includes(path)) throw new HttpError(405, "POST a CloudEvent, or GET /healthz");
+    return [200, {}, "ok"];
   }
   authenticate(headers.authorization, token);
   const event = fromHttp(headers, await readBody(request));
