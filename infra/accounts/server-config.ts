@@ -7,7 +7,7 @@ export function passwordVariable(site: string): string {
 /** The accounts as nats-server reads them. Names and subjects are quoted, since a bare `$` begins a variable. */
 export function serverConfig(accounts: Account[]): string {
   return [
-    "# From `podferry accounts`. Print it anew, and reload the servers, when links or functions change.",
+    "# From `podferry accounts`. When links or functions change, print it anew and reload each server twice.",
     ...block("accounts {", accounts.flatMap(accountLines), "}"),
     "",
   ].join("\n");

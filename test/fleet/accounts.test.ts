@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import type { NatsConnection } from "nats";
 import { pino } from "pino";
@@ -6,10 +8,10 @@ import { createAuthority } from "../../infra/lab/authority.ts";
 import { dial } from "../../shared/bus/dial.ts";
 import { acceptChannels, Bus, channelOperation, openChannel } from "../../shared/bus/mod.ts";
 import { loadConfig } from "../../shared/config/mod.ts";
-import type { LinkConfig } from "../../shared/model/mod.ts";
-import { type SceneCluster, startNats, test } from "../support/mod.ts";
+import { type LinkConfig, NODE } from "../../shared/model/mod.ts";
+import { type SceneCluster, startNats, test, until } from "../support/mod.ts";
 import { runMainJob } from "./main-job.ts";
-import { accountsFor, startSite, urlFor } from "./sites.ts";
+import { accountsFor, startSite, urlFor, writeSiteConfig } from "./sites.ts";
 
 async function call(connection: NatsConnection, subject: string, body: string): Promise<string> {
   return (await connection.request(subject, body, { timeout: 10_000 })).string();
@@ -31,7 +33,7 @@ test.concurrent("sites work across accounts over TLS, and each is kept to its ow
   settings.push(`tls { cert_file: "${workspace.write("s.crt", cert)}", key_file: "${workspace.write("s.key", key)}" }`);
   const { url } = await startNats(workspace, "shared", { settings, env });
 
-  const sites = [tenant, host].map((cluster) => startSite(s, cluster, [url], tls));
+  const sites = [tenant, host].map((cluster) => startSite(s, cluster, { servers: [url], tls }));
   await runMainJob(s);
   for (const site of sites) expect(site.output()).not.toMatch(/NATS refused|cannot subscribe|malformed/);
 
@@ -104,4 +106,29 @@ test.concurrent("a byte stream crosses accounts in both directions", async ({
   const sent = "0123456789".repeat(100_000);
   const channel = await openChannel(tenantBus, link, echo, {});
   expect(await text(channel.end(sent))).toBe(sent);
+});
+
+test.concurrent("a reload of the server adds a tenant, and the first link goes on", async ({ scene, workspace }) => {
+  const s = await scene();
+  const first = await accountsFor(s);
+  workspace.write("accounts.conf", first.settings.join("\n"));
+  const pidFile = join(workspace.folder, "nats.pid");
+  const settings = ["include accounts.conf", `pid_file: "${pidFile}"`];
+  const server = await startNats(workspace, "shared", { settings, env: first.env });
+  const { url } = server;
+  for (const cluster of [s.tenant, s.host]) startSite(s, cluster, { servers: [url] });
+  await s.launch("before");
+
+  const links = [s.link(), s.link({ tenant: s.spare.name })];
+  s.writeConfig({ config: { links } });
+  workspace.write("accounts.conf", (await accountsFor(s)).settings.join("\n"));
+  // nats-server 2.9 gives a new account its imports only at the second reload.
+  for (const count of [1, 2]) {
+    process.kill(Number(readFileSync(pidFile, "utf8")), "SIGHUP");
+    await until("it has reloaded", () => server.log().split("Reloaded server configuration").length > count);
+  }
+  writeSiteConfig(s, s.host, { servers: [url], links });
+  startSite(s, s.spare, { servers: [url], links });
+  await until("the new tenant has its mirror", () => s.spare.get(NODE, { name: s.node.name }));
+  await s.launch("after");
 });

@@ -10,7 +10,7 @@ test.concurrent("three servers with accounts keep replicated streams, and pods f
   const s = await scene();
   const servers = await startNatsCluster(workspace, await accountsFor(s));
   const urls = servers.map(({ url }) => url);
-  for (const cluster of [s.tenant, s.host]) startSite(s, cluster, urls);
+  for (const cluster of [s.tenant, s.host]) startSite(s, cluster, { servers: urls });
   const first = await s.launch("first");
   const hostPod = await s.hostPodOf(first);
 

@@ -18,10 +18,20 @@ export async function accountsFor(scene: Scene): Promise<Required<NatsOptions>> 
   return { settings: [stdout], env };
 }
 
-/** Starts one cluster's side, with a config that has its own NATS user and no other cluster's credentials. */
-export function startSite(scene: Scene, own: SceneCluster, servers: string[], tls?: object): Run {
+interface SiteOptions {
+  servers: string[];
+  tls?: object;
+  links?: object[];
+}
+
+/** One site's copy of the config, which has its own NATS user and no other cluster's credentials. */
+export function writeSiteConfig(scene: Scene, own: SceneCluster, { servers, tls, links }: SiteOptions): string {
   const url = servers.map((server) => urlFor(own, server));
-  const clusters = { [scene.tenant.name]: {}, [scene.host.name]: {}, [own.name]: { kubeconfig: own.kubeconfig } };
-  const config = scene.writeConfig({ config: { nats: { url, tls }, clusters } }, `${own.name}.yaml`);
-  return scene.up("--config", config, "--cluster", own.name);
+  const clusters = Object.fromEntries([scene.tenant, scene.host, scene.spare].map(({ name }) => [name, {}]));
+  clusters[own.name] = { kubeconfig: own.kubeconfig };
+  return scene.writeConfig({ config: { nats: { url, tls }, clusters, ...(links && { links }) } }, `${own.name}.yaml`);
+}
+
+export function startSite(scene: Scene, own: SceneCluster, options: SiteOptions): Run {
+  return scene.up("--config", writeSiteConfig(scene, own, options), "--cluster", own.name);
 }
