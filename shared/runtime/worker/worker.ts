@@ -97,7 +97,8 @@ export class Worker {
 
   async #call(key: string, wakeUps: WakeUp[]): Promise<Outcome> {
     let { lane, stored, event } = wakeUps.at(-1) as WakeUp;
-    for (let causes: Cause[] = wakeUps.filter(({ isFresh }) => isFresh); ; causes = []) {
+    // Of two events, one may have been superseded before the other came, and its successor handled by another replica.
+    for (let causes: Cause[] = wakeUps.filter(({ isFresh }) => isFresh && wakeUps.length === 1); ; causes = []) {
       const { outcome, isOrderSensitive } = await invoke(this.world, key, this.#forPost(event), causes);
       if (!isOrderSensitive || this.#wantsEvery) return outcome;
       // A faster replica may have handled a newer event before this call ended, and this call must not be the last.
