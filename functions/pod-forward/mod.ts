@@ -1,9 +1,11 @@
 // Tenant pod → host pod.
-import { CONFIG_MAP, POD, POD_VERDICT, type Pod, parseKey, REASON, SECRET } from "../../shared/model/mod.ts";
+import { CONFIG_MAP, POD, POD_VERDICT, type Pod, parseKey, REASON, SECRET, wasSeen } from "../../shared/model/mod.ts";
 import { defineFunction, type LinkContext, type Outcome, tell } from "../../shared/sdk/mod.ts";
 import { create } from "./create.ts";
 import { follow } from "./follow.ts";
-import { nextStep } from "./next-step.ts";
+import { nextStep, type Step } from "./next-step.ts";
+
+const LOOK_AGAIN_MS = 15_000;
 
 export default defineFunction({
   on: [
@@ -33,24 +35,28 @@ export default defineFunction({
     if (onHost.state === "unknown" && nextStep(inTenant, { state: "deleted" }).do === "create") {
       onHost = await context.host.get(POD, name, { from: "live" });
     }
-    const step = nextStep(inTenant, onHost);
-
-    switch (step.do) {
-      case "create":
-        return create(step.tenantPod, began, context);
-      case "queue":
-        return queue(step.tenantPod, context);
-      case "follow":
-        return follow(step.tenantPod, step.hostPod, context);
-      case "delete":
-        return remove(step.hostPod, context);
-      case "forget":
-        return context.retract(POD_VERDICT, name);
-      case "nothing":
-        return undefined;
-    }
+    const outcome = await perform(nextStep(inTenant, onHost), began, context);
+    // A host pod that comes and goes in a gap of the host's watch leaves no event. The first status ends this timer.
+    return outcome ?? (inTenant.object && !wasSeen(inTenant.object) ? { againInMs: LOOK_AGAIN_MS } : undefined);
   },
 });
+
+async function perform(step: Step, began: Date, context: LinkContext): Promise<Outcome> {
+  switch (step.do) {
+    case "create":
+      return create(step.tenantPod, began, context);
+    case "queue":
+      return queue(step.tenantPod, context);
+    case "follow":
+      return follow(step.tenantPod, step.hostPod, context);
+    case "delete":
+      return remove(step.hostPod, context);
+    case "forget":
+      return context.retract(POD_VERDICT, parseKey(context.key));
+    case "nothing":
+      return undefined;
+  }
+}
 
 async function queue(tenantPod: Pod, context: LinkContext): Promise<void> {
   const message = `${context.link.host} is still stopping an earlier pod called ${tenantPod.metadata.name}`;
