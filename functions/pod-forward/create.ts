@@ -1,6 +1,7 @@
 import {
   ANNOTATION,
   asRefusal,
+  conditionOf,
   hasStatus,
   LABEL,
   NAMESPACE,
@@ -10,6 +11,7 @@ import {
   type Pod,
   REASON,
   Refusal,
+  wasSeen,
   whyNotForwarded,
   withOwnPatch,
 } from "../../shared/model/mod.ts";
@@ -22,6 +24,8 @@ import { refuseHostStorage } from "./volumes.ts";
 
 /** A replica that was frozen for longer may be about to start a pod that has since run and gone. */
 const FRESH_MS = 5000;
+/** A pod that was bound so lately can hardly have run and gone, so its creation costs the tenant no read. */
+const YOUNG_MS = 10_000;
 
 /** Makes the host pod, or tells the tenant why not. `began` is when the host was seen to have none. */
 export async function create(tenantPod: Pod, began: Date, context: LinkContext): Promise<Outcome> {
@@ -55,6 +59,7 @@ async function attempt(tenantPod: Pod, began: Date, context: LinkContext): Promi
   const [home, waitingFor] = await Promise.all([target.namespace(namespace), awaitedCopy(pod, context)]);
   if (waitingFor) return { waitingFor };
 
+  if (await hasHadItsTurn(tenantPod, context)) return { waitingFor: `the bus to catch up with ${link.tenant}` };
   if (context.now.getTime() - began.getTime() > FRESH_MS) return { againInMs: 0 };
   const { metadata, spec } = withRecord(hostPodFor(pod, link, node));
   return target.create({
@@ -63,6 +68,14 @@ async function attempt(tenantPod: Pod, began: Date, context: LinkContext): Promi
     // Ephemeral containers can only be added to a pod that exists.
     spec: { ...spec, ephemeralContainers: undefined },
   });
+}
+
+/** The pod's status is the lasting record that it ran. The bus may show an older one, and have lost the host pod's end. */
+async function hasHadItsTurn(pod: Pod, { tenant, now }: LinkContext): Promise<boolean> {
+  const boundAt = conditionOf(pod, "PodScheduled")?.lastTransitionTime ?? pod.metadata.creationTimestamp ?? "";
+  if (Math.abs(now.getTime() - Date.parse(boundAt)) < YOUNG_MS) return false;
+  const { object: live } = await tenant.get(POD, pod.metadata, { from: "live" });
+  return !live || live.metadata.uid !== pod.metadata.uid || wasSeen(live);
 }
 
 /** The host node that the pod's mirror stands for. A tenant can forge a mirror, so the host checks the node itself. */
