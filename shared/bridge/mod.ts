@@ -2,4 +2,4 @@
 export { Candidate } from "./candidate.ts";
 export { type BridgePlan, CORE_KINDS, type Interest, isAmong, type LinkEnd, type Watch, watchesOf } from "./plan.ts";
 export { Probe } from "./probe.ts";
-export { trim } from "./trim.ts";
+export { standIn, trim, whyTooLarge } from "./trim.ts";

@@ -14,7 +14,7 @@ import {
 import { type Change, digest, envelopeOf, isDeletion, type Kind, type KubeObject, messageOf } from "../model/mod.ts";
 import { letConsumersCatchUp } from "./pacing.ts";
 import { SlotQueue } from "./slot-queue.ts";
-import { standIn } from "./trim.ts";
+import { standIn, whyTooLarge } from "./trim.ts";
 
 /** An object on its way out. */
 export interface Parcel {
@@ -32,9 +32,6 @@ interface Held {
   /** A digest of the object. Unset for a tombstone. */
   version?: string;
 }
-
-/** Room for an event's attributes and for the headers that NATS adds. */
-const ENVELOPE_BYTES = 4096;
 
 /** Publishes to one lane's state stream what differs from what it holds. It lasts as long as that stream's epoch. */
 export class Outlet {
@@ -183,9 +180,8 @@ export class Outlet {
   }
 
   #fitting(parcel: Parcel): Parcel {
-    const limit = this.#bus.server.maxPayload - ENVELOPE_BYTES;
-    if (parcel.json.length * 3 <= limit || Buffer.byteLength(parcel.json) <= limit) return parcel;
-    const why = `it takes ${Buffer.byteLength(parcel.json)} bytes, and NATS carries ${limit}: raise its max_payload`;
+    const why = whyTooLarge(parcel.json, this.#bus.server.maxPayload);
+    if (!why) return parcel;
     const { kind, metadata } = parcel.object;
     this.#bus.log.warn({ kind, namespace: metadata.namespace, object: metadata.name }, `too large for the bus: ${why}`);
     const object = standIn(parcel.object, why);

@@ -1,4 +1,18 @@
-import { ANNOTATION, isKind, type KubeObject, NODE, POD, SECRET, sameKind } from "../model/mod.ts";
+import {
+  ANNOTATION,
+  isKind,
+  type KubeObject,
+  NODE,
+  OUR_PREFIX,
+  POD,
+  pickEntries,
+  SECRET,
+  sameKind,
+} from "../model/mod.ts";
+
+/** Room for an event's attributes and for the headers that NATS adds. */
+const ENVELOPE_BYTES = 4096;
+const FIELD_BYTES = 32 * 1024;
 
 /** An object without what must never reach the bus, and without bulk that no function reads. */
 export function trim(object: KubeObject, metadataOnly: boolean): KubeObject {
@@ -13,14 +27,31 @@ export function trim(object: KubeObject, metadataOnly: boolean): KubeObject {
   return ordered;
 }
 
+export function whyTooLarge(json: string, maxPayload: number): string | undefined {
+  const limit = maxPayload - ENVELOPE_BYTES;
+  if (json.length * 3 <= limit || Buffer.byteLength(json) <= limit) return undefined;
+  return `it takes ${Buffer.byteLength(json)} bytes, and NATS carries ${limit}: raise its max_payload`;
+}
+
 /** What stands for an object that the bus cannot carry. A pod keeps enough to be tracked, stopped and told why. */
 export function standIn(object: KubeObject, why: string): KubeObject {
   const { apiVersion, kind } = object;
-  const metadata = { ...object.metadata, annotations: { [ANNOTATION.tooLarge]: why } };
+  const ourLabels = pickEntries(object.metadata.labels, (key) => key.startsWith(OUR_PREFIX));
+  const annotations = { [ANNOTATION.tooLarge]: why };
+  const metadata = { labels: ourLabels, ...withoutBulk(object.metadata), annotations };
   if (!isKind(POD, object)) return { apiVersion, kind, metadata };
   const { nodeName, restartPolicy, readinessGates, containers, initContainers } = object.spec;
   const named = ({ name }: { name: string }): { name: string } => ({ name });
   const outline = { containers: containers.map(named), initContainers: initContainers?.map(named) };
-  const pod = { spec: { nodeName, restartPolicy, readinessGates, ...outline }, status: object.status };
+  const pod = {
+    spec: { nodeName, restartPolicy, readinessGates, ...outline },
+    status: withoutBulk(object.status ?? {}),
+  };
   return { apiVersion, kind, metadata, ...pod };
+}
+
+/** Kubernetes bounds neither labels nor conditions. A stand-in that did not fit either would keep its list incomplete. */
+function withoutBulk<T extends object>(fields: T): T {
+  const small = Object.entries(fields).filter(([, value]) => (JSON.stringify(value) ?? "").length <= FIELD_BYTES);
+  return Object.fromEntries(small) as T;
 }

@@ -1,7 +1,7 @@
 // Request and reply between a link's two sides, for what must be live or must not be stored.
 import type { z } from "zod";
 import { backOff, pause } from "../async/mod.ts";
-import { messageOf } from "../model/mod.ts";
+import { messageOf, REASON, Refusal } from "../model/mod.ts";
 import type { Bus, Message } from "./bus.ts";
 import { textOf } from "./decode.ts";
 import { BusUnavailable } from "./errors.ts";
@@ -43,7 +43,8 @@ export async function ask<Question, Answer>(
 }
 
 function readAnswer<Answer>({ name, answer: schema }: Operation<unknown, Answer>, reply: Message): Answer {
-  const { error, answer } = (parseJson(reply) ?? {}) as { error?: unknown; answer?: unknown };
+  const { error, reason, answer } = (parseJson(reply) ?? {}) as Record<string, unknown>;
+  if (reason === REASON.tooLarge) throw new Refusal(reason, String(error));
   if (error !== undefined) throw new Error(String(error));
   const checked = schema.safeParse(answer);
   if (!checked.success) throw new Error(`the other side's answer to "${name}" is malformed`);
@@ -73,8 +74,9 @@ export function answer<Question, Answer>(
     }
     const text = JSON.stringify({ answer: await respond(question.data) });
     const [size, limit] = [Buffer.byteLength(text), bus.server.maxPayload];
-    if (size > limit) throw new Error(`it takes ${size} bytes, and NATS carries ${limit}: raise max_payload to 8MB`);
-    return text;
+    if (size <= limit) return text;
+    const error = `an object is too large for the bus: it takes ${size} bytes, and NATS carries ${limit}: raise its max_payload`;
+    return JSON.stringify({ error, reason: REASON.tooLarge });
   };
   const onMessage = async (message: Message): Promise<void> => {
     if (onlyWhile && !onlyWhile()) return;

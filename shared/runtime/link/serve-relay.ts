@@ -1,6 +1,7 @@
+import { standIn, whyTooLarge } from "../../bridge/mod.ts";
 import { answer, GET, LIST, linkLane, TOKENS } from "../../bus/mod.ts";
 import { serveErrands } from "../../kubelet/mod.ts";
-import type { Link, Side } from "../../model/mod.ts";
+import { isKind, type Link, POD, type Side } from "../../model/mod.ts";
 import { inTenantNames } from "../context/in-tenant-names.ts";
 import type { Cluster } from "../context/world.ts";
 import { type NamedFunction, sideOf } from "../deployment.ts";
@@ -33,7 +34,10 @@ export function serveRelay(site: Site, link: Link, side: Side, functions: NamedF
     async ({ clusterId, kind, name }) => {
       const tell = await authoriser.permit(kind, name);
       const object = await fromCluster(clusterId, cluster.get(kind, name));
-      return { object: object && (await tell(object)) };
+      const told = object && (await tell(object));
+      // A pod that has outgrown the bus must still be able to end, and that takes this read.
+      const why = told && isKind(POD, told) && whyTooLarge(JSON.stringify(told), bus.server.maxPayload);
+      return { object: told && why ? standIn(told, why) : told };
     },
     options,
   );
