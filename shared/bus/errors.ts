@@ -17,6 +17,8 @@ export const CODE = {
   noMessage: 10037,
   streamNotFound: 10059,
   wrongLastSequence: 10071,
+  /** Newer servers refuse a fenced publish this way while another to its subject is still being replicated. */
+  subjectInFlight: 10164,
 } as const;
 
 export function hasCode(error: unknown, code: number): boolean {

@@ -73,7 +73,7 @@ export async function publishFenced(
   try {
     return jetStreamAnswer<{ seq: number }>(reply).seq;
   } catch (error) {
-    return unless(CODE.wrongLastSequence)(error);
+    return hasCode(error, CODE.subjectInFlight) ? undefined : unless(CODE.wrongLastSequence)(error);
   }
 }
 
