@@ -1,6 +1,7 @@
 // CloudEvents' HTTP binding, and what podferry adds to it.
 import type { IncomingHttpHeaders } from "node:http";
 import { type CloudEvent, eventProblem } from "../../shared/model/cloud-event.ts";
+import { nestingProblem } from "../../shared/model/nesting.ts";
 
 /** An event, with the key that it wakes. Without one, the function's `keys` decide. */
 export type KeyedEvent = CloudEvent & { podferrykey?: string };
@@ -60,7 +61,7 @@ export function fromHttp(headers: IncomingHttpHeaders, body: string): KeyedEvent
     ...(podferrykey !== undefined && { podferrykey: String(podferrykey) }),
     ...(link !== undefined && { link: String(link) }),
   };
-  const problem = eventProblem(event);
+  const problem = eventProblem(event) ?? nestingProblem(event);
   if (problem) throw new HttpError(400, `the event is refused: ${problem}`);
   return event as KeyedEvent;
 }

@@ -10,6 +10,7 @@ export class BrokenLine extends Error {
 
 /** Twice what NATS carries. An object that is still open after this much has lost its end. */
 const LONGEST = 16 * 2 ** 20;
+const TOO_LONG = "it does not end within 16 MiB, which is the most that an event may take";
 const CUT_SHORT = "it is not JSON: it ends in the middle of an object";
 
 /** The objects in a text, whether one a line, pretty-printed, or in an array. It holds one at a time. */
@@ -36,7 +37,7 @@ export async function* jsonObjects(chunks: AsyncIterable<string>): AsyncGenerato
       at++;
     }
     text = text.slice(at);
-    if (text.length > LONGEST) break;
+    if (text.length > LONGEST) throw new BrokenLine(line, TOO_LONG);
   }
   if (text) throw new BrokenLine(line, CUT_SHORT);
   if (arrayFrom !== undefined) throw new BrokenLine(arrayFrom, "the array that begins there is never closed");

@@ -11,6 +11,7 @@ import {
   clusterOf,
   eventProblem,
   messageOf,
+  nestingProblem,
   SECRET,
   sameKind,
   UsageError,
@@ -57,7 +58,7 @@ export class Recording {
   async *#read(): AsyncGenerator<CloudEvent> {
     try {
       for await (const { value, line } of jsonObjects(textOf(this.#file))) {
-        const problem = eventProblem(value) ?? placementProblem(value as CloudEvent);
+        const problem = eventProblem(value) ?? nestingProblem(value) ?? placementProblem(value as CloudEvent);
         if (problem) throw new BrokenLine(line, problem);
         yield value as CloudEvent;
       }

@@ -7,6 +7,7 @@ export * from "./logger.ts";
 export * from "./marks.ts";
 export * from "./merge-patch.ts";
 export * from "./names.ts";
+export * from "./nesting.ts";
 export * from "./node-selection.ts";
 export * from "./notes.ts";
 export * from "./objects.ts";

@@ -1,0 +1,56 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { clusterLane, isMarker, kindToken, type Lane, slotOf, slotsOf, token } from "./subjects.ts";
+
+const HOST_LANE: Lane = { id: "dev_east_host", cluster: "east", link: "dev:east", side: "host" };
+
+const text = fc.oneof(
+  fc.string({ unit: "binary", minLength: 1 }),
+  fc.string({ unit: fc.constantFrom(..."a._=*> 5f"), minLength: 1, maxLength: 4 }),
+);
+const kinds = fc.record({
+  apiVersion: fc.constantFrom("v1", "apps/v1", "example.test/v1", "example/test.v1beta1"),
+  kind: fc.constantFrom("Pod", "Widget"),
+});
+const names = fc.record({ namespace: fc.option(text, { nil: undefined }), name: text });
+
+function untoken(escaped: string): string {
+  return decodeURIComponent(escaped.replaceAll("_", ".").replaceAll("=", "%"));
+}
+
+test("any text becomes one token with no wildcard, from which it can be read back", () => {
+  fc.assert(
+    fc.property(text, (each) => {
+      expect(token(each)).toMatch(/^[\w=-]+$/);
+      expect(untoken(token(each))).toBe(each);
+    }),
+  );
+});
+
+test("a slot has three tokens, is no marker, and falls under its kind's and its namespace's patterns", () => {
+  fc.assert(
+    fc.property(kinds, names, (kind, name) => {
+      const slot = slotOf(clusterLane("dev"), kind, name);
+      const [first, second, ...rest] = slot.split(".");
+      expect([isMarker(slot), rest.length]).toEqual([false, 1]);
+      expect(slotsOf(kind)).toBe(`${first}.*.*`);
+      if (name.namespace) expect(slotsOf(kind, name.namespace)).toBe(`${first}.${second}.*`);
+    }),
+  );
+});
+
+test("a host's own object never takes the slot of a tenant's", () => {
+  const label = fc.stringMatching(/^[a-f0-9][a-f0-9-]{0,2}$/);
+  const name = fc.record({ namespace: fc.option(label, { nil: undefined }), name: fc.constant("a") });
+  fc.assert(
+    fc.property(kinds, name, name, (kind, own, tenants) => {
+      expect(slotOf(HOST_LANE, kind, own, true)).not.toBe(slotOf(HOST_LANE, kind, tenants));
+    }),
+  );
+});
+
+test("the names are a stored format", () => {
+  expect(kindToken({ apiVersion: "example.test/v1", kind: "Widget" })).toBe("widget_example_test_v1");
+  const name = { name: "system:node.a_b" };
+  expect(slotOf(clusterLane("dev"), { apiVersion: "v1", kind: "Node" }, name)).toBe("node.=.system=3anode_a=5fb");
+});
