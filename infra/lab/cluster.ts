@@ -11,6 +11,8 @@ export interface ClusterOptions {
   address?: string;
   /** By default a free one. */
   port?: number;
+  /** A Kubernetes release, such as `1.31.4`, in place of the catalog's. */
+  version?: string;
   /** Further flags, which win over the lab's own. */
   apiServerFlags?: string[];
   controllerFlags?: string[];

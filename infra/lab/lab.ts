@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { KubeClient } from "../../shared/kube/mod.ts";
-import { findProgram, type ProgramName, type ScratchFolder, scratchFolder } from "../programs/mod.ts";
+import { findInRelease, findProgram, type ProgramName, type ScratchFolder, scratchFolder } from "../programs/mod.ts";
 import type { Bench } from "./bench.ts";
 import { type Cluster, type ClusterOptions, startCluster } from "./cluster.ts";
 import { startEtcd } from "./etcd.ts";
@@ -47,9 +47,14 @@ export class Lab {
 
   /** Starts a control plane. A lab's clusters share one etcd. */
   async cluster(name: string, options: ClusterOptions = {}): Promise<Cluster> {
+    const { version } = options;
+    const find = (program: ProgramName): Promise<string> =>
+      version && program !== "etcd"
+        ? findInRelease(version, program, this.#progress, this.signal)
+        : this.program(program);
     const bench: Bench = {
       folder: this.folder,
-      server: async (name, program, rest) => this.server({ name, command: await this.program(program), ...rest }),
+      server: async (name, program, rest) => this.server({ name, command: await find(program), ...rest }),
       connect: (name, kubeconfig) => this.connect(name, kubeconfig),
     };
     this.#etcd ??= startEtcd(bench);

@@ -37,9 +37,9 @@ const ETCD = "v3.6.4";
 const HELM = "v4.2.0";
 const NATS = "v2.10.29";
 
-function kubernetesDownloads(programs: string[], { os, arch }: Platform): Download[] {
+function kubernetesDownloads(programs: string[], { os, arch }: Platform, version = KUBERNETES): Download[] {
   return programs.map((program) => {
-    const url = `https://dl.k8s.io/release/v${KUBERNETES}/bin/${os}/${arch}/${program}`;
+    const url = `https://dl.k8s.io/release/v${version}/bin/${os}/${arch}/${program}`;
     return { url, checksumUrl: `${url}.sha256`, program };
   });
 }
@@ -52,17 +52,25 @@ function githubDownload(release: string, archive: string, ending: string, progra
 
 const CONTROL_PLANE = ["kube-apiserver", "kube-controller-manager", "kube-scheduler"] as const;
 
-export const CATALOG = [
-  {
-    id: `kubernetes-server-${KUBERNETES}`,
-    title: "the Kubernetes 1.34 control plane",
+/** The control plane of one release, such as `1.31.4`. */
+export function controlPlane(version: string) {
+  const minor = /^(1\.\d+)\.\d+$/.exec(version)?.[1];
+  if (!minor) throw new Error(`"${version}" is not a Kubernetes release: name one in full, such as ${KUBERNETES}`);
+  const programs = [...CONTROL_PLANE];
+  return {
+    id: `kubernetes-server-${version}`,
+    title: `the Kubernetes ${minor} control plane`,
     homepage: "https://kubernetes.io/releases/download/",
-    programs: [...CONTROL_PLANE],
-    usable: { from: "1.34", to: "1.34" },
+    programs,
+    usable: { from: minor, to: minor },
     versionArgs: ["--version"],
-    conda: [`kubernetes-server=${KUBERNETES}`],
-    downloads: (platform) => (platform.os === "linux" ? kubernetesDownloads([...CONTROL_PLANE], platform) : undefined),
-  },
+    conda: [`kubernetes-server=${version}`],
+    downloads: (platform) => (platform.os === "linux" ? kubernetesDownloads(programs, platform, version) : undefined),
+  } satisfies Package;
+}
+
+export const CATALOG = [
+  controlPlane(KUBERNETES),
   {
     id: `kubectl-${KUBERNETES}`,
     title: "kubectl 1.34",

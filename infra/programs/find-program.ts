@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { CATALOG, type Package, type ProgramName } from "./catalog.ts";
+import { CATALOG, controlPlane, type Package, type ProgramName } from "./catalog.ts";
 import { install } from "./install.ts";
 import { isProgram, onPath } from "./on-path.ts";
 import { runToEnd } from "./run-to-end.ts";
@@ -18,6 +18,16 @@ export function findProgram(name: ProgramName, progress?: Progress, signal?: Abo
   const holder = CATALOG.find(({ programs }: Package) => programs.includes(name));
   if (!holder) throw new Error(`podferry knows no program called ${name}`);
   return findInPackage(holder, name, progress, signal);
+}
+
+/** Like `findProgram`, for a program of the control plane in another release than the catalog's. */
+export function findInRelease(
+  version: string,
+  name: ProgramName,
+  progress?: Progress,
+  signal?: AbortSignal,
+): Promise<string> {
+  return findInPackage(controlPlane(version), name, progress, signal);
 }
 
 export async function findInPackage(

@@ -1,6 +1,6 @@
 export type { ProgramName } from "./catalog.ts";
 export { type Child, type ChildOptions, describeExit, type Exit, startChild } from "./child.ts";
-export { findProgram } from "./find-program.ts";
+export { findInRelease, findProgram } from "./find-program.ts";
 export { freePort } from "./free-port.ts";
 export { onPath } from "./on-path.ts";
 export { lastLines, runToEnd } from "./run-to-end.ts";

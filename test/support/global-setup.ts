@@ -16,7 +16,8 @@ declare module "vitest" {
 
 /**
  * Builds podferry, and starts the clusters that all tests share. `$PODFERRY_TEST_KUBECONFIGS` may name three
- * throw-away clusters that already run, separated by commas.
+ * throw-away clusters that already run, separated by commas. `$PODFERRY_TEST_VERSIONS` may name their Kubernetes
+ * releases in the same way: the tenant's, the host's, and the spare one's.
  */
 export default async function setUp(project: TestProject): Promise<() => Promise<void>> {
   const build = async () => void (await runToEnd(process.execPath, ["infra/scripts/build.mjs"], { cwd: ROOT }));
@@ -26,8 +27,11 @@ export default async function setUp(project: TestProject): Promise<() => Promise
     await build();
     project.provide("programs", { kubectl: await lab.program("kubectl"), nats: await lab.program("nats-server") });
     const running = process.env.PODFERRY_TEST_KUBECONFIGS?.split(",") ?? [];
+    const versions = process.env.PODFERRY_TEST_VERSIONS?.split(",") ?? [];
     const [tenant, host, spare] = await Promise.all(
-      ROLES.map(async (role, index) => running[index] ?? (await lab.cluster(role)).kubeconfig),
+      ROLES.map(
+        async (role, index) => running[index] || (await lab.cluster(role, { version: versions[index] })).kubeconfig,
+      ),
     );
     project.provide("kubeconfigs", { tenant, host, spare });
   } catch (error) {
