@@ -62,7 +62,7 @@ test("the README's tour, and the history of an embedded NATS whose up has stoppe
 });
 
 test("--apply goes by the present, with up and without", async ({ scene }) => {
-  const s = await scene();
+  const s = await scene({ permissions: [{ group: "", resource: "configmaps", verbs: ["get", "create", "patch"] }] });
   const up = s.up();
   await live(s);
   const [module, before] = [s.workspace.write("ledger.ts", ledger(s.namespace)), await s.tenantPod("steady")];

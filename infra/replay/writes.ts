@@ -24,7 +24,8 @@ export function tellingWrites(cluster: Cluster, tell: WriteListener): Cluster {
       await tell({ verb: "create", object });
     },
     async apply(object) {
-      const before = await cluster.get(object, object.metadata);
+      // It is only for the diff, and the credentials need not allow it.
+      const before = await cluster.get(object, object.metadata).catch(() => undefined);
       const after = (await cluster.apply(object)) as KubeObject;
       await tell({ verb: "apply", object: after, before, patch: object });
     },
