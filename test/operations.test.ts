@@ -54,6 +54,11 @@ test("status, trace and the metrics explain a link, with NATS and without", asyn
   expect(blind.stdout).toMatch(/1\/1 ready.*\/root.*privileged.*NATS is down/s);
   expect(traced.stdout).toMatch(/host pod created.*Running, Ready.*NATS is down/s);
   expect(left.leftovers).toContainEqual(expect.objectContaining({ link, pods: [`${s.namespace}/steady`] }));
+
+  await s.nats.wipe();
+  await until("a new history has the relist", async () =>
+    (await s.cli("events")).stdout.includes(`${s.namespace}/steady`),
+  );
 });
 
 test("check passes a sound setup, and gives each failure its fix", async ({ scene }) => {

@@ -1,5 +1,14 @@
 import { linkedAbort, pause, Supervisor, type Task } from "../async/mod.ts";
-import { answer, type Bus, clusterLane, kindToken, type Lane, REPAIR, type Term } from "../bus/mod.ts";
+import {
+  answer,
+  type Bus,
+  clusterLane,
+  ensureHistoryStream,
+  kindToken,
+  type Lane,
+  REPAIR,
+  type Term,
+} from "../bus/mod.ts";
 import type { KubeClient } from "../kube/mod.ts";
 import { type Kind, type Logger, NAMESPACE, NODE, sameKind } from "../model/mod.ts";
 import { serveDesk } from "./desk.ts";
@@ -117,6 +126,8 @@ export class Bridge {
       this.#outlets.set(lane.id, outlet);
       this.#stock.refill(outlet);
       for (const kind of this.#unserved) void outlet.markListed(kind);
+      // What is published before the history exists is lost to it. `keepHistory` reports a failure.
+      await ensureHistoryStream(bus, lane, this.#stock.router.plan.history).catch(() => {});
       await outlet.open(damaged);
       do await pause(CHECK_STREAM_MS, signal);
       while (!signal.aborted && !this.#damaged.has(lane.id) && (await outlet.isIntact()));
