@@ -14,8 +14,16 @@ import {
   type Pod,
 } from "../../shared/model/mod.ts";
 
-/** An object's state in a few words. */
+/** An object's state in a few words. Another site may have sent anything, and a listing must go on past that. */
 export function gistOf(object: KubeObject): string {
+  try {
+    return describe(object);
+  } catch {
+    return "malformed";
+  }
+}
+
+function describe(object: KubeObject): string {
   if (isKind(POD, object)) return [podState(object), podHindrance(object)].filter(Boolean).join(": ");
   if (isKind(POD_VERDICT, object)) return explained(object);
   if (isKind(EVENT, object)) return explained(object);

@@ -50,7 +50,9 @@ export class Recording {
     let left = this.size;
     for await (const event of this.#read()) {
       if (left === 0) return;
-      yield sameKind(SECRET, event.data) ? { ...event, data: trim(event.data, true) as AnyObject } : event;
+      if (sameKind(SECRET, event.data)) event.data = trim(event.data, true) as AnyObject;
+      if (event.time && !/T.*Z$/.test(event.time)) event.time = new Date(event.time).toISOString();
+      yield event;
       if (--left === 0) return;
     }
   }
