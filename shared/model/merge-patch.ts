@@ -16,7 +16,7 @@ export function sameJson(one: unknown, other: unknown): boolean {
     return one.length === other.length && one.every((element, index) => sameJson(element, other[index]));
   }
   if (!isMap(one) || !isMap(other)) return false;
-  for (const field in one) if (!sameJson(one[field], other[field])) return false;
+  for (const field in one) if (!sameJson(one[field], ownField(other, field))) return false;
   for (const field in other) if (!Object.hasOwn(one, field) && !isAbsent(other[field])) return false;
   return true;
 }
