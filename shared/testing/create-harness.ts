@@ -7,7 +7,7 @@ import type { Contents, Effects, Harness, HarnessOptions } from "./harness.ts";
 import { MemoryLink } from "./memory-link.ts";
 import { recorded } from "./record.ts";
 
-const DEFAULT_LINK: Omit<Link, "name"> = {
+export const DEFAULT_LINK: Omit<Link, "name"> = {
   tenant: "dev",
   host: "east",
   ids: { tenant: "dev-id", host: "east-id" },

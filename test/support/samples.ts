@@ -10,6 +10,7 @@ import {
   type PodSpec,
   type PodStatus,
 } from "../../shared/model/mod.ts";
+import { DEFAULT_LINK } from "../../shared/testing/create-harness.ts";
 
 export const NOW = new Date("2030-01-01T12:00:00Z");
 
@@ -21,22 +22,10 @@ export interface PodParts {
 
 export function sampleLink({ nodes, pods }: { nodes?: Partial<NodePolicy>; pods?: Partial<PodPolicy> } = {}): Link {
   return {
+    ...DEFAULT_LINK,
     name: "dev:east",
-    tenant: "dev",
-    host: "east",
-    ids: { tenant: "dev-id", host: "east-id" },
-    apiServer: "https://dev.example:6443",
-    nodes: { name: "{node}", labels: {}, onHostLoss: "evict", ...nodes },
-    pods: {
-      tolerations: [],
-      security: "baseline",
-      volumes: [],
-      placement: "scheduler",
-      placementTimeoutMs: 120_000,
-      patchAnnotation: false,
-      systemDaemonSets: false,
-      ...pods,
-    },
+    nodes: { ...DEFAULT_LINK.nodes, ...nodes },
+    pods: { ...DEFAULT_LINK.pods, ...pods },
   };
 }
 
