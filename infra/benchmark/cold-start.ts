@@ -48,7 +48,7 @@ interface Ask {
 const POD = { apiVersion: "v1", kind: "Pod", metadata: { name: "app" } };
 const EVENT = { specversion: "1.0", id: "1", type: "dev.podferry.pod.changed", source: "/clusters/dev" };
 const FIRST_REQUESTS: Record<string, Ask> = {
-  "a probe": { method: "GET", path: "/_/health", status: 200 },
+  "a liveness probe": { method: "GET", path: "/_/health", status: 200 },
   "an event, up to its dial of NATS": {
     method: "POST",
     path: "/",
@@ -70,7 +70,7 @@ async function firstAnswer(bundle: string, config: string, { status, body, ...as
       const [response] = await once(sent, "response").catch(() => []);
       if (response?.statusCode === status) return performance.now() - began;
       if (response) throw new Error(`the function answered ${response.statusCode}, not ${status}`);
-      await new Promise((resolve) => setTimeout(resolve, 2));
+      await new Promise((resolve) => setTimeout(resolve, 5));
     }
     throw new Error(`the function exited with status ${child.exitCode}`);
   } finally {

@@ -3,6 +3,7 @@ import { originOf, outliveStrays } from "../modules/mod.ts";
 import { loadFunction } from "../process/load-functions.ts";
 import { createLogger } from "../process/logger.ts";
 import { portFrom, withMountedSecrets } from "../serve/environment.ts";
+import { hostFunction } from "../serve/host-function.ts";
 import { serveFunction } from "../serve/serve-function.ts";
 import { defineCommand } from "./command.ts";
 import { CONFIG_OPTIONS, configFrom } from "./config-options.ts";
@@ -23,6 +24,6 @@ export default defineCommand({
     const fn = await loadFunction(name, config);
     if (fn.endpoint) throw new UsageError(`${fn.name} has only a url, and so no code to serve: give it a module`);
     if (fn.module) outliveStrays(log, originOf);
-    await serveFunction(fn, { config, port, env, log, signal });
+    await serveFunction(port, async (bound) => hostFunction(fn, { config, port: bound, env, log }), signal);
   },
 });

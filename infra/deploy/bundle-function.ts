@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import { bundle, libraryFile } from "../modules/mod.ts";
 import type { LoadedFunction } from "../process/load-functions.ts";
-import type { Bundled } from "../serve/run-bundle.ts";
+import type { Bundled } from "../serve/host-bundled.ts";
 
 /** One ES module that serves the function on Node and on Deno, and needs no other file. */
 export async function bundleFunction({ name, version, module }: LoadedFunction): Promise<string> {

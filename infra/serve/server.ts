@@ -7,14 +7,18 @@ import { messageOf } from "../../shared/model/errors.ts";
 import type { Outcome, Trigger } from "../../shared/sdk/contract.ts";
 import { encodeHeader, fromHttp, HEADER, HttpError, type KeyedEvent } from "../http/binding.ts";
 
-export interface ServerOptions {
-  port: number;
+/** A function that is ready for events. */
+export interface Host {
   /** Unset: every event is refused. */
   token?: string;
-  /** Resolves once events can be dispatched. */
-  ready(): Promise<unknown>;
   /** An `HttpError` that it throws is the answer, and any other is a 500. */
   dispatch(event: KeyedEvent, linkTriggers: Trigger[]): Promise<Outcome>;
+  close(): Promise<void>;
+}
+
+export interface ServerOptions {
+  port: number;
+  ready(): Promise<Host>;
   signal: AbortSignal;
 }
 
@@ -63,15 +67,18 @@ export async function serveEvents(options: ServerOptions): Promise<EventServer> 
   return { port: (server.address() as AddressInfo).port, drained: untilAborted(signal).then(drain) };
 }
 
-async function answer(request: IncomingMessage, { token, ready, dispatch, signal }: ServerOptions): Promise<Answer> {
+async function answer(request: IncomingMessage, { ready, signal }: ServerOptions): Promise<Answer> {
   const { method, url = "", headers } = request;
   if (signal.aborted) throw new HttpError(503, "the function is stopping");
+  // The cause is for the log, not for a caller who has shown no token.
+  const loaded = (): Promise<Host> => ready().catch(() => Promise.reject(new HttpError(503, "it cannot start")));
   if (method !== "POST") {
     const path = url.replace(/\?.*/, "");
-    if (PROBES.ready.includes(path)) await ready();
+    if (PROBES.ready.includes(path)) await loaded();
     else if (!PROBES.alive.includes(path)) throw new HttpError(405, "POST a CloudEvent, or GET /healthz");
     return [200, {}, "ok"];
   }
+  const { token, dispatch } = await loaded();
   authenticate(headers.authorization, token);
   const event = fromHttp(headers, await readBody(request));
   const outcome = await dispatch(event, parseTriggers(headers[HEADER.linkTriggers]));

@@ -1,0 +1,28 @@
+import { loadConfig } from "../../shared/config/load-config.ts";
+import type { SyncFunction } from "../../shared/sdk/contract.ts";
+import { contain } from "../modules/contain.ts";
+import { outliveStrays } from "../modules/outlive-strays.ts";
+import { configureFunction } from "../process/configure-function.ts";
+import { createLogger } from "../process/logger.ts";
+import { withMountedSecrets } from "./environment.ts";
+import { hostFunction } from "./host-function.ts";
+import type { Host } from "./server.ts";
+
+export interface Bundled {
+  name: string;
+  version: string;
+  isBuiltIn: boolean;
+}
+
+/** A bundle's function, under its entry in the config file. */
+export function hostBundled(definition: SyncFunction, bundled: Bundled, file: string, port: number): Host {
+  const { name, version, isBuiltIn } = bundled;
+  const [env, log] = [withMountedSecrets(), createLogger()];
+  const config = loadConfig(file, env);
+  const fn = configureFunction(definition, version, config.functions.find((entry) => entry.name === name) ?? { name });
+  if (!isBuiltIn) {
+    fn.definition = contain(fn.definition);
+    outliveStrays(log);
+  }
+  return hostFunction(fn, { config, port, env, log });
+}
