@@ -40,7 +40,9 @@ async function bundle(options) {
 
 function program() {
   const banner = { js: `#!/usr/bin/env node\n${BANNER}` };
-  return bundle({ entryPoints: ["infra/cli/main.ts"], outfile: join(dist, "podferry.mjs"), banner });
+  // Node keeps a program's source in memory, and at twice its size if a comment or a pattern is not plain ASCII.
+  const compact = { minifyWhitespace: true, minifySyntax: true, legalComments: "eof" };
+  return bundle({ entryPoints: ["infra/cli/main.ts"], outfile: join(dist, "podferry.mjs"), banner, ...compact });
 }
 
 /** Its entries share chunks, so that a function and the runtime that hosts it have the same classes. */

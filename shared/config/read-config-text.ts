@@ -7,7 +7,7 @@ const MAX_BYTES = 1024 * 1024;
 const STRAYS: [sign: RegExp, cause: string][] = [
   [/[\ufffd\0]/, "not UTF-8 or UTF-16 text; save the file as UTF-8"],
   [/^[ -]*([\w"]+:)?\u00a0/, "a no-break space; YAML takes only plain spaces"],
-  [/^[ -]*([\w"]+: )?\[?[“‘]/, "a curly quote; YAML takes only straight quotes"],
+  [/^[ -]*([\w"]+: )?\[?[\u201c\u2018]/, "a curly quote; YAML takes only straight quotes"],
   [/^```/, "a Markdown fence; remove this line"],
   [/^\s*(\/\/|\/\*\s)/, 'a comment starts with "#", in JSON too'],
 ];

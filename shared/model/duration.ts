@@ -1,5 +1,5 @@
 const UNIT_MS = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1, us: 1e-3, µs: 1e-3, μs: 1e-3, ns: 1e-6 };
-const TERM = /(\d+(?:\.\d*)?|\.\d+)(ms|[uµμn]s|[dhms])/gy;
+const TERM = /(\d+(?:\.\d*)?|\.\d+)(ms|[u\u00b5\u03bcn]s|[dhms])/gy;
 /** Go's limit, and so NATS's: 2^63 nanoseconds. */
 const LONGEST_MS = 2 ** 63 / 1e6;
 
