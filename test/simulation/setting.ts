@@ -1,0 +1,29 @@
+// What every schedule starts from: one link, one node, one namespace, and the built-in functions.
+import { BUILT_INS } from "../../infra/process/built-ins.ts";
+import type { Config } from "../../shared/config/mod.ts";
+import { resolveConfig } from "../../shared/config/resolve-config.ts";
+import { hostNamespace, type Link, type LinkConfig } from "../../shared/model/mod.ts";
+import { bridgePlan, FUNCTION_DEFAULTS, type NamedFunction, postsOf } from "../../shared/runtime/mod.ts";
+
+const API_SERVER = "https://tenant.example";
+const written = { clusters: { tenant: {}, host: {} }, links: [{ tenant: "tenant", host: "host" }] };
+const config = resolveConfig(written, "/", []) as Config;
+
+export const NODE_NAME = "node";
+export const HOME = { tenant: "apps", host: hostNamespace("tenant", "apps") };
+export const LINK: Link = {
+  ...(config.links[0] as LinkConfig),
+  ids: { tenant: "tenant-id", host: "host-id" },
+  apiServer: API_SERVER,
+};
+
+/** No simulated pod has tokens or Events. */
+export const FUNCTIONS: NamedFunction[] = Object.entries(BUILT_INS)
+  .filter(([name]) => name !== "token-issue" && name !== "event-reflect")
+  .map(([name, definition]) => ({ name, definition, version: "1", ...FUNCTION_DEFAULTS }));
+
+export const POSTS = FUNCTIONS.flatMap((fn) => postsOf(fn, config.links));
+export const PLANS = {
+  tenant: bridgePlan(config, FUNCTIONS, "tenant", API_SERVER),
+  host: bridgePlan(config, FUNCTIONS, "host", "https://host.example"),
+};

@@ -1,0 +1,3 @@
+import type { Logger } from "../../shared/model/mod.ts";
+
+export const SILENT: Logger = { debug() {}, info() {}, warn() {}, error() {}, child: () => SILENT };

@@ -1,0 +1,118 @@
+import { type BridgePlan, trim, type Watch, watchesOf } from "../../shared/bridge/mod.ts";
+import { Outlet } from "../../shared/bridge/outlet.ts";
+import type { Shelf } from "../../shared/bridge/shelf.ts";
+import { Stock } from "../../shared/bridge/stock.ts";
+import { clusterLane } from "../../shared/bus/mod.ts";
+import type { MemoryCluster } from "../../shared/memory/mod.ts";
+import { type Change, type KubeObject, keyOf, sameKind } from "../../shared/model/mod.ts";
+import type { SimulatedBus } from "./simulated-bus.ts";
+import type { Timeline } from "./timeline.ts";
+
+interface Feed {
+  watch: Watch;
+  shelf: Shelf;
+  /** A watch keeps its order, so nothing arrives before this. */
+  busyUntil: number;
+  isBroken: boolean;
+}
+
+/** One leader's term. Its shelves, addresses and outlets are the real ones, and its watches are simulated. */
+export class SimulatedBridge {
+  readonly #timeline: Timeline;
+  readonly #cluster: MemoryCluster;
+  readonly #bus: SimulatedBus;
+  readonly #outlets = new Map<string, Outlet>();
+  readonly #stock: Stock;
+  readonly #feeds: Feed[];
+  readonly #stopWatching: () => void;
+  #epoch = new AbortController();
+  #isOver = false;
+
+  constructor(timeline: Timeline, cluster: MemoryCluster, bus: SimulatedBus, plan: BridgePlan) {
+    [this.#timeline, this.#cluster, this.#bus] = [timeline, cluster, bus];
+    this.#stock = new Stock(plan, this.#outlets);
+    this.#stock.replan(plan);
+    this.#feeds = watchesOf(plan).map((watch) => ({
+      watch,
+      shelf: this.#stock.newShelf(watch),
+      busyUntil: 0,
+      isBroken: false,
+    }));
+    this.#stopWatching = cluster.onChange((change, object) => this.#hear(change, object));
+    this.reopen(false);
+    for (const feed of this.#feeds) this.#list(feed);
+  }
+
+  /** What it does once it finds that its streams have lost what they held. */
+  reopen(damaged = true): void {
+    if (this.#isOver) return;
+    this.#epoch.abort();
+    this.#epoch = new AbortController();
+    const { signal } = this.#epoch;
+    const { cluster, ends } = this.#stock.router.plan;
+    const timeline = this.#timeline;
+    // The leader's key outlives the leader's trust in it, so nothing of an ended term is still on its way.
+    const bus = this.#bus.connect(
+      (request) =>
+        new Promise((resolve) => timeline.after(timeline.latency(), () => signal.aborted || resolve(request()))),
+    );
+    for (const lane of [clusterLane(cluster), ...ends.map((end) => end.lane)]) {
+      const outlet = new Outlet(bus, lane, { signal, isLive: () => !signal.aborted });
+      this.#outlets.set(lane.id, outlet);
+      this.#stock.refill(outlet);
+      void outlet.open(damaged);
+    }
+  }
+
+  /** Every event comes, but late. */
+  stall(forMs: number): void {
+    for (const feed of this.#feeds) feed.busyUntil = Math.max(feed.busyUntil, this.#timeline.elapsed + forMs);
+  }
+
+  /** What happens meanwhile is never heard of, and a list follows. */
+  loseWatches(forMs: number): void {
+    for (const feed of this.#feeds) {
+      feed.isBroken = true;
+      this.#timeline.after(forMs, () => this.#inTurn(feed, () => this.#list(feed)));
+    }
+  }
+
+  end(): void {
+    this.#isOver = true;
+    this.#epoch.abort();
+    this.#stopWatching();
+  }
+
+  #hear(change: Change, object: KubeObject): void {
+    const feed = this.#feeds.find(({ watch }) => sameKind(watch.kind, object));
+    if (!feed || feed.isBroken) return;
+    const trimmed = trim(object, feed.watch.metadataOnly);
+    this.#inTurn(feed, () => {
+      if (change === "changed") feed.shelf.set(trimmed);
+      else feed.shelf.remove(keyOf(object.metadata), trimmed);
+    });
+  }
+
+  /** The list is taken at once, and arrives after all that the watch has already sent. */
+  #list(feed: Feed): void {
+    const { watch, shelf } = feed;
+    const objects = this.#cluster.all(watch.kind).map((object) => trim(object, watch.metadataOnly));
+    const take = (): void => {
+      for (const object of objects) shelf.set(object);
+      for (const key of [...shelf.items.keys()]) {
+        if (!objects.some(({ metadata }) => keyOf(metadata) === key)) shelf.remove(key);
+      }
+      shelf.complete();
+      this.#stock.startDerived();
+    };
+    feed.isBroken = false;
+    if (shelf.isComplete) this.#inTurn(feed, take);
+    else take();
+  }
+
+  #inTurn(feed: Feed, step: () => void): void {
+    const timeline = this.#timeline;
+    feed.busyUntil = Math.max(feed.busyUntil + 0.01, timeline.elapsed + timeline.latency());
+    timeline.after(feed.busyUntil - timeline.elapsed, () => this.#isOver || step());
+  }
+}
