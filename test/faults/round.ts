@@ -1,0 +1,135 @@
+import { isDeepStrictEqual } from "node:util";
+import { follow } from "../../shared/kube/mod.ts";
+import {
+  CONFIG_MAP,
+  hasStatus,
+  hostNamespace,
+  isReady,
+  LABEL,
+  POD,
+  type Pod,
+  type PodSpec,
+} from "../../shared/model/mod.ts";
+import { type Scene, stays, until } from "../support/mod.ts";
+import type { Fault } from "./faults.ts";
+import type { Rig } from "./rig.ts";
+
+/** How a round leaves the clusters, in terms that do not depend on when it ran. */
+export interface Ending {
+  tenant: string[];
+  host: string[];
+  config?: string;
+  hostPodsCreated: number;
+  hostPodsDeleted: number;
+}
+
+/** Longer than a silent watch takes to be noticed. */
+const PATIENCE_MS = 180_000;
+const RUNNING = ["kept", "deleted", "forced", "replaced", "job", "evicted"];
+const SPECS: Record<string, Partial<PodSpec>> = {
+  kept: { volumes: [{ name: "settings", configMap: { name: "settings" } }] },
+  job: { restartPolicy: "Never" },
+};
+
+/** What the deletion table makes of a round. */
+export const CLEAN_ENDING: Ending = {
+  tenant: ["added Running Ready", "job Succeeded", "kept Running Ready relabelled", "replaced Running Ready"],
+  host: ["added Running Ready", "job Succeeded", "kept Running Ready relabelled", "replaced Running Ready"],
+  config: "changed",
+  hostPodsCreated: 8,
+  hostPodsDeleted: 4,
+};
+
+/**
+ * Starts six pods, and then, under a fault, does one thing to each and adds another. Resolves with the ending once it
+ * is `expected` and stays so, or as it is when patience runs out. It leaves the namespace empty.
+ */
+export async function playRound(rig: Rig, fault: Fault, expected: Ending): Promise<Ending> {
+  const { scene } = rig;
+  const watching = new AbortController();
+  const everOnHost = new Set<string | undefined>();
+  const labelSelector = `${LABEL.tenant}=${scene.tenant.name}`;
+  const changed = ({ metadata }: Pod): void => void everOnHost.add(metadata.uid);
+  void follow(scene.host, POD, { labelSelector, signal: watching.signal }, { changed });
+  try {
+    await scene.tenant.apply({ ...CONFIG_MAP, metadata: settingsOf(scene), data: { value: "first" } });
+    for (const name of RUNNING) await scene.submit(name, SPECS[name]);
+    const allAreReady = async () => (await podsOf(scene)).tenant.filter(isReady).length === RUNNING.length;
+    await until("the pods are Ready", allAreReady, PATIENCE_MS);
+
+    const isAsExpected = async () => isDeepStrictEqual(await endingOf(scene, everOnHost), expected);
+    const settle = () => until("the round ends as a clean one does", isAsExpected, PATIENCE_MS).then(() => {});
+    await fault(rig, { work: (midway) => work(scene, midway), settle });
+    await settle()
+      .then(() => stays("nothing more happens", isAsExpected, 1000))
+      .catch(() => {});
+    const ending = await endingOf(scene, everOnHost);
+    if (isDeepStrictEqual(ending, expected)) await clear(scene);
+    return ending;
+  } finally {
+    watching.abort();
+  }
+}
+
+async function work(scene: Scene, midway?: () => unknown): Promise<void> {
+  const { tenant, host } = scene;
+  const inTenant = (name: string): Pod => scene.pod(name);
+  const onHost = (name: string): Pod => scene.pod(name, {}, { namespace: hostNamespace(tenant.name, scene.namespace) });
+  const steps = [
+    () => scene.submit("added"),
+    () => tenant.delete(inTenant("deleted")),
+    () => scene.setFate(onHost("job"), "exits-0"),
+    () => tenant.delete(inTenant("forced"), { gracePeriodSeconds: 0 }),
+    () => host.delete(onHost("evicted")),
+    () => tenant.delete(inTenant("replaced"), { gracePeriodSeconds: 0 }),
+    async () => midway?.(),
+    () => scene.submit("replaced"),
+    () => tenant.patch(inTenant("kept"), { metadata: { labels: { mark: "relabelled" } } }),
+    () => tenant.patch({ ...CONFIG_MAP, metadata: settingsOf(scene) }, { data: { value: "changed" } }),
+  ];
+  // An API server may be down, and may have made a pod just before it went.
+  const isDone = (step: () => Promise<unknown>) =>
+    step().then(
+      () => true,
+      (error) => hasStatus(error, 409) || Promise.reject(error),
+    );
+  for (const step of steps) await until("a step of the round is done", () => isDone(step), PATIENCE_MS);
+}
+
+async function endingOf(scene: Scene, everOnHost: Set<unknown>): Promise<Ending> {
+  const { tenant, host } = await podsOf(scene);
+  const namespace = hostNamespace(scene.tenant.name, scene.namespace);
+  const config = (await scene.host.get(CONFIG_MAP, { namespace, name: "settings" }))?.data?.value;
+  const isOrphan = ({ metadata }: Pod) =>
+    !tenant.some((pod) => pod.metadata.uid === metadata.labels?.[LABEL.tenantUid]);
+  return {
+    tenant: tenant.map(describe),
+    host: host.map((pod) => describe(pod) + (isOrphan(pod) ? " orphaned" : "")),
+    config,
+    hostPodsCreated: everOnHost.size,
+    hostPodsDeleted: everOnHost.size - host.length,
+  };
+}
+
+function describe(pod: Pod): string {
+  const { name, labels, deletionTimestamp } = pod.metadata;
+  const words = [name, pod.status?.phase, isReady(pod) && "Ready", labels?.mark, deletionTimestamp && "terminating"];
+  return words.filter(Boolean).join(" ");
+}
+
+async function clear(scene: Scene): Promise<void> {
+  await scene.tenant.request("DELETE", `/api/v1/namespaces/${scene.namespace}/pods`, { discard: true });
+  const areGone = async () => Object.values(await podsOf(scene)).flat().length === 0;
+  await until("the round's pods are gone", areGone, PATIENCE_MS);
+}
+
+async function podsOf({ tenant, host, namespace }: Scene): Promise<{ tenant: Pod[]; host: Pod[] }> {
+  return {
+    tenant: await tenant.list(POD, { namespace }),
+    host: await host.list(POD, { namespace: hostNamespace(tenant.name, namespace) }),
+  };
+}
+
+function settingsOf({ namespace }: Scene): { namespace: string; name: string } {
+  return { namespace, name: "settings" };
+}
