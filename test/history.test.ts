@@ -1,10 +1,22 @@
+import { once } from "node:events";
 import { chmodSync, readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 import { dirname, join } from "node:path";
+import { gzipSync } from "node:zlib";
 import { expect } from "vitest";
+import { createLogger } from "../infra/process/logger.ts";
+import { Bus, clusterLane, ensureHistoryStream, slotOf, subjectPrefix } from "../shared/bus/mod.ts";
+import { loadConfig } from "../shared/config/mod.ts";
 import { CONFIG_MAP, envelopeOf, POD } from "../shared/model/mod.ts";
-import { ROOT, type Scene, test, until } from "./support/mod.ts";
+import { ROOT, type Scene, startNats, test, until } from "./support/mod.ts";
 
 const lines = (text: string) => text.split("\n").filter(Boolean);
+
+function pendingPod(name: string) {
+  const data = { ...POD, metadata: { namespace: "shop", name }, status: { phase: "Pending" } };
+  return { ...envelopeOf(data, "changed", { cluster: "dev", time: new Date() }), data };
+}
 
 /** `brief` has come and gone, and `steady` still runs. */
 async function live(s: Scene) {
@@ -89,6 +101,18 @@ test("--apply goes by the present, with up and without", async ({ scene }) => {
   expect([await phaseOf("brief"), await phaseOf("steady")]).toEqual(["gone", "Running"]);
   expect(await writesOf("pod-forward", "--every")).toEqual([]);
 
+  const posted: unknown[] = [];
+  const service = createServer(({ headers }, response) => response.end(void posted.push(headers["ce-subject"])));
+  await once(service.listen(0, "127.0.0.1").unref(), "listening");
+  const url = `http://127.0.0.1:${(service.address() as AddressInfo).port}`;
+  const functions = [{ name: "billing", url, on: [{ side: "tenant", ...POD }] }];
+  const billing = ["replay", "billing", "--config", s.writeConfig({ config: { functions } }, "billing.yaml")];
+  expect((await s.cli(...billing)).stdout).toContain(`post  Pod ${s.namespace}/brief`);
+  expect(posted).toEqual([]);
+  await s.cli(...billing, "--apply");
+  expect(posted).toEqual(expect.arrayContaining([`${s.namespace}/brief`, `${s.namespace}/steady`]));
+  service.close();
+
   await up.stop();
   await writesOf(module, "--from", early);
   expect([await phaseOf("brief"), await phaseOf("steady")]).toEqual(["gone", "Running"]);
@@ -101,8 +125,7 @@ test("--apply goes by the present, with up and without", async ({ scene }) => {
 test("--watch runs again on each save, with no config, and outlives a draft that does not compile", async ({
   workspace,
 }) => {
-  const data = { ...POD, metadata: { namespace: "shop", name: "web" }, status: { phase: "Pending" } };
-  const event = { ...envelopeOf(data, "changed", { cluster: "dev", time: new Date() }), data };
+  const event = pendingPod("web");
   const module = workspace.write("ledger.ts", ledger("shop"));
   const run = workspace.podferry([
     "replay",
@@ -117,4 +140,47 @@ test("--watch runs again on each save, with no config, and outlives a draft that
   writeFileSync(module, ledger("shop").replace("phase: type", "edited: type"));
   await run.says("edited: Pending");
   expect((await run.stop("SIGINT")).code).toBe(0);
+});
+
+test("a gzipped UTF-16 recording replays, and a draft's noise stays out of the writes", async ({ workspace }) => {
+  const file = join(workspace.folder, "recording.gz");
+  writeFileSync(file, gzipSync(Buffer.from(`\ufeff${JSON.stringify(pendingPod("web"))}\r\n\r\n`, "utf16le")));
+  const noise = 'console.log("debugging"); Promise.reject(new Error("stray")); await target';
+  const module = workspace.write("draft.ts", ledger("shop").replace("await target", noise));
+  const { code, stdout, stderr } = await workspace.podferry(["replay", module, "--from", file, "-o", "json"]).exited;
+  expect(JSON.parse(stdout)).toMatchObject({ verb: "apply", name: "web" });
+  expect(stderr).toMatch(/debugging.*is an await missing\?\): stray/s);
+  expect(code).toBe(1);
+});
+
+test("--follow shows each event once, through a restart of NATS and the loss of its store", async ({ workspace }) => {
+  const nats = await startNats(workspace, "nats");
+  const settings = {
+    nats: { url: nats.url },
+    clusters: { dev: {}, east: {} },
+    links: [{ tenant: "dev", host: "east" }],
+  };
+  const file = workspace.write("podferry.yaml", JSON.stringify(settings));
+  const [config, lane] = [loadConfig(file), clusterLane("dev")];
+  const publish = async (...names: string[]) => {
+    const bus = await Bus.connect(config.nats, createLogger());
+    await ensureHistoryStream(bus, lane, config.history);
+    for (const event of names.map(pendingPod)) {
+      await bus.request(subjectPrefix("history", lane) + slotOf(lane, POD, event.data.metadata), JSON.stringify(event));
+    }
+    await bus.close();
+  };
+  await publish("a");
+  const follower = workspace.podferry(["events", "--follow"]);
+  await follower.says("shop/a");
+  await nats.restart();
+  await publish("b");
+  await follower.says("shop/b");
+  // The new stream is longer than the old one by the time that the follower first sees it.
+  follower.signal("SIGSTOP");
+  await nats.wipe();
+  await publish("c", "d", "e");
+  follower.signal("SIGCONT");
+  await follower.says("shop/e");
+  expect((await follower.stop()).stdout.match(/(?<=shop\/)\w/g)).toEqual([..."abcde"]);
 });

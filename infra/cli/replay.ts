@@ -1,15 +1,18 @@
+import { Console } from "node:console";
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Config } from "../../shared/config/mod.ts";
 import { UsageError } from "../../shared/model/mod.ts";
 import { PERIOD_OPTIONS, periodFrom } from "../history/mod.ts";
 import { VANTAGE_OPTIONS } from "../inspect/mod.ts";
+import { originOf, outliveStrays } from "../modules/mod.ts";
 import { keepHeapFrugal } from "../process/frugal-heap.ts";
 import { loadFunction } from "../process/load-functions.ts";
+import { createLogger } from "../process/logger.ts";
 import { replay, rerunOnSave } from "../replay/mod.ts";
 import { outputOption } from "../terminal/mod.ts";
-import { defineCommand, type Flags } from "./command.ts";
-import { CONFIG_OPTIONS, configFrom } from "./config-options.ts";
+import { defineCommand } from "./command.ts";
+import { CONFIG_OPTIONS, configFrom, configIfAny } from "./config-options.ts";
 
 const OUTPUT = outputOption("diff", "line", "json");
 
@@ -40,14 +43,21 @@ export default defineCommand({
       return rerunOnSave(moduleOf(name, config), args, signal);
     }
     keepHeapFrugal();
+    prepareForDrafts();
     const fn = await loadFunction(name, config);
     if (!(await replay({ fn, config, scope: flags, from, period, apply, every, format, signal }))) process.exitCode = 1;
   },
 });
 
-function configIfAny(flags: Flags<typeof CONFIG_OPTIONS>): Config | undefined {
-  const isNamed = flags.config ?? flags.tenant ?? flags.host ?? process.env.PODFERRY_CONFIG;
-  return isNamed || existsSync("podferry.yaml") ? configFrom(flags) : undefined;
+/** A draft is debugged with `console.log`, which must not end up among the writes, and it may lack an `await`. */
+function prepareForDrafts(): void {
+  globalThis.console = new Console(process.stderr);
+  outliveStrays(createLogger(), originOf);
+  for (const stray of ["unhandledRejection", "uncaughtException"]) {
+    process.on(stray, () => {
+      process.exitCode = 1;
+    });
+  }
 }
 
 /** It is not loaded here, since a draft need not compile. */

@@ -5,6 +5,7 @@ import {
   type Extent,
   type HistoryEntry,
   HistoryReader,
+  JetStreamError,
   type Lane,
 } from "../../shared/bus/mod.ts";
 import type { Config } from "../../shared/config/mod.ts";
@@ -69,7 +70,7 @@ export class History {
     try {
       yield* this.#round(signal);
     } finally {
-      for (const reader of this.#readers) reader.close();
+      this.#close();
     }
   }
 
@@ -80,9 +81,15 @@ export class History {
         await this.#survey();
         yield* this.#round(signal);
       } catch (error) {
-        if (!(error instanceof BusUnavailable)) throw error;
+        // A server that has just started may answer before it has its streams.
+        if (!(error instanceof BusUnavailable || error instanceof JetStreamError)) throw error;
+        this.#close();
       }
     }
+  }
+
+  #close(): void {
+    for (const reader of this.#readers) reader.close();
   }
 
   /** NATS does not answer about a stream that its permissions hide. */

@@ -10,7 +10,10 @@ export async function* merged<T>(
     // The earliest is kept last, where it is cheap to take.
     heads.splice(heads.findLastIndex((head) => compare(head.item, item) > 0) + 1, 0, { item, source });
   };
-  await Promise.all(sources.map(advance));
+  // A source that fails must not leave the others at work.
+  const firsts = sources.map(advance);
+  await Promise.allSettled(firsts);
+  await Promise.all(firsts);
   for (let head = heads.pop(); head; head = heads.pop()) {
     yield head.item;
     await advance(head.source);

@@ -3,6 +3,7 @@ import { open, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline as connect } from "node:stream";
 import { pipeline } from "node:stream/promises";
+import { TextDecoder } from "node:util";
 import { createGunzip } from "node:zlib";
 import { trim } from "../../shared/bridge/mod.ts";
 import {
@@ -67,7 +68,7 @@ export class Recording {
     } catch (error) {
       if (!(error instanceof BrokenLine)) throw unreadable(this.#name, error);
       const fix = 'Mend or remove it: a recording is what "podferry events -o json" prints';
-      throw new UsageError(`${this.#name}:${error.line}: line ${error.line} is broken: ${error.message}. ${fix}`);
+      throw new UsageError(`${this.#name}: line ${error.line} is broken: ${error.message}. ${fix}`);
     }
   }
 }
@@ -104,15 +105,21 @@ function unreadable(name: string, error: unknown): UsageError {
   return new UsageError(`cannot read the recording ${name}: ${cause}`);
 }
 
-/** It may be compressed with gzip, or be the UTF-16 that PowerShell's `>` makes. */
+/** It may be the UTF-16 that PowerShell's `>` makes. */
 async function* textOf(file: string): AsyncGenerator<string> {
+  let decoder: TextDecoder | undefined;
+  for await (const chunk of await bytesOf(file)) {
+    decoder ??= new TextDecoder({ fffe: "utf-16le", feff: "utf-16be" }[chunk.toString("hex", 0, 2)] ?? "utf-8");
+    yield decoder.decode(chunk, { stream: true });
+  }
+  yield decoder?.decode() ?? "";
+}
+
+/** It may be compressed with gzip. */
+async function bytesOf(file: string): Promise<AsyncIterable<Buffer>> {
   const handle = await open(file);
   const { buffer } = await handle.read(Buffer.alloc(2), 0, 2, 0).finally(() => handle.close());
-  const magic = buffer.toString("hex");
-  const decoder = new TextDecoder({ fffe: "utf-16le", feff: "utf-16be" }[magic] ?? "utf-8");
   const stored = createReadStream(file);
-  // A failure reaches the loop below.
-  const bytes = magic === "1f8b" ? connect(stored, createGunzip(), () => {}) : stored;
-  for await (const chunk of bytes) yield decoder.decode(chunk, { stream: true });
-  yield decoder.decode();
+  // A failure reaches whoever reads the result.
+  return buffer.toString("hex") === "1f8b" ? connect(stored, createGunzip(), () => {}) : stored;
 }

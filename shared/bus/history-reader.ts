@@ -42,11 +42,11 @@ export class HistoryReader {
   readonly #prefix: string;
   readonly #since?: Date;
   readonly #pattern: string;
-  #created?: string;
   #consumer?: string;
   /** The sequences of the last message that was read, and of the last that is to be. */
   #position = 0;
   #end = 0;
+  #positionAtMs = 0;
 
   /** `pattern` selects slots, with NATS wildcards. */
   constructor(bus: Bus, lane: Lane, since?: Date, pattern = ">") {
@@ -63,9 +63,10 @@ export class HistoryReader {
     const info = await this.#bus.api<StreamInfo>(`STREAM.INFO.${this.#stream}`).catch(unless(CODE.streamNotFound));
     if (!info) return undefined;
     const { messages, first_seq, first_ts, last_seq } = info.state;
-    // Sequences begin again in a stream that was remade.
-    if (info.created !== this.#created && last_seq < this.#end) [this.#position, this.#consumer] = [0, undefined];
-    [this.#created, this.#end] = [info.created, last_seq];
+    // Sequences begin again in a stream that was remade, which may have passed the position by now.
+    const isRefilled = messages > 0 && first_seq <= this.#position && Date.parse(first_ts) > this.#positionAtMs + 1;
+    if (last_seq < this.#position || isRefilled) [this.#position, this.#consumer] = [0, undefined];
+    this.#end = last_seq;
     const isTrimmed = first_seq > 1;
     const oldest = messages > 0 ? first_ts : Date.now() - info.config.max_age / NANOS_PER_MS;
     return { count: messages, from: new Date(isTrimmed ? oldest : info.created), isTrimmed };
@@ -76,9 +77,11 @@ export class HistoryReader {
       const { messages, isLast } = await this.#fetch(signal);
       for (const { subject, reply = "", data } of messages) {
         const { sequence, nanoseconds } = ackFields(reply);
-        this.#position = sequence;
         const event = decodeEvent(this.lane, subject.slice(this.#prefix.length), data);
-        yield { event, storedAtMs: Number(nanoseconds) / NANOS_PER_MS };
+        const storedAtMs = Number(nanoseconds) / NANOS_PER_MS;
+        yield { event, storedAtMs };
+        // An entry that waits in a merge which then fails has not been seen, and must come again.
+        [this.#position, this.#positionAtMs] = [sequence, storedAtMs];
       }
       if (isLast) return;
       failures = messages.length > 0 ? 0 : failures + 1;
@@ -86,7 +89,7 @@ export class HistoryReader {
     }
   }
 
-  /** A consumer that stays behind expires. */
+  /** The next `read` begins after the last entry that was taken. A consumer that stays behind expires. */
   close(): void {
     if (this.#consumer) this.#bus.publish(`$JS.API.CONSUMER.DELETE.${this.#stream}.${this.#consumer}`);
     this.#consumer = undefined;

@@ -11,7 +11,7 @@ export {
   listConsumers,
   type Revision,
 } from "./consumers.ts";
-export { BusUnavailable } from "./errors.ts";
+export { BusUnavailable, JetStreamError } from "./errors.ts";
 export { type Extent, type HistoryEntry, HistoryReader } from "./history-reader.ts";
 export { lanesOf } from "./lanes.ts";
 export { campaign, type Term } from "./leadership.ts";
