@@ -1,3 +1,4 @@
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -153,7 +154,10 @@ test("a gzipped UTF-16 recording replays, and a draft's noise stays out of the w
   expect(code).toBe(1);
 });
 
-test("--follow shows each event once, through a restart of NATS and the loss of its store", async ({ workspace }) => {
+test("--follow shows each event once, through a restart of NATS and the loss of its store", async ({
+  workspace,
+  onTestFinished,
+}) => {
   const nats = await startNats(workspace, "nats");
   const settings = {
     nats: { url: nats.url },
@@ -183,4 +187,9 @@ test("--follow shows each event once, through a restart of NATS and the loss of 
   follower.signal("SIGCONT");
   await follower.says("shop/e");
   expect((await follower.stop()).stdout.match(/(?<=shop\/)\w/g)).toEqual([..."abcde"]);
+
+  const unread = spawn(process.execPath, [join(ROOT, "dist/podferry.mjs"), "events", "--follow", "--config", file]);
+  onTestFinished(() => void unread.kill());
+  for await (const text of unread.stdout) if (text.includes("shop/e")) break;
+  expect(await once(unread, "exit")).toEqual([0, null]);
 });

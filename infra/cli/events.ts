@@ -37,6 +37,8 @@ export default defineCommand({
     const vantage = new Vantage(configFrom(flags), flags);
     const lanes = lanesOf(vantage.links, vantage.clusters).filter(({ link }) => !flags.link || link);
     const widths = widthsFor(lanes);
+    // An empty write finds out that a socket's reader has gone, without waiting for the next event.
+    if (flags.follow) setInterval(() => process.stdout.write(""), 1000).unref();
 
     await withHistoryBus(vantage, async (bus) => {
       const history = await History.open(bus, lanes, period);

@@ -1,6 +1,7 @@
 import { Console } from "node:console";
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import type { Config } from "../../shared/config/mod.ts";
 import { UsageError } from "../../shared/model/mod.ts";
 import { PERIOD_OPTIONS, periodFrom } from "../history/mod.ts";
@@ -46,6 +47,8 @@ export default defineCommand({
     prepareForDrafts();
     const fn = await loadFunction(name, config);
     if (!(await replay({ fn, config, scope: flags, from, period, apply, every, format, signal }))) process.exitCode = 1;
+    // The last calls' stray rejections show only at the event loop's next turn.
+    await setImmediate();
   },
 });
 
