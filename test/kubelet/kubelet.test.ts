@@ -44,6 +44,16 @@ test("two sites carry logs and streams, and free them however they end", async (
   socket.destroy();
   await until("the hang-up reaches the host's kubelet", () => kubelet.streams.size === 0);
 
+  // The tenant's API server turns kubectl's parameters into a kubelet's, and so does the host's.
+  const exec = `/api/v1/namespaces/${s.namespace}/pods/app/exec?command=cat&command=a+b&stdin=true&stdout=true`;
+  const [, shell, greeting] = await once(dial(Number(new URL(s.tenant.server).port), exec, upgrade), "upgrade");
+  let said = String(greeting);
+  (shell as Socket).on("data", (chunk) => (said += chunk)).write("hello");
+  await until("the input is echoed", () => said.endsWith("hello"));
+  expect(said).toBe(`/exec/${there}/app?command=cat&command=a+b&input=1&output=1\nhello`);
+  shell.destroy();
+  await until("its hang-up reaches the host's kubelet", () => kubelet.streams.size === 0);
+
   const follow = async () => {
     const [response] = await once(dial(port, `/containerLogs/${s.namespace}/app/app?follow=true`, admin), "response");
     const seen = { text: "", ended: once(response, "end").catch((error) => error.code), response };

@@ -56,3 +56,9 @@ test("a ping reaches the host only when no output is on its way", async () => {
   await buffer(output);
   expect(await toHost(PING, PING)).toEqual(PING);
 });
+
+test("bytes that are no SPDY are neither held back nor added to", async () => {
+  const chunks = [Buffer.from("hi"), OUTPUT.subarray(0, 5)];
+  expect(await buffer(command().spdy.toHost(Readable.from(chunks)))).toEqual(Buffer.concat(chunks));
+  expect(await buffer(command().spdy.toCaller(Readable.from(chunks)))).toEqual(Buffer.concat(chunks));
+});

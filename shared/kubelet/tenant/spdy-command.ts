@@ -2,8 +2,11 @@
 // - Kubernetes' client takes a connection that merely closes for a command that has succeeded.
 // - A runtime closes its socket as soon as it has written all. A ping that arrives then resets the connection, and the
 //   end of the output, which still waits in buffers along the way, is lost.
+// From the first bytes that are no frame, all is passed on as it comes, for the two ends to judge.
 
 const HEADER_BYTES = 8;
+/** In hexadecimal: a control frame of version 3, and a data frame of one of a command's few streams. */
+const FRAME_STARTS = ["8003", "000000"];
 const FIN = 0x01;
 const PING = 0x8003_0006;
 /** Kubernetes' clients open the stream for the command's result first, and SPDY numbers a client's from 1. */
@@ -16,6 +19,12 @@ export interface SpdyCaller {
   protocol: string;
   /** Sends the caller a frame, between those of the output. */
   answer(frame: Buffer): void;
+}
+
+/** A whole frame with its first word, or else bytes that are no SPDY. */
+interface Piece {
+  bytes: Buffer;
+  head?: number;
 }
 
 export class SpdyCommand {
@@ -31,50 +40,63 @@ export class SpdyCommand {
   /** The host's frames and, where they stop short of the command's result, a failure in its place. */
   async *toCaller(output: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
     let failure = ALWAYS_TELLS_RESULT.test(this.#caller.protocol) ? "the host closed the connection" : undefined;
+    let isFramed = true;
     try {
-      for await (const frame of framesOf(output)) {
-        const head = frame.readUInt32BE();
-        this.#sawResult ||= head === RESULT_STREAM && frame.length > HEADER_BYTES;
+      for await (const { bytes, head } of piecesOf(output)) {
+        isFramed = head !== undefined;
+        this.#sawResult ||= head === RESULT_STREAM && bytes.length > HEADER_BYTES;
         this.#outputSincePing ||= head !== PING;
         this.#holdsOutput = true;
-        yield frame;
+        yield bytes;
         this.#holdsOutput = false;
       }
     } catch (error) {
+      if (!isFramed) throw error;
       failure = (error as Error).message;
     }
-    if (failure && !this.#sawResult) yield failureFrame(`podferry: the stream is cut short: ${failure}`);
+    if (failure && isFramed && !this.#sawResult) yield failureFrame(`podferry: the stream is cut short: ${failure}`);
   }
 
   /** The caller's frames. Its pings keep a quiet connection open, and are answered here while output is on its way. */
   async *toHost(input: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-    for await (const frame of framesOf(input)) {
-      const isPing = isCallersPing(frame);
+    for await (const piece of piecesOf(input)) {
+      const isPing = isCallersPing(piece);
       const isBusy = this.#outputSincePing || this.#holdsOutput;
       if (isPing) this.#outputSincePing = false;
-      if (isPing && isBusy) this.#caller.answer(frame);
-      else yield frame;
+      if (isPing && isBusy) this.#caller.answer(piece.bytes);
+      else yield piece.bytes;
     }
   }
 }
 
 /** A client's own pings have odd numbers. The others answer the server's. */
-function isCallersPing(frame: Buffer): boolean {
-  return frame.readUInt32BE() === PING && (frame.at(-1) ?? 0) % 2 === 1;
+function isCallersPing({ bytes, head }: Piece): boolean {
+  return head === PING && (bytes.at(-1) ?? 0) % 2 === 1;
 }
 
 /** A frame that never becomes whole is left out, so that another can take its place. */
-async function* framesOf(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+async function* piecesOf(chunks: AsyncIterable<Buffer>): AsyncGenerator<Piece> {
   let rest: Buffer = Buffer.alloc(0);
+  let isFramed = true;
   for await (const chunk of chunks) {
     rest = rest.length > 0 ? Buffer.concat([rest, chunk]) : chunk;
-    while (rest.length >= HEADER_BYTES) {
-      const length = HEADER_BYTES + rest.readUIntBE(5, 3);
+    while (rest.length > 0) {
+      isFramed &&= mayBeginFrame(rest);
+      const length = isFramed ? frameLength(rest) : rest.length;
       if (rest.length < length) break;
-      yield rest.subarray(0, length);
+      yield { bytes: rest.subarray(0, length), head: isFramed ? rest.readUInt32BE() : undefined };
       rest = rest.subarray(length);
     }
   }
+}
+
+function mayBeginFrame(bytes: Buffer): boolean {
+  return FRAME_STARTS.some((start) => start.startsWith(bytes.toString("hex", 0, start.length / 2)));
+}
+
+/** As far as it is known yet. */
+function frameLength(bytes: Buffer): number {
+  return HEADER_BYTES + (bytes.length < HEADER_BYTES ? 0 : bytes.readUIntBE(5, 3));
 }
 
 function failureFrame(message: string): Buffer {
