@@ -1,11 +1,11 @@
 import type { KubeClient } from "../../shared/kube/mod.ts";
 import { LABEL, type LinkConfig, messageOf, NODE, POD, type Pod } from "../../shared/model/mod.ts";
-import { briefly } from "../inspect/mod.ts";
+import { briefly, kubeletEndpointOf } from "../inspect/mod.ts";
 import { type Finding, failed, ok, type Setup, warning } from "./finding.ts";
 
 /** Fetches the end of one pod's log as kubectl would, which tries every step from the tenant to the host's kubelet. */
 export async function realLog(link: LinkConfig, { vantage }: Setup): Promise<Finding[]> {
-  const kubelet = vantage.config.clusters[link.tenant]?.kubelet;
+  const kubelet = await kubeletEndpointOf(vantage, link);
   if (!kubelet || !vantage.sees(link.tenant)) return [];
   const tenant = vantage.client(link.tenant);
   const pod = await runningPod(tenant, link);
@@ -17,7 +17,7 @@ export async function realLog(link: LinkConfig, { vantage }: Setup): Promise<Fin
     await tenant.request("GET", `/api/v1/namespaces/${namespace}/pods/${name}/log?${query}`, briefly());
     return [ok(`kubectl logs works: it fetched the log of ${namespace}/${name}`)];
   } catch (error) {
-    const fix = fixFor(messageOf(error), link, `${kubelet.advertise}:${kubelet.listen.port}`);
+    const fix = fixFor(messageOf(error), link, `${kubelet.address}:${kubelet.port}`);
     return [failed(`the log of ${namespace}/${name} cannot be fetched: ${messageOf(error)}`, fix)];
   }
 }
@@ -41,6 +41,7 @@ function fixFor(message: string, { tenant, host }: LinkConfig, address: string):
   if (message.includes(`${host} answered podferry`)) {
     return `see that kubectl logs works on ${host} itself, and apply "podferry rbac --cluster ${host} --kubelet" there`;
   }
+  if (message.includes('"pods/log"')) return `apply what "podferry rbac --cluster ${tenant} --kubelet" prints`;
   if (/x509|certificate/.test(message)) {
     return `give clusters.${tenant}.kubelet.tls a certificate that ${tenant}'s API server trusts`;
   }

@@ -18,7 +18,8 @@ export default defineCommand({
     const [format, name] = [OUTPUT.read(flags.output), podName(text)];
     const { traces, caveats } = await gatherTraces(new Vantage(configFrom(flags), flags), name, signal);
     if (traces.length === 0) {
-      const absence = `found no pod ${keyOf(name)}, now or in the history: give its namespace and name in the tenant`;
+      const where = caveats.length > 0 ? "in what could be read" : "now or in the history";
+      const absence = `found no pod ${keyOf(name)} ${where}: give its namespace and name in the tenant`;
       throw new Error([absence, ...caveats].join("\n"));
     }
     const warnings = caveats.map((caveat) => paint("yellow", caveat));

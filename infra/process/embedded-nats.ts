@@ -76,9 +76,11 @@ async function start(program: string, folder: string, access: Access, log: Logge
   });
 }
 
+/** Without a file it goes by `--tenant` and `--host` alone, which are all that the other commands are given. */
 function folderOf({ file, clusters }: Config): string {
   const state = process.env.XDG_STATE_HOME || join(homedir(), ".local", "state");
-  return join(state, "podferry", digest(file ?? JSON.stringify(clusters), 12));
+  const contexts = Object.values(clusters).map(({ name, context }) => [name, context]);
+  return join(state, "podferry", digest(file ?? JSON.stringify(contexts), 12));
 }
 
 function urlOf({ port, password }: Access): string {

@@ -12,7 +12,7 @@ import {
   tenantTerms,
   type World,
 } from "../../shared/runtime/mod.ts";
-import { heartbeatsOf, identityOf, type Vantage } from "../inspect/mod.ts";
+import { heartbeatsOf, identityOf, kubeletEndpointOf, type Vantage } from "../inspect/mod.ts";
 import { readingLive } from "./reading-live.ts";
 import { tellingEmits, tellingWrites, type WriteListener } from "./writes.ts";
 
@@ -97,8 +97,8 @@ export class Present {
     ]);
     const problem = identityProblem(link, { tenant, host });
     if (problem) throw new Error(problem);
-    const { kubelet } = this.#vantage.config.clusters[link.tenant] ?? {};
-    this.#links.set(link.name, agreedLink(link, { tenant, host }, kubelet));
+    const kubelet = await kubeletEndpointOf(this.#vantage, link);
+    this.#links.set(link.name, { ...agreedLink(link, { tenant, host }), ...(kubelet && { kubelet }) });
   }
 
   /** The side's heartbeat, or what its bridge would say if it ran. */

@@ -53,7 +53,8 @@ export async function gatherTraces(vantage: Vantage, name: PodName, signal: Abor
   const traces: Trace[] = [];
   for (const present of presents) {
     const trace = traceOf(name, present, events);
-    if (trace.steps.length === 0) caveats.push(...present.unasked.values());
+    if (trace.steps.length === 0)
+      caveats.push(...[...present.unasked].map(([cluster, why]) => `cluster ${cluster}: ${why}`));
     else traces.push({ ...trace, troubles: bus ? await troublesOf(bus, vantage, present, trace.pod, signal) : [] });
   }
   await bus?.close();

@@ -190,4 +190,12 @@ test("without the setting it says once how to turn it on, and --kubelet does", a
     .poll(async () => (await s.mirror())?.status?.daemonEndpoints, POLL)
     .toEqual({ kubeletEndpoint: { Port: port } });
   await expect.poll(() => answerTo(port, "/healthz", {}), POLL).toMatch(/^401 /);
+
+  // The other commands are not given the flag, and this scene's role was made without it.
+  await s.launch("app");
+  expect((await s.cli("check")).stdout).toContain(`podferry rbac --cluster ${s.tenant.name} --kubelet`);
+  expect(await s.cli("replay", "node-mirror", "--apply")).toMatchObject({
+    code: 0,
+    stdout: expect.not.stringMatching(/daemonEndpoints|resource-metrics-path/),
+  });
 });
