@@ -3,8 +3,9 @@ import { KubeClient, UnreachableError } from "../../shared/kube/mod.ts";
 import { ANNOTATION, keyOf, messageOf, NODE, type Side, UsageError } from "../../shared/model/mod.ts";
 import { isDnsLabel } from "../../shared/model/name-syntax.ts";
 import { unknownWord } from "../../shared/model/spelling.ts";
-import { counted, hostRemnants, type Remnant, remove, tenantRemnants } from "../down/mod.ts";
+import { hostRemnants, type Remnant, remove, tenantRemnants } from "../down/mod.ts";
 import { printable } from "../process/printable.ts";
+import { counted } from "../terminal/mod.ts";
 import { defineCommand } from "./command.ts";
 import { CONFIG_OPTIONS, configFrom } from "./config-options.ts";
 

@@ -10,8 +10,9 @@ import {
   POD,
   POD_SECURITY_LABEL,
 } from "../../shared/model/mod.ts";
+import { counted } from "../terminal/mod.ts";
 import { deletableKinds } from "./deletable-kinds.ts";
-import { counted, type Remnant } from "./remnant.ts";
+import type { Remnant } from "./remnant.ts";
 
 /** Others put the tenant's label on these: the host's owner on nodes, and Kubernetes on a Service's endpoints. */
 const NOT_SOUGHT = ["Namespace", "Node", "Endpoints", "EndpointSlice"];

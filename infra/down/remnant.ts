@@ -16,7 +16,3 @@ export async function remove({ cluster, object, release }: Remnant): Promise<voi
   if (release) await cluster.patch(object, release, { discard: true });
   else if (!deletionTimestamp) await cluster.delete(object, { uid });
 }
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}

@@ -1,6 +1,7 @@
 import type { KubeClient } from "../../shared/kube/mod.ts";
 import { isFinished, LABEL, NODE, POD } from "../../shared/model/mod.ts";
-import { counted, type Remnant } from "./remnant.ts";
+import { counted } from "../terminal/mod.ts";
+import type { Remnant } from "./remnant.ts";
 
 /** A host's mirrors. Kubernetes removes their leases and their pods once they are gone. */
 export async function tenantRemnants(cluster: KubeClient, host: string): Promise<Remnant[]> {

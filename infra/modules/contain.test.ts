@@ -1,10 +1,10 @@
 import { expect, test, vi } from "vitest";
 import { CONFIG_MAP, type Context, POD, type SyncFunction } from "../../shared/sdk/mod.ts";
 import { createHarness } from "../../shared/testing/mod.ts";
-import { contain, LOOP, MOST_WRITES } from "./contain.ts";
+import { contain, LOOP, MOST_WRITES, SLOW_MS } from "./contain.ts";
 
 // The clock stands still, so that a slow machine counts as many calls as a fast one.
-vi.useFakeTimers({ toFake: ["performance"] });
+vi.useFakeTimers({ toFake: ["performance", "setTimeout", "clearTimeout"] });
 
 const pod = { ...POD, metadata: { namespace: "a", name: "b" } };
 const note = { ...CONFIG_MAP, metadata: pod.metadata };
@@ -19,6 +19,11 @@ test("a call that writes without end fails", async () => {
     for (;;) await target.apply(note);
   });
   await expect(harness.change("tenant", pod)).rejects.toThrow(`more than ${MOST_WRITES} writes`);
+});
+
+test("a slow call is logged before its time is up", async () => {
+  const harness = writing(async () => void vi.advanceTimersByTime(SLOW_MS));
+  expect(JSON.stringify((await harness.change("tenant", pod)).logs)).toContain("does it hang?");
 });
 
 test.each([

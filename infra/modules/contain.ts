@@ -1,14 +1,15 @@
 import pLimit from "p-limit";
-import type { Context, Reader, SyncFunction } from "../../shared/sdk/mod.ts";
+import type { Context, Outcome, Reader, SyncFunction } from "../../shared/sdk/mod.ts";
 
 /** An API server queues all of podferry's requests together, the built-ins' too. */
 const MOST_AT_ONCE = 8;
 export const MOST_WRITES = 1000;
 export const LOOP = { calls: 200, withinMs: 10_000 } as const;
+export const SLOW_MS = 10_000;
 
 /**
  * Keeps a user's function from taking what others need. Its reads and writes queue behind each other only, a call
- * that writes without end fails, and so does a key that keeps waking itself.
+ * that writes without end fails, and so does a key that keeps waking itself. A slow call is logged.
  */
 export function contain(definition: SyncFunction): SyncFunction {
   const limit = pLimit(MOST_AT_ONCE);
@@ -57,5 +58,15 @@ export function contain(definition: SyncFunction): SyncFunction {
       retract: (kind, name) => write(() => context.retract(kind, name)),
     };
   };
-  return { ...definition, handle: (event, context) => definition.handle(event, narrowed(context)) };
+  return {
+    ...definition,
+    async handle(event, context): Promise<Outcome> {
+      const slow = setTimeout(() => context.log.warn(`a call has run for ${SLOW_MS / 1000} s: does it hang?`), SLOW_MS);
+      try {
+        return await definition.handle(event, narrowed(context));
+      } finally {
+        clearTimeout(slow);
+      }
+    },
+  };
 }

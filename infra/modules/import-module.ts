@@ -42,7 +42,11 @@ export async function importModule(file: string): Promise<ImportedModule> {
       outfile: "compiled.mjs",
       sourcemap: "external",
       sourcesContent: false,
-      define: { "import.meta.url": url },
+      define: {
+        "import.meta.url": url,
+        "import.meta.filename": JSON.stringify(file),
+        "import.meta.dirname": JSON.stringify(folder),
+      },
       plugins: [ownSdk],
     },
     url,

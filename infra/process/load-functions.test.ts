@@ -30,12 +30,19 @@ test("a module imports podferry with nothing installed, and a change in what it 
   write("audit/side.ts", 'export const side = "tenant";');
   const first = await loadFunction(file, undefined);
   expect(first).toMatchObject({ name: "audit", definition: { on: [{ side: "tenant", kind: "Pod" }] } });
-  expect((await loadFunction(file, undefined)).version).toBe(first.version);
+  expect((await loadFunction(dirname(file), undefined)).version).toBe(first.version);
 
   write("audit/side.ts", 'export const side = "host";');
   const second = await loadFunction(file, undefined);
   expect(second.definition.on[0]?.side).toBe("host");
   expect(second.version).not.toBe(first.version);
+});
+
+test("a module knows where it is", async () => {
+  const source = `export default { on: ${PODS}, keys: () => [import.meta.dirname, import.meta.filename], handle() {} };`;
+  const file = write("placed/mod.ts", source);
+  const { keys } = (await loadFunction(file, undefined)).definition;
+  expect(keys?.({} as never, undefined)).toEqual([dirname(file), file]);
 });
 
 test.each([

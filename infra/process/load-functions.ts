@@ -1,5 +1,5 @@
-import { readFileSync, statSync } from "node:fs";
-import { resolve } from "node:path";
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { functionNameOf } from "../../shared/config/function-name.ts";
 import type { Config, FunctionConfig } from "../../shared/config/mod.ts";
@@ -37,15 +37,16 @@ export async function loadFunctions(config: Config): Promise<LoadedFunction[]> {
 }
 
 /**
- * One function for a command: a built-in's name, a name in the config, or a module's path. It runs in this process
- * even if it has a `url`, unless that is all it has.
+ * One function for a command: a built-in's name, a name in the config or under `functions/`, or a module's path. It
+ * runs in this process even if it has a `url`, unless that is all it has.
  */
 export async function loadFunction(nameOrPath: string, config: Config | undefined): Promise<LoadedFunction> {
   const entries = config?.functions ?? [];
-  const module = resolve(nameOrPath);
-  const entry = entries.find(({ name }) => name === nameOrPath) ?? entries.find((each) => each.module === module);
+  const module = moduleAt(nameOrPath);
+  const named = entries.find(({ name }) => name === nameOrPath);
+  if (named || isBuiltIn(nameOrPath)) return loadEntry(named ?? { name: nameOrPath }, config);
+  const entry = entries.find((each) => each.module === module);
   if (entry) return loadEntry(entry, config);
-  if (isBuiltIn(nameOrPath)) return loadEntry({ name: nameOrPath }, config);
   if (/[./\\]/.test(nameOrPath) || statSync(module, { throwIfNoEntry: false })?.isFile()) {
     const words = functionNameOf(module)
       .toLowerCase()
@@ -54,6 +55,13 @@ export async function loadFunction(nameOrPath: string, config: Config | undefine
   }
   const known = new Set([...Object.keys(BUILT_INS), ...entries.map(({ name }) => name)]);
   throw new UsageError(`${unknownWord("function", nameOrPath, [...known])} (a module is given by its path)`);
+}
+
+/** A folder stands for its `mod.ts`, and a name for the module that `podferry new` writes under it. */
+function moduleAt(nameOrPath: string): string {
+  const path = resolve(nameOrPath);
+  if (statSync(path, { throwIfNoEntry: false })?.isFile()) return path;
+  return [join(path, "mod.ts"), resolve("functions", nameOrPath, "mod.ts")].find(existsSync) ?? path;
 }
 
 function isBuiltIn(name: string): boolean {

@@ -1,7 +1,7 @@
 import { Bus, BusUnavailable } from "../../shared/bus/mod.ts";
 import type { ClusterConfig, Config } from "../../shared/config/mod.ts";
 import { KubeClient } from "../../shared/kube/mod.ts";
-import { type CloudEvent, type Link, type Logger, messageOf, sameKind } from "../../shared/model/mod.ts";
+import { type CloudEvent, clusterOf, type Link, type Logger, messageOf, sameKind } from "../../shared/model/mod.ts";
 import { invoke } from "../../shared/runtime/context/invoke.ts";
 import type { World } from "../../shared/runtime/context/world.ts";
 import type { NamedFunction } from "../../shared/runtime/deployment.ts";
@@ -64,12 +64,13 @@ export class Dispatcher {
     await (await this.#bus?.catch(() => undefined))?.close();
   }
 
-  #postFor({ data, link, source }: CloudEvent): Post {
+  #postFor(event: CloudEvent): Post {
+    const { data, link } = event;
     const { name, definition } = this.#fn;
     if (!definition.on.some((trigger) => sameKind(trigger, data))) {
       throw new HttpError(422, `${name} takes no event about a ${data.apiVersion} ${data.kind}`);
     }
-    const cluster = source.slice("/clusters/".length);
+    const cluster = clusterOf(event);
     const atLinks = this.#posts.filter((post) =>
       link ? post.link?.name === link : post.link?.tenant === cluster || post.link?.host === cluster,
     );

@@ -24,6 +24,12 @@ const UNRULY = `export default {
   },
 };`;
 
+const STUCK = `export default {
+  on: [{ side: "tenant", apiVersion: "v1", kind: "Pod" }],
+  perLink: true,
+  handle: () => new Promise(() => {}),
+};`;
+
 test("the examples work, beside a function that hangs and one that is down", async ({ scene, expect }) => {
   const s = await scene();
   const { workspace, tenant, namespace } = s;
@@ -35,6 +41,7 @@ test("the examples work, beside a function that hangs and one that is down", asy
     { ...subscriber, url: `http://127.0.0.1:${pythonPort}` },
     { module: workspace.write("alarm.ts", ALARM) },
     { module: workspace.write("unruly.ts", UNRULY), timeout: "1s" },
+    { module: workspace.write("stuck.ts", STUCK), timeout: "10m" },
     { name: "dead", url: `http://127.0.0.1:${deadPort}`, on: subscriber?.on },
   ];
   s.writeConfig({ config: { functions, links: [s.link(), s.link({ host: s.spare.name })] } });
@@ -69,4 +76,7 @@ test("the examples work, beside a function that hangs and one that is down", asy
   await tenant.delete(widget);
   await until("neither has it", async () => (await colours()).every((colour) => colour === undefined));
   await tenant.delete(crd);
+
+  up.signal("SIGTERM");
+  expect((await up.exited).code, "a call that hangs does not keep it from stopping").toBe(0);
 });

@@ -10,6 +10,7 @@ test("a new function's test passes at once in an empty folder, and can fail", as
     stdout: expect.stringMatching(/pass 2/),
   });
   expect((await workspace.podferry(["new", "image-list"]).exited).code).toBe(2);
+  expect((await workspace.podferry(["build", "image-list", "--target", "deno", "--out", "out"]).exited).code).toBe(0);
 
   appendFileSync(join(workspace.folder, "functions/image-list/mod.test.ts"), 'test("no", () => assert.fail());\n');
   expect((await workspace.podferry(["test"]).exited).code).toBe(1);

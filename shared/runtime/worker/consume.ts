@@ -1,6 +1,10 @@
+import { pause } from "../../async/mod.ts";
 import { ask, type Consumer, type Delivery, ensureConsumer, pull, type Revision, SUBSCRIBE } from "../../bus/mod.ts";
 import type { Site } from "../site.ts";
 import type { Worker } from "./worker.ts";
+
+/** A link's next run, and the process's exit, wait for its functions. One that hangs must not hold up the others. */
+const STOP_PATIENCE_MS = 5000;
 
 /** Feeds a worker from its consumers until the signal aborts. A `revision` that is new to them wakes every key. */
 export async function consume(
@@ -35,6 +39,7 @@ export async function consume(
   worker.onCall = site.listenTo?.(worker);
   site.workers.add(worker);
   await Promise.all(consumers.map(follow));
-  await worker.stop();
+  const stopped = new AbortController();
+  await Promise.race([worker.stop().then(() => stopped.abort()), pause(STOP_PATIENCE_MS, stopped.signal)]);
   site.workers.delete(worker);
 }
