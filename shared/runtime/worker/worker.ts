@@ -81,7 +81,9 @@ export class Worker {
     const began = performance.now();
     let delayMs: number | undefined;
     try {
-      const outcome = await this.#call(key, current);
+      // Of two events, one may have been superseded before the other came, or be from before the stream was remade.
+      const causes = batch.length === 1 ? batch.filter(({ isFresh }) => isFresh) : [];
+      const outcome = await this.#call(key, current.at(-1) as WakeUp, causes);
       this.#tell(outcome && "waitingFor" in outcome ? "waiting" : "done", began, current);
       delayMs = this.#delayAfter(key, outcome);
     } catch (error) {
@@ -95,10 +97,8 @@ export class Worker {
     }
   }
 
-  async #call(key: string, wakeUps: WakeUp[]): Promise<Outcome> {
-    let { lane, stored, event } = wakeUps.at(-1) as WakeUp;
-    // Of two events, one may have been superseded before the other came, and its successor handled by another replica.
-    for (let causes: Cause[] = wakeUps.filter(({ isFresh }) => isFresh && wakeUps.length === 1); ; causes = []) {
+  async #call(key: string, { lane, stored, event }: WakeUp, causes: Cause[]): Promise<Outcome> {
+    for (; ; causes = []) {
       const { outcome, isOrderSensitive } = await invoke(this.world, key, this.#forPost(event), causes);
       if (!isOrderSensitive || this.#wantsEvery) return outcome;
       // A faster replica may have handled a newer event before this call ended, and this call must not be the last.
