@@ -1,4 +1,5 @@
 import { connect } from "nats";
+import { isReady, type Pod } from "../../shared/model/mod.ts";
 import { startNatsCluster, test, until } from "../support/mod.ts";
 import { accountsFor, passwordOf, startSite } from "./sites.ts";
 
@@ -27,16 +28,17 @@ test.concurrent("three servers with accounts keep replicated streams, and pods f
   expect((await s.hostPodOf(first))?.metadata.uid).toBe(hostPod?.metadata.uid);
 });
 
-test.concurrent("podferry starts while one of three servers is down, and replicates when it is back", async ({
-  scene,
-  workspace,
-}) => {
+test.concurrent("podferry starts while one of three servers is down, and replicates when it is back", {
+  timeout: 240_000,
+}, async ({ scene, workspace }) => {
   const s = await scene();
   const servers = await startNatsCluster(workspace);
   await servers[0]?.stop();
   s.writeConfig({ config: { nats: { url: servers.map(({ url }) => url) } } });
   s.up();
-  await s.launch("app");
+  await s.submit("app");
+  // Until NATS gives the server up, it may pick it to lead a new stream or consumer, and each then waits for an election.
+  await until("app is Ready", async () => isReady((await s.tenantPod("app")) as Pod), 150_000);
 
   await servers[0]?.start();
   const connection = await connect({ servers: servers[1]?.url });
