@@ -24,8 +24,8 @@ import { refuseHostStorage } from "./volumes.ts";
 
 /** A replica that was frozen for longer may be about to start a pod that has since run and gone. */
 const FRESH_MS = 5000;
-/** A pod that was bound so lately can hardly have run and gone, so its creation costs the tenant no read. */
-const YOUNG_MS = 10_000;
+/** How far the tenant's clock may be ahead of the host side's. */
+const SKEW_MS = 5000;
 
 /** Makes the host pod, or tells the tenant why not. `began` is when the host was seen to have none. */
 export async function create(tenantPod: Pod, began: Date, context: LinkContext): Promise<Outcome> {
@@ -56,10 +56,16 @@ async function attempt(tenantPod: Pod, began: Date, context: LinkContext): Promi
   if (!node) return { waitingFor: "its node and its namespace" };
   const pod = withOwnPatch(tenantPod, link);
   refuseHostStorage(pod.spec, link.pods);
-  const [home, waitingFor] = await Promise.all([target.namespace(namespace), awaitedCopy(pod, context)]);
+  const [home, waitingFor, isFirst] = await Promise.all([
+    target.namespace(namespace),
+    awaitedCopy(pod, context),
+    isSurelyFirst(tenantPod, context),
+  ]);
   if (waitingFor) return { waitingFor };
 
-  if (await hasHadItsTurn(tenantPod, context)) return { waitingFor: `the bus to catch up with ${link.tenant}` };
+  if (!isFirst && (await hasHadItsTurn(tenantPod, context))) {
+    return { waitingFor: `the bus to catch up with ${link.tenant}` };
+  }
   if (context.now.getTime() - began.getTime() > FRESH_MS) return { againInMs: 0 };
   const { metadata, spec } = withRecord(hostPodFor(pod, link, node));
   return target.create({
@@ -70,10 +76,15 @@ async function attempt(tenantPod: Pod, began: Date, context: LinkContext): Promi
   });
 }
 
-/** The pod's status is the lasting record that it ran. The bus may show an older one, and have lost the host pod's end. */
-async function hasHadItsTurn(pod: Pod, { tenant, now }: LinkContext): Promise<boolean> {
+/** If the bus has forgotten no host pod since this pod was bound, its creation costs the tenant no read. */
+async function isSurelyFirst(pod: Pod, { host }: LinkContext): Promise<boolean> {
   const boundAt = conditionOf(pod, "PodScheduled")?.lastTransitionTime ?? pod.metadata.creationTimestamp ?? "";
-  if (Math.abs(now.getTime() - Date.parse(boundAt)) < YOUNG_MS) return false;
+  const since = await host.remembersSince(POD);
+  return since !== undefined && since.getTime() + SKEW_MS < Date.parse(boundAt);
+}
+
+/** The pod's status is the lasting record that it ran. The bus may show an older one. */
+async function hasHadItsTurn(pod: Pod, { tenant }: LinkContext): Promise<boolean> {
   const { object: live } = await tenant.get(POD, pod.metadata, { from: "live" });
   return !live || live.metadata.uid !== pod.metadata.uid || wasSeen(live);
 }

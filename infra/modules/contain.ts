@@ -29,6 +29,7 @@ export function contain(definition: SyncFunction): SyncFunction {
   const queued = (reader: Reader): Reader => ({
     get: (...args) => limit(() => reader.get(...args)),
     list: (...args) => limit(() => reader.list(...args)),
+    remembersSince: (kind) => limit(() => reader.remembersSince(kind)),
   });
 
   const narrowed = (context: Context): Context => {

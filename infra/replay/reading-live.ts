@@ -41,6 +41,7 @@ export function readingLive(post: Post, state: (lane: Lane) => State): SyncFunct
         }
         return objects;
       },
+      remembersSince: (kind) => reader.remembersSince(kind),
     };
   };
   const redirect = (context: Context): Context => ({

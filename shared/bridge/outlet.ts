@@ -111,7 +111,7 @@ export class Outlet {
 
   async markListed(kind: Kind): Promise<void> {
     await this.#queue.started;
-    await this.#insist(() => this.#stream.mark(listedSlot(kind), "complete"));
+    await this.#insist(() => this.#stream.mark(listedSlot(kind), String(Date.now())));
   }
 
   /** Returns whether it removed anything that was no event. */

@@ -78,6 +78,12 @@ export class StateStream implements State {
     return true;
   }
 
+  /** The list's marker is lost with the stream, so all since then is there, until tombstones grow too old. */
+  async remembersSince(kind: Kind): Promise<number | undefined> {
+    const listedAt = Number((await this.read(listedSlot(kind)))?.text);
+    return listedAt ? Math.max(listedAt, Date.now() - TOMBSTONE_LIFE_MS) : undefined;
+  }
+
   async put(slot: string, event: CloudEvent, fence: number): Promise<boolean> {
     return (await this.putText(slot, JSON.stringify(event), fence, isDeletion(event))) !== undefined;
   }

@@ -17,6 +17,8 @@ export interface State {
   scan(pattern: string): AsyncIterable<Stored>;
   /** Whether a missing slot of this kind means that there is no such object. */
   isListed(kind: Kind): Promise<boolean>;
+  /** Since when it has lost no tombstone of this kind, in epoch milliseconds. Unset if it cannot tell. */
+  remembersSince?(kind: Kind): Promise<number | undefined>;
   /** Stores the event if its slot is still at sequence `fence` (0: empty), and says whether it was. */
   put(slot: string, event: CloudEvent, fence: number): Promise<boolean>;
 }

@@ -64,7 +64,7 @@ export function slotsOf(kind: Kind, namespace?: string): string {
   return `${kindToken(kind)}.${namespace ? token(namespace) : "*"}.*`;
 }
 
-/** Present once the kind's list is complete. No object's slot begins with `_`. */
+/** Holds the time at which the kind's list was complete, in epoch milliseconds. No object's slot begins with `_`. */
 export function listedSlot(kind: Kind): string {
   return `_listed.${kindToken(kind)}`;
 }

@@ -87,6 +87,8 @@ export interface ListOptions<T> extends ReadOptions {
 export interface Reader {
   get<T extends KubeObject>(kind: Kind<T>, name: ObjectName, options?: ReadOptions): Promise<Found<T>>;
   list<T extends KubeObject>(kind: Kind<T>, options?: ListOptions<T>): Promise<T[]>;
+  /** State has the `last` of every object that it has held since this time. Unset if it can vouch for none. */
+  remembersSince(kind: Kind): Promise<Date | undefined>;
 }
 
 export interface TenantReader extends Reader {

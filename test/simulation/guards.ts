@@ -36,6 +36,11 @@ export const WITHOUT = {
     return { ...world, peer: peer && { ...peer, get } };
   },
 
+  "read before a create": (world: World): World => ({
+    ...world,
+    state: (lane) => Object.assign(world.state(lane), { remembersSince: async () => 0 }),
+  }),
+
   /** It is the bus that checks this one, for bridges and functions alike. */
   "publish fence": (world: World): World => world,
 };
@@ -47,5 +52,6 @@ export const PROVOKED_BY: Record<Guard, Action["does"][]> = {
   "UID precondition": ["replace pod"],
   "version precondition": ["restart container"],
   "confirming read": ["stall watches", "replace pod", "delete pod"],
+  "read before a create": ["stall watches", "force-delete host pod", "erase state"],
   "publish fence": ["relabel node"],
 };

@@ -32,7 +32,7 @@ export interface Violation {
 }
 
 /** The stated exception: a pod that has been known to run for less than this may be made again. */
-const BLIND_MS = 15_000;
+const BLIND_MS = 5000;
 const PHASE_RANKS: Record<string, number> = { Pending: 0, Running: 1, Succeeded: 2, Failed: 2 };
 
 /** Sees every change of both clusters as it is made, and holds podferry's to the invariants. */

@@ -61,9 +61,14 @@ export class SimulatedBus {
     this.#sequences.clear();
   }
 
-  /** A consumer that lags for as long as a tombstone lives is made anew, so only those that all have seen go. */
+  /**
+   * As if a tombstone's life had passed: the lists vouch for nothing before now. A consumer that lags for so long is
+   * made anew, so only the tombstones that all have seen go.
+   */
   expireTombstones(): void {
-    for (const [subject, { bytes, owed }] of this.#messages) {
+    for (const [subject, message] of this.#messages) {
+      const { bytes, owed } = message;
+      if (subject.includes("._listed.")) message.bytes = Buffer.from(String(Date.now()));
       if (owed.size > 0 || subject.includes("._")) continue;
       if (isDeletion(JSON.parse(Buffer.from(bytes).toString()))) this.#messages.delete(subject);
     }

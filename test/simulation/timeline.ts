@@ -52,21 +52,23 @@ export class Timeline {
   }
 
   /**
-   * Puts the process's timers, monotonic clock and chance on this timeline while `work` lasts. Since `run` never
+   * Puts the process's timers, clocks and chance on this timeline while `work` lasts. Since `run` never
    * returns to the event loop, nothing else sees that.
    */
   async govern<T>(work: () => Promise<T>): Promise<T> {
-    const [timers, { random }] = [{ setTimeout, clearTimeout }, Math];
+    const [timers, { random }, { now }] = [{ setTimeout, clearTimeout }, Math, Date];
     const timer = (run: () => void, delayMs = 0) => Object.assign(this.after(delayMs, run), { unref() {} });
     const cancel = (appointment?: Appointment) => appointment && Object.assign(appointment, { run: undefined });
     Object.assign(globalThis, { setTimeout: timer, clearTimeout: cancel });
     Math.random = () => this.random.next();
     performance.now = () => this.elapsed;
+    Date.now = () => BEGINNING + this.elapsed;
     try {
       return await work();
     } finally {
       Object.assign(globalThis, timers);
       Math.random = random;
+      Date.now = now;
       Reflect.deleteProperty(performance, "now");
     }
   }

@@ -60,6 +60,12 @@ export class SideReader implements TenantReader {
     return [...found.values()];
   }
 
+  async remembersSince(kind: Kind): Promise<Date | undefined> {
+    const { world } = this.#call;
+    const times = await Promise.all(this.#lanes(kind).map((lane) => world.state(lane).remembersSince?.(kind)));
+    return times.every((time) => time !== undefined) ? new Date(Math.max(...times)) : undefined;
+  }
+
   async tokens(pod: Pod): Promise<Record<string, IssuedToken>> {
     const { peer, post } = this.#call.world;
     if (!peer || post.side !== "host") throw new Error("tokens are for a function that runs on a link's host");
