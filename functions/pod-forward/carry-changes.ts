@@ -1,4 +1,4 @@
-import { asRefusal, type Pod, tryEach, withOwnPatch } from "../../shared/model/mod.ts";
+import { asRefusal, hasStatus, type Pod, REASON, Refusal, tryEach, withOwnPatch } from "../../shared/model/mod.ts";
 import type { LinkContext, Outcome } from "../../shared/sdk/mod.ts";
 import { type Change, changesFor, together } from "./changes.ts";
 import { controlledBy, hasController } from "./controller.ts";
@@ -19,7 +19,11 @@ export async function carryChanges(tenantPod: Pod, seen: Pod, context: LinkConte
     waitingFor ||= awaited;
     if (awaited) return;
     // A subresource takes no annotation, so its change is recorded afterwards.
-    if (subresource) hostPod = await target.patch(hostPod, patch, { type: "strategic", subresource });
+    if (subresource) {
+      hostPod = await target.patch(hostPod, patch, { type: "strategic", subresource }).catch((error) => {
+        throw subresource === "resize" && isUnserved(error) ? cannotResize(link.host) : error;
+      });
+    }
     if (!record) return;
     hostPod = await target.patch(hostPod, recording(hostPod, record, subresource ? {} : patch), { type: "strategic" });
   };
@@ -38,6 +42,15 @@ export async function carryChanges(tenantPod: Pod, seen: Pod, context: LinkConte
   };
   await tryEach([makeMarks, followAdoption, () => makeEach(changes.filter(({ patch }) => !patch.metadata))]);
   return waitingFor ? { waitingFor } : undefined;
+}
+
+/** For a pod that is gone, the answer names the pod. */
+function isUnserved(error: unknown): boolean {
+  return hasStatus(error, 404) && error.message.includes("could not find the requested resource");
+}
+
+function cannotResize(host: string): Refusal {
+  return new Refusal(REASON.changeRefused, `${host} cannot resize a running pod: that takes Kubernetes 1.33 or later`);
 }
 
 /** What the rest of the pod names may be long gone, and must not keep a debugger out. */

@@ -56,6 +56,8 @@ test("a webhook's and a LimitRange's changes are neither undone nor fought", asy
 
     const resize = (cpu: string) => tenant.patch(pod, app(sized(cpu)), { type: "strategic", subresource: "resize" });
     await resize("600m");
+    const { minor } = await host.request<{ minor: string }>("GET", "/version");
+    if (Number(minor) < 33) return hasEvent(scene, pod, "HostRefusedChange", /takes Kubernetes 1\.33/);
     await hasEvent(scene, pod, "HostRefusedChange", /500m/);
     const labels = { track: "canary", stage: "late" };
     await tenant.patch(pod, { metadata: { labels }, ...app({ image: "example.test/app:2" }) }, { type: "strategic" });
