@@ -1,4 +1,4 @@
-import { type Container, isIpAddress, type Pod, type PodSpec } from "../../shared/model/mod.ts";
+import { type Container, isIpAddress, memoized, type Pod, type PodSpec } from "../../shared/model/mod.ts";
 import { tenantValue } from "./downward.ts";
 import { onHost } from "./volumes.ts";
 
@@ -45,7 +45,7 @@ export function withApiAlias(aliases: PodSpec["hostAliases"], apiServer: string)
   return [...(aliases ?? []), { ip: host, hostnames }];
 }
 
-function addressOf(url: string): { host: string; bracketed: string; port: string } {
+const addressOf = memoized((url) => {
   const { hostname, port } = new URL(url);
   return { host: hostname.replace(/^\[|\]$/g, ""), bracketed: hostname, port: port || "443" };
-}
+});

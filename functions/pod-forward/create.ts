@@ -29,13 +29,10 @@ const SKEW_MS = 5000;
 
 /** Makes the host pod, or tells the tenant why not. `began` is when the host was seen to have none. */
 export async function create(tenantPod: Pod, began: Date, context: LinkContext): Promise<Outcome> {
-  const { link, host, retract } = context;
+  const { link, retract } = context;
   try {
-    const [verdict, outcome] = await Promise.all([
-      host.get(POD_VERDICT, tenantPod.metadata),
-      attempt(tenantPod, began, context),
-    ]);
-    if (verdict.object && !outcome) await retract(POD_VERDICT, tenantPod.metadata);
+    const outcome = await attempt(tenantPod, began, context);
+    if (tenantPod.status?.reason && !outcome) await retract(POD_VERDICT, tenantPod.metadata);
     return outcome;
   } catch (error) {
     const refusal = asRefusal(error, link.host) ?? (await clash(error, tenantPod, context));

@@ -18,7 +18,7 @@ import { downwardAnnotations } from "./downward.ts";
 import { hostVolume } from "./volumes.ts";
 
 /** The tenant's scheduler has already decided these, or the host cannot resolve them. */
-const DROPPED = [
+const DROPPED = new Set([
   "affinity",
   "nodeName",
   "nodeSelector",
@@ -32,8 +32,7 @@ const DROPPED = [
   "serviceAccountName",
   "topologySpreadConstraints",
   "workloadRef",
-];
-const WITHOUT_DROPPED = Object.fromEntries(DROPPED.map((field) => [field, undefined]));
+]);
 
 /** The host pod for a tenant pod that its own patch is already in. The spec is copied, so that newer fields pass. */
 export function hostPodFor(pod: Pod, link: Link, node: string): Pod {
@@ -56,9 +55,8 @@ function isTenantsToSet(key: string): boolean {
 function corrected(pod: Pod, { apiServer, pods }: Link): PodSpec {
   const { spec } = pod;
   const { tolerations = [] } = spec;
-  return {
-    ...spec,
-    ...WITHOUT_DROPPED,
+  const kept = Object.fromEntries(Object.entries(spec).filter(([field]) => !DROPPED.has(field)));
+  return Object.assign(kept, {
     automountServiceAccountToken: false,
     containers: spec.containers.map((each) => hostContainer(each, pod, apiServer)),
     initContainers: spec.initContainers?.map((each) => hostContainer(each, pod, apiServer)),
@@ -69,7 +67,7 @@ function corrected(pod: Pod, { apiServer, pods }: Link): PodSpec {
       ...tolerations,
       ...pods.tolerations.filter((added) => !tolerations.some((own) => sameJson(own, added))),
     ],
-  };
+  });
 }
 
 function withLinkPatch(pod: Pod, { pods }: Link): Pod {

@@ -27,7 +27,8 @@ export function contain(definition: SyncFunction): SyncFunction {
     throw new Error(`it wrote for this key ${LOOP.calls} times in ${LOOP.withinMs / 1000} s: does it wake itself?`);
   };
   const queued = (reader: Reader): Reader => ({
-    get: (...args) => limit(() => reader.get(...args)),
+    // Calls may share a read, and must not see what another has made of it.
+    get: (...args) => limit(() => reader.get(...args)).then(structuredClone),
     list: (...args) => limit(() => reader.list(...args)),
     remembersSince: (kind) => limit(() => reader.remembersSince(kind)),
   });

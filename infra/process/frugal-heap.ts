@@ -2,8 +2,8 @@ import { setFlagsFromString } from "node:v8";
 
 /**
  * On a large machine, V8 lets the heap grow to four times what is live before it collects. A syncer's live heap is
- * small and steady, so collecting sooner costs little, and its memory then follows its pods and not its traffic.
+ * small and steady, so collecting at twice that costs little, and its memory then follows its pods and not its traffic.
  */
 export function keepHeapFrugal(): void {
-  setFlagsFromString("--heap-growing-percent=30");
+  setFlagsFromString("--heap-growing-percent=100");
 }

@@ -71,14 +71,14 @@ export class Stock {
   /** Addresses everything by a new plan. */
   replan(plan: BridgePlan): void {
     this.router.plan = plan;
-    this.#usage.links = plan.ends.filter(({ side }) => side === "host").length;
+    this.#usage.lendTo(plan.ends.filter(({ side }) => side === "host").map(({ link }) => link.tenant));
     const lanes = plan.ends.filter(({ side }) => side === "tenant").map(({ lane }) => lane);
     for (const id of this.#needs.keys()) if (!lanes.some((lane) => lane.id === id)) this.#needs.delete(id);
     const itemsOf = (kind: Kind) => this.#shelfOf(kind)?.items ?? new Map();
     for (const lane of lanes) {
       if (!this.#needs.has(lane.id)) this.#needs.set(lane.id, new Needs(lane, this.#outlets, itemsOf));
     }
-    for (const shelf of [...this.#shelves.values(), this.#usage.shelf]) shelf.readdress();
+    for (const shelf of this.#shelves.values()) shelf.readdress();
     this.startDerived();
   }
 
@@ -96,7 +96,7 @@ export class Stock {
   }
 
   get #isHost(): boolean {
-    return this.#usage.links > 0;
+    return this.#usage.hasTenants;
   }
 
   #shelfOf(kind: Kind): Shelf | undefined {

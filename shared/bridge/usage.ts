@@ -24,8 +24,7 @@ const LONGEST_QUIET_MS = 20_000;
 /** Sums what the unfinished pods on each node request. Other people's pods reach the bus only as these sums. */
 export class Usage {
   readonly shelf: Shelf<NodeUsage>;
-  /** How many links the host has. */
-  links = 0;
+  #tenants: string[] = [];
   readonly #claims = new Map<string, Claim>();
   readonly #sums = new Map<string, Map<string, Resources>>();
   /** The nodes that were published just now, with whether they have changed since. */
@@ -33,6 +32,16 @@ export class Usage {
 
   constructor(shelf: Shelf<NodeUsage>) {
     this.shelf = shelf;
+  }
+
+  get hasTenants(): boolean {
+    return this.#tenants.length > 0;
+  }
+
+  /** Names the tenants that the host lends to. */
+  lendTo(tenants: string[]): void {
+    this.#tenants = tenants;
+    if (this.shelf.isComplete) this.#publishAll();
   }
 
   track(key: string, pod: Pod | undefined): void {
@@ -43,14 +52,20 @@ export class Usage {
     if (before) this.#book(before, subtractResources);
     if (claim) this.#book(claim, addResources);
     if (!this.shelf.isComplete) return;
-    for (const node of new Set([before?.node, claim?.node])) if (node) this.#publishSoon(node);
+    // A tenant's own pods take nothing from its mirrors, so they are news only where there is another tenant.
+    const news = [before, claim].filter((each) => this.#tenants.some((tenant) => each && tenant !== each.tenant));
+    for (const node of new Set(news.map((each) => each?.node))) if (node) this.#publishSoon(node);
   }
 
   /** The pods' list is complete, so the sums are right from now on. */
   start(): void {
     if (this.shelf.isComplete) return;
-    for (const node of this.#sums.keys()) this.#publish(node);
+    this.#publishAll();
     this.shelf.complete();
+  }
+
+  #publishAll(): void {
+    for (const node of new Set([...this.#sums.keys(), ...this.shelf.items.keys()])) this.#publish(node);
   }
 
   #book({ node, tenant, requests }: Claim, combine: (sum: Resources, requests: Resources) => Resources): void {
@@ -76,7 +91,7 @@ export class Usage {
         this.#quiet.delete(node);
         if (changed) this.#publishSoon(node);
       },
-      Math.min(Math.max(1, this.links - 1) * QUIET_PER_MIRROR_MS, LONGEST_QUIET_MS),
+      Math.min(Math.max(1, this.#tenants.length - 1) * QUIET_PER_MIRROR_MS, LONGEST_QUIET_MS),
     ).unref();
   }
 

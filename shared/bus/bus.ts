@@ -1,4 +1,4 @@
-import { setTimeout } from "node:timers/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { createInbox, Events, type Msg, type NatsConnection, type PublishOptions } from "nats";
 import { pause } from "../async/mod.ts";
 import type { NatsConfig } from "../config/mod.ts";
@@ -22,6 +22,8 @@ interface Pending {
 
 const REQUEST_TIMEOUT_MS = 5000;
 const NO_RESPONDERS = 503;
+/** After a write of this many messages, the next waits to gather more. Under load, fewer wake-ups save CPU all round. */
+const BUSY = { messages: 16, waitMs: 15 } as const;
 
 /** The process's one connection to NATS. */
 export class Bus {
@@ -36,6 +38,7 @@ export class Bus {
   #serial = 0;
   // What one turn of the event loop publishes goes out in one write.
   #outbox: [subject: string, payload: Uint8Array, options?: PublishOptions][] = [];
+  #isBusy = false;
 
   /** Connects, or fails with a `BusUnavailable` that says why. */
   static async connect(config: NatsConfig, log: Logger): Promise<Bus> {
@@ -76,7 +79,9 @@ export class Bus {
   /** Sends without waiting. While NATS is out of reach, the message is lost. */
   publish(subject: string, payload: Payload = "", options?: PublishOptions): void {
     const bytes = typeof payload === "string" ? Buffer.from(payload) : payload;
-    if (this.#outbox.push([subject, bytes, options]) === 1) setImmediate(() => this.#send());
+    if (this.#outbox.push([subject, bytes, options]) > 1) return;
+    if (this.#isBusy) setTimeout(() => this.#send(), BUSY.waitMs);
+    else setImmediate(() => this.#send());
   }
 
   request(subject: string, payload: Payload = "", options: RequestOptions = {}): Promise<Message> {
@@ -109,7 +114,7 @@ export class Bus {
 
   async close(): Promise<void> {
     this.#send();
-    const patience = setTimeout(1000, undefined, { ref: false });
+    const patience = sleep(1000, undefined, { ref: false });
     if (this.connected) await Promise.race([this.#connection.flush().catch(() => {}), patience]);
     clearInterval(this.#expiry);
     this.#disconnect();
@@ -119,6 +124,7 @@ export class Bus {
   #send(): void {
     const outbox = this.#outbox;
     this.#outbox = [];
+    this.#isBusy = outbox.length >= BUSY.messages;
     if (!this.connected) return;
     for (const [subject, payload, options] of outbox) {
       try {

@@ -58,8 +58,9 @@ export async function pull(bus: Bus, consumer: Consumer, { ensure, onDelivery, s
     }
     held.add(reply);
     if (awaited > 0 && --awaited === 0) progress.send();
+    const sequence = (): number => ackFields(reply).sequence;
     onDelivery({
-      stored: new StoredMessage(lane, message.subject.slice(prefix.length), ackFields(reply).sequence, message.data),
+      stored: new StoredMessage(lane, message.subject.slice(prefix.length), sequence, message.data),
       isRepeat: () => ackFields(reply).deliveries > 1,
       ack: () => settle(reply, "+ACK"),
       again: (delayMs) => settle(reply, `-NAK {"delay":${Math.max(1, Math.round(delayMs)) * NANOS_PER_MS}}`),

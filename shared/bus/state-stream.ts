@@ -12,19 +12,24 @@ const LISTED_TRUST_MS = 1000;
 
 type Query = { last_by_subj: string } | { seq: number; next_by_subj: string };
 
-/** A message that is parsed only if its event is asked for. */
+/** A message of which only what is asked for is parsed. */
 export class StoredMessage implements Stored {
   readonly slot: string;
-  readonly sequence: number;
   readonly #lane: Lane;
   readonly #bytes: Uint8Array;
+  #sequence: number | (() => number);
   #decoded?: CloudEvent | string;
 
-  constructor(lane: Lane, slot: string, sequence: number, bytes: Uint8Array) {
+  constructor(lane: Lane, slot: string, sequence: number | (() => number), bytes: Uint8Array) {
     this.slot = slot;
-    this.sequence = sequence;
+    this.#sequence = sequence;
     this.#lane = lane;
     this.#bytes = bytes;
+  }
+
+  get sequence(): number {
+    if (typeof this.#sequence === "function") this.#sequence = this.#sequence();
+    return this.#sequence;
   }
 
   /** The event, or why there is none. */
@@ -124,12 +129,17 @@ export class StateStream implements State {
 
   async #fetchDirectly(query: Query): Promise<StoredMessage | undefined> {
     const endpoint = `$JS.API.DIRECT.GET.${this.#name}`;
-    const { headers, data } = await ("last_by_subj" in query
-      ? this.#bus.request(`${endpoint}.${query.last_by_subj}`)
-      : this.#bus.request(endpoint, JSON.stringify(query)));
-    if (headers?.code === 404) return undefined;
-    if (!headers || headers.code) throw new BusUnavailable(`cannot read ${this.#name}: ${headers?.description}`);
-    return this.#stored(headers.last("Nats-Subject"), Number(headers.last("Nats-Sequence")), data);
+    const subject = "last_by_subj" in query ? query.last_by_subj : undefined;
+    const reply = await this.#bus.request(
+      subject ? `${endpoint}.${subject}` : endpoint,
+      subject ? "" : JSON.stringify(query),
+    );
+    // Parsing the headers costs as much as the rest of a read, and only an answer with no body can be a status.
+    const status = reply.data.length === 0 ? reply.headers : undefined;
+    if (status?.code === 404) return undefined;
+    if (status?.code) throw new BusUnavailable(`cannot read ${this.#name}: ${status.description}`);
+    const header = (name: string): string => reply.headers?.last(name) ?? "";
+    return this.#stored(subject ?? header("Nats-Subject"), () => Number(header("Nats-Sequence")), reply.data);
   }
 
   async #fetchFromLeader(query: Query): Promise<StoredMessage | undefined> {
@@ -140,7 +150,7 @@ export class StateStream implements State {
     return this.#stored(subject, seq, Buffer.from(data, "base64"));
   }
 
-  #stored(subject: string, sequence: number, bytes: Uint8Array): StoredMessage {
+  #stored(subject: string, sequence: number | (() => number), bytes: Uint8Array): StoredMessage {
     return new StoredMessage(this.lane, subject.slice(this.#prefix.length), sequence, bytes);
   }
 }

@@ -1,5 +1,5 @@
 // Every name that podferry uses on NATS. They are a stored format, and sites upgrade separately: never change one.
-import type { Kind, LinkConfig, ObjectName, Side } from "../model/mod.ts";
+import { type Kind, type LinkConfig, memoized, type ObjectName, type Side } from "../model/mod.ts";
 
 /** The events that one site writes for one audience. A lane has a state stream and a history stream. */
 export interface Lane {
@@ -18,9 +18,15 @@ export function clusterLane(cluster: string): Lane {
   return { id: cluster, cluster };
 }
 
+const linkLanes = memoized((link) => {
+  const [tenant = "", host = ""] = link.split(":");
+  const lane = (side: Side, cluster: string): Lane => ({ id: `${tenant}_${host}_${side}`, cluster, link, side });
+  return { tenant: lane("tenant", tenant), host: lane("host", host) };
+});
+
 /** What one side of a link tells the other. */
-export function linkLane(link: LinkConfig, side: Side): Lane {
-  return { id: `${link.tenant}_${link.host}_${side}`, cluster: link[side], link: link.name, side };
+export function linkLane({ name }: LinkConfig, side: Side): Lane {
+  return linkLanes(name)[side];
 }
 
 export function streamName(store: Store, { id }: Lane): string {
@@ -48,9 +54,15 @@ export function token(text: string): string {
   );
 }
 
+const kindTokens = memoized((apiVersion) =>
+  memoized((kind) => {
+    const name = kind.toLowerCase();
+    return token(apiVersion === "v1" ? name : `${name}.${apiVersion.replace("/", ".")}`);
+  }),
+);
+
 export function kindToken({ apiVersion, kind }: Kind): string {
-  const name = kind.toLowerCase();
-  return token(apiVersion === "v1" ? name : `${name}.${apiVersion.replace("/", ".")}`);
+  return kindTokens(apiVersion)(kind);
 }
 
 /** An object's subject within its lane: `<kind>.<namespace>.<name>`, with `=` for no namespace. */

@@ -22,6 +22,8 @@ export class Pool {
     const secure = server.protocol === "https:";
     const host = withoutBrackets(server.hostname);
     this.#agent = createAgent(secure, cluster["proxy-url"] || proxyFor(server));
+    // It has one server, and would otherwise spell out every TLS option three times for each request.
+    Object.assign(this.#agent, { getName: () => server.host });
     this.#request = secure ? https.request : http.request;
     this.#prefix = server.pathname.replace(/\/$/, "");
     const port = Number(server.port) || (secure ? 443 : 80);

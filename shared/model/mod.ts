@@ -5,6 +5,7 @@ export * from "./forwarding.ts";
 export * from "./link.ts";
 export * from "./logger.ts";
 export * from "./marks.ts";
+export * from "./memoized.ts";
 export * from "./merge-patch.ts";
 export * from "./names.ts";
 export * from "./nesting.ts";

@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import type { LinkConfig } from "./link.ts";
 import { LABEL } from "./marks.ts";
+import { memoized } from "./memoized.ts";
 import { type KubeObject, NAMESPACE, sameKind } from "./objects.ts";
 
 export function digest(text: string, length: number): string {
@@ -13,8 +14,10 @@ export function shortened(name: string, limit: number): string {
   return `${name.slice(0, limit - 7).replace(/[-.]+$/, "")}-${digest(name, 6)}`;
 }
 
+const suffixOf = memoized((owner) => digest(owner, 6));
+
 export function hostNamespace(tenant: string, namespace: string): string {
-  return `${`${tenant}-${namespace}`.slice(0, 56)}-${digest(`${tenant}/${namespace}`, 6)}`;
+  return `${`${tenant}-${namespace}`.slice(0, 56)}-${suffixOf(`${tenant}/${namespace}`)}`;
 }
 
 export interface Owner {

@@ -9,6 +9,15 @@ export interface Cause {
   stored: Stored;
 }
 
+/** What a worker knows of a call's waking, which spares reads. */
+export interface Waking {
+  causes: Cause[];
+  /** Gives a read that began after the call was woken, and may be another call's. */
+  share<T>(key: string, read: () => Promise<T>): Promise<T>;
+}
+
+export const UNAIDED: Waking = { causes: [], share: (_key, read) => read() };
+
 /** What a call read is out of date. The runtime calls the function again; it never counts as a failure. */
 export class StartOver extends Error {}
 
@@ -30,15 +39,17 @@ export class Call {
   hasConflict = false;
   isOver = false;
   readonly #causes: Cause[];
+  readonly #share: Waking["share"];
   readonly #assumed = new Set<Cause>();
   readonly #seen = new Map<string, Stored | undefined>();
 
-  constructor(world: World, causes: Cause[], conflicts: Set<string>) {
+  constructor(world: World, { causes, share }: Waking, conflicts: Set<string>) {
     const { cluster, link, post } = world;
     this.world = world;
     this.cluster = link && post.side === "host" ? inTenantNames(cluster, link.tenant) : cluster;
     this.conflicts = conflicts;
     this.#causes = causes;
+    this.#share = share;
   }
 
   /**
@@ -52,6 +63,14 @@ export class Call {
     const stored = cause?.stored ?? (await this.world.state(lane).read(slot));
     if (stored && !stored.event) this.world.onDamage(lane, slot);
     if (!this.#seen.has(`${lane.id} ${slot}`)) this.#seen.set(`${lane.id} ${slot}`, stored);
+    return stored;
+  }
+
+  /** For an object that does not wake the function and that no function emits, so that no order of reads matters. */
+  async readSurrounding(lane: Lane, slot: string): Promise<Stored | undefined> {
+    this.readsState = true;
+    const stored = await this.#share(`${lane.id} ${slot}`, () => this.world.state(lane).read(slot));
+    if (stored && !stored.event) this.world.onDamage(lane, slot);
     return stored;
   }
 

@@ -1,6 +1,6 @@
 import type { CloudEvent, Logger } from "../../model/mod.ts";
 import type { Context, Outcome } from "../../sdk/mod.ts";
-import { Call, type Cause, NotListed } from "./call.ts";
+import { Call, NotListed, UNAIDED, type Waking } from "./call.ts";
 import { emit } from "./emit.ts";
 import { SideReader } from "./reader.ts";
 import { Target } from "./target.ts";
@@ -15,10 +15,10 @@ export interface Result {
 const MOST_RUNS = 6;
 
 /** Calls a function for one key, and again at once for as long as what it read turns out to be out of date. */
-export async function invoke(world: World, key: string, event: CloudEvent, causes: Cause[] = []): Promise<Result> {
+export async function invoke(world: World, key: string, event: CloudEvent, waking: Waking = UNAIDED): Promise<Result> {
   const conflicts = new Set<string>();
   for (let run = 1; ; run++) {
-    const call = new Call(world, run === 1 ? causes : [], conflicts);
+    const call = new Call(world, run === 1 ? waking : UNAIDED, conflicts);
     try {
       const outcome = await handleInTime(call, key, event);
       if (call.isOutdated && run < MOST_RUNS) continue;

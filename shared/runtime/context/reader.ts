@@ -1,4 +1,4 @@
-import { isAmong } from "../../bridge/mod.ts";
+import { CORE_KINDS, isAmong } from "../../bridge/mod.ts";
 import { type Lane, type Stored, slotOf, slotsOf } from "../../bus/mod.ts";
 import {
   DERIVED_KINDS,
@@ -20,6 +20,8 @@ import type { Found, ListOptions, ReadOptions, TenantReader } from "../../sdk/mo
 import { isInState, lanesToRead } from "../posts.ts";
 import { type Call, conflictKey, NotListed } from "./call.ts";
 import type { LiveReads } from "./world.ts";
+
+const BRIDGED_KINDS: Kind[] = [...CORE_KINDS, ...DERIVED_KINDS];
 
 /** One side, as one call reads it. */
 export class SideReader implements TenantReader {
@@ -89,9 +91,11 @@ export class SideReader implements TenantReader {
 
   /** In a host's lane, the tenant's object comes before a copy of the host's own, if the function asked for those. */
   async #readSlot(lane: Lane, kind: Kind, name: ObjectName): Promise<Stored | undefined> {
-    const stored = await this.#call.read(lane, slotOf(lane, kind, name));
-    if (stored || lane.side !== "host" || isNote(kind) || sameKind(kind, POD)) return stored;
     const { on } = this.#call.world.post.fn.definition;
+    const slot = slotOf(lane, kind, name);
+    const isSurrounding = isAmong(BRIDGED_KINDS, kind) && !isAmong(on, kind);
+    const stored = await (isSurrounding ? this.#call.readSurrounding(lane, slot) : this.#call.read(lane, slot));
+    if (stored || lane.side !== "host" || isNote(kind) || sameKind(kind, POD)) return stored;
     const asked = on.some((trigger) => trigger.side === "host" && !trigger.linkOnly && sameKind(trigger, kind));
     return asked ? this.#call.read(lane, slotOf(lane, kind, name, true)) : undefined;
   }

@@ -1,8 +1,9 @@
 import { BusUnavailable, type Lane, type Stored } from "../../bus/mod.ts";
 import { type CloudEvent, isDeletion, messageOf } from "../../model/mod.ts";
 import type { Outcome } from "../../sdk/mod.ts";
-import type { Cause } from "../context/call.ts";
+import { type Cause, UNAIDED, type Waking } from "../context/call.ts";
 import { invoke } from "../context/invoke.ts";
+import { SharedReads } from "../context/shared-reads.ts";
 import type { World } from "../context/world.ts";
 import { runsPerLink } from "../deployment.ts";
 import { KeyQueue } from "./key-queue.ts";
@@ -28,6 +29,7 @@ interface WakeUp extends Cause {
   receipt: Receipt;
   /** It has just come from the stream, and so was the newest a moment ago. */
   isFresh: boolean;
+  moment: number;
 }
 
 /** Runs one function at one post: it turns events into calls, and calls' outcomes into acks and retries. */
@@ -36,6 +38,7 @@ export class Worker {
   readonly troubles = new Troubles();
   onCall?: CallListener;
   readonly #queue: KeyQueue<WakeUp>;
+  readonly #reads = new SharedReads();
   readonly #wantsEvery: boolean;
   #stopped = false;
 
@@ -59,7 +62,8 @@ export class Worker {
     }
     if (keys.length === 0) receipt.ack();
     const shared = keys.length > 1 ? jointReceipt(receipt, keys.length) : receipt;
-    for (const key of keys) this.#queue.add(key, { lane, stored, event, receipt: shared, isFresh: !this.#wantsEvery });
+    const [isFresh, moment] = [!this.#wantsEvery, this.#reads.moment()];
+    for (const key of keys) this.#queue.add(key, { lane, stored, event, receipt: shared, isFresh, moment });
   }
 
   /** Hands back what has not begun, and waits for what has. */
@@ -83,7 +87,9 @@ export class Worker {
     try {
       // Of two events, one may have been superseded before the other came, or be from before the stream was remade.
       const causes = batch.length === 1 ? batch.filter(({ isFresh }) => isFresh) : [];
-      const outcome = await this.#call(key, current.at(-1) as WakeUp, causes);
+      const { moment } = batch.at(-1) as WakeUp;
+      const share: Waking["share"] = (what, read) => this.#reads.since(moment, what, read);
+      const outcome = await this.#call(key, current.at(-1) as WakeUp, { causes, share });
       this.#tell(outcome && "waitingFor" in outcome ? "waiting" : "done", began, current);
       delayMs = this.#delayAfter(key, outcome);
     } catch (error) {
@@ -97,9 +103,9 @@ export class Worker {
     }
   }
 
-  async #call(key: string, { lane, stored, event }: WakeUp, causes: Cause[]): Promise<Outcome> {
-    for (; ; causes = []) {
-      const { outcome, isOrderSensitive } = await invoke(this.world, key, this.#forPost(event), causes);
+  async #call(key: string, { lane, stored, event }: WakeUp, waking: Waking): Promise<Outcome> {
+    for (; ; waking = UNAIDED) {
+      const { outcome, isOrderSensitive } = await invoke(this.world, key, this.#forPost(event), waking);
       if (!isOrderSensitive || this.#wantsEvery) return outcome;
       // A faster replica may have handled a newer event before this call ended, and this call must not be the last.
       const newest = await this.world.state(lane).read(stored.slot);
@@ -132,7 +138,8 @@ export class Worker {
     if (this.#wantsEvery || !isDeletion(wakeUp.event)) return;
     const retry = async (): Promise<void> => {
       const isGone = !(await this.world.state(wakeUp.lane).read(wakeUp.stored.slot));
-      if (isGone && !this.#stopped) this.#queue.add(key, { ...wakeUp, isFresh: false, receipt: NO_RECEIPT });
+      if (isGone && !this.#stopped)
+        this.#queue.add(key, { ...wakeUp, isFresh: false, moment: this.#reads.moment(), receipt: NO_RECEIPT });
     };
     setTimeout(
       () => retry().catch(() => this.#stopped || this.#outliveTombstone(key, wakeUp, delayMs)),
