@@ -44,18 +44,13 @@ export default defineFunction({
       if ((await host.list(SERVICE, { namespace, where: isCopy, limit: 1 })).length === 0) return;
     }
 
-    const onHost = await host.list(SERVICE, { namespace, from: "live" });
-    const inTenant = set?.version ? await tenant.list(SERVICE, { namespace, from: "live" }) : [];
-    const wanted = inTenant.filter((service) => keyOf(service.metadata) !== "default/kubernetes");
-    const names = new Set([...onHost, ...wanted].map((service) => service.metadata.name));
-    const named = (services: Service[], name: string) => services.find((service) => service.metadata.name === name);
     const receipt = async (): Promise<void> => {
       if (set?.version) await emit({ ...COPY_RECEIPT, metadata, version: set.version });
     };
     try {
-      await tryEach([...names].map((name) => () => copy(named(wanted, name), named(onHost, name), context)));
+      await copyAll(namespace, set?.version !== undefined, context);
     } catch (error) {
-      // A Service that the host refuses holds up no pod.
+      // A Service that the host refuses, or a list that is too large for the bus, holds up no pod.
       if (asRefusal(error, link.host)) await receipt();
       throw error;
     }
@@ -65,6 +60,15 @@ export default defineFunction({
 
 function isCopy({ metadata }: Pick<Service, "metadata">): boolean {
   return metadata.labels?.[LABEL.copy] !== undefined;
+}
+
+async function copyAll(namespace: string, areWanted: boolean, context: LinkContext): Promise<void> {
+  const onHost = await context.host.list(SERVICE, { namespace, from: "live" });
+  const inTenant = areWanted ? await context.tenant.list(SERVICE, { namespace, from: "live" }) : [];
+  const wanted = inTenant.filter((service) => keyOf(service.metadata) !== "default/kubernetes");
+  const names = new Set([...onHost, ...wanted].map((service) => service.metadata.name));
+  const named = (services: Service[], name: string) => services.find((service) => service.metadata.name === name);
+  await tryEach([...names].map((name) => () => copy(named(wanted, name), named(onHost, name), context)));
 }
 
 async function copy(

@@ -49,9 +49,11 @@ export default defineFunction({
     const name = hostPod && secretOf(hostPod);
     if (!hostPod || !name) return undefined;
     let found = await host.get(SECRET, name);
-    if (found.state === "unknown") return undefined;
+    // A new pod need not wait until all of the host's Secrets are on the bus.
+    if (found.state === "unknown" && hostPod.status?.phase !== "Pending") return undefined;
     // A pod that a kubelet has taken up most likely has its Secret, and the bus is only a moment behind.
-    if (!found.object && wasSeen(hostPod)) found = await host.get(SECRET, name, { from: "live" });
+    if (found.state === "unknown" || (!found.object && wasSeen(hostPod)))
+      found = await host.get(SECRET, name, { from: "live" });
     const againInMs = dueInMs(found.object, now);
     if (againInMs > 0) return { againInMs };
 

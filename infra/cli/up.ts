@@ -1,13 +1,13 @@
-import { Bus } from "../../shared/bus/mod.ts";
-import { type Config, withKubeletFlag } from "../../shared/config/mod.ts";
+import type { Bus } from "../../shared/bus/mod.ts";
+import { withKubeletFlag } from "../../shared/config/mod.ts";
 import { type Logger, messageOf } from "../../shared/model/mod.ts";
-import { Runtime } from "../../shared/runtime/mod.ts";
+import { awaitBus, Runtime } from "../../shared/runtime/mod.ts";
 import { embedNats } from "../process/embedded-nats.ts";
 import { followConfig } from "../process/follow-config.ts";
 import { keepHeapFrugal } from "../process/frugal-heap.ts";
 import { adviseOnKubelet } from "../process/kubelet-settings.ts";
 import { createLogger } from "../process/logger.ts";
-import { prepare } from "../process/prepare.ts";
+import { type Prepared, prepare } from "../process/prepare.ts";
 import { defineCommand } from "./command.ts";
 import { CONFIG_OPTIONS, configFrom } from "./config-options.ts";
 
@@ -54,7 +54,7 @@ export default defineCommand({
     const health = flags.listen === undefined ? undefined : await import("../health/mod.ts");
     const onSite = await health?.serveHealth(flags.listen ?? "", running, log);
 
-    await withBus(config, log, signal, async (bus) => {
+    await withBus(prepared, log, signal, async (bus) => {
       runtime = new Runtime(bus, log, signal);
       [connected, runtime.onSite] = [bus, onSite];
       runtime.deploy(prepared.deployment, prepared.clients);
@@ -65,7 +65,7 @@ export default defineCommand({
 
 /** An embedded server outlasts the work, which hands back its events and its leadership as it stops. */
 async function withBus(
-  config: Config,
+  { deployment: { config, links }, clients }: Prepared,
   log: Logger,
   signal: AbortSignal,
   work: (bus: Bus) => Promise<void>,
@@ -73,7 +73,7 @@ async function withBus(
   const serverLife = new AbortController();
   const embedded = config.nats.urls.length > 0 ? undefined : await embedNats(config, log, serverLife.signal);
   try {
-    const bus = await Bus.connectPatiently(embedded?.nats ?? config.nats, log, signal);
+    const bus = await awaitBus(embedded?.nats ?? config.nats, { links, clients }, log, signal);
     if (bus) await work(bus).finally(() => bus.close());
   } finally {
     serverLife.abort();

@@ -116,6 +116,6 @@ export class Present {
       );
     }
     const terms = tenantTerms(link, this.#vantage.config.clusters[cluster]?.apiServer ?? client.server);
-    return heard ?? { ...identity, terms, answering: false, epoch: "", leader: "" };
+    return heard ?? { ...identity, terms, answering: false, reachable: false, epoch: "", leader: "" };
   }
 }

@@ -14,10 +14,15 @@ export function linkState(
   if (!tenant && !host) return down('no bridge answers: "podferry up" is not running');
   if (!tenant || !host) {
     const silent = tenant ? link.host : link.tenant;
-    return down(`${silent} has no bridge: its "podferry up" is not running, or has never reached that cluster`);
+    return down(`${silent} has no bridge: its "podferry up" is not running, or cannot reach that cluster`);
   }
-  const unanswered = !tenant.answering ? link.tenant : !host.answering && link.host;
-  if (unanswered) return down(`${unanswered} does not answer its bridge, or is still being listed`);
+  for (const [cluster, { reachable, answering }] of [
+    [link.tenant, tenant],
+    [link.host, host],
+  ] as const) {
+    if (!reachable) return down(`${cluster} does not answer its bridge`);
+    if (!answering) return down(`${cluster} is still being listed, or its bridge's log says why it cannot be`);
+  }
 
   const standingsIn = (some: Report[]) => some.flatMap(({ links }) => links.filter(({ name }) => name === link.name));
   const why = identityProblem(link, { tenant, host }) ?? standingsIn(reports).find((each) => each.why)?.why;

@@ -144,6 +144,7 @@ export class Bridge {
       const answering = probe.isAnswering && watching() && epoch !== undefined;
       return {
         answering,
+        reachable: probe.isAnswering,
         clusterId: probe.clusterId ?? "",
         peerIds: this.#stock.router.peerIds(end),
         epoch: epoch ?? "",

@@ -2,6 +2,9 @@ import { campaign, type Term } from "../bus/mod.ts";
 import { Bridge, type BridgeOptions } from "./bridge.ts";
 import type { BridgePlan } from "./plan.ts";
 
+/** Another replica may still reach the cluster, and must have its turn before the mirrors' leases run out. */
+const RESIGN_MS = 15_000;
+
 /** A process's bid to be a cluster's bridge. Only the one that leads watches the cluster. */
 export class Candidate {
   readonly #options: Omit<BridgeOptions, "term">;
@@ -20,7 +23,9 @@ export class Candidate {
   }
 
   run(signal: AbortSignal): Promise<void> {
-    return campaign(this.#options.bus, this.#plan.cluster, (term) => this.#lead(term), signal);
+    const { bus, client } = this.#options;
+    const isFit = (): boolean => client.silentForMs < RESIGN_MS;
+    return campaign(bus, this.#plan.cluster, { lead: (term) => this.#lead(term), isFit }, signal);
   }
 
   async #lead(term: Term): Promise<void> {

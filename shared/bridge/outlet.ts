@@ -11,7 +11,16 @@ import {
   StateStream,
   type Term,
 } from "../bus/mod.ts";
-import { type Change, digest, envelopeOf, isDeletion, type Kind, type KubeObject, messageOf } from "../model/mod.ts";
+import {
+  type Change,
+  digest,
+  envelopeOf,
+  isDeletion,
+  type Kind,
+  type KubeObject,
+  messageOf,
+  POD,
+} from "../model/mod.ts";
 import { letConsumersCatchUp } from "./pacing.ts";
 import { SlotQueue } from "./slot-queue.ts";
 import { standIn, whyTooLarge } from "./trim.ts";
@@ -117,8 +126,8 @@ export class Outlet {
   /** Returns whether it removed anything that was no event. */
   async #scan(): Promise<boolean> {
     let junk = false;
-    for await (const { slot, sequence, event } of this.#stream.scan(">")) {
-      if (this.#term.signal.aborted) break;
+    this.#held.clear();
+    await this.#stream.survey(async ({ slot, sequence, event }) => {
       if (isMarker(slot) || event?.emitter !== undefined) {
         if (event && isDeletion(event)) this.#stream.removeLater(slot, sequence);
       } else if (!event) {
@@ -133,14 +142,14 @@ export class Outlet {
           version: versionOf(JSON.stringify(event.data)),
         });
       }
-    }
+    }, this.#term.signal);
     return junk;
   }
 
   async #perform(slot: string, step: Step): Promise<void> {
     const held = this.#held.get(slot);
     if (step.change === "moved") {
-      if (held && this.#term.isLive()) await this.#stream.remove(held.sequence);
+      if (held && this.#term.isLive()) await this.#withdraw(slot, held);
       this.#held.delete(slot);
     } else if (step.change === "deleted") {
       await this.#bury(slot, step.parcel);
@@ -151,6 +160,12 @@ export class Outlet {
       if (held && held.uid !== uid) await this.#bury(slot);
       this.#held.set(slot, { sequence: await this.#publish(slot, "changed", parcel), uid, version });
     }
+  }
+
+  /** A link will not hear of the end of a pod that leaves its lane. A new epoch has it look at its host pods again. */
+  async #withdraw(slot: string, { sequence }: Held): Promise<void> {
+    if (this.lane.link && slot.startsWith(`${kindToken(POD)}.`)) await this.#stream.mark(EPOCH_SLOT, randomUUID());
+    await this.#stream.remove(sequence);
   }
 
   async #bury(slot: string, known?: Parcel): Promise<void> {

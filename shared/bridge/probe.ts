@@ -11,7 +11,6 @@ export class Probe {
   clusterId?: string;
   readonly #client: KubeClient;
   readonly #log: Logger;
-  #answeredAt = Number.NEGATIVE_INFINITY;
 
   constructor(client: KubeClient, log: Logger) {
     this.#client = client;
@@ -19,7 +18,7 @@ export class Probe {
   }
 
   get isAnswering(): boolean {
-    return performance.now() - this.#answeredAt < SILENCE_MS;
+    return this.clusterId !== undefined && this.#client.silentForMs < SILENCE_MS;
   }
 
   /** Calls `onIdentity` with the first answer, and again whenever another cluster answers at the address. */
@@ -27,7 +26,6 @@ export class Probe {
     for (let complaint = ""; !signal.aborted; await pause(complaint ? RETRY_MS : EVERY_MS, signal)) {
       try {
         const id = await this.#client.id(signal);
-        this.#answeredAt = performance.now();
         if (complaint) this.#log.info(`cluster "${this.#client.name}" answers again`);
         complaint = "";
         if (id === this.clusterId) continue;

@@ -130,11 +130,18 @@ export class Stock {
     const { mirrors } = this.router;
     const before = mirrors.get(name);
     // A deleted mirror is remade at once unless its host node is gone. Its pods keep their address meanwhile.
-    const orphans = (): boolean => [...(this.#shelfOf(POD)?.items.values() ?? [])].some((pod) => pod.nodeName === name);
     if (node && isMirror(node)) mirrors.set(name, { ...node, status: undefined });
-    else if (node || !before || !orphans()) mirrors.delete(name);
+    else if (node || !before) mirrors.delete(name);
     else mirrors.set(name, { ...before, metadata: { ...before.metadata, annotations: undefined } });
+    if (!node) this.#forgetEmptyMirrors();
     if (bearing(before) !== bearing(mirrors.get(name))) this.#shelfOf(POD)?.readdress((pod) => pod.nodeName === name);
+  }
+
+  #forgetEmptyMirrors(): void {
+    const inUse = new Set([...(this.#shelfOf(POD)?.items.values() ?? [])].map(({ nodeName }) => nodeName));
+    for (const name of this.router.mirrors.keys()) {
+      if (!this.#shelfOf(NODE)?.items.has(name) && !inUse.has(name)) this.router.mirrors.delete(name);
+    }
   }
 
   #trackNamespace(name: string, namespace: Namespace | undefined): void {

@@ -33,18 +33,20 @@ export function whyTooLarge(json: string, maxPayload: number): string | undefine
   return `it takes ${Buffer.byteLength(json)} bytes, and NATS carries ${limit}: raise its max_payload`;
 }
 
-/** What stands for an object that the bus cannot carry. A pod keeps enough to be tracked, stopped and told why. */
+/** What stands for an object that the bus cannot carry. A pod keeps enough to be tracked, stopped, given tokens and told why. */
 export function standIn(object: KubeObject, why: string): KubeObject {
   const { apiVersion, kind } = object;
   const ourLabels = pickEntries(object.metadata.labels, (key) => key.startsWith(OUR_PREFIX));
   const annotations = { [ANNOTATION.tooLarge]: why };
   const metadata = { labels: ourLabels, ...withoutBulk(object.metadata), annotations };
   if (!isKind(POD, object)) return { apiVersion, kind, metadata };
-  const { nodeName, restartPolicy, readinessGates, containers, initContainers } = object.spec;
+  const { nodeName, restartPolicy, readinessGates, serviceAccountName, volumes, containers, initContainers } =
+    object.spec;
   const named = ({ name }: { name: string }): { name: string } => ({ name });
   const outline = { containers: containers.map(named), initContainers: initContainers?.map(named) };
+  const forTokens = withoutBulk({ serviceAccountName, volumes: volumes?.filter(({ projected }) => projected) });
   const pod = {
-    spec: { nodeName, restartPolicy, readinessGates, ...outline },
+    spec: { nodeName, restartPolicy, readinessGates, ...forTokens, ...outline },
     status: withoutBulk(object.status ?? {}),
   };
   return { apiVersion, kind, metadata, ...pod };

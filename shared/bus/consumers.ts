@@ -7,6 +7,7 @@ import { kindToken, type Lane, type Store, slotsOf, streamName, subjectPrefix } 
 
 /** How long a dead process keeps an event from the others. */
 export const ACK_WAIT_MS = 6000;
+const UNREAD_LIFE_MS = TOMBSTONE_LIFE_MS / 2;
 
 /** A function's place in one stream, for one kind. All replicas share it. */
 export interface Consumer {
@@ -22,6 +23,7 @@ export interface ConsumerInfo {
   num_pending: number;
   num_ack_pending: number;
   num_waiting: number;
+  delivered: { last_active?: string };
 }
 
 export function consumerName(reader: string, kind: Kind): string {
@@ -41,7 +43,8 @@ export async function ensureConsumer(bus: Bus, consumer: Consumer, { revision, r
   const stream = streamName(store, lane);
   const path = `${stream}.${name}`;
   const found = await bus.api<ConsumerInfo>(`CONSUMER.INFO.${path}`).catch(unless(CODE.consumerNotFound));
-  if (found && (!rewind || store === "history" || found.config.description === revision)) return;
+  if (found && (!rewind || store === "history" || (found.config.description === revision && !isDeserted(found))))
+    return;
   if (found) await bus.api(`CONSUMER.DELETE.${path}`).catch(unless(CODE.consumerNotFound));
   const config = {
     durable_name: name,
@@ -52,9 +55,14 @@ export async function ensureConsumer(bus: Bus, consumer: Consumer, { revision, r
     ack_wait: ACK_WAIT_MS * NANOS_PER_MS,
     // An event that waits for a retry counts as pending, so any limit would let failing objects stop healthy ones.
     max_ack_pending: -1,
-    ...(store === "state" && { inactive_threshold: (TOMBSTONE_LIFE_MS / 2) * NANOS_PER_MS }),
+    ...(store === "state" && { inactive_threshold: UNREAD_LIFE_MS * NANOS_PER_MS }),
   };
   await bus.api(`CONSUMER.DURABLE.CREATE.${path}`, { stream_name: stream, config });
+}
+
+/** It may have missed tombstones. Newer servers do not let a consumer expire while a timer's redelivery is pending. */
+function isDeserted({ num_waiting, delivered }: ConsumerInfo): boolean {
+  return num_waiting === 0 && Date.now() - Date.parse(delivered.last_active ?? "") > UNREAD_LIFE_MS;
 }
 
 export async function listConsumers(bus: Bus, store: Store, lane: Lane): Promise<ConsumerInfo[]> {

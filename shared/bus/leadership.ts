@@ -20,13 +20,15 @@ export interface Term {
   isLive(): boolean;
 }
 
-/** Stands for election until the signal aborts, and runs `lead` in each term won. A term ends when `lead` does. */
-export async function campaign(
-  bus: Bus,
-  cluster: string,
-  lead: (term: Term) => Promise<void>,
-  signal: AbortSignal,
-): Promise<void> {
+export interface Bid {
+  /** Runs in each term won. The term ends when this does. */
+  lead(term: Term): Promise<void>;
+  /** While this is false, the process gives its term up and stands for no other. */
+  isFit(): boolean;
+}
+
+/** Stands for election until the signal aborts. */
+export async function campaign(bus: Bus, cluster: string, bid: Bid, signal: AbortSignal): Promise<void> {
   const { stream, subject } = leaderStream(cluster);
   const key = { name: stream, subjects: [subject], storage: "memory", max_msgs_per_subject: 1 };
   const ensureKey = (): Promise<void> => ensureStream(bus, { ...key, max_age: KEY_LIFE_MS * NANOS_PER_MS });
@@ -37,7 +39,7 @@ export async function campaign(
     try {
       if (!ensured) await ensureKey();
       ensured = true;
-      await serveTerm(bus, cluster, lead, signal);
+      if (bid.isFit()) await serveTerm(bus, cluster, bid, signal);
       reported = "";
     } catch (error) {
       const unexpected = !(ensured && error instanceof BusUnavailable) && bus.connected;
@@ -49,7 +51,7 @@ export async function campaign(
   clearInterval(upkeep);
 }
 
-async function serveTerm(bus: Bus, cluster: string, lead: (term: Term) => Promise<void>, stop: AbortSignal) {
+async function serveTerm(bus: Bus, cluster: string, { lead, isFit }: Bid, stop: AbortSignal): Promise<void> {
   const { stream, subject } = leaderStream(cluster);
   const holder = randomUUID();
   let [sequence, trustedUntil] = [0, 0];
@@ -65,7 +67,7 @@ async function serveTerm(bus: Bus, cluster: string, lead: (term: Term) => Promis
   const isLive = (): boolean => performance.now() < trustedUntil && !term.signal.aborted;
   const keepRenewing = async (): Promise<void> => {
     do await pause(RENEW_MS, term.signal);
-    while (isLive() && (await renew().catch(() => true)));
+    while (isLive() && isFit() && (await renew().catch(() => true)));
     term.abort();
   };
   const renewing = keepRenewing();

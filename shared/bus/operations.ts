@@ -28,6 +28,8 @@ export type TenantTerms = z.infer<typeof tenantTerms>;
 const heartbeat = z.object({
   /** The cluster answers, and its watches are current. */
   answering: z.boolean(),
+  /** The cluster answers, though its bridge may still be listing it, or have no room to publish. */
+  reachable: z.boolean(),
   clusterId: z.string(),
   /** The clusters that this link's mirrors or host namespaces were made for. */
   peerIds: z.array(z.string()),

@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { type CloudEvent, isDeletion, type Kind } from "../model/mod.ts";
 import type { Bus } from "./bus.ts";
 import { decodeEvent, textOf } from "./decode.ts";
@@ -9,6 +10,7 @@ import { type Lane, listedSlot, streamName, subjectPrefix } from "./subjects.ts"
 /** Longer than an unread consumer lives, so a function that missed a tombstone starts over with every key. */
 export const TOMBSTONE_LIFE_MS = 10 * 60_000;
 const LISTED_TRUST_MS = 1000;
+const SURVEY = { messagesPerRange: 64, rangesAtOnce: 64 } as const;
 
 type Query = { last_by_subj: string } | { seq: number; next_by_subj: string };
 
@@ -66,13 +68,31 @@ export class StateStream implements State {
     return this.#fetch({ last_by_subj: this.#prefix + slot });
   }
 
-  async *scan(pattern: string): AsyncIterable<StoredMessage> {
-    for (let seq = 1; ; ) {
+  async *scan(pattern: string, from = 1, before = Number.POSITIVE_INFINITY): AsyncIterable<StoredMessage> {
+    for (let seq = from; seq < before; ) {
       const next = await this.#fetch({ seq, next_by_subj: this.#prefix + pattern });
-      if (!next) return;
+      if (!next || next.sequence >= before) return;
       yield next;
       seq = next.sequence + 1;
     }
+  }
+
+  /** Visits every message of this site's own lane, in no order. It scans many ranges at once, since NATS may be far. */
+  async survey(visit: (stored: StoredMessage) => Promise<void>, signal: AbortSignal): Promise<void> {
+    type Info = { state: { messages: number; last_seq: number } };
+    const { messages, last_seq } = (await this.#bus.api<Info>(`STREAM.INFO.${this.#name}`)).state;
+    const ranges = Math.ceil(messages / SURVEY.messagesPerRange);
+    const startOf = (range: number): number => 1 + Math.floor((range * last_seq) / ranges);
+    const limit = pLimit(SURVEY.rangesAtOnce);
+    const scanRange = async (range: number): Promise<void> => {
+      for await (const stored of this.scan(">", startOf(range), range + 1 < ranges ? startOf(range + 1) : undefined)) {
+        if (signal.aborted) return;
+        await visit(stored);
+      }
+    };
+    // All must have ended before a failure leads to another survey.
+    const results = await Promise.allSettled(Array.from({ length: ranges }, (_, range) => limit(scanRange, range)));
+    for (const result of results) if (result.status === "rejected") throw result.reason;
   }
 
   async isListed(kind: Kind): Promise<boolean> {

@@ -35,6 +35,8 @@ export interface RequestOptions {
   discard?: boolean;
   /** Whether it does no harm if the server gets the request twice. By default, only a GET. */
   repeatable?: boolean;
+  /** Passes the requests that queue while the server is overloaded. */
+  urgent?: boolean;
 }
 
 export interface OpenOptions {
@@ -47,6 +49,7 @@ export interface OpenOptions {
 interface CreateOptions {
   subresource?: string;
   discard?: boolean;
+  urgent?: boolean;
 }
 
 interface PatchOptions extends CreateOptions {
@@ -79,6 +82,11 @@ export class KubeClient {
     this.server = this.#transport.server;
   }
 
+  /** For how long the server has given no sign of life. "Too many requests" is one. */
+  get silentForMs(): number {
+    return performance.now() - this.#transport.heardUntil;
+  }
+
   /** Resolves with the answer's JSON, or else its text. */
   async request<T = unknown>(method: string, path: string, options: RequestOptions = {}): Promise<T> {
     const { body, contentType = JSON_TYPE, accept = `${JSON_TYPE}, */*`, discard } = options;
@@ -89,6 +97,7 @@ export class KubeClient {
       body: body === undefined || typeof body === "string" ? body : JSON.stringify(body),
       reply: discard ? "discard" : "read",
       repeatable: options.repeatable ?? method === "GET",
+      urgent: options.urgent,
       timeoutMs: options.timeoutMs,
       signal: options.signal,
     });
@@ -137,24 +146,24 @@ export class KubeClient {
 
   create(object: KubeObject, options: CreateOptions & { discard: true }): Promise<undefined>;
   create<T extends KubeObject>(object: T, options?: CreateOptions): Promise<T>;
-  async create(object: KubeObject, { subresource, discard }: CreateOptions = {}): Promise<KubeObject | undefined> {
+  async create(object: KubeObject, { subresource, ...options }: CreateOptions = {}): Promise<KubeObject | undefined> {
     if (subresource !== undefined) {
       const { parent, body } = subresourcePost(object, subresource);
       const path = objectPath(parent, await this.#resources.find(parent), object.metadata, subresource);
-      return this.#write(object, "POST", path, { body, discard, repeatable: subresource === "token" });
+      return this.#write(object, "POST", path, { ...options, body, repeatable: subresource === "token" });
     }
     const path = collectionPath(object, await this.#resources.find(object), object.metadata.namespace ?? "");
     // A second create under the same name is refused, but a generated name would make a twin.
-    return this.#write(object, "POST", path, { body: object, discard, repeatable: Boolean(object.metadata.name) });
+    return this.#write(object, "POST", path, { ...options, body: object, repeatable: Boolean(object.metadata.name) });
   }
 
   patch(object: Target, patch: unknown, options: PatchOptions & { discard: true }): Promise<undefined>;
   patch<T extends KubeObject>(object: T, patch: unknown, options?: PatchOptions): Promise<T>;
   async patch(object: Target, patch: unknown, options: PatchOptions = {}): Promise<KubeObject | undefined> {
-    const { type = "merge", subresource, discard } = options;
+    const { type = "merge", subresource, ...rest } = options;
     const path = objectPath(object, await this.#resources.find(object), object.metadata, subresource);
     const contentType = PATCH_TYPES[type];
-    return this.#write(object, "PATCH", path, { body: patch, contentType, discard, repeatable: type !== "json" });
+    return this.#write(object, "PATCH", path, { ...rest, body: patch, contentType, repeatable: type !== "json" });
   }
 
   /** Applies on the server, and takes over any field that another manager holds. */

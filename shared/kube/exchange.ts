@@ -12,6 +12,7 @@ export interface Call {
   reply: "read" | "discard" | "stream";
   /** Whether it does no harm if the server gets it twice. */
   repeatable: boolean;
+  urgent?: boolean;
   timeoutMs?: number;
   signal?: AbortSignal;
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { hasStatus } from "../model/errors.ts";
+import { hasStatus, retryAfterMs } from "../model/errors.ts";
 import type { Kind, KubeObject } from "../model/objects.ts";
 import type { KubeClient } from "./client.ts";
 import { isLostVersion, UnknownKindError } from "./errors.ts";
@@ -92,10 +92,10 @@ export async function follow<T extends KubeObject>(
   };
 
   /** The first try after a steady watch comes at once. */
-  async function backOff(): Promise<void> {
-    if (setbacks++ === 0) return;
+  async function backOff(askedMs = 0): Promise<void> {
+    if (setbacks++ === 0 && askedMs === 0) return;
     const ceilingMs = Math.min(MAX_DELAY_MS, FIRST_DELAY_MS * 2 ** (setbacks - 2));
-    await sleep(ceilingMs * (0.5 + Math.random() / 2), undefined, { signal }).catch(() => {});
+    await sleep(Math.max(askedMs, ceilingMs * (0.5 + Math.random() / 2)), undefined, { signal }).catch(() => {});
   }
 
   let state: State = "discover";
@@ -106,7 +106,7 @@ export async function follow<T extends KubeObject>(
       if (signal.aborted) return;
       if (!isLostVersion(error)) observer.failed?.(error instanceof Error ? error : new Error(String(error)));
       state = stateAfter(error, state);
-      await backOff();
+      await backOff(retryAfterMs(error));
     }
   }
 }

@@ -10,6 +10,7 @@ export interface ListOptions {
   labelSelector?: string;
   fieldSelector?: string;
   metadataOnly?: boolean;
+  urgent?: boolean;
   signal?: AbortSignal;
 }
 
@@ -22,7 +23,7 @@ interface Page<T> {
 export async function readPages<T extends KubeObject>(
   client: KubeClient,
   kind: Kind<T>,
-  { namespace, labelSelector, fieldSelector, metadataOnly, signal }: ListOptions,
+  { namespace, labelSelector, fieldSelector, metadataOnly, urgent, signal }: ListOptions,
   visit: (object: T) => void,
 ): Promise<string> {
   const collection = collectionPath(kind, await client.resource(kind, signal), namespace);
@@ -30,7 +31,7 @@ export async function readPages<T extends KubeObject>(
   let token: string | undefined;
   for (;;) {
     const path = withQuery(collection, { labelSelector, fieldSelector, limit: PAGE_SIZE, continue: token });
-    const page = await client.request<Page<T>>("GET", path, { accept, signal });
+    const page = await client.request<Page<T>>("GET", path, { accept, urgent, signal });
     // Taken for an empty list, some other answer would say that everything has been deleted.
     if (!page?.metadata || page.items === undefined) throw new Error(`${client.server}${collection} is not a list`);
     for (const item of page.items ?? []) visit(normalize(kind, item));

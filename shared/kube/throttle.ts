@@ -11,8 +11,8 @@ export class Throttle {
   #pushedBackAt = 0;
   readonly #waiting = new Set<() => void>();
 
-  tryEnter(): boolean {
-    if (this.#inFlight + 1 > this.#limit) return false;
+  tryEnter(urgent = false): boolean {
+    if (!urgent && this.#inFlight + 1 > this.#limit) return false;
     this.#inFlight++;
     return true;
   }

@@ -69,6 +69,13 @@ test.each([
   expect(cluster.received).toHaveLength(attempts);
 });
 
+test("a long Retry-After is passed on, and counts as a sign of life until it is over", async () => {
+  const client = (await mockCluster(failure(429, "TooManyRequests", "later", { "retry-after": "32" }))).connect();
+  expect(client.silentForMs).toBe(Number.POSITIVE_INFINITY);
+  expect((await client.create(pod).catch((error) => error)).retryAfterMs).toBeGreaterThanOrEqual(32_000);
+  expect(client.silentForMs).toBeLessThan(0);
+});
+
 test("a burst gets through a server that takes only a few requests at once", async () => {
   let inFlight = 0;
   const narrow: Reply = (response, received) => {

@@ -7,12 +7,16 @@ import { Throttle } from "./throttle.ts";
 
 const DEFAULT_TIMEOUT_MS = 30_000;
 const MAX_RETRIES = 10;
+/** Kubernetes asks for at most 32 s. */
+const LONGEST_RETRY_MS = 60_000;
 
 /** Told of every attempt. One that got no answer has the status 0. */
 export type RequestListener = (method: string, status: number, milliseconds: number) => void;
 
 /** Carries calls to one API server, and repeats those that deserve it. */
 export class Transport {
+  /** When the server last served a request, or until when it has asked to be left alone. */
+  heardUntil = Number.NEGATIVE_INFINITY;
   readonly #name: string;
   readonly #authenticator: Authenticator;
   readonly #throttle = new Throttle();
@@ -40,7 +44,8 @@ export class Transport {
     } finally {
       deadline.clear();
     }
-    if (answer.status >= 300) throw failureOf(answer.status, answer.text);
+    if (answer.status >= 300)
+      throw Object.assign(failureOf(answer.status, answer.text), { retryAfterMs: retryDelayMs(answer) });
     return answer;
   }
 
@@ -58,7 +63,7 @@ export class Transport {
     let mayReconnect = call.repeatable;
     let mayLogInAgain = true;
     for (let retries = 0; ; retries++) {
-      if (!this.#throttle.tryEnter()) await this.#queue(deadline);
+      if (!this.#throttle.tryEnter(call.urgent)) await this.#queue(deadline);
       let login: Login | undefined;
       let answer: Answer;
       try {
@@ -103,6 +108,9 @@ export class Transport {
     try {
       const answer = await exchange(login, call, deadline);
       status = answer.status;
+      if (status < 300 || status === 429) {
+        this.heardUntil = Math.max(this.heardUntil, performance.now() + (retryDelayMs(answer) ?? 0));
+      }
       if (isOverload(answer)) this.#throttle.pushedBack(round);
       else if (status < 400) this.#throttle.accepted();
       return answer;
@@ -123,7 +131,7 @@ function retryDelayMs({ status, response, text }: Answer): number | undefined {
   const header = response.headers["retry-after"] ?? "";
   const askedMs = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
   if (status !== 429 && (Number.isNaN(askedMs) || isLostVersion(failureOf(status, text)))) return undefined;
-  return (Number.isNaN(askedMs) ? 1000 : Math.max(askedMs, 20)) * (1 + Math.random() / 4);
+  return (Number.isNaN(askedMs) ? 1000 : Math.min(Math.max(askedMs, 20), LONGEST_RETRY_MS)) * (1 + Math.random() / 4);
 }
 
 /** A handshake that fails over a certificate, ours or the server's, may succeed with a newer kubeconfig. */

@@ -6,6 +6,8 @@ export class ApiError extends Error {
   readonly status: number;
   /** Kubernetes' word for it, such as `AlreadyExists`. */
   readonly reason: string;
+  /** How long the server has asked to be left alone. */
+  retryAfterMs?: number;
 
   constructor(status: number, reason: string, message: string) {
     super(message);
@@ -26,6 +28,10 @@ export class Refusal extends Error {
 
 export function hasStatus(error: unknown, ...statuses: number[]): error is ApiError {
   return error instanceof ApiError && statuses.includes(error.status);
+}
+
+export function retryAfterMs(error: unknown): number {
+  return (error instanceof ApiError && error.retryAfterMs) || 0;
 }
 
 export function messageOf(error: unknown): string {

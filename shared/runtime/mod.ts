@@ -1,4 +1,5 @@
 // Runs functions: it finds their posts, feeds them events, gives them their context, and retries them.
+export { awaitBus } from "./await-bus.ts";
 export { bridgePlan } from "./bridge-plan.ts";
 export { NotListed } from "./context/call.ts";
 export { homeOf, inTenantNames } from "./context/in-tenant-names.ts";

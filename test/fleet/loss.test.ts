@@ -1,4 +1,5 @@
-import { LEASE, TAINT } from "../../shared/model/mod.ts";
+import { LABEL, LEASE, type Node, TAINT } from "../../shared/model/mod.ts";
+import { ApiProxy } from "../faults/api-proxy.ts";
 import { type Run, type Scene, stays, test, until } from "../support/mod.ts";
 
 async function renewedAt({ tenant, node }: Scene): Promise<string | undefined> {
@@ -43,7 +44,7 @@ test.concurrent("with onHostLoss: hold, its leases are kept and its mirrors take
   await s.launch("app");
 });
 
-test.concurrent("a lost bus is no lost host: leases are kept, and work goes on when it is back", async ({
+test.concurrent("a lost bus is no lost host: leases are kept, by a restarted process too, and work goes on when it is back", async ({
   scene,
   expect,
 }) => {
@@ -55,6 +56,39 @@ test.concurrent("a lost bus is no lost host: leases are kept, and work goes on w
   await renewal(s);
   await renewal(s);
   expect(up.output()).not.toContain("is silent");
+  await up.stop("SIGKILL");
+  s.up();
+  await renewal(s);
   await s.nats.start();
   await s.launch("app");
+});
+
+test.concurrent("a leader that loses its way to the host gives way to a replica that has one", async ({
+  scene,
+  workspace,
+}) => {
+  const s = await scene();
+  const proxy = new ApiProxy(workspace, s.host);
+  const clusters = {
+    [s.tenant.name]: { kubeconfig: s.tenant.kubeconfig },
+    [s.host.name]: { kubeconfig: await proxy.listen() },
+  };
+  await s.up("--config", s.writeConfig({ config: { clusters } }, "proxied.yaml")).says("host's side is running");
+  const replica = s.up();
+  proxy.isDown = true;
+  proxy.cutWatches();
+  await replica.says(`is now the bridge of ${s.host.name}`, 60_000);
+  await s.launch("app");
+});
+
+test.concurrent("a pod whose mirror is lost to the link leaves no host pod behind", async ({ scene }) => {
+  const s = await scene();
+  s.up();
+  const pod = await s.launch("app");
+  const log = s.start("events", "--follow", "--since", "1h", "--object", `${s.namespace}/app`, "-o", "json");
+  await s.tenant.patch((await s.mirror()) as Node, { metadata: { labels: { [LABEL.host]: null } } });
+  await s.tenant.patch(pod, { metadata: { labels: { strayed: "yes" } } });
+  await log.says("strayed");
+  await s.tenant.delete(pod, { gracePeriodSeconds: 0 });
+  await until("the host pod is gone", async () => !(await s.hostPodOf(pod)));
 });

@@ -50,7 +50,8 @@ export class SimulatedBus {
     const request: Bus["request"] = (subject, payload = "", options) =>
       wire(() => this.#answer(subject, payload, options?.headers?.get("Nats-Expected-Last-Subject-Sequence"))) as never;
     const server = { version: "", maxPayload: 1 << 23, clustered: false };
-    const api = async (): Promise<never> => ({ config: {} }) as never;
+    // So that a survey goes by several ranges, even here.
+    const api = async (): Promise<never> => ({ config: {}, state: { messages: 3 * 64, last_seq: 20 } }) as never;
     const connection: Partial<Bus> = { request, api, publish() {}, server, log: SILENT, connected: true };
     return { ...connection, config: { urls: [] } } as unknown as Bus;
   }

@@ -16,6 +16,10 @@ const NAMESPACE = "kube-node-lease";
 const TICK_MS = 10_000;
 const LEASE_SECONDS = 40;
 const AT_ONCE = 8;
+const WRITE = { discard: true, urgent: true } as const;
+
+/** As much of a link's monitor as leases depend on. */
+type Outlook = Pick<LinkMonitor, "config" | "standing" | "changes">;
 
 /**
  * Renews the leases of a link's mirrors, on a timer that needs no bus. They lapse only when the host is known to be
@@ -23,14 +27,16 @@ const AT_ONCE = 8;
  */
 export async function keepLeases(
   tenant: KubeClient,
-  monitor: LinkMonitor,
+  monitor: Outlook,
   log: Logger,
   signal: AbortSignal,
 ): Promise<void> {
+  /** The mirrors whose leases this process has kept up. One that lapses while the tenant's API is away is revived. */
+  const kept = new Set<string>();
   for (let complaint = ""; !signal.aborted; ) {
     const { standing } = monitor;
     try {
-      await tend(tenant, monitor, signal);
+      await tend(tenant, monitor, kept, signal);
       complaint = "";
     } catch (error) {
       if (!complaint && standing.is === "open" && !signal.aborted) log.warn(`cannot renew leases: ${messageOf(error)}`);
@@ -40,19 +46,26 @@ export async function keepLeases(
   }
 }
 
-async function tend(tenant: KubeClient, { standing, config }: LinkMonitor, signal: AbortSignal): Promise<void> {
+async function tend(
+  tenant: KubeClient,
+  { standing, config }: Outlook,
+  kept: Set<string>,
+  signal: AbortSignal,
+): Promise<void> {
   const holding = standing.is === "peer lost" && config.nodes.onHostLoss === "hold";
-  if (standing.is === "peer lost" && !holding) return;
+  if (standing.is === "peer lost" && !holding) return kept.clear();
   const labelSelector = `${LABEL.host}=${config.host}`;
   const [mirrors, leases] = await Promise.all([
-    tenant.list(NODE, { labelSelector, metadataOnly: !holding, signal }),
-    tenant.list(LEASE, { namespace: NAMESPACE, labelSelector, signal }),
+    tenant.list(NODE, { labelSelector, metadataOnly: !holding, urgent: true, signal }),
+    tenant.list(LEASE, { namespace: NAMESPACE, labelSelector, urgent: true, signal }),
   ]);
   const byName = new Map(leases.map((lease) => [lease.metadata.name, lease]));
+  for (const name of kept) if (!byName.has(name)) kept.delete(name);
   const tendOne = async (mirror: Node): Promise<void> => {
     const lease = byName.get(mirror.metadata.name);
     const ageMs = lease?.spec.renewTime ? Date.now() - Date.parse(lease.spec.renewTime) : Number.POSITIVE_INFINITY;
-    const mayRenew = standing.is === "open" || holding || ageMs < LEASE_SECONDS * 1000;
+    if (standing.is === "open" || holding || ageMs < LEASE_SECONDS * 1000) kept.add(mirror.metadata.name);
+    const mayRenew = kept.has(mirror.metadata.name);
     // A fresh one is another replica's work.
     if (mayRenew && Math.abs(ageMs) > TICK_MS / 2) await renew(tenant, mirror, config.host, lease !== undefined);
     if (holding) await takeNoNewPods(tenant, mirror);
@@ -80,12 +93,10 @@ async function renew(
     metadata: { namespace: NAMESPACE, name, labels: { [LABEL.host]: host }, ownerReferences },
     spec: { holderIdentity: name, leaseDurationSeconds: LEASE_SECONDS, renewTime },
   };
-  const patch = async (): Promise<void> => void (await tenant.patch(lease, lease, { discard: true }));
+  const patch = async (): Promise<void> => void (await tenant.patch(lease, lease, WRITE));
   if (exists) return patch();
   // A node that had this name before may have left its lease behind.
-  await tenant
-    .create(lease, { discard: true })
-    .catch((error) => (hasStatus(error, 409) ? patch() : Promise.reject(error)));
+  await tenant.create(lease, WRITE).catch((error) => (hasStatus(error, 409) ? patch() : Promise.reject(error)));
 }
 
 /** node-mirror takes the taint away when the host is back. */

@@ -60,7 +60,8 @@ export class LinkMonitor {
   #judge(beats: Record<Side, Heartbeat>): Standing {
     [this.#healthyAt, this.#peerSilentSince] = [performance.now(), undefined];
     const { name, probe, config } = this.#site;
-    if (probe.clusterId === undefined) return { is: "unknown" };
+    // A replica that cannot reach the cluster leaves the events to one that can.
+    if (!probe.isAnswering) return { is: "unknown" };
     if (probe.clusterId !== beats[this.side].clusterId) {
       const why = `${beats[this.side].leader} calls a different cluster ${name} than this process does: rename one`;
       return { is: "stopped", why };
@@ -74,7 +75,7 @@ export class LinkMonitor {
   /** That this side's own bridge is heard shows that the bus works, so that the other's silence means something. */
   #judgeSilence(beats: Record<Side, Heartbeat | undefined>): Standing {
     const now = performance.now();
-    const peerIsSilent = !beats[otherSide(this.side)]?.answering;
+    const peerIsSilent = !beats[otherSide(this.side)]?.reachable;
     this.#peerSilentSince = peerIsSilent && beats[this.side] ? (this.#peerSilentSince ?? now) : undefined;
     if (this.standing.is === "peer lost" && peerIsSilent) return this.standing;
     if (now - (this.#peerSilentSince ?? now) > SILENCE_MS) return { is: "peer lost" };

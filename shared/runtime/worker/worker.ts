@@ -1,5 +1,5 @@
 import { BusUnavailable, type Lane, type Stored } from "../../bus/mod.ts";
-import { type CloudEvent, isDeletion, messageOf } from "../../model/mod.ts";
+import { type CloudEvent, isDeletion, messageOf, retryAfterMs } from "../../model/mod.ts";
 import type { Outcome } from "../../sdk/mod.ts";
 import { type Cause, UNAIDED, type Waking } from "../context/call.ts";
 import { invoke } from "../context/invoke.ts";
@@ -130,7 +130,7 @@ export class Worker {
     const { delayMs, isNews } = this.troubles.note(key, "failing", messageOf(error));
     const isWorthTelling = isNews && !this.#stopped && !(error instanceof BusUnavailable);
     this.world.log[isWorthTelling ? "warn" : "debug"]({ key }, `${messageOf(error)}; retrying`);
-    return delayMs;
+    return Math.max(delayMs, retryAfterMs(error));
   }
 
   /** A tombstone leaves the stream after some minutes, and a deletion that keeps failing must not be forgotten then. */
