@@ -48,14 +48,22 @@ async function burst(): Promise<Row[]> {
   ];
 }
 
+/** 200 nodes and no pods, once the start is over. */
+function idle(): Promise<Row[]> {
+  return Rig.use(200, async (rig) => {
+    await rig.startPodferry();
+    await rig.mirrored();
+    await sleep(30_000);
+    return [["idle with 200 nodes", fixed(100 * (await load(rig.pids, 60)), "% of a core"), "under 2 %"]];
+  });
+}
+
 /** 10,000 pods on 200 nodes, and then restarts with all of them in place. */
 function scale(): Promise<Row[]> {
   const total = 10_000;
   return Rig.use(200, async (rig) => {
     await rig.startPodferry();
     const workload = await warmedUp(rig);
-    await sleep(15_000);
-    const idle = await load(rig.pids, 40);
     const first = await timed(rig, BURST, () => workload.burst(BURST));
     const memoryAtFirst = memoryKiB(rig.pids);
     // In bursts of the same size, so that the memory is that of the pods in place, and not of a longer queue.
@@ -64,7 +72,6 @@ function scale(): Promise<Row[]> {
     const last = await timed(rig, BURST, () => workload.burst(BURST));
     const furtherKB = ((memoryKiB(rig.pids) - memoryAtFirst) * 1.024) / (total - WARM_UP - BURST);
     return [
-      ["idle with 200 nodes", fixed(100 * idle, "% of a core"), "under 2 %"],
       ["CPU a pod at 1,000", fixed(first.cpu, "ms")],
       [
         "CPU a pod at 10,000",
@@ -137,4 +144,4 @@ function tenants(): Promise<Row[]> {
   });
 }
 
-export const SCENARIOS: Record<string, () => Promise<Row[]>> = { burst, scale, tenants };
+export const SCENARIOS: Record<string, () => Promise<Row[]>> = { burst, idle, scale, tenants };

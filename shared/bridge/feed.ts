@@ -1,5 +1,5 @@
 import { follow, type KubeClient, UnknownKindError, UnreachableError } from "../kube/mod.ts";
-import { keyOf, type Logger, NAMESPACE, NODE, sameKind } from "../model/mod.ts";
+import { keyOf, type Logger } from "../model/mod.ts";
 import type { Watch } from "./plan.ts";
 import type { Shelf } from "./shelf.ts";
 import { trim } from "./trim.ts";
@@ -44,8 +44,7 @@ export class Feed {
           const key = keyOf(object.metadata);
           unconfirmed?.delete(key);
           if (shelf.items.get(key)?.version === object.metadata.resourceVersion) return;
-          const canWait = unconfirmed !== undefined && !sameKind(NODE, watch.kind) && !sameKind(NAMESPACE, watch.kind);
-          shelf.set(trim(object, watch.metadataOnly), canWait);
+          shelf.set(trim(object, watch.metadataOnly), unconfirmed !== undefined);
         },
         deleted: (object) => shelf.remove(keyOf(object.metadata), trim(object, watch.metadataOnly)),
         listed: () => {

@@ -1,4 +1,4 @@
-import { slotOf } from "../bus/mod.ts";
+import { slotOf, textOf } from "../bus/mod.ts";
 import { type Kind, type KubeObject, keyOf } from "../model/mod.ts";
 import type { Outlet, Parcel } from "./outlet.ts";
 import type { Place } from "./router.ts";
@@ -8,10 +8,12 @@ export interface Item {
   version?: string;
   namespace?: string;
   nodeName?: string;
-  /** Text takes a fraction of the memory that the object would. Unset for what no link can ever be given. */
-  json?: string;
+  /** Bytes take a fraction of the object's memory, and none of the heap. Unset for what no link can ever be given. */
+  json?: Uint8Array;
   slots: { lane: string; slot: string }[];
 }
+
+const ENCODER = new TextEncoder();
 
 export interface ShelfOptions<T> {
   kind: Kind;
@@ -19,6 +21,8 @@ export interface ShelfOptions<T> {
   outlets: Map<string, Outlet>;
   placesOf(object: T): Place[];
   keeps?(object: T): boolean;
+  /** Whether, as part of a list, it may yield to what has just happened. */
+  canWait?(object: T): boolean;
   /** Told before the outlets are, so that what is derived from an object is published ahead of it. */
   onChange?(key: string, object: T | undefined): void;
 }
@@ -35,20 +39,21 @@ export class Shelf<T extends KubeObject = KubeObject> {
   }
 
   set(object: T, listed = false): void {
-    const { kind, outlets, placesOf, keeps, onChange } = this.#options;
+    const { kind, outlets, placesOf, keeps, canWait, onChange } = this.#options;
     const { uid, resourceVersion: version, namespace } = object.metadata;
     const key = keyOf(object.metadata);
     if (this.items.has(key) && this.items.get(key)?.uid !== uid) this.remove(key);
     const before = this.items.get(key)?.slots ?? [];
     const json = (keeps?.(object) ?? true) ? JSON.stringify(object) : undefined;
     const { nodeName } = (object as { spec?: { nodeName?: string } }).spec ?? {};
-    const item: Item = { uid, version, namespace, nodeName, json, slots: [] };
+    const item: Item = { uid, version, namespace, nodeName, json: json ? ENCODER.encode(json) : undefined, slots: [] };
     this.items.set(key, item);
     onChange?.(key, object);
+    const waits = listed && (canWait?.(object) ?? false);
     for (const place of placesOf(object)) {
       const slot = slotOf(place.lane, kind, place.object.metadata, place.shared);
       item.slots.push({ lane: place.lane.id, slot });
-      outlets.get(place.lane.id)?.put(slot, parcelOf(place, place.object === object ? json : undefined), listed);
+      outlets.get(place.lane.id)?.put(slot, parcelOf(place, place.object === object ? json : undefined), waits);
     }
     for (const { lane, slot } of before) {
       if (!item.slots.some((now) => now.lane === lane && now.slot === slot)) outlets.get(lane)?.withdraw(slot);
@@ -71,7 +76,9 @@ export class Shelf<T extends KubeObject = KubeObject> {
 
   /** Addresses objects again, after a change in what their addresses depend on. */
   readdress(affected: (item: Item) => boolean = () => true, listed = false): void {
-    for (const item of this.items.values()) if (item.json && affected(item)) this.set(JSON.parse(item.json), listed);
+    for (const item of this.items.values()) {
+      if (item.json && affected(item)) this.set(JSON.parse(textOf(item.json)), listed);
+    }
   }
 
   /** Declares that nothing exists but what the shelf holds. */
@@ -82,8 +89,8 @@ export class Shelf<T extends KubeObject = KubeObject> {
   }
 
   /** Gives an outlet that has just opened all that belongs in it. */
-  refill(outlet: Outlet, listed = false): void {
-    this.readdress(({ slots }) => slots.some(({ lane }) => lane === outlet.lane.id), listed);
+  refill(outlet: Outlet): void {
+    this.readdress(({ slots }) => slots.some(({ lane }) => lane === outlet.lane.id), true);
     if (this.isComplete) this.complete([outlet]);
   }
 }

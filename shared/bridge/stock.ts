@@ -4,6 +4,7 @@ import {
   isFinished,
   isKind,
   isMirror,
+  isTerminating,
   type Kind,
   type KubeObject,
   LABEL,
@@ -52,6 +53,7 @@ export class Stock {
       outlets: this.#outlets,
       placesOf: (object) => this.router.placesOf(object),
       keeps: (object) => mayBeGivenToLink(object, watch),
+      canWait,
       onChange: (key, object) => this.#derive(watch.kind, key, object),
     });
     // What the earlier watch saw counts as unconfirmed and outdated until the new one has listed it.
@@ -91,8 +93,7 @@ export class Stock {
 
   refill(outlet: Outlet): void {
     const derived = [this.#usage.shelf, ...(this.#needs.get(outlet.lane.id)?.shelves ?? [])];
-    for (const shelf of derived) shelf.refill(outlet);
-    for (const shelf of this.#shelves.values()) shelf.refill(outlet, shelf === this.#shelfOf(POD));
+    for (const shelf of [...derived, ...this.#shelves.values()]) shelf.refill(outlet);
   }
 
   get #isHost(): boolean {
@@ -157,6 +158,12 @@ export class Stock {
 /** All of a mirror that bears on its pods' addresses and needs. */
 function bearing(mirror: Node | undefined): string {
   return `${mirror?.metadata.labels?.[LABEL.host]} ${mirror?.spec?.taints?.some(({ key }) => key === TAINT.optIn) ?? false}`;
+}
+
+/** A pod that is yet to start or to end goes first in a catch-up, with the nodes and namespaces that it needs. */
+function canWait(object: KubeObject): boolean {
+  if (isKind(POD, object)) return object.status?.phase !== "Pending" && !isTerminating(object);
+  return !isAmong([NODE, NAMESPACE], object);
 }
 
 /** Other people's pods and their Events are most of a host, and no link is ever given them. */

@@ -28,8 +28,8 @@ test.concurrent("a lost host's leases lapse", async ({ scene }) => {
   const s = await scene();
   await loseHost(s);
   const lostAt = Date.now();
-  // A renewal that was under way may still arrive, but no later round, and rounds are ten seconds apart.
-  await stays("no renewal begins", async () => Date.parse((await renewedAt(s)) ?? "") < lostAt + 2000, 13_000);
+  // A renewal that was under way may still arrive, but no later round, and rounds are 15 s apart.
+  await stays("no renewal begins", async () => Date.parse((await renewedAt(s)) ?? "") < lostAt + 2000, 18_000);
 });
 
 test.concurrent("with onHostLoss: hold, its leases are kept and its mirrors take no pods until it is back", async ({

@@ -13,9 +13,11 @@ import {
 import type { LinkMonitor } from "./monitor.ts";
 
 const NAMESPACE = "kube-node-lease";
-const TICK_MS = 10_000;
+/** Leases are most of what an idle podferry does. One round may fail before Kubernetes gives a node up, after 40 s. */
+const TICK_MS = 15_000;
+const RETRY_MS = 2000;
 const LEASE_SECONDS = 40;
-const AT_ONCE = 8;
+const AT_ONCE = 32;
 const WRITE = { discard: true, urgent: true } as const;
 
 /** As much of a link's monitor as leases depend on. */
@@ -42,7 +44,7 @@ export async function keepLeases(
       if (!complaint && standing.is === "open" && !signal.aborted) log.warn(`cannot renew leases: ${messageOf(error)}`);
       complaint = messageOf(error);
     }
-    if (monitor.standing === standing) await monitor.changes.wait(complaint ? TICK_MS / 5 : TICK_MS, signal);
+    if (monitor.standing === standing) await monitor.changes.wait(complaint ? RETRY_MS : TICK_MS, signal);
   }
 }
 
