@@ -77,6 +77,8 @@ async function retire(mirror: Node, context: LinkContext): Promise<Outcome> {
   const node = { name: annotations?.[ANNOTATION.node] ?? nodeNamedBy(link, name) ?? name };
   const renamed = mirrorName(link, node.name) !== name;
   const view = (await host.get(NODE_VIEW, node)).object;
+  // It has come since the caller looked, and its event wakes this key again.
+  if (view?.lent && !renamed) return undefined;
   if (!view) {
     if (!(await host.get(NODE, node, { from: "live" })).object) return target.delete(mirror);
     if (!renamed) return { waitingFor: `${link.host}'s view of its node ${node.name}` };

@@ -42,6 +42,9 @@ interface Held {
   version?: string;
 }
 
+/** An event's data comes last, so that its text is put in and taken out with no parsing. */
+const DATA = ',"data":';
+
 /** Publishes to one lane's state stream what differs from what it holds. It lasts as long as that stream's epoch. */
 export class Outlet {
   readonly lane: Lane;
@@ -127,7 +130,8 @@ export class Outlet {
   async #scan(): Promise<boolean> {
     let junk = false;
     this.#held.clear();
-    await this.#stream.survey(async ({ slot, sequence, event }) => {
+    await this.#stream.survey(async (stored) => {
+      const { slot, sequence, event } = stored;
       if (isMarker(slot) || event?.emitter !== undefined) {
         if (event && isDeletion(event)) this.#stream.removeLater(slot, sequence);
       } else if (!event) {
@@ -139,7 +143,7 @@ export class Outlet {
         this.#held.set(slot, {
           sequence,
           uid: event.data.metadata.uid,
-          version: versionOf(JSON.stringify(event.data)),
+          version: versionOf(dataOf(stored.text)),
         });
       }
     }, this.#term.signal);
@@ -184,7 +188,7 @@ export class Outlet {
   async #publish(slot: string, change: Change, { object, json, shared }: Parcel): Promise<number> {
     const { cluster, link } = this.lane;
     const envelope = JSON.stringify(envelopeOf(object, change, { cluster, link, shared, time: new Date() }));
-    const text = `${envelope.slice(0, -1)},"data":${json}}`;
+    const text = `${envelope.slice(0, -1)}${DATA}${json}}`;
     for (let fence = this.#held.get(slot)?.sequence ?? 0; this.#term.isLive(); ) {
       const sequence = await this.#stream.putText(slot, text, fence, change === "deleted");
       if (sequence !== undefined) return sequence;
@@ -220,4 +224,8 @@ export class Outlet {
 
 function versionOf(json: string): string {
   return digest(json, 12);
+}
+
+function dataOf(event: string): string {
+  return event.slice(event.indexOf(DATA) + DATA.length, -1);
 }
