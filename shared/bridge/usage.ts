@@ -18,8 +18,8 @@ interface Claim {
   requests: Resources;
 }
 
-const QUIET_PER_MIRROR_MS = 1000;
-const LONGEST_QUIET_MS = 20_000;
+const MS_PER_MIRROR_WRITE = 50;
+const ROUND_MS = { shortest: 1000, longest: 60_000 } as const;
 
 /** Sums what the unfinished pods on each node request. Other people's pods reach the bus only as these sums. */
 export class Usage {
@@ -27,8 +27,9 @@ export class Usage {
   #tenants: string[] = [];
   readonly #claims = new Map<string, Claim>();
   readonly #sums = new Map<string, Map<string, Resources>>();
-  /** The nodes that were published just now, with whether they have changed since. */
-  readonly #quiet = new Map<string, boolean>();
+  /** The nodes whose sums are yet to be published. */
+  readonly #changed = new Set<string>();
+  #isPublishing = false;
 
   constructor(shelf: Shelf<NodeUsage>) {
     this.shelf = shelf;
@@ -77,22 +78,26 @@ export class Usage {
     else this.#sums.delete(node);
   }
 
-  /**
-   * A change is published at once, and then the node is quiet for a second for each other tenant's mirror that it may
-   * have changed. So a busy node costs about one write a second, however many tenants share it.
-   */
   #publishSoon(node: string): void {
-    if (this.#quiet.has(node)) return void this.#quiet.set(node, true);
-    this.#publish(node);
-    this.#quiet.set(node, false);
-    setTimeout(
-      () => {
-        const changed = this.#quiet.get(node);
-        this.#quiet.delete(node);
-        if (changed) this.#publishSoon(node);
-      },
-      Math.min(Math.max(1, this.#tenants.length - 1) * QUIET_PER_MIRROR_MS, LONGEST_QUIET_MS),
-    ).unref();
+    this.#changed.add(node);
+    if (!this.#isPublishing) void this.#publishInRounds();
+  }
+
+  /** Each publication changes a mirror in every other tenant, so they are spread out, and each node has one a round. */
+  async #publishInRounds(): Promise<void> {
+    this.#isPublishing = true;
+    while (this.#changed.size > 0) {
+      const round = [...this.#changed];
+      const writes = Math.max(1, this.#tenants.length - 1);
+      const gapMs = Math.min(writes * MS_PER_MIRROR_WRITE, ROUND_MS.longest / round.length);
+      for (const node of round) {
+        this.#changed.delete(node);
+        this.#publish(node);
+        await rest(gapMs);
+      }
+      await rest(Math.max(0, ROUND_MS.shortest - gapMs * round.length));
+    }
+    this.#isPublishing = false;
   }
 
   #publish(name: string): void {
@@ -105,4 +110,8 @@ export class Usage {
 function claimOf(pod: Pod): Claim | undefined {
   if (!pod.spec.nodeName || isFinished(pod)) return undefined;
   return { node: pod.spec.nodeName, tenant: ownerOf(pod)?.tenant ?? "", requests: podRequests(pod) };
+}
+
+function rest(milliseconds: number): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, milliseconds).unref());
 }
