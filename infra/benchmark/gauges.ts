@@ -47,6 +47,10 @@ export function writes(clusters: KubeClient[]): Promise<number> {
   return metric(clusters, "apiserver_request_total", SYNCED, /verb="(POST|PUT|PATCH|APPLY|DELETE)"/);
 }
 
+export function requests(clusters: KubeClient[]): Promise<number> {
+  return metric(clusters, "apiserver_request_total", SYNCED, /verb="(?!WATCH)/);
+}
+
 export function watches(cluster: KubeClient): Promise<number> {
   return metric([cluster], "apiserver_longrunning_requests", SYNCED, /verb="WATCH"/);
 }

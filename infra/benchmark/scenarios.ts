@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { cpuMs, load, median, memoryKiB, watches, writes } from "./gauges.ts";
+import { cpuMs, load, median, memoryKiB, requests, watches, writes } from "./gauges.ts";
 import { Rig } from "./rig.ts";
 import { Workload } from "./workload.ts";
 
@@ -35,8 +35,12 @@ async function burst(): Promise<Row[]> {
       const workload = await warmedUp(rig);
       const times: number[] = [];
       for (; times.length < 100; await sleep(50)) times.push(await workload.single());
+      const clusters = [rig.tenant, rig.host.client];
+      const before = await requests(clusters);
       const figures = await timed(rig, BURST, () => workload.burst(BURST));
-      return { ...figures, p50: median(times), memory: memoryKiB(rig.pids) / 1024 };
+      // The workload's own create and the node's status report are not the syncer's.
+      const perPod = ((await requests(clusters)) - before) / BURST - 2;
+      return { ...figures, perPod, p50: median(times), memory: memoryKiB(rig.pids) / 1024 };
     });
   const [floor, ours] = [await measure("startFloor"), await measure("startPodferry")];
   return [
@@ -44,6 +48,7 @@ async function burst(): Promise<Row[]> {
     ["share of the floor's", fixed((100 * ours.rate) / floor.rate, "%", 0), "at least 75 %"],
     ["p50 until Ready", `${fixed(ours.p50, "ms")} (floor ${fixed(floor.p50)})`],
     ["CPU a pod", `${fixed(ours.cpu, "ms")} (floor ${fixed(floor.cpu)})`],
+    ["API requests a pod", `${fixed(ours.perPod, "", 2)} (floor ${fixed(floor.perPod, "", 2)})`, "at most 2.1"],
     ["memory", `${fixed(ours.memory, "MiB", 0)} (floor ${fixed(floor.memory, "", 0)})`],
   ];
 }
@@ -65,12 +70,14 @@ function scale(): Promise<Row[]> {
     await rig.startPodferry();
     const workload = await warmedUp(rig);
     const first = await timed(rig, BURST, () => workload.burst(BURST));
-    const memoryAtFirst = memoryKiB(rig.pids);
+    const atFirst = rig.pids.map((pid) => memoryKiB([pid]));
     // In bursts of the same size, so that the memory is that of the pods in place, and not of a longer queue.
     for (let made = WARM_UP + BURST; made < total - BURST; made += BURST)
       await workload.burst(Math.min(BURST, total - BURST - made));
     const last = await timed(rig, BURST, () => workload.burst(BURST));
-    const furtherKB = ((memoryKiB(rig.pids) - memoryAtFirst) * 1.024) / (total - WARM_UP - BURST);
+    const [ours = 0, nats = 0] = rig.pids.map(
+      (pid, index) => ((memoryKiB([pid]) - (atFirst[index] ?? 0)) * 1.024) / (total - WARM_UP - BURST),
+    );
     return [
       ["CPU a pod at 1,000", fixed(first.cpu, "ms")],
       [
@@ -78,7 +85,7 @@ function scale(): Promise<Row[]> {
         `${fixed(last.cpu, "ms")} (${fixed(last.cpu / first.cpu, "times", 2)})`,
         "within 1.25 times",
       ],
-      ["memory for each further pod", fixed(furtherKB, "KB"), "at most 20 KB"],
+      ["memory for each further pod", `${fixed(ours + nats, "KB")} (NATS ${fixed(nats)})`, "at most 20 KB"],
       ...(await restart(rig, workload, "restart")),
       ...(await restart(rig, workload, "restart with NATS emptied", () => rig.stopNats())),
     ];
@@ -117,6 +124,7 @@ function tenants(): Promise<Row[]> {
     const others = rig.tenants.slice(1).map(({ client }) => new Workload(client, rig.nodes, rig.lab.signal));
     await Promise.all(others.map((workload) => workload.single()));
     await sleep(25_000);
+    const idleLoad = await load(rig.pids, 30);
     const all = [first, ...others];
     const together = await timed(rig, BURST, () =>
       Promise.all(all.map((workload) => workload.burst(BURST / count, 2))),
@@ -129,6 +137,7 @@ function tenants(): Promise<Row[]> {
     await noise;
     return [
       ["the host's watches, for 1 and 20 tenants", `${watchesAlone} and ${await watches(rig.host.client)}`, "the same"],
+      ["idle with 20 tenants, and so 800 mirrors", fixed(100 * idleLoad, "% of a core")],
       ["CPU a pod, 1 tenant", `${fixed(alone.cpu, "ms")} at ${fixed(alone.rate, "pods a second", 0)}`],
       [
         "CPU a pod, 20 tenants",

@@ -61,8 +61,9 @@ export async function ensureConsumer(bus: Bus, consumer: Consumer, { revision, r
 }
 
 /** It may have missed tombstones. Newer servers do not let a consumer expire while a timer's redelivery is pending. */
-function isDeserted({ num_waiting, delivered }: ConsumerInfo): boolean {
-  return num_waiting === 0 && Date.now() - Date.parse(delivered.last_active ?? "") > UNREAD_LIFE_MS;
+function isDeserted({ num_waiting, num_ack_pending, delivered }: ConsumerInfo): boolean {
+  const unreadMs = Date.now() - Date.parse(delivered.last_active ?? "");
+  return num_waiting === 0 && num_ack_pending > 0 && unreadMs > UNREAD_LIFE_MS;
 }
 
 export async function listConsumers(bus: Bus, store: Store, lane: Lane): Promise<ConsumerInfo[]> {
