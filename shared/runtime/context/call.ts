@@ -90,13 +90,18 @@ export class Call {
     await Promise.all(
       [...this.#assumed].map(async (cause) => {
         const now = await this.world.state(cause.lane).read(cause.stored.slot);
-        if (now?.sequence === cause.stored.sequence) this.#assumed.delete(cause);
+        if (isSameMessage(now, cause.stored)) this.#assumed.delete(cause);
         else this.isOutdated = true;
       }),
     );
     if (this.isOutdated) throw new StartOver("a newer event has come");
     if (this.isOver) throw new Error("the call is over, and may write no more");
   }
+}
+
+/** Sequences begin again in a stream that is remade, so they alone do not tell. */
+export function isSameMessage(one: Stored | undefined, other: Stored): boolean {
+  return one?.sequence === other.sequence && one.event?.id === other.event?.id;
 }
 
 export function conflictKey(kind: Kind, name: ObjectName): string {

@@ -1,7 +1,7 @@
 import { BusUnavailable, type Lane, type Stored } from "../../bus/mod.ts";
 import { type CloudEvent, isDeletion, messageOf, retryAfterMs } from "../../model/mod.ts";
 import type { Outcome } from "../../sdk/mod.ts";
-import { type Cause, UNAIDED, type Waking } from "../context/call.ts";
+import { type Cause, isSameMessage, UNAIDED, type Waking } from "../context/call.ts";
 import { invoke } from "../context/invoke.ts";
 import { SharedReads } from "../context/shared-reads.ts";
 import type { World } from "../context/world.ts";
@@ -110,7 +110,7 @@ export class Worker {
       // A faster replica may have handled a newer event before this call ended, and this call must not be the last.
       const newest = await this.world.state(lane).read(stored.slot);
       const comesAnyway = this.#queue.waitingFor(key).some((next) => isSameSlot(next, { lane, stored }));
-      if (!newest?.event || newest.sequence === stored.sequence || comesAnyway) return outcome;
+      if (!newest?.event || isSameMessage(newest, stored) || comesAnyway) return outcome;
       [stored, event] = [newest, newest.event];
     }
   }
