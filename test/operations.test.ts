@@ -31,6 +31,9 @@ test("status, trace and the metrics explain a link, with NATS and without", asyn
   expect(steady.hops.map(({ name }) => name)).toEqual(expect.arrayContaining(["forwarding", "reporting Ready"]));
   expect(steady.waitingFor).toBeUndefined();
   expect((await s.cli("trace", `${s.namespace}/root`)).stdout).toMatch(/It waits for: HostRefused.*privileged/);
+  await s.submit("astray", { nodeName: "nowhere" });
+  expect((await s.cli("trace", `${s.namespace}/astray`)).stdout).toContain("nowhere, which is no node or mirror");
+  expect((await s.cli("check")).stdout, "without a kubelet setting").not.toContain("kubectl logs");
   expect(await s.cli("trace", `${s.namespace}/nobody`)).toMatchObject({ code: 1, stdout: "" });
 
   const metrics = await (await get("/metrics")).text();

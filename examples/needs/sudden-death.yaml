@@ -1,7 +1,7 @@
 # The clusters are the truth, so a new podferry needs nothing from the one that died.
 #
 # The lab ends when its own `podferry up` does, so try this where you run `up` yourself, with a nodeSelector that
-# fits your mirrors:
+# fits your mirrors, and the toleration of docs/nodes.md if the tenant has nodes of its own:
 #
 #   kubectl --kubeconfig $TENANT apply -f sudden-death.yaml
 #   kill -9 <the process ID of podferry up>

@@ -4,6 +4,7 @@ import {
   type Labels,
   type Link,
   lastWritten,
+  METRICS_PATH,
   NODE,
   type Node,
   type NodeView,
@@ -16,7 +17,6 @@ import {
 
 const HOSTNAME = "kubernetes.io/hostname";
 /** All mirrors share one address, so each tells metrics-server a path of its own. */
-const METRICS_PATH = "metrics.k8s.io/resource-metrics-path";
 const OUR_ANNOTATIONS = [ANNOTATION.providerId, METRICS_PATH];
 
 export function newMirror(name: string, optIn: boolean): Node {

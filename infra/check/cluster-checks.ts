@@ -48,5 +48,7 @@ function apiServer({ name, server }: KubeClient, { vantage }: Setup): Finding[] 
   const problem = apiServerProblem(name, url);
   if (!problem) return [ok(`its pods on a host are told that its API is at ${url}`)];
   const what = problem.slice(0, problem.lastIndexOf(": "));
-  return [warning(what, `set clusters.${name}.apiServer to a URL that the host's pods can reach`)];
+  return [
+    warning(what, `if they need to, set clusters.${name}.apiServer in podferry.yaml to a URL that they can reach`),
+  ];
 }

@@ -1,4 +1,13 @@
-import { formatSelector, isWorker, type LinkConfig, lends, NODE } from "../../shared/model/mod.ts";
+import {
+  formatSelector,
+  isReady,
+  isWorker,
+  LABEL,
+  type LinkConfig,
+  lends,
+  NODE,
+  TAINT,
+} from "../../shared/model/mod.ts";
 import { identityProblem } from "../../shared/runtime/mod.ts";
 import { briefly, identityOf } from "../inspect/mod.ts";
 import { counted } from "../terminal/mod.ts";
@@ -6,7 +15,7 @@ import { type Check, type Finding, failed, ok, type Setup, warning } from "./fin
 import { realLog } from "./real-log.ts";
 
 /** They run once the link's clusters have passed, or the one of them that `--cluster` chose. */
-export const LINK_CHECKS: Check<LinkConfig>[] = [identities, lentNodes, realLog];
+export const LINK_CHECKS: Check<LinkConfig>[] = [identities, lentNodes, optIn, realLog];
 
 async function identities(link: LinkConfig, { vantage }: Setup): Promise<Finding[]> {
   if (!vantage.sees(link.tenant) || !vantage.sees(link.host)) return [];
@@ -28,4 +37,11 @@ async function lentNodes(link: LinkConfig, { vantage }: Setup): Promise<Finding[
   if (!policy.selector) return [warning(`${host} has no node to lend`, `give ${host} a node`)];
   const what = `no node of ${host} matches ${formatSelector(policy.selector)}`;
   return [warning(what, "label the nodes to lend, or correct the link's nodes.selector")];
+}
+
+async function optIn({ tenant, nodes }: LinkConfig, { vantage }: Setup): Promise<Finding[]> {
+  if (nodes.taints !== undefined || !vantage.sees(tenant)) return [];
+  const own = await vantage.client(tenant).list(NODE, { labelSelector: `!${LABEL.host}`, ...briefly() });
+  if (!own.some(isReady)) return [];
+  return [ok(`${tenant} has nodes of its own, so only pods that tolerate ${TAINT.optIn} run on new mirrors`)];
 }

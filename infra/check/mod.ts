@@ -37,7 +37,8 @@ async function checkCluster(name: string, setup: Setup): Promise<Finding[]> {
   try {
     client = setup.vantage.client(name);
   } catch (error) {
-    return [failed(messageOf(error), `correct clusters.${name}, or leave it to its own site with --cluster`)];
+    const setting = setup.vantage.config.file ? `clusters.${name}` : "--tenant or --host";
+    return [failed(messageOf(error), `correct ${setting}, or leave it to its own site with --cluster`)];
   }
   const reached = await reach(client);
   return reached.is === "failed" ? [reached] : [reached, ...(await runAll(CLUSTER_CHECKS, client, setup))];

@@ -26,15 +26,21 @@ export default defineCommand({
   },
 
   async run({ flags, signal }) {
-    const ends = parseLink(flags.link);
     const config = configFrom(flags);
+    const link = flags.link ?? (config.file === undefined ? config.links[0]?.name : undefined);
+    const ends = parseLink(link);
     const clients = connect(config, ends, flags.cluster);
     const remnants = await survey(clients, ends);
-    if (remnants.length === 0) return say(`Nothing is left of ${flags.link}.`);
+    if (remnants.length === 0) {
+      const reversed = config.links.find(({ tenant, host }) => tenant === ends.host && host === ends.tenant);
+      return say(`Nothing is left of ${link}.${reversed ? ` Did you mean ${reversed.name}?` : ""}`);
+    }
     for (const remnant of remnants) console.log(printable(describe(remnant)));
     await warnOfStrangers(clients, remnants);
-    if (config.links.some(({ name }) => name === flags.link)) {
-      say(`${flags.link} is still in the config: a podferry that serves it makes these again.`);
+    if (config.links.some(({ name }) => name === link)) {
+      say(
+        `Stop any podferry that serves ${link}${config.file ? ", or take that out of its config" : ""}: it would make these again.`,
+      );
     }
     if (!flags.yes) return say("Nothing was changed. Add --yes to remove these.");
 
@@ -47,15 +53,15 @@ export default defineCommand({
       });
     }
     if (failures > 0) throw new Error(`${counted(failures, "object")} could not be removed; it is safe to try again`);
-    say("Done. The clusters end the pods by themselves, within their grace periods.");
+    say("Done. The clusters end the pods by themselves, which may take a tenant two minutes.");
   },
 });
 
 function parseLink(text: string | undefined): Ends {
   const [tenant = "", host = "", ...rest] = text?.split(":") ?? [];
   if (isDnsLabel(tenant) && isDnsLabel(host) && tenant !== host && rest.length === 0) return { tenant, host };
-  const given = text === undefined ? "" : `, not "${text}"`;
-  throw new UsageError(`--link takes the names of two clusters as TENANT:HOST, such as dev:east${given}`);
+  if (text === undefined) throw new UsageError("say which link, with --link TENANT:HOST, such as dev:east");
+  throw new UsageError(`--link takes the names of two clusters as TENANT:HOST, such as dev:east, not "${text}"`);
 }
 
 function connect({ clusters }: Config, ends: Ends, chosen: string[] = Object.values(ends)): Clients {

@@ -10,6 +10,7 @@ const COMMANDS = { accounts, down, rbac } as Record<string, unknown> as Record<s
 
 test.for([
   ["down", "TENANT:HOST"],
+  ["down", "say which link"],
   ["down --link dev", 'not "dev"'],
   ["down --link dev:east,a=b", "TENANT:HOST"],
   ["down --link ml:east", 'unknown cluster "ml"'],

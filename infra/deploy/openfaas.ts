@@ -41,6 +41,7 @@ export const openfaas: Target = (order) => {
     steps: [
       `docker build -t ${image} . && docker push ${image}`,
       `kubectl apply -f rbac.yaml   # and make KUBECONFIG_FILE for the service account ${accountName(order)}`,
+      ...(text ? [] : ["# write this function's podferry.yaml as function-config.yaml, or build again with --config"]),
       ...[config, ...secrets].map(create),
       "faas-cli deploy -f stack.yaml",
       `# then, in the config of podferry up, give ${fn.name} that token and the url ${url}`,

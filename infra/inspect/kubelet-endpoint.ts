@@ -1,4 +1,4 @@
-import { LABEL, type Link, type LinkConfig, NODE } from "../../shared/model/mod.ts";
+import { LABEL, type Link, type LinkConfig, METRICS_PATH, NODE } from "../../shared/model/mod.ts";
 import { briefly, type Vantage } from "./vantage.ts";
 
 /** Where the tenant's kubelet API is served, if it is. Of `up --kubelet`, only the mirrors tell. */
@@ -7,7 +7,8 @@ export async function kubeletEndpointOf(vantage: Vantage, { tenant, host }: Link
   if (configured) return { address: configured.advertise, port: configured.listen.port };
   if (!vantage.sees(tenant)) return undefined;
   const [mirror] = await vantage.client(tenant).list(NODE, { labelSelector: `${LABEL.host}=${host}`, ...briefly() });
-  const address = mirror?.status?.addresses?.[0]?.address;
-  const port = mirror?.status?.daemonEndpoints?.kubeletEndpoint?.Port;
+  if (!mirror?.metadata.annotations?.[METRICS_PATH]) return undefined;
+  const address = mirror.status?.addresses?.[0]?.address;
+  const port = mirror.status?.daemonEndpoints?.kubeletEndpoint?.Port;
   return address && port ? { address, port } : undefined;
 }

@@ -2,8 +2,8 @@ import { join } from "node:path";
 import type { KubeClient } from "../../shared/kube/mod.ts";
 import type { Kind } from "../../shared/model/objects.ts";
 import { freePort } from "../programs/mod.ts";
-import type { Bench } from "./bench.ts";
 import { type Credentials, SERVICE_RANGE, writeCredentials } from "./credentials.ts";
+import type { Facilities } from "./facilities.ts";
 import type { Server } from "./server.ts";
 
 export interface ClusterOptions {
@@ -31,31 +31,31 @@ export const SERVICE_ACCOUNT: Kind = { apiVersion: "v1", kind: "ServiceAccount" 
 
 /** Resolves when the cluster accepts pods. */
 export async function startCluster(
-  bench: Bench,
+  facilities: Facilities,
   name: string,
   etcd: string,
   options: ClusterOptions,
 ): Promise<Cluster> {
   const { address = "127.0.0.1", port = await freePort(address), apiServerFlags = [], controllerFlags = [] } = options;
   const url = new URL(`https://${address}:${port}`);
-  const credentials = await writeCredentials(bench.folder, name, url);
-  const client = bench.connect(name, credentials.kubeconfig);
+  const credentials = await writeCredentials(facilities.folder, name, url);
+  const client = facilities.connect(name, credentials.kubeconfig);
 
-  const apiServer = await bench.server(`${name}-apiserver`, "kube-apiserver", {
+  const apiServer = await facilities.server(`${name}-apiserver`, "kube-apiserver", {
     args: [`--etcd-servers=${etcd}`, `--etcd-prefix=/${name}`, ...servingFlags(url, credentials), ...apiServerFlags],
     isReady: () => client.request("GET", "/readyz", { timeoutMs: 2000 }).then(() => true),
   });
-  const controllers = await bench.server(`${name}-controllers`, "kube-controller-manager", {
+  const controllers = await facilities.server(`${name}-controllers`, "kube-controller-manager", {
     args: [
       ...clientFlags(credentials),
       ...signingFlags(credentials),
       // It makes this folder, by default under /usr.
-      `--flex-volume-plugin-dir=${join(bench.folder, name, "volume-plugins")}`,
+      `--flex-volume-plugin-dir=${join(facilities.folder, name, "volume-plugins")}`,
       ...controllerFlags,
     ],
     isReady: () => client.get(SERVICE_ACCOUNT, { namespace: "default", name: "default" }),
   });
-  const scheduler = await bench.server(`${name}-scheduler`, "kube-scheduler", { args: clientFlags(credentials) });
+  const scheduler = await facilities.server(`${name}-scheduler`, "kube-scheduler", { args: clientFlags(credentials) });
 
   await apiServer.start();
   await Promise.all([controllers.start(), scheduler.start()]);

@@ -1,17 +1,17 @@
 import { join } from "node:path";
 import { freePort } from "../programs/mod.ts";
-import type { Bench } from "./bench.ts";
+import type { Facilities } from "./facilities.ts";
 import { acceptsConnections } from "./server.ts";
 
 /** Starts a one-member etcd on loopback, and returns its URL. */
-export async function startEtcd(bench: Bench): Promise<string> {
+export async function startEtcd(facilities: Facilities): Promise<string> {
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
   const peerUrl = `http://127.0.0.1:${await freePort()}`;
-  const etcd = await bench.server("etcd", "etcd", {
+  const etcd = await facilities.server("etcd", "etcd", {
     args: [
       "--name=lab",
-      `--data-dir=${join(bench.folder, "etcd")}`,
+      `--data-dir=${join(facilities.folder, "etcd")}`,
       `--listen-client-urls=${url}`,
       `--advertise-client-urls=${url}`,
       `--listen-peer-urls=${peerUrl}`,

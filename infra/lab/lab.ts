@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { KubeClient } from "../../shared/kube/mod.ts";
 import { findInRelease, findProgram, type ProgramName, type ScratchFolder, scratchFolder } from "../programs/mod.ts";
-import type { Bench } from "./bench.ts";
 import { type Cluster, type ClusterOptions, startCluster } from "./cluster.ts";
 import { startEtcd } from "./etcd.ts";
+import type { Facilities } from "./facilities.ts";
 import type { NodeOptions } from "./node-object.ts";
 import { Server, type ServerOptions } from "./server.ts";
 import { startSimulatedKubelet } from "./simulated-kubelet.ts";
@@ -52,13 +52,13 @@ export class Lab {
       version && program !== "etcd"
         ? findInRelease(version, program, this.#progress, this.signal)
         : this.program(program);
-    const bench: Bench = {
+    const facilities: Facilities = {
       folder: this.folder,
       server: async (name, program, rest) => this.server({ name, command: await find(program), ...rest }),
       connect: (name, kubeconfig) => this.connect(name, kubeconfig),
     };
-    this.#etcd ??= startEtcd(bench);
-    return startCluster(bench, name, await this.#etcd, options);
+    this.#etcd ??= startEtcd(facilities);
+    return startCluster(facilities, name, await this.#etcd, options);
   }
 
   /** Resolves when the node takes pods. Closing the lab silences the node, and leaves its object. */

@@ -19,6 +19,8 @@ export function tour(
   const enter = sandbox ? `nsenter --net --target ${sandbox.pid} ` : "";
   const on = ({ kubeconfig }: Cluster, command: string) =>
     `  ${enter}${program} --kubeconfig ${quoted(kubeconfig)} ${command}`;
+  const self = process.argv.slice(0, 2).map(quoted).join(" ");
+  const podferry = (command: string): string => `  ${self} ${command} --config ${quoted(config)}`;
   return [
     columns([
       ...[tenant, ...hosts].map(({ name, kubeconfig }) => [`${name} kubeconfig`, kubeconfig]),
@@ -31,6 +33,8 @@ export function tour(
     on(tenant, "logs deployment/web"),
     ...(sandbox ? [on(tenant, "exec -it deployment/web -- sh")] : []),
     on(tenant, "scale deployment web --replicas 8"),
+    // A sandbox keeps its embedded NATS to itself.
+    ...(sandbox ? [] : [podferry("status"), podferry("events --since 10m --kind pod")]),
     ...hosts.map((host) => on(host, "get nodes,pods --all-namespaces -o wide")),
   ].join("\n");
 }

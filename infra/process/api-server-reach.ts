@@ -6,5 +6,5 @@ export function apiServerProblem(tenant: string, url: string, env = process.env)
     host === env.KUBERNETES_SERVICE_HOST || /(^kubernetes(\.default)?|\.svc(\.cluster\.local)?)$/.test(host);
   if (!isLoopback && !isInternal) return undefined;
   const where = isLoopback ? "on loopback" : "inside that cluster";
-  return `${tenant}'s API is at ${url}, ${where}, so its pods on a host cannot reach it: set clusters.${tenant}.apiServer`;
+  return `${tenant}'s API is at ${url}, ${where}, so its pods on a host cannot reach it: if they need to, set clusters.${tenant}.apiServer in podferry.yaml`;
 }

@@ -58,6 +58,8 @@ export async function replay(options: ReplayOptions): Promise<boolean> {
     const links = linksOf(recording, config, fn.definition.on[0]?.side ?? "tenant");
     const chosen = links.filter(({ name }) => name === (scope.link ?? name));
     if (scope.link && chosen.length === 0) throw new UsageError(`--link: the recording has no link ${scope.link}`);
+    const assumed = chosen.filter((link) => recording.links.has(link.name) && !config?.links.includes(link));
+    for (const { name } of assumed) remark(`${name} is in no config, so it gets the default policy: see --config`);
     return play(source, new Routes(fn, chosen, scope.cluster), options);
   }
   const vantage = new Vantage(config as Config, scope);

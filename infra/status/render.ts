@@ -67,7 +67,10 @@ function leftoverLines({ link, cluster, mirrors, namespaces, pods }: Leftover): 
     paint("yellow", `${link} is not in the config, and has left ${what} in ${cluster}`),
     ...indented([
       ...(pods.length > 0 ? [paint(undefined, named.join(", "))] : []),
-      paint("cyan", `unless another config serves it: podferry down --link ${link} --cluster ${cluster}`),
+      paint(
+        "cyan",
+        `if no podferry serves it, under this name or another: podferry down --link ${link} --cluster ${cluster}`,
+      ),
     ]),
   ];
 }

@@ -20,6 +20,8 @@ import { briefly, type Vantage } from "../inspect/mod.ts";
 export interface Present {
   tenant: string;
   tenantPod?: Pod;
+  /** The pod names a node that the tenant does not have. */
+  lacksNode: boolean;
   link?: LinkConfig;
   hostPod?: Pod;
   /** Why a cluster could not be asked, by its name. */
@@ -48,7 +50,8 @@ export async function presentOf(vantage: Vantage, tenant: string, name: Required
     candidates.map(({ host }) => ask(host, (client) => client.get(POD, onHost, briefly()))),
   );
   const at = hostPods.findIndex(Boolean);
-  return { tenant, tenantPod, link: ofMirror ?? candidates[at], hostPod: hostPods[at], unasked };
+  const lacksNode = Boolean(nodeName) && !node && !unasked.has(tenant);
+  return { tenant, tenantPod, lacksNode, link: ofMirror ?? candidates[at], hostPod: hostPods[at], unasked };
 }
 
 /** A line for each side. */
@@ -63,7 +66,7 @@ export function describePresent({ tenant, tenantPod, link, hostPod, unasked }: P
 }
 
 /** What must happen next, as far as the clusters tell; nothing for a pod that is where it should be. */
-export function awaited({ tenant, tenantPod, link, hostPod, unasked }: Present): string | undefined {
+export function awaited({ tenant, tenantPod, lacksNode, link, hostPod, unasked }: Present): string | undefined {
   if (!tenantPod) {
     if (hostPod && unasked.has(tenant)) return awaitedOnHost(hostPod, link?.host);
     return hostPod && `the host pod to ${isTerminating(hostPod) ? "stop" : "be deleted by pod-forward"}`;
@@ -72,6 +75,7 @@ export function awaited({ tenant, tenantPod, link, hostPod, unasked }: Present):
   if (isTerminating(tenantPod)) return awaitedEnd(tenantPod, hostPod);
   if (isFinished(tenantPod)) return undefined;
   if (!tenantPod.spec.nodeName) return `${tenant}'s scheduler${hindrance ? `: ${hindrance}` : ""}`;
+  if (lacksNode) return `${tenantPod.spec.nodeName}, which is no node or mirror of ${tenant}`;
   if (!link || unasked.has(link.host)) return hindrance;
   if (!hostPod) return hindrance ?? "pod-forward to make the host pod";
   if (!isHostPodOf(tenantPod, hostPod)) return `an earlier pod of that name to leave ${link.host}`;

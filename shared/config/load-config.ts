@@ -22,6 +22,9 @@ export function loadConfig(file: string, env: NodeJS.ProcessEnv = process.env): 
     return typeof read === "string" ? expandVariables(read, env, (message) => problems.push({ path, message })) : read;
   });
   if (value === undefined) throw new UsageError(`${file}: is empty; expected at least clusters and links`);
+  if (value && typeof value === "object" && "contexts" in value && !("links" in value)) {
+    throw new UsageError(`${file}: is a kubeconfig. Put its path in $KUBECONFIG, and give --tenant and --host.`);
+  }
   const config = resolveConfig(value, dirname(absolute), problems);
   if (!config) throw new UsageError(describe(problems, file, lineOf));
   return { file: absolute, ...config };

@@ -42,6 +42,8 @@ function readAtMost(file: string, limit: number): Buffer {
     if ((error as NodeJS.ErrnoException).code === "ENOENT") {
       throw new UsageError(`${file}: no such file. Name a config with --config, or give --tenant and --host.`);
     }
+    if ((error as NodeJS.ErrnoException).code === "EISDIR")
+      throw new UsageError(`${file}: is a folder; name the config in it`);
     throw new UsageError(`${file}: cannot be read (${messageOf(error)})`);
   } finally {
     if (descriptor !== undefined) closeSync(descriptor);

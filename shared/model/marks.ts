@@ -46,3 +46,6 @@ export const TAINT = {
 } as const;
 
 export const POD_SECURITY_LABEL = "pod-security.kubernetes.io/enforce";
+
+/** Tells metrics-server where to ask. A mirror has this annotation only while podferry answers as its kubelet. */
+export const METRICS_PATH = "metrics.k8s.io/resource-metrics-path";

@@ -34,8 +34,8 @@ test.sequential("--once spreads the example over two hosts", async ({ workspace 
 test.sequential("the commands to try work, and Ctrl-C leaves nothing behind", async ({ workspace }) => {
   const lab = workspace.podferry(["lab"]);
   await lab.says(/all-namespaces/, READY_MS);
-  const commands = lab.output().match(/^ .* --kubeconfig .*$/gm) ?? [];
-  expect(commands).toHaveLength(4);
+  const commands = lab.output().match(/^ .* --(kube)?config .*$/gm) ?? [];
+  expect(commands).toHaveLength(6);
   for (const command of commands) {
     const { code, stdout, stderr } = await workspace.run("sh", ["-c", command]).exited;
     expect([code, stderr.replace(/^Found \d+ pods.*\n/, "")]).toEqual([0, ""]);

@@ -3,7 +3,7 @@ import type { ProgramName } from "../programs/mod.ts";
 import type { Server, ServerOptions } from "./server.ts";
 
 /** What a lab lends to the parts that it starts. The lab ends whatever is made through it. */
-export interface Bench {
+export interface Facilities {
   folder: string;
   server(name: string, program: ProgramName, options: Pick<ServerOptions, "args" | "env" | "isReady">): Promise<Server>;
   connect(name: string, kubeconfig: string): KubeClient;
