@@ -20,7 +20,11 @@ export default defineCommand({
   example: "podferry down --link dev:east --yes",
   options: {
     ...CONFIG_OPTIONS,
-    link: { type: "string", value: "TENANT:HOST", help: "The link, which need no longer be in the config" },
+    link: {
+      type: "string",
+      value: "TENANT:HOST",
+      help: "The link, which need no longer be in the config (default: that of --tenant and --host)",
+    },
     yes: { type: "boolean", help: "Remove what is listed" },
     cluster: { type: "string", multiple: true, value: "NAME", help: "Only on this cluster's side" },
   },

@@ -9,8 +9,6 @@ import rbac from "./rbac.ts";
 const COMMANDS = { accounts, down, rbac } as Record<string, unknown> as Record<string, Command>;
 
 test.for([
-  ["down", "TENANT:HOST"],
-  ["down", "say which link"],
   ["down --link dev", 'not "dev"'],
   ["down --link dev:east,a=b", "TENANT:HOST"],
   ["down --link ml:east", 'unknown cluster "ml"'],
