@@ -34,7 +34,7 @@ export function tour(
     ...(sandbox ? [on(tenant, "exec -it deployment/web -- sh")] : []),
     on(tenant, "scale deployment web --replicas 8"),
     // A sandbox keeps its embedded NATS to itself.
-    ...(sandbox ? [] : [podferry("status"), podferry("events --since 10m --kind pod")]),
+    ...(sandbox ? [] : [podferry("status"), podferry("events --kind pod")]),
     ...hosts.map((host) => on(host, "get nodes,pods --all-namespaces -o wide")),
   ].join("\n");
 }
