@@ -30,6 +30,8 @@ export class Bus {
   readonly config: NatsConfig;
   readonly log: Logger;
   connected = true;
+  /** How often the connection has been lost. */
+  outages = 0;
   readonly #connection: NatsConnection;
   // The client's own requests cost a timer and a stack trace each, and every read of state is a request.
   readonly #inbox = `${createInbox()}.`;
@@ -156,6 +158,7 @@ export class Bus {
 
   #disconnect(): void {
     this.connected = false;
+    this.outages++;
     for (const reply of this.#pending.keys()) this.#take(reply)?.reject(new BusUnavailable("NATS is out of reach"));
   }
 

@@ -57,9 +57,11 @@ export function acceptChannels<Question>(
 function endOf(bus: Bus, link: LinkConfig, side: Side, id: string): Channel {
   const subjectOf = (listener: Side): string => relaySubject(linkLane(link, listener), `channel.${id}`);
   const [own, theirs] = [subjectOf(side), subjectOf(otherSide(side))];
+  const { outages } = bus;
   return new Channel({
+    // An outage may be over before the channel next looks.
     get connected() {
-      return bus.connected;
+      return bus.connected && bus.outages === outages;
     },
     send: (frame) => bus.publish(theirs, frame),
     listen: (onFrame) => bus.subscribe(own, ({ data }) => onFrame(data)),
