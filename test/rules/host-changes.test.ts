@@ -103,3 +103,33 @@ test("a pod that the host deletes is disrupted, and keeps the host's grace perio
   await scene.setFate(hostPod, "runs");
   await until("it is gone", async () => !(await scene.tenantPod(pod)));
 });
+
+test("a pod that is deleted while the host admits its host pod stays until that one is gone", async ({
+  scene: open,
+}) => {
+  const scene = await open({ link: { pods: { placement: "direct" } } });
+  scene.up();
+  await scene.launch("first");
+  const namespace = hostNamespace(scene.tenant.name, scene.namespace);
+  let admit: (() => void) | undefined;
+  const endWebhook = await mutatingWebhook(scene, async ({ operation, object }) => {
+    if (operation === "CREATE" && object.metadata.name === "app") await new Promise<void>((go) => (admit = go));
+    return [{ op: "add", path: "/spec/hostname", value: "admitted" }];
+  });
+  try {
+    await until("the host asks the webhook", async () => {
+      const body = scene.pod("probe", {}, { namespace });
+      const path = `/api/v1/namespaces/${namespace}/pods?dryRun=All`;
+      return (await scene.host.request<Pod>("POST", path, { body })).spec.hostname;
+    });
+    const pod = await scene.submit("app");
+    const release = await until("the host pod is being admitted", () => admit);
+    await scene.tenant.delete(pod);
+    await stays("the tenant pod waits", () => scene.tenantPod(pod));
+    release();
+    await until("it is gone", async () => !(await scene.tenantPod(pod)));
+    expect(await scene.hostPodOf(pod)).toBeUndefined();
+  } finally {
+    await endWebhook();
+  }
+});

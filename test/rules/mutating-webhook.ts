@@ -15,7 +15,7 @@ export interface Admission {
 /** Has the host ask `mutate` for a JSON patch of the scene's host pods, and no others. Returns what ends that. */
 export async function mutatingWebhook(
   scene: Scene,
-  mutate: (admission: Admission) => object[],
+  mutate: (admission: Admission) => object[] | Promise<object[]>,
 ): Promise<() => Promise<void>> {
   const authority = await createAuthority("webhook");
   const server = createServer(await authority.issue("CN=webhook", ["127.0.0.1"]), async (incoming, outgoing) => {
@@ -24,7 +24,7 @@ export async function mutatingWebhook(
       uid: request.uid,
       allowed: true,
       patchType: "JSONPatch",
-      patch: btoa(JSON.stringify(mutate(request))),
+      patch: btoa(JSON.stringify(await mutate(request))),
     };
     outgoing.setHeader("content-type", "application/json").end(JSON.stringify({ ...review, response }));
   });

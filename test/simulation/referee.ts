@@ -131,7 +131,8 @@ export class Referee {
       this.blow("no status goes backwards", `${nameOf(pod)} goes from ${summaryOf(before)} to ${summaryOf(pod)}`);
     }
     const hostPod = this.#hostPodOf(pod);
-    if (isFinished(pod) && hostPod?.status?.phase === "Running" && wasSeen(before) && this.#hadOneTurn(pod)) {
+    const isLive = hostPod?.status?.phase === "Running" && (!isTerminating(pod) || this.#isAwaited(hostPod));
+    if (isFinished(pod) && isLive && wasSeen(before) && this.#hadOneTurn(pod)) {
       this.blow("no live pod is deleted", `${nameOf(pod)} is ended while its host pod runs`);
     }
   }
@@ -139,7 +140,7 @@ export class Referee {
   #judgeTenantDeletion(pod: Pod): void {
     const hostPod = this.#hostPodOf(pod);
     const isWrong = isTerminating(pod)
-      ? hostPod && this.#awaited.has(hostPod.metadata.uid)
+      ? hostPod && this.#isAwaited(hostPod)
       : !this.#turns.has(pod.metadata.uid) || (hostPod && !isTerminating(hostPod) && this.#hadOneTurn(pod));
     if (isWrong) this.blow("no live pod is deleted", `the tenant's ${nameOf(pod)} is deleted`);
   }
@@ -149,6 +150,11 @@ export class Referee {
     if (!owner || isTerminating(owner) || (isFinished(owner) && !(isFinished(hostPod) && this.#hadOneTurn(owner))))
       return;
     this.blow("no live pod is deleted", `the host pod of ${nameOf(owner)}, which is ${summaryOf(owner)}, is deleted`);
+  }
+
+  /** The stated exception: a deletion need not wait for a host pod that a replica makes only after it has begun. */
+  #isAwaited({ metadata }: Pod): boolean {
+    return this.#awaited.has(metadata.uid);
   }
 
   #hadOneTurn({ metadata }: Pod): boolean {

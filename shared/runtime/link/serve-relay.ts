@@ -1,7 +1,7 @@
 import { standIn, whyTooLarge } from "../../bridge/mod.ts";
 import { answer, GET, LIST, linkLane, TOKENS } from "../../bus/mod.ts";
 import { serveErrands } from "../../kubelet/mod.ts";
-import { isKind, type Link, POD, type Side } from "../../model/mod.ts";
+import { isKind, keyOf, type Link, type ObjectName, POD, type Side, sameKind } from "../../model/mod.ts";
 import { inTenantNames } from "../context/in-tenant-names.ts";
 import type { Cluster } from "../context/world.ts";
 import { type NamedFunction, sideOf } from "../deployment.ts";
@@ -33,6 +33,7 @@ export function serveRelay(site: Site, link: Link, side: Side, functions: NamedF
     GET,
     async ({ clusterId, kind, name }) => {
       const tell = await authoriser.permit(kind, name);
+      if (side === "host" && sameKind(kind, POD)) await creationEnded(site, link, name);
       const object = await fromCluster(clusterId, cluster.get(kind, name));
       const told = object && (await tell(object));
       // A pod that has outgrown the bus must still be able to end, and that takes this read.
@@ -63,4 +64,13 @@ export function serveRelay(site: Site, link: Link, side: Side, functions: NamedF
     async ({ uid, ...name }) => issueTokens(client, link, await authoriser.forwardedPod(name, uid)),
     options,
   );
+}
+
+/** The tenant ends a deletion once it is told that there is no host pod, so one that is being made must be waited for. */
+async function creationEnded({ workers }: Site, link: Link, pod: ObjectName): Promise<void> {
+  for (const worker of workers) {
+    const { post } = worker.world;
+    const makesPods = post.fn.definition.uses?.some((use) => sameKind(use, POD) && use.verbs.includes("create"));
+    if (makesPods && post.link?.name === link.name) await worker.settled(keyOf(pod));
+  }
 }

@@ -29,6 +29,11 @@ export class KeyQueue<Item> {
     return this.#waiting.get(key) ?? [];
   }
 
+  /** The batch that runs for the key now, if one does. */
+  running(key: string): Promise<void> | undefined {
+    return this.#running.get(key);
+  }
+
   /** Takes out all that has not begun. */
   clear(): Item[] {
     const items = [...this.#waiting.values()].flat();

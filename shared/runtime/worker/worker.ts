@@ -66,6 +66,11 @@ export class Worker {
     for (const key of keys) this.#queue.add(key, { lane, stored, event, receipt: shared, isFresh, moment });
   }
 
+  /** Resolves when the call that now runs for the key, if any, has ended. */
+  async settled(key: string): Promise<void> {
+    await this.#queue.running(key);
+  }
+
   /** Hands back what has not begun, and waits for what has. */
   async stop(): Promise<void> {
     this.#stopped = true;
