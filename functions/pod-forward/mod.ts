@@ -1,5 +1,5 @@
 // Tenant pod → host pod.
-import { CONFIG_MAP, POD, POD_VERDICT, type Pod, parseKey, REASON, SECRET, wasSeen } from "../../shared/model/mod.ts";
+import { CONFIG_MAP, isFinished, POD, POD_VERDICT, type Pod, parseKey, REASON, SECRET, wasSeen } from "../../shared/model/mod.ts";
 import { defineFunction, type LinkContext, type Outcome, tell } from "../../shared/sdk/mod.ts";
 import { create } from "./create.ts";
 import { follow } from "./follow.ts";
@@ -64,9 +64,12 @@ async function queue(tenantPod: Pod, context: LinkContext): Promise<void> {
 }
 
 /** The bus only suggests that a workload should end. The tenant's API server must say the same. */
-async function remove(hostPod: Pod, { link, tenant, target }: LinkContext): Promise<Outcome> {
+async function remove(hostPod: Pod, { link, tenant, host, target }: LinkContext): Promise<Outcome> {
   const live = await tenant.get(POD, hostPod.metadata, { from: "live" });
-  const step = nextStep(live, { state: "present", object: hostPod });
+  // The tenant pod's end may be the reflection of this host pod's own, which then stays for its logs.
+  const mayHaveEnded = live.object && isFinished(live.object) && !isFinished(hostPod);
+  const onHost = mayHaveEnded ? await host.get(POD, hostPod.metadata, { from: "live" }) : undefined;
+  const step = nextStep(live, onHost ?? { state: "present", object: hostPod });
   if (step.do !== "delete") return { waitingFor: `the bus to agree with ${link.tenant}, where the pod is not ending` };
-  return target.delete(hostPod, { gracePeriodSeconds: step.gracePeriodSeconds });
+  return target.delete(step.hostPod, { gracePeriodSeconds: step.gracePeriodSeconds });
 }
