@@ -1,5 +1,15 @@
 // Tenant pod → host pod.
-import { CONFIG_MAP, isFinished, POD, POD_VERDICT, type Pod, parseKey, REASON, SECRET, wasSeen } from "../../shared/model/mod.ts";
+import {
+  CONFIG_MAP,
+  isFinished,
+  POD,
+  POD_VERDICT,
+  type Pod,
+  parseKey,
+  REASON,
+  SECRET,
+  wasSeen,
+} from "../../shared/model/mod.ts";
 import { defineFunction, type LinkContext, type Outcome, tell } from "../../shared/sdk/mod.ts";
 import { create } from "./create.ts";
 import { follow } from "./follow.ts";

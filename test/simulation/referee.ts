@@ -54,7 +54,9 @@ export class Referee {
     [this.#timeline, this.#clusters] = [timeline, clusters];
     for (const side of ["tenant", "host"] as const) {
       clusters[side].onChange((change, object, before) => {
-        if (side === "tenant" && isKind(POD, object) && isTerminating(object) && !before?.metadata.deletionTimestamp) {
+        const beginsToEnd = isTerminating(object) && !before?.metadata.deletionTimestamp;
+        // An API server gives a finished pod no grace period.
+        if (side === "tenant" && isKind(POD, object) && beginsToEnd && !isFinished(object)) {
           this.#awaited.add(this.#hostPodOf(object)?.metadata.uid);
         }
         if (this.sentAt === undefined) return;
@@ -117,7 +119,7 @@ export class Referee {
     const uid = hostPod.metadata.labels?.[LABEL.tenantUid];
     this.#turns.set(uid, (this.#turns.get(uid) ?? 0) + 1);
     const knownForMs = (this.sentAt ?? 0) - (this.#seenAt.get(uid) ?? Number.POSITIVE_INFINITY);
-    if (knownForMs <= BLIND_MS) return;
+    if (knownForMs <= BLIND_MS || this.#turns.get(uid) === 1) return;
     this.blow("no pod runs twice", `${uid} is made again, ${Math.round(knownForMs)} ms after it was seen to run`);
   }
 
