@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import pLimit from "p-limit";
 import { follow, type KubeClient } from "../../shared/kube/mod.ts";
 import { isReady, NODE, POD, timestamp } from "../../shared/model/mod.ts";
 import { acceptsConnections, type Cluster, Lab, waitFor } from "../lab/mod.ts";
@@ -120,6 +121,8 @@ export class Rig {
     await renew();
     const leases = setInterval(() => renew().catch(() => {}), LEASE_MS);
     signal.addEventListener("abort", () => clearInterval(leases));
+    // Like a real one, each kubelet reports its pods one at a time.
+    const kubelets = new Map(this.nodes.map((name) => [name, pLimit(1)]));
     void follow(
       client,
       POD,
@@ -128,7 +131,8 @@ export class Rig {
         changed(pod) {
           if (pod.status?.phase !== "Pending") return;
           const status = podStatus(pod, { is: "running" }, timestamp(new Date()));
-          client.patch(pod, { status }, { subresource: "status", discard: true }).catch(() => {});
+          const kubelet = kubelets.get(pod.spec.nodeName ?? "");
+          kubelet?.(() => client.patch(pod, { status }, { subresource: "status", discard: true })).catch(() => {});
         },
       },
     );
