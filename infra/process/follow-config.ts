@@ -1,5 +1,5 @@
-import { readFile } from "node:fs/promises";
-import { Pulse } from "../../shared/async/mod.ts";
+import { readFileSync } from "node:fs";
+import { inStep, Pulse } from "../../shared/async/mod.ts";
 
 const POLL_MS = 1000;
 
@@ -12,8 +12,6 @@ export async function followConfig(
   reload: () => Promise<void>,
   signal: AbortSignal,
 ): Promise<void> {
-  const read = async (): Promise<string | undefined> =>
-    file ? readFile(file, "latin1").catch(() => undefined) : undefined;
   const hangUps = new Pulse();
   let asked = false;
   const onHangUp = (): void => {
@@ -21,10 +19,10 @@ export async function followConfig(
     hangUps.send();
   };
   process.on("SIGHUP", onHangUp);
-  let loaded = await read();
+  let loaded = contentsOf(file);
   for (let last = loaded; !signal.aborted; ) {
-    if (!asked) await hangUps.wait(last === loaded ? POLL_MS : POLL_MS / 5, signal);
-    const now = await read();
+    if (!asked) await hangUps.wait(last === loaded ? inStep(POLL_MS) : POLL_MS / 5, signal);
+    const now = contentsOf(file);
     // A file that is being written may parse, with half its links. It counts once it has stopped changing.
     if (!signal.aborted && (asked || (now !== loaded && now === last))) {
       [asked, loaded] = [false, now];
@@ -33,4 +31,12 @@ export async function followConfig(
     last = now;
   }
   process.off("SIGHUP", onHangUp);
+}
+
+function contentsOf(file: string | undefined): string | undefined {
+  try {
+    return file && readFileSync(file, "latin1");
+  } catch {
+    return undefined;
+  }
 }

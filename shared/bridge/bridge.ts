@@ -1,4 +1,4 @@
-import { linkedAbort, pause, Supervisor, type Task } from "../async/mod.ts";
+import { inStep, linkedAbort, pause, Supervisor, type Task } from "../async/mod.ts";
 import {
   answer,
   type Bus,
@@ -10,17 +10,18 @@ import {
   type Term,
 } from "../bus/mod.ts";
 import type { KubeClient } from "../kube/mod.ts";
-import { type Kind, type Logger, NAMESPACE, NODE, sameKind } from "../model/mod.ts";
+import { type Kind, type Logger, NAMESPACE, NODE, POD, sameKind } from "../model/mod.ts";
 import { serveDesk } from "./desk.ts";
 import { Feed } from "./feed.ts";
 import { keepHistory } from "./history.ts";
 import { Outlet } from "./outlet.ts";
-import { type BridgePlan, CORE_KINDS, type LinkEnd, type Watch, watchesOf } from "./plan.ts";
+import { type BridgePlan, CORE_KINDS, isAmong, type LinkEnd, NEEDED_KINDS, type Watch, watchesOf } from "./plan.ts";
 import type { Probe } from "./probe.ts";
 import { Stock } from "./stock.ts";
 
-/** How often a stream is checked, and so the most often that a flood of malformed messages can have it refilled. */
+/** How often a stream is checked, and so about the most often that a flood of malformed messages can have it refilled. */
 const CHECK_STREAM_MS = 3000;
+const ADDRESSING_KINDS: Kind[] = [NODE, NAMESPACE];
 
 export interface BridgeOptions {
   bus: Bus;
@@ -62,12 +63,7 @@ export class Bridge {
     const { plan } = this.#stock.router;
     const { bus, log } = this.#options;
     const lanes = [clusterLane(plan.cluster), ...plan.ends.map(({ lane }) => lane)];
-    // Addresses depend on the nodes and the namespaces, so nothing else is listed before they are.
-    const addressable = this.#stock.isComplete(NODE) && this.#stock.isComplete(NAMESPACE);
-    const first = ({ kind }: Watch): boolean => sameKind(kind, NODE) || sameKind(kind, NAMESPACE);
-    const watches = watchesOf(plan).filter(
-      (watch) => addressable || first(watch) || this.#feeds.has(kindToken(watch.kind)),
-    );
+    const watches = watchesOf(plan).filter((watch) => this.#feeds.has(kindToken(watch.kind)) || this.#isDue(watch));
     this.#tasks.run([
       ...lanes.map((lane): Task => ({ name: `lane ${lane.id}`, run: (signal) => this.#keepOutlet(lane, signal) })),
       {
@@ -88,18 +84,27 @@ export class Bridge {
     ]);
   }
 
+  #isDue({ kind, asTenant }: Watch): boolean {
+    // Addresses depend on the nodes and the namespaces, so nothing else is listed before they are.
+    if (isAmong(ADDRESSING_KINDS, kind)) return true;
+    if (!ADDRESSING_KINDS.every((each) => this.#stock.isComplete(each))) return false;
+    // A new pod must not reach its host ahead of the news that its ConfigMap has changed.
+    const isTried = (each: Kind): boolean => this.#feeds.get(kindToken(each))?.isTried ?? false;
+    return !(asTenant && sameKind(kind, POD)) || NEEDED_KINDS.every(isTried);
+  }
+
   async #watch(watch: Watch, signal: AbortSignal): Promise<void> {
     const { client, log } = this.#options;
     const onListed = (): void => {
       this.#unserved.delete(watch.kind);
       this.#stock.startDerived();
-      this.#arrange();
     };
+    const onTried = (): void => this.#arrange();
     const onUnserved = (): void => {
       this.#unserved.add(watch.kind);
       for (const outlet of this.#outlets.values()) void outlet.markListed(watch.kind);
     };
-    const feed = new Feed({ client, watch, shelf: this.#stock.newShelf(watch), log, onListed, onUnserved });
+    const feed = new Feed({ client, watch, shelf: this.#stock.newShelf(watch), log, onListed, onTried, onUnserved });
     this.#feeds.set(kindToken(watch.kind), feed);
     await feed.run(signal);
     this.#unserved.delete(watch.kind);
@@ -129,7 +134,7 @@ export class Bridge {
       // What is published before the history exists is lost to it. `keepHistory` reports a failure.
       await ensureHistoryStream(bus, lane, this.#stock.router.plan.history).catch(() => {});
       await outlet.open(damaged);
-      do await pause(CHECK_STREAM_MS, signal);
+      do await pause(inStep(CHECK_STREAM_MS), signal);
       while (!signal.aborted && !this.#damaged.has(lane.id) && (await outlet.isIntact()));
       life.abort();
     }

@@ -1,5 +1,5 @@
 import { follow, type KubeClient, UnknownKindError, UnreachableError } from "../kube/mod.ts";
-import { keyOf, type Logger } from "../model/mod.ts";
+import { hasStatus, keyOf, type Logger } from "../model/mod.ts";
 import type { Watch } from "./plan.ts";
 import type { Shelf } from "./shelf.ts";
 import { trim } from "./trim.ts";
@@ -10,6 +10,8 @@ export interface FeedOptions {
   shelf: Shelf;
   log: Logger;
   onListed(): void;
+  /** After each complete list, and after the first that the cluster refuses. */
+  onTried(): void;
   /** The cluster does not serve the kind, so only a function can be its source. */
   onUnserved(): void;
 }
@@ -19,6 +21,7 @@ export class Feed {
   readonly watch: Watch;
   readonly shelf: Shelf;
   isCurrent = false;
+  isTried = false;
   readonly #options: FeedOptions;
 
   constructor(options: FeedOptions) {
@@ -28,10 +31,14 @@ export class Feed {
   }
 
   async run(signal: AbortSignal): Promise<void> {
-    const { client, watch, shelf, log, onListed, onUnserved } = this.#options;
+    const { client, watch, shelf, log, onListed, onTried, onUnserved } = this.#options;
     /** During a list: the keys that it has not yet shown to exist. */
     let unconfirmed: Set<string> | undefined;
     let complaint = "";
+    const tried = (): void => {
+      this.isTried = true;
+      onTried();
+    };
     await follow(
       client,
       watch.kind,
@@ -40,11 +47,11 @@ export class Feed {
         listing: () => {
           unconfirmed = new Set(shelf.items.keys());
         },
-        changed: (object) => {
+        changed: (object, isListed) => {
           const key = keyOf(object.metadata);
           unconfirmed?.delete(key);
           if (shelf.items.get(key)?.version === object.metadata.resourceVersion) return;
-          shelf.set(trim(object, watch.metadataOnly), unconfirmed !== undefined);
+          shelf.set(trim(object, watch.metadataOnly), isListed);
         },
         deleted: (object) => shelf.remove(keyOf(object.metadata), trim(object, watch.metadataOnly)),
         listed: () => {
@@ -52,12 +59,14 @@ export class Feed {
           unconfirmed = undefined;
           shelf.complete();
           onListed();
+          tried();
         },
         watching: () => {
           [this.isCurrent, complaint] = [true, ""];
         },
         failed: (error) => {
           this.isCurrent = false;
+          if (!this.isTried && hasStatus(error, 403)) tried();
           // That the cluster is out of reach is said once, by the bridge, and not for each kind.
           if (error instanceof UnreachableError || error.message === complaint) return;
           complaint = error.message;

@@ -34,6 +34,7 @@ export class Needs {
   readonly #byPod = new Map<string, string[]>();
   readonly #counts = new Map<string, number>();
   #started = false;
+  #isComplete = false;
 
   constructor(lane: Lane, outlets: Map<string, Outlet>, itemsOf: (kind: Kind) => Map<string, Item>) {
     const placesOf = (object: KubeObject) => [{ lane, object }];
@@ -63,10 +64,18 @@ export class Needs {
     if (this.#counts.has(need)) this.#publish(need);
   }
 
-  /** Every list that the needs depend on is complete. */
+  /** The versions of all that a pod can need are known. */
   start(): void {
     this.#started = true;
     for (const need of this.#counts.keys()) this.#publish(need);
+  }
+
+  /** So are all the pods, and only from now on can a need be known to have ended. */
+  complete(): void {
+    this.#isComplete = true;
+    for (const need of this.shelves.flatMap(({ items }) => [...items.keys()])) {
+      if (!this.#counts.has(need)) this.#publish(need);
+    }
     const outlet = this.#outlets.get(this.#lane.id);
     for (const shelf of this.shelves) shelf.complete(outlet ? [outlet] : []);
   }
@@ -79,7 +88,7 @@ export class Needs {
   }
 
   #publish(need: string): void {
-    if (!this.#started) return;
+    if (!(this.#counts.has(need) ? this.#started : this.#isComplete)) return;
     const [references, serviceSets] = this.shelves;
     const metadata = parseKey(need);
     const shelf = metadata.namespace ? references : serviceSets;

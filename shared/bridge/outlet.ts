@@ -4,23 +4,14 @@ import {
   type Bus,
   EPOCH_SLOT,
   ensureStateStream,
-  isMarker,
   kindToken,
   type Lane,
   listedSlot,
   StateStream,
   type Term,
 } from "../bus/mod.ts";
-import {
-  type Change,
-  digest,
-  envelopeOf,
-  isDeletion,
-  type Kind,
-  type KubeObject,
-  messageOf,
-  POD,
-} from "../model/mod.ts";
+import { type Change, envelopeOf, isDeletion, type Kind, type KubeObject, messageOf, POD } from "../model/mod.ts";
+import { eventText, type Held, Holdings, versionOf } from "./holdings.ts";
 import { letConsumersCatchUp } from "./pacing.ts";
 import { SlotQueue } from "./slot-queue.ts";
 import { standIn, whyTooLarge } from "./trim.ts";
@@ -34,17 +25,6 @@ export interface Parcel {
 
 type Step = { change: "changed"; parcel: Parcel } | { change: "deleted"; parcel?: Parcel } | { change: "moved" };
 
-/** What the stream holds in a slot. */
-interface Held {
-  sequence: number;
-  uid?: string;
-  /** A digest of the object. Unset for a tombstone. */
-  version?: string;
-}
-
-/** An event's data comes last, so that its text is put in and taken out with no parsing. */
-const DATA = ',"data":';
-
 /** Publishes to one lane's state stream what differs from what it holds. It lasts as long as that stream's epoch. */
 export class Outlet {
   readonly lane: Lane;
@@ -53,7 +33,7 @@ export class Outlet {
   readonly #bus: Bus;
   readonly #term: Term;
   readonly #stream: StateStream;
-  readonly #held = new Map<string, Held>();
+  readonly #holdings: Holdings;
   readonly #wanted = new Set<string>();
   readonly #queue: SlotQueue<Step>;
   #complaint = "";
@@ -63,22 +43,23 @@ export class Outlet {
     this.#bus = bus;
     this.#term = term;
     this.#stream = new StateStream(bus, lane);
+    this.#holdings = new Holdings(this.#stream);
     this.#queue = new SlotQueue({
       perform: (slot, step) => this.#insist(() => this.#perform(slot, step)),
       breathe: () => letConsumersCatchUp(bus, lane, term.signal),
     });
   }
 
-  /** Learns what the stream holds, and then starts to publish. A stream that is new or was damaged gets a new epoch. */
+  /** Starts to publish what is urgent, and the backlog once it knows what the stream holds. */
   async open(damaged: boolean): Promise<void> {
+    await this.#insist(() => this.#takeEpoch(damaged));
+    this.#queue.start();
     await this.#insist(async () => {
       await ensureStateStream(this.#bus, this.lane);
-      const junk = await this.#scan();
-      const epoch = (await this.#stream.read(EPOCH_SLOT))?.text;
-      if (!epoch || junk || damaged) await this.#stream.mark(EPOCH_SLOT, randomUUID());
-      this.epoch = (await this.#stream.read(EPOCH_SLOT))?.text;
+      await this.#holdings.survey(this.#term.signal);
+      if (this.#holdings.hadJunk) await this.#takeEpoch(true);
     });
-    this.#queue.start();
+    this.#queue.releaseBacklog();
   }
 
   /** False once the stream has lost what it held. */
@@ -110,10 +91,10 @@ export class Outlet {
 
   /** Every object of the kind has been put. Ends those that are left over, and then marks the list complete. */
   async complete(kind: Kind, existingUids: Set<string | undefined>): Promise<void> {
-    await this.#queue.started;
+    await this.#queue.released;
     const prefix = `${kindToken(kind)}.`;
-    for (const [slot, { uid, version }] of this.#held) {
-      if (!version || !slot.startsWith(prefix) || this.#wanted.has(slot) || this.#queue.has(slot)) continue;
+    for (const [slot, { uid }] of this.#holdings.bySlot) {
+      if (!slot.startsWith(prefix) || this.#wanted.has(slot) || this.#queue.has(slot)) continue;
       if (uid && existingUids.has(uid)) this.withdraw(slot);
       else this.bury(slot);
     }
@@ -122,39 +103,22 @@ export class Outlet {
   }
 
   async markListed(kind: Kind): Promise<void> {
-    await this.#queue.started;
+    await this.#queue.released;
     await this.#insist(() => this.#stream.mark(listedSlot(kind), String(Date.now())));
   }
 
-  /** Returns whether it removed anything that was no event. */
-  async #scan(): Promise<boolean> {
-    let junk = false;
-    this.#held.clear();
-    await this.#stream.survey(async (stored) => {
-      const { slot, sequence, event } = stored;
-      if (isMarker(slot) || event?.emitter !== undefined) {
-        if (event && isDeletion(event)) this.#stream.removeLater(slot, sequence);
-      } else if (!event) {
-        await this.#stream.remove(sequence);
-        junk = true;
-      } else if (isDeletion(event)) {
-        this.#stream.removeLater(slot, sequence);
-      } else {
-        this.#held.set(slot, {
-          sequence,
-          uid: event.data.metadata.uid,
-          version: versionOf(dataOf(stored.text)),
-        });
-      }
-    }, this.#term.signal);
-    return junk;
+  /** A stream that is new or was damaged gets a new one. */
+  async #takeEpoch(damaged: boolean): Promise<void> {
+    await ensureStateStream(this.#bus, this.lane);
+    if (damaged || !(await this.#stream.read(EPOCH_SLOT))) await this.#stream.mark(EPOCH_SLOT, randomUUID());
+    this.epoch = (await this.#stream.read(EPOCH_SLOT))?.text;
   }
 
   async #perform(slot: string, step: Step): Promise<void> {
-    const held = this.#held.get(slot);
+    const held = await this.#holdings.lookUp(slot);
     if (step.change === "moved") {
       if (held && this.#term.isLive()) await this.#withdraw(slot, held);
-      this.#held.delete(slot);
+      this.#holdings.bySlot.delete(slot);
     } else if (step.change === "deleted") {
       await this.#bury(slot, step.parcel);
     } else {
@@ -162,7 +126,7 @@ export class Outlet {
       const [uid, version] = [parcel.object.metadata.uid, versionOf(parcel.json)];
       if (held?.version === version) return;
       if (held && held.uid !== uid) await this.#bury(slot);
-      this.#held.set(slot, { sequence: await this.#publish(slot, "changed", parcel), uid, version });
+      this.#holdings.bySlot.set(slot, { sequence: await this.#publish(slot, "changed", parcel), uid, version });
     }
   }
 
@@ -175,7 +139,7 @@ export class Outlet {
   async #bury(slot: string, known?: Parcel): Promise<void> {
     const last = known ?? (await this.#lastParcel(slot));
     if (last) await this.#publish(slot, "deleted", this.#fitting(last));
-    this.#held.delete(slot);
+    this.#holdings.bySlot.delete(slot);
   }
 
   async #lastParcel(slot: string): Promise<Parcel | undefined> {
@@ -187,9 +151,8 @@ export class Outlet {
   /** Fenced by the slot's last sequence, and sent only while this process knows that it leads. */
   async #publish(slot: string, change: Change, { object, json, shared }: Parcel): Promise<number> {
     const { cluster, link } = this.lane;
-    const envelope = JSON.stringify(envelopeOf(object, change, { cluster, link, shared, time: new Date() }));
-    const text = `${envelope.slice(0, -1)}${DATA}${json}}`;
-    for (let fence = this.#held.get(slot)?.sequence ?? 0; this.#term.isLive(); ) {
+    const text = eventText(envelopeOf(object, change, { cluster, link, shared, time: new Date() }), json);
+    for (let fence = this.#holdings.bySlot.get(slot)?.sequence ?? 0; this.#term.isLive(); ) {
       const sequence = await this.#stream.putText(slot, text, fence, change === "deleted");
       if (sequence !== undefined) return sequence;
       // A tombstone is there, or the last word of an earlier leader, which is older than this leader's list.
@@ -220,12 +183,4 @@ export class Outlet {
       }
     }
   }
-}
-
-function versionOf(json: string): string {
-  return digest(json, 12);
-}
-
-function dataOf(event: string): string {
-  return event.slice(event.indexOf(DATA) + DATA.length, -1);
 }

@@ -1,4 +1,4 @@
-import { pause } from "../async/mod.ts";
+import { inStep, pause } from "../async/mod.ts";
 import type { KubeClient } from "../kube/mod.ts";
 import { type Logger, messageOf } from "../model/mod.ts";
 
@@ -23,7 +23,7 @@ export class Probe {
 
   /** Calls `onIdentity` with the first answer, and again whenever another cluster answers at the address. */
   async run(onIdentity: (clusterId: string) => void, signal: AbortSignal): Promise<void> {
-    for (let complaint = ""; !signal.aborted; await pause(complaint ? RETRY_MS : EVERY_MS, signal)) {
+    for (let complaint = ""; !signal.aborted; await pause(complaint ? RETRY_MS : inStep(EVERY_MS), signal)) {
       try {
         const id = await this.#client.id(signal);
         if (complaint) this.#log.info(`cluster "${this.#client.name}" answers again`);

@@ -1,6 +1,7 @@
-import { slotOf, textOf } from "../bus/mod.ts";
+import { slotOf } from "../bus/mod.ts";
 import { type Kind, type KubeObject, keyOf } from "../model/mod.ts";
 import type { Outlet, Parcel } from "./outlet.ts";
+import { type Packed, Packer, unpack } from "./packer.ts";
 import type { Place } from "./router.ts";
 
 export interface Item {
@@ -8,12 +9,10 @@ export interface Item {
   version?: string;
   namespace?: string;
   nodeName?: string;
-  /** Bytes take a fraction of the object's memory, and none of the heap. Unset for what no link can ever be given. */
-  json?: Uint8Array;
+  /** Unset for what no link can ever be given. */
+  json?: Packed;
   slots: { lane: string; slot: string }[];
 }
-
-const ENCODER = new TextEncoder();
 
 export interface ShelfOptions<T> {
   kind: Kind;
@@ -33,6 +32,7 @@ export class Shelf<T extends KubeObject = KubeObject> {
   /** Whether it has ever held a complete list. */
   isComplete = false;
   readonly #options: ShelfOptions<T>;
+  readonly #packer = new Packer();
 
   constructor(options: ShelfOptions<T>) {
     this.#options = options;
@@ -46,15 +46,22 @@ export class Shelf<T extends KubeObject = KubeObject> {
     const before = this.items.get(key)?.slots ?? [];
     const json = (keeps?.(object) ?? true) ? JSON.stringify(object) : undefined;
     const { nodeName } = (object as { spec?: { nodeName?: string } }).spec ?? {};
-    const item: Item = { uid, version, namespace, nodeName, json: json ? ENCODER.encode(json) : undefined, slots: [] };
+    const item: Item = {
+      uid,
+      version,
+      namespace,
+      nodeName,
+      json: json ? this.#packer.pack(json) : undefined,
+      slots: [],
+    };
     this.items.set(key, item);
     onChange?.(key, object);
     const waits = listed && (canWait?.(object) ?? false);
-    for (const place of placesOf(object)) {
+    item.slots = placesOf(object).map((place) => {
       const slot = slotOf(place.lane, kind, place.object.metadata, place.shared);
-      item.slots.push({ lane: place.lane.id, slot });
       outlets.get(place.lane.id)?.put(slot, parcelOf(place, place.object === object ? json : undefined), waits);
-    }
+      return { lane: place.lane.id, slot };
+    });
     for (const { lane, slot } of before) {
       if (!item.slots.some((now) => now.lane === lane && now.slot === slot)) outlets.get(lane)?.withdraw(slot);
     }
@@ -77,7 +84,7 @@ export class Shelf<T extends KubeObject = KubeObject> {
   /** Addresses objects again, after a change in what their addresses depend on. */
   readdress(affected: (item: Item) => boolean = () => true, listed = false): void {
     for (const item of this.items.values()) {
-      if (item.json && affected(item)) this.set(JSON.parse(textOf(item.json)), listed);
+      if (item.json && affected(item)) this.set(JSON.parse(unpack(item.json)), listed);
     }
   }
 

@@ -12,26 +12,33 @@ const STEPS_PER_SLOT = 16;
 
 /** Performs each slot's steps in order, and many slots at once. Urgent slots go before the backlog. */
 export class SlotQueue<Step> {
-  readonly started: Promise<void>;
+  /** Resolves when the backlog may go. */
+  readonly released: Promise<void>;
   readonly #options: SlotQueueOptions<Step>;
   readonly #steps = new Map<string, Step[]>();
   readonly #urgent = new Set<string>();
   readonly #backlog = new Set<string>();
   readonly #drains = new Set<{ slots: Set<string>; resolve(): void }>();
-  #onStart = (): void => {};
+  #onRelease = (): void => {};
   #free = 0;
-  #chunkLeft = BACKLOG_CHUNK;
+  #chunkLeft = 0;
 
   constructor(options: SlotQueueOptions<Step>) {
     this.#options = options;
-    this.started = new Promise((resolve) => {
-      this.#onStart = resolve;
+    this.released = new Promise((resolve) => {
+      this.#onRelease = resolve;
     });
   }
 
+  /** Lets the urgent slots go. */
   start(): void {
     this.#free = IN_FLIGHT;
-    this.#onStart();
+    this.#fill();
+  }
+
+  releaseBacklog(): void {
+    this.#chunkLeft = BACKLOG_CHUNK;
+    this.#onRelease();
     this.#fill();
   }
 

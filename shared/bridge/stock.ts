@@ -86,9 +86,12 @@ export class Stock {
 
   /** Publishes what is derived, as far as the lists that it depends on are complete. */
   startDerived(): void {
-    if (!this.isComplete(POD)) return;
-    this.#usage.start();
-    if (NEEDED_KINDS.every((kind) => this.isComplete(kind))) for (const needs of this.#needs.values()) needs.start();
+    if (this.isComplete(POD)) this.#usage.start();
+    if (!NEEDED_KINDS.every((kind) => this.isComplete(kind))) return;
+    for (const needs of this.#needs.values()) {
+      needs.start();
+      if (this.isComplete(POD)) needs.complete();
+    }
   }
 
   refill(outlet: Outlet): void {

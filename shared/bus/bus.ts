@@ -23,7 +23,7 @@ interface Pending {
 const REQUEST_TIMEOUT_MS = 5000;
 const NO_RESPONDERS = 503;
 /** After a write of this many messages, the next waits to gather more. Under load, fewer wake-ups save CPU all round. */
-const BUSY = { messages: 16, waitMs: 15 } as const;
+const BUSY = { messages: 16, waitMs: 15, lastsMs: 200 } as const;
 
 /** The process's one connection to NATS. */
 export class Bus {
@@ -36,11 +36,12 @@ export class Bus {
   // The client's own requests cost a timer and a stack trace each, and every read of state is a request.
   readonly #inbox = `${createInbox()}.`;
   readonly #pending = new Map<string, Pending>();
-  readonly #expiry = setInterval(() => this.#expire(), 250).unref();
+  /** Runs only while a request is pending. */
+  #expiry?: NodeJS.Timeout;
   #serial = 0;
   // What one turn of the event loop publishes goes out in one write.
   #outbox: [subject: string, payload: Uint8Array, options?: PublishOptions][] = [];
-  #isBusy = false;
+  #busyUntil = 0;
 
   /** Connects, or fails with a `BusUnavailable` that says why. */
   static async connect(config: NatsConfig, log: Logger): Promise<Bus> {
@@ -82,7 +83,7 @@ export class Bus {
   publish(subject: string, payload: Payload = "", options?: PublishOptions): void {
     const bytes = typeof payload === "string" ? Buffer.from(payload) : payload;
     if (this.#outbox.push([subject, bytes, options]) > 1) return;
-    if (this.#isBusy) setTimeout(() => this.#send(), BUSY.waitMs);
+    if (performance.now() < this.#busyUntil) setTimeout(() => this.#send(), BUSY.waitMs);
     else setImmediate(() => this.#send());
   }
 
@@ -91,6 +92,7 @@ export class Bus {
     const reply = this.#inbox + (this.#serial++).toString(36);
     const deadline = performance.now() + (options.timeoutMs ?? REQUEST_TIMEOUT_MS);
     return new Promise((resolve, reject) => {
+      if (this.#pending.size === 0) this.#expiry = setInterval(() => this.#expire(), 250).unref();
       this.#pending.set(reply, { subject, deadline, resolve, reject });
       this.publish(subject, payload, { reply, headers: options.headers });
     });
@@ -118,7 +120,6 @@ export class Bus {
     this.#send();
     const patience = sleep(1000, undefined, { ref: false });
     if (this.connected) await Promise.race([this.#connection.flush().catch(() => {}), patience]);
-    clearInterval(this.#expiry);
     this.#disconnect();
     await this.#connection.close();
   }
@@ -126,7 +127,7 @@ export class Bus {
   #send(): void {
     const outbox = this.#outbox;
     this.#outbox = [];
-    this.#isBusy = outbox.length >= BUSY.messages;
+    this.#busyUntil = outbox.length >= BUSY.messages ? performance.now() + BUSY.lastsMs : 0;
     if (!this.connected) return;
     for (const [subject, payload, options] of outbox) {
       try {
@@ -140,6 +141,7 @@ export class Bus {
   #take(reply: string): Pending | undefined {
     const pending = this.#pending.get(reply);
     this.#pending.delete(reply);
+    if (this.#pending.size === 0) clearInterval(this.#expiry);
     return pending;
   }
 

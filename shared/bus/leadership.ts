@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { linkedAbort, pause } from "../async/mod.ts";
+import { inStep, linkedAbort, pause } from "../async/mod.ts";
 import { messageOf } from "../model/mod.ts";
 import type { Bus } from "./bus.ts";
 import { BusUnavailable } from "./errors.ts";
@@ -35,7 +35,7 @@ export async function campaign(bus: Bus, cluster: string, bid: Bid, signal: Abor
   // A key that was made while a NATS server was down gets its replicas this way.
   const upkeep = setInterval(() => replicasOf(bus) > 1 && ensureKey().catch(() => {}), UPKEEP_MS);
   let [reported, ensured] = ["", false];
-  for (; !signal.aborted; await pause(CAMPAIGN_MS, signal)) {
+  for (; !signal.aborted; await pause(inStep(CAMPAIGN_MS), signal)) {
     try {
       if (!ensured) await ensureKey();
       ensured = true;
@@ -66,7 +66,7 @@ async function serveTerm(bus: Bus, cluster: string, { lead, isFit }: Bid, stop: 
   const term = linkedAbort(stop);
   const isLive = (): boolean => performance.now() < trustedUntil && !term.signal.aborted;
   const keepRenewing = async (): Promise<void> => {
-    do await pause(RENEW_MS, term.signal);
+    do await pause(inStep(RENEW_MS), term.signal);
     while (isLive() && isFit() && (await renew().catch(() => true)));
     term.abort();
   };

@@ -26,9 +26,8 @@ function watch(ending: "ends" | "breaks" | "stays", ...events: object[]): Reply 
 async function expectCalls(
   cluster: MockCluster,
   expected: string[],
-  { kind = POD as Kind, silenceMs = undefined as number | undefined } = {},
+  { kind = POD as Kind, silenceMs = undefined as number | undefined, calls = [] as string[] } = {},
 ): Promise<void> {
-  const calls: string[] = [];
   const stop = new AbortController();
   const following = follow(
     cluster.connect(),
@@ -56,17 +55,38 @@ function parameter({ received }: MockCluster, name: string): (string | null)[] {
 
 test("a watch resumes from the list, the last event or the last bookmark", async () => {
   const cluster = await mockCluster(
-    page("5", ["a"], "more"),
-    page("5", ["b"]),
+    page("5", ["a", "b"]),
     watch("ends", event("ADDED", "c", "6"), event("DELETED", "a", "7")),
     watch("ends", event("BOOKMARK", "", "9")),
     watch("stays"),
   );
   await expectCalls(cluster, ["listing", "+a", "+b", "listed", "watching", "+c", "-a", "watching", "watching"]);
-  expect(parameter(cluster, "continue")).toEqual([null, "more", null, null, null]);
-  expect(parameter(cluster, "resourceVersion")).toEqual([null, null, "5", "7", "9"]);
+  expect(parameter(cluster, "resourceVersion")).toEqual([null, "5", "7", "9"]);
   expect(parameter(cluster, "allowWatchBookmarks").at(-1)).toBe("true");
   expect(Number(parameter(cluster, "timeoutSeconds").at(-1))).toBeGreaterThan(60);
+});
+
+test("news passes a long list, and the list's older word on it is left out", async () => {
+  const news = watch("stays", event("ADDED", "new", "6"), event("MODIFIED", "b", "7"), event("DELETED", "c", "8"));
+  const calls: string[] = [];
+  const lastPage: Reply = (...args) =>
+    void vi.waitUntil(() => calls.includes("-c"), 10_000).then(() => page("5", ["b", "c", "d"])(...args));
+  const cluster = await mockCluster(page("5", ["a"], "more"), news, lastPage, watch("stays"));
+  const expected = ["listing", "+a", "watching", "+new", "+b", "+c", "-c", "+d", "listed", "watching"];
+  await expectCalls(cluster, expected, { calls });
+  expect(parameter(cluster, "continue")).toEqual([null, null, "more", null]);
+  expect(parameter(cluster, "resourceVersion")).toEqual([null, "5", null, "8"]);
+});
+
+test("a long list goes on if the watch beside it is refused", async () => {
+  const cluster = await mockCluster(
+    page("5", ["a"], "more"),
+    failure(410, "Expired"),
+    page("5", ["b"]),
+    watch("stays"),
+  );
+  await expectCalls(cluster, ["listing", "+a", "+b", "listed", "watching"]);
+  expect(parameter(cluster, "resourceVersion").at(-1)).toBe("5");
 });
 
 const tooLarge = failure(504, "Timeout", "Timeout: Too large resource version: 5, current: 2", { "retry-after": "1" });
@@ -85,9 +105,9 @@ test.each([
   ["an expired continue token", failure(410, "Expired"), []],
   ["a failed page", failure(500, "InternalError"), ["ApiError"]],
 ])("half a list is not called complete after %s", async (_case, reply, calls) => {
-  const cluster = await mockCluster(page("5", ["a"], "more"), reply, page("8", ["b"]), watch("stays"));
-  await expectCalls(cluster, ["listing", "+a", ...calls, "listing", "+b", "listed", "watching"]);
-  expect(parameter(cluster, "continue")[2]).toBeNull();
+  const cluster = await mockCluster(page("5", ["a"], "more"), watch("stays"), reply, page("8", ["b"]), watch("stays"));
+  await expectCalls(cluster, ["listing", "+a", "watching", ...calls, "listing", "+b", "listed", "watching"]);
+  expect(parameter(cluster, "continue")[3]).toBeNull();
 });
 
 test.each([

@@ -3,7 +3,7 @@ import { hasStatus, retryAfterMs } from "../model/errors.ts";
 import type { Kind, KubeObject } from "../model/objects.ts";
 import type { KubeClient } from "./client.ts";
 import { isLostVersion, UnknownKindError } from "./errors.ts";
-import { readPages } from "./pages.ts";
+import { listWhileWatching } from "./list-while-watching.ts";
 import { collectionPath, withQuery } from "./paths.ts";
 import { METADATA_LIST_TYPE, normalize } from "./representation.ts";
 import { openWatch, readWatch, type WatchOptions } from "./watch.ts";
@@ -21,7 +21,8 @@ export interface FollowOptions extends WatchOptions {
 export interface Observer<T> {
   /** A list begins. It may begin again without having ended. */
   listing?(): void;
-  changed(object: T): void;
+  /** During a long list, what has just happened is reported at once, and not as `isListed`. */
+  changed(object: T, isListed: boolean): void;
   /** Under a selector, this may mean only that the object no longer matches. */
   deleted?(object: T): void;
   /** Every object that exists has been reported since `listing`. */
@@ -57,7 +58,7 @@ export async function follow<T extends KubeObject>(
 
     async list() {
       observer.listing?.();
-      version = await readPages(client, kind, options, (object) => observer.changed(object));
+      version = await listWhileWatching(client, kind, options, observer);
       observer.listed?.();
       return "watch";
     },
@@ -70,7 +71,7 @@ export async function follow<T extends KubeObject>(
         await readWatch<T>(client, stream, options, ({ type, object }) => {
           const reached = object.metadata.resourceVersion;
           if (type === "DELETED") observer.deleted?.(normalize(kind, object));
-          else if (type !== "BOOKMARK") observer.changed(normalize(kind, object));
+          else if (type !== "BOOKMARK") observer.changed(normalize(kind, object), false);
           version = reached ?? version;
         });
       } finally {

@@ -25,6 +25,8 @@ export async function readPages<T extends KubeObject>(
   kind: Kind<T>,
   { namespace, labelSelector, fieldSelector, metadataOnly, urgent, signal }: ListOptions,
   visit: (object: T) => void,
+  /** Awaited after the first page, if there are more. */
+  whenLong?: (version: string) => Promise<void>,
 ): Promise<string> {
   const collection = collectionPath(kind, await client.resource(kind, signal), namespace);
   const accept = metadataOnly ? METADATA_LIST_TYPE : JSON_TYPE;
@@ -35,7 +37,8 @@ export async function readPages<T extends KubeObject>(
     // Taken for an empty list, some other answer would say that everything has been deleted.
     if (!page?.metadata || page.items === undefined) throw new Error(`${client.server}${collection} is not a list`);
     for (const item of page.items ?? []) visit(normalize(kind, item));
+    if (!page.metadata.continue) return page.metadata.resourceVersion;
+    if (!token) await whenLong?.(page.metadata.resourceVersion);
     token = page.metadata.continue;
-    if (!token) return page.metadata.resourceVersion;
   }
 }

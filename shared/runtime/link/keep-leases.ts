@@ -69,7 +69,7 @@ async function tend(
     if (standing.is === "open" || holding || ageMs < LEASE_SECONDS * 1000) kept.add(mirror.metadata.name);
     const mayRenew = kept.has(mirror.metadata.name);
     // A fresh one is another replica's work.
-    if (mayRenew && Math.abs(ageMs) > TICK_MS / 2) await renew(tenant, mirror, config.host, lease !== undefined);
+    if (mayRenew && Math.abs(ageMs) > TICK_MS / 2) await renew(tenant, mirror, config.host, lease);
     if (holding) await takeNoNewPods(tenant, mirror);
   };
   const failures: unknown[] = [];
@@ -86,7 +86,7 @@ async function renew(
   tenant: KubeClient,
   { metadata: { name, uid = "" } }: Node,
   host: string,
-  exists: boolean,
+  seen: Lease | undefined,
 ): Promise<void> {
   const renewTime = new Date().toISOString().replace("Z", "000Z");
   const ownerReferences = [{ ...NODE, name, uid }];
@@ -95,8 +95,9 @@ async function renew(
     metadata: { namespace: NAMESPACE, name, labels: { [LABEL.host]: host }, ownerReferences },
     spec: { holderIdentity: name, leaseDurationSeconds: LEASE_SECONDS, renewTime },
   };
-  const patch = async (): Promise<void> => void (await tenant.patch(lease, lease, WRITE));
-  if (exists) return patch();
+  const isWhole = seen?.metadata.ownerReferences?.[0]?.uid === uid;
+  const patch = (): Promise<void> => tenant.patch(lease, isWhole ? { spec: lease.spec } : lease, WRITE);
+  if (seen) return patch();
   // A node that had this name before may have left its lease behind.
   await tenant.create(lease, WRITE).catch((error) => (hasStatus(error, 409) ? patch() : Promise.reject(error)));
 }

@@ -1,4 +1,4 @@
-import { Pulse, pause } from "../../async/mod.ts";
+import { inStep, Pulse, pause } from "../../async/mod.ts";
 import { ask, HEARTBEAT, type Heartbeat, linkLane } from "../../bus/mod.ts";
 import { type Link, type LinkConfig, type Logger, otherSide, type Side } from "../../model/mod.ts";
 import type { Site } from "../site.ts";
@@ -40,7 +40,7 @@ export class LinkMonitor {
     for (let misses = 0; !signal.aborted; ) {
       const healthy = await this.look(signal);
       misses = healthy ? 0 : misses + 1;
-      await pause(healthy ? POLL_MS : Math.min(50 + 20 * misses, POLL_MS), signal);
+      await pause(healthy ? inStep(POLL_MS) : Math.min(50 + 20 * misses, POLL_MS), signal);
     }
   }
 

@@ -1,0 +1,37 @@
+import { constants, deflateRawSync, inflateRawSync } from "node:zlib";
+
+/** A text that is kept for the rare time when it is needed again. */
+export interface Packed {
+  bundle: Bundle;
+  start: number;
+  end: number;
+}
+
+/** It lives as long as any of its texts is kept, so it is small. */
+interface Bundle {
+  content: string | Uint8Array;
+}
+
+const BUNDLE_LENGTH = 48 * 1024;
+
+/** Compresses texts in bundles. Objects of one kind are so alike that together they take a tenth of their size. */
+export class Packer {
+  #open = { content: "" };
+
+  pack(text: string): Packed {
+    const bundle = this.#open;
+    const start = bundle.content.length;
+    bundle.content += text;
+    if (bundle.content.length >= BUNDLE_LENGTH) {
+      // The copy lets go of zlib's larger buffer.
+      const content = new Uint8Array(deflateRawSync(bundle.content, { level: constants.Z_BEST_SPEED }));
+      Object.assign(bundle, { content });
+      this.#open = { content: "" };
+    }
+    return { bundle, start, end: start + text.length };
+  }
+}
+
+export function unpack({ bundle: { content }, start, end }: Packed): string {
+  return (typeof content === "string" ? content : inflateRawSync(content).toString()).slice(start, end);
+}
