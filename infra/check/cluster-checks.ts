@@ -26,10 +26,10 @@ export async function reach(client: KubeClient): Promise<Finding> {
   }
 }
 
-async function kinds(client: KubeClient, { vantage, functions }: Setup): Promise<Finding[]> {
+async function kinds(client: KubeClient, { scope, functions }: Setup): Promise<Finding[]> {
   const wanted = functions
     .flatMap(({ name, definition }) => definition.on.map((trigger) => ({ ...trigger, by: name })))
-    .filter((trigger) => !isNote(trigger) && vantage.links.some((link) => link[trigger.side] === client.name))
+    .filter((trigger) => !isNote(trigger) && scope.links.some((link) => link[trigger.side] === client.name))
     .filter((trigger, at, all) => all.findIndex((other) => sameKind(other, trigger)) === at);
   const findings: Finding[] = [];
   for (const trigger of wanted) {
@@ -42,9 +42,9 @@ async function kinds(client: KubeClient, { vantage, functions }: Setup): Promise
   return findings;
 }
 
-function apiServer({ name, server }: KubeClient, { vantage }: Setup): Finding[] {
-  if (!vantage.links.some(({ tenant }) => tenant === name)) return [];
-  const url = vantage.config.clusters[name]?.apiServer ?? server;
+function apiServer({ name, server }: KubeClient, { scope }: Setup): Finding[] {
+  if (!scope.links.some(({ tenant }) => tenant === name)) return [];
+  const url = scope.config.clusters[name]?.apiServer ?? server;
   const problem = apiServerProblem(name, url);
   if (!problem) return [ok(`its pods on a host are told that its API is at ${url}`)];
   const what = problem.slice(0, problem.lastIndexOf(": "));

@@ -1,12 +1,12 @@
 import type { KubeClient } from "../../shared/kube/mod.ts";
 import type { NamedFunction } from "../../shared/runtime/mod.ts";
-import type { Vantage } from "../inspect/mod.ts";
+import type { Scope } from "../inspect/mod.ts";
 
 /** What is not `ok` comes with its fix. Only `failed` fails the command. */
 export type Finding = { is: "ok"; what: string } | { is: "warning" | "failed"; what: string; fix: string };
 
 export interface Setup {
-  vantage: Vantage;
+  scope: Scope;
   functions: NamedFunction[];
 }
 

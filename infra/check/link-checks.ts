@@ -17,20 +17,20 @@ import { realLog } from "./real-log.ts";
 /** They run once the link's clusters have passed, or the one of them that `--cluster` chose. */
 export const LINK_CHECKS: Check<LinkConfig>[] = [identities, lentNodes, optIn, realLog];
 
-async function identities(link: LinkConfig, { vantage }: Setup): Promise<Finding[]> {
-  if (!vantage.sees(link.tenant) || !vantage.sees(link.host)) return [];
+async function identities(link: LinkConfig, { scope }: Setup): Promise<Finding[]> {
+  if (!scope.sees(link.tenant) || !scope.sees(link.host)) return [];
   const [tenant, host] = await Promise.all([
-    identityOf(vantage.client(link.tenant), link, "tenant"),
-    identityOf(vantage.client(link.host), link, "host"),
+    identityOf(scope.client(link.tenant), link, "tenant"),
+    identityOf(scope.client(link.host), link, "host"),
   ]);
   const [, what, fix] = /^(.*?)[.:] (.*)$/.exec(identityProblem(link, { tenant, host }) ?? "") ?? [];
   return what && fix ? [failed(what, fix)] : [];
 }
 
-async function lentNodes(link: LinkConfig, { vantage }: Setup): Promise<Finding[]> {
+async function lentNodes(link: LinkConfig, { scope }: Setup): Promise<Finding[]> {
   const { host, tenant, nodes: policy } = link;
-  if (!vantage.sees(host)) return [];
-  const nodes = await vantage.client(host).list(NODE, { metadataOnly: true, ...briefly() });
+  if (!scope.sees(host)) return [];
+  const nodes = await scope.client(host).list(NODE, { metadataOnly: true, ...briefly() });
   const hasWorkers = nodes.some(isWorker);
   const lent = nodes.filter((node) => (hasWorkers ? lends(link, node) === true : lends(link, node)));
   if (lent.length > 0) return [ok(`${host} lends ${tenant} ${counted(lent.length, "node")}`)];
@@ -39,9 +39,9 @@ async function lentNodes(link: LinkConfig, { vantage }: Setup): Promise<Finding[
   return [warning(what, "label the nodes to lend, or correct the link's nodes.selector")];
 }
 
-async function optIn({ tenant, nodes }: LinkConfig, { vantage }: Setup): Promise<Finding[]> {
-  if (nodes.taints !== undefined || !vantage.sees(tenant)) return [];
-  const own = await vantage.client(tenant).list(NODE, { labelSelector: `!${LABEL.host}`, ...briefly() });
+async function optIn({ tenant, nodes }: LinkConfig, { scope }: Setup): Promise<Finding[]> {
+  if (nodes.taints !== undefined || !scope.sees(tenant)) return [];
+  const own = await scope.client(tenant).list(NODE, { labelSelector: `!${LABEL.host}`, ...briefly() });
   if (!own.some(isReady)) return [];
   return [ok(`${tenant} has nodes of its own, so only pods that tolerate ${TAINT.optIn} run on new mirrors`)];
 }

@@ -16,7 +16,7 @@ export interface Section {
 
 /** Starts every check. The sections are in the order in which to read them. */
 export function startChecks(setup: Setup): Section[] {
-  const { config, clusters, links } = setup.vantage;
+  const { config, clusters, links } = setup.scope;
   const linked = clusters.filter((name) => links.some(({ tenant, host }) => name === tenant || name === host));
   const ofClusters = new Map(linked.map((name) => [name, checkCluster(name, setup)]));
   const checkLink = async (link: LinkConfig): Promise<Finding[]> => {
@@ -35,9 +35,9 @@ export function startChecks(setup: Setup): Section[] {
 async function checkCluster(name: string, setup: Setup): Promise<Finding[]> {
   let client: KubeClient;
   try {
-    client = setup.vantage.client(name);
+    client = setup.scope.client(name);
   } catch (error) {
-    const setting = setup.vantage.config.file ? `clusters.${name}` : "--tenant or --host";
+    const setting = setup.scope.config.file ? `clusters.${name}` : "--tenant or --host";
     return [failed(messageOf(error), `correct ${setting}, or leave it to its own site with --cluster`)];
   }
   const reached = await reach(client);
@@ -45,9 +45,9 @@ async function checkCluster(name: string, setup: Setup): Promise<Finding[]> {
 }
 
 async function checkNats(setup: Setup): Promise<Finding[]> {
-  const bus = await setup.vantage.connect().catch(messageOf);
+  const bus = await setup.scope.connect().catch(messageOf);
   if (typeof bus !== "string") return runAll(NATS_CHECKS, bus, setup).finally(() => bus.close());
-  if (setup.vantage.config.nats.urls.length === 0) return [ok('the config names none, so "up" will start its own')];
+  if (setup.scope.config.nats.urls.length === 0) return [ok('the config names none, so "up" will start its own')];
   return [failed(bus, "start that server, or correct the config's nats section")];
 }
 

@@ -23,7 +23,7 @@ function payload({ server: { maxPayload } }: Bus): Finding[] {
   return [(maxPayload < LEAST_PAYLOAD ? failed : warning)(what, 'set "max_payload: 8MB" in its config')];
 }
 
-async function storage(bus: Bus, { vantage: { config, links, clusters } }: Setup): Promise<Finding[]> {
+async function storage(bus: Bus, { scope: { config, links, clusters } }: Setup): Promise<Finding[]> {
   type Account = { memory: number; storage: number };
   let account: Account;
   try {

@@ -7,8 +7,8 @@ import { type Finding, failed, ok, type Setup } from "./finding.ts";
 const GROUP = "authorization.k8s.io/v1";
 
 /** Asks the cluster about each verb that `podferry rbac` would grant. */
-export async function permissions(client: KubeClient, { vantage, functions }: Setup): Promise<Finding[]> {
-  const needed = clusterPermissions(vantage.config, functions, client.name);
+export async function permissions(client: KubeClient, { scope, functions }: Setup): Promise<Finding[]> {
+  const needed = clusterPermissions(scope.config, functions, client.name);
   const fix = `apply what "podferry rbac --cluster ${client.name}" prints; --user NAME binds it to a user`;
   const findings: Finding[] = [];
   for (const permission of needed) {

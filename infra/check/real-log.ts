@@ -4,10 +4,10 @@ import { briefly, kubeletEndpointOf } from "../inspect/mod.ts";
 import { type Finding, failed, ok, type Setup, warning } from "./finding.ts";
 
 /** Fetches the end of one pod's log as kubectl would, which tries every step from the tenant to the host's kubelet. */
-export async function realLog(link: LinkConfig, { vantage }: Setup): Promise<Finding[]> {
-  const kubelet = await kubeletEndpointOf(vantage, link);
-  if (!kubelet || !vantage.sees(link.tenant)) return [];
-  const tenant = vantage.client(link.tenant);
+export async function realLog(link: LinkConfig, { scope }: Setup): Promise<Finding[]> {
+  const kubelet = await kubeletEndpointOf(scope, link);
+  if (!kubelet || !scope.sees(link.tenant)) return [];
+  const tenant = scope.client(link.tenant);
   const pod = await runningPod(tenant, link);
   if (!pod) return [warning("kubectl logs is untried, since no pod runs on a mirror", "start one, and check again")];
 

@@ -1,5 +1,5 @@
 import { type Finding, startChecks } from "../check/mod.ts";
-import { VANTAGE_OPTIONS, Vantage } from "../inspect/mod.ts";
+import { SCOPE_OPTIONS, Scope } from "../inspect/mod.ts";
 import { loadFunctions } from "../process/load-functions.ts";
 import { counted, jsonLines, outputOption, paint, print } from "../terminal/mod.ts";
 import { defineCommand } from "./command.ts";
@@ -12,12 +12,12 @@ export default defineCommand({
   summary: "Test the config, credentials, permissions and NATS, and say how to fix each failure",
   usage: "podferry check [-c FILE | --tenant CONTEXT --host CONTEXT] [options]",
   example: "podferry check --tenant dev=kind-dev --host east=prod-east",
-  options: { ...CONFIG_OPTIONS, ...VANTAGE_OPTIONS, output: OUTPUT.option },
+  options: { ...CONFIG_OPTIONS, ...SCOPE_OPTIONS, output: OUTPUT.option },
 
   async run({ flags }) {
     const format = OUTPUT.read(flags.output);
     const config = configFrom(flags);
-    const setup = { vantage: new Vantage(config, flags), functions: await loadFunctions(config) };
+    const setup = { scope: new Scope(config, flags), functions: await loadFunctions(config) };
     const all: (Finding & { subject: string })[] = [];
     for (const { subject, findings: coming } of startChecks(setup)) {
       const findings = await coming;

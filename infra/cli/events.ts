@@ -10,7 +10,7 @@ import {
   periodFrom,
   withHistoryBus,
 } from "../history/mod.ts";
-import { VANTAGE_OPTIONS, Vantage } from "../inspect/mod.ts";
+import { SCOPE_OPTIONS, Scope } from "../inspect/mod.ts";
 import { type Cell, counted, jsonLine, outputOption, print, remark, row } from "../terminal/mod.ts";
 import { defineCommand } from "./command.ts";
 import { CONFIG_OPTIONS, configFrom } from "./config-options.ts";
@@ -26,7 +26,7 @@ export default defineCommand({
     ...CONFIG_OPTIONS,
     ...PERIOD_OPTIONS,
     follow: { type: "boolean", short: "f", help: "Go on with each new event, until interrupted" },
-    ...VANTAGE_OPTIONS,
+    ...SCOPE_OPTIONS,
     ...FILTER_OPTIONS,
     output: OUTPUT.option,
   },
@@ -34,15 +34,15 @@ export default defineCommand({
   async run({ flags, signal }) {
     const [format, period, wanted] = [OUTPUT.read(flags.output), periodFrom(flags), filterFrom(flags)];
     if (flags.follow && period.until) throw new UsageError("give either --follow or --until, but not both");
-    const vantage = new Vantage(configFrom(flags), flags);
-    const lanes = lanesOf(vantage.links, vantage.clusters).filter(({ link }) => !flags.link || link);
+    const scope = new Scope(configFrom(flags), flags);
+    const lanes = lanesOf(scope.links, scope.clusters).filter(({ link }) => !flags.link || link);
     const widths = widthsFor(lanes);
     // An empty write finds out that a socket's reader has gone, without waiting for the next event.
     if (flags.follow) setInterval(() => process.stdout.write(""), 1000).unref();
 
-    await withHistoryBus(vantage, async (bus) => {
+    await withHistoryBus(scope, async (bus) => {
       const history = await History.open(bus, lanes, period);
-      for (const caveat of history.caveats(vantage.config.history, period.since)) remark(caveat);
+      for (const caveat of history.caveats(scope.config.history, period.since)) remark(caveat);
       let shown = 0;
       for await (const event of flags.follow ? history.following(signal) : history.past(signal)) {
         if (!wanted(event)) continue;

@@ -5,7 +5,7 @@ import { setImmediate } from "node:timers/promises";
 import type { Config } from "../../shared/config/mod.ts";
 import { UsageError } from "../../shared/model/mod.ts";
 import { PERIOD_OPTIONS, periodFrom } from "../history/mod.ts";
-import { VANTAGE_OPTIONS } from "../inspect/mod.ts";
+import { SCOPE_OPTIONS } from "../inspect/mod.ts";
 import { originOf, outliveStrays } from "../modules/mod.ts";
 import { keepHeapFrugal } from "../process/frugal-heap.ts";
 import { loadFunction } from "../process/load-functions.ts";
@@ -29,7 +29,7 @@ export default defineCommand({
     apply: { type: "boolean", help: "Make the writes, for each object as it is now" },
     every: { type: "boolean", help: "With --apply: handle superseded states too, in their order" },
     watch: { type: "boolean", help: "Run again whenever the function's module is saved" },
-    ...VANTAGE_OPTIONS,
+    ...SCOPE_OPTIONS,
     output: OUTPUT.option,
   },
 
@@ -46,7 +46,7 @@ export default defineCommand({
     keepHeapFrugal();
     prepareForDrafts();
     const fn = await loadFunction(name, config);
-    if (!(await replay({ fn, config, scope: flags, from, period, apply, every, format, signal }))) process.exitCode = 1;
+    if (!(await replay({ fn, config, only: flags, from, period, apply, every, format, signal }))) process.exitCode = 1;
     // The last calls' stray rejections show only at the event loop's next turn.
     await setImmediate();
   },

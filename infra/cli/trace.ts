@@ -1,5 +1,5 @@
 import { keyOf, type ObjectName, UsageError } from "../../shared/model/mod.ts";
-import { VANTAGE_OPTIONS, Vantage } from "../inspect/mod.ts";
+import { SCOPE_OPTIONS, Scope } from "../inspect/mod.ts";
 import { jsonLines, outputOption, paint, paragraphs, print } from "../terminal/mod.ts";
 import { gatherTraces, renderTrace } from "../trace/mod.ts";
 import { defineCommand } from "./command.ts";
@@ -12,11 +12,11 @@ export default defineCommand({
   usage: "podferry trace NAMESPACE/POD [options]",
   example: "podferry trace default/web-0",
   positionals: ["NAMESPACE/POD"],
-  options: { ...CONFIG_OPTIONS, ...VANTAGE_OPTIONS, output: OUTPUT.option },
+  options: { ...CONFIG_OPTIONS, ...SCOPE_OPTIONS, output: OUTPUT.option },
 
   async run({ flags, positionals: [text = ""], signal }) {
     const [format, name] = [OUTPUT.read(flags.output), podName(text)];
-    const { traces, caveats } = await gatherTraces(new Vantage(configFrom(flags), flags), name, signal);
+    const { traces, caveats } = await gatherTraces(new Scope(configFrom(flags), flags), name, signal);
     if (traces.length === 0) {
       const where = caveats.length > 0 ? "in what could be read" : "now or in the history";
       const absence = `found no pod ${keyOf(name)} ${where}: give its namespace and name in the tenant`;

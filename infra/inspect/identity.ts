@@ -1,7 +1,7 @@
 import type { KubeClient } from "../../shared/kube/mod.ts";
 import { ANNOTATION, LABEL, type LinkConfig, NAMESPACE, NODE, type Side } from "../../shared/model/mod.ts";
 import type { Identity } from "../../shared/runtime/mod.ts";
-import { briefly } from "./vantage.ts";
+import { briefly } from "./scope.ts";
 
 /** What a bridge's heartbeat would say of who its cluster is, and for which peer the link's objects were made. */
 export async function identityOf(client: KubeClient, link: LinkConfig, side: Side): Promise<Identity> {

@@ -1,12 +1,12 @@
 import { LABEL, type Link, type LinkConfig, METRICS_PATH, NODE } from "../../shared/model/mod.ts";
-import { briefly, type Vantage } from "./vantage.ts";
+import { briefly, type Scope } from "./scope.ts";
 
 /** Where the tenant's kubelet API is served, if it is. Of `up --kubelet`, only the mirrors tell. */
-export async function kubeletEndpointOf(vantage: Vantage, { tenant, host }: LinkConfig): Promise<Link["kubelet"]> {
-  const configured = vantage.config.clusters[tenant]?.kubelet;
+export async function kubeletEndpointOf(scope: Scope, { tenant, host }: LinkConfig): Promise<Link["kubelet"]> {
+  const configured = scope.config.clusters[tenant]?.kubelet;
   if (configured) return { address: configured.advertise, port: configured.listen.port };
-  if (!vantage.sees(tenant)) return undefined;
-  const [mirror] = await vantage.client(tenant).list(NODE, { labelSelector: `${LABEL.host}=${host}`, ...briefly() });
+  if (!scope.sees(tenant)) return undefined;
+  const [mirror] = await scope.client(tenant).list(NODE, { labelSelector: `${LABEL.host}=${host}`, ...briefly() });
   if (!mirror?.metadata.annotations?.[METRICS_PATH]) return undefined;
   const address = mirror.status?.addresses?.[0]?.address;
   const port = mirror.status?.daemonEndpoints?.kubeletEndpoint?.Port;

@@ -12,7 +12,7 @@ import {
   tenantTerms,
   type World,
 } from "../../shared/runtime/mod.ts";
-import { heartbeatsOf, identityOf, kubeletEndpointOf, type Vantage } from "../inspect/mod.ts";
+import { heartbeatsOf, identityOf, kubeletEndpointOf, type Scope } from "../inspect/mod.ts";
 import { readingLive } from "./reading-live.ts";
 import { tellingEmits, tellingWrites, type WriteListener } from "./writes.ts";
 
@@ -20,26 +20,26 @@ const NEEDS_UP = 'a running "podferry up"';
 
 /** The system as it is now. A lane's state counts only while its bridge answers: NATS keeps what a dead one left. */
 export class Present {
-  readonly #vantage: Vantage;
+  readonly #scope: Scope;
   readonly #bus?: Bus;
   readonly #links = new Map<string | undefined, Link>();
   /** The clusters whose bridges answer. */
   readonly #bridged = new Set<string>();
 
   /** Refuses a link that `up` would stop. */
-  static async of(vantage: Vantage, bus: Bus | undefined, posts: Post[]): Promise<Present> {
-    const present = new Present(vantage, bus);
+  static async of(scope: Scope, bus: Bus | undefined, posts: Post[]): Promise<Present> {
+    const present = new Present(scope, bus);
     const meet = (link: LinkConfig) =>
       present.#meet(
         link,
         posts.some((post) => post.link === link),
       );
-    await Promise.all(vantage.links.map(meet));
+    await Promise.all(scope.links.map(meet));
     return present;
   }
 
-  private constructor(vantage: Vantage, bus: Bus | undefined) {
-    this.#vantage = vantage;
+  private constructor(scope: Scope, bus: Bus | undefined) {
+    this.#scope = scope;
     this.#bus = bus;
   }
 
@@ -56,8 +56,8 @@ export class Present {
 
   /** A lane's cluster under that lane's names, where this command has its credentials. */
   cluster({ cluster, side, link }: Lane): Cluster | undefined {
-    if (!this.#vantage.sees(cluster)) return undefined;
-    const client = this.#vantage.client(cluster);
+    if (!this.#scope.sees(cluster)) return undefined;
+    const client = this.#scope.client(cluster);
     return side === "host" ? inTenantNames(client, link?.split(":")[0] ?? "") : client;
   }
 
@@ -68,7 +68,7 @@ export class Present {
       post: { ...post, fn },
       link,
       peer: link && this.#peer(link, otherSide(post.side)),
-      cluster: tellingWrites(this.#vantage.client(post.cluster), tell),
+      cluster: tellingWrites(this.#scope.client(post.cluster), tell),
       functions: [fn],
       state: (lane) => tellingEmits(this.state(lane), tell),
       now: () => new Date(),
@@ -97,25 +97,25 @@ export class Present {
     ]);
     const problem = identityProblem(link, { tenant, host });
     if (problem) throw new Error(problem);
-    const kubelet = await kubeletEndpointOf(this.#vantage, link);
+    const kubelet = await kubeletEndpointOf(this.#scope, link);
     this.#links.set(link.name, { ...agreedLink(link, { tenant, host }), ...(kubelet && { kubelet }) });
   }
 
   /** The side's heartbeat, or what its bridge would say if it ran. */
   async #beat(link: LinkConfig, side: Side, heard: Heartbeat | undefined): Promise<Heartbeat> {
     const cluster = link[side];
-    if (!this.#vantage.sees(cluster)) {
+    if (!this.#scope.sees(cluster)) {
       if (heard?.answering) return heard;
       throw new Error(`nothing tells of ${cluster} now: start its "podferry up", or add --cluster ${cluster}`);
     }
-    const client = this.#vantage.client(cluster);
+    const client = this.#scope.client(cluster);
     const identity = await identityOf(client, link, side);
     if (heard && heard.clusterId !== identity.clusterId) {
       throw new Error(
         `${heard.leader} calls a different cluster ${cluster} than this config does: correct its context`,
       );
     }
-    const terms = tenantTerms(link, this.#vantage.config.clusters[cluster]?.apiServer ?? client.server);
+    const terms = tenantTerms(link, this.#scope.config.clusters[cluster]?.apiServer ?? client.server);
     return heard ?? { ...identity, terms, answering: false, reachable: false, epoch: "", leader: "" };
   }
 }

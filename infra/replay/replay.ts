@@ -3,7 +3,7 @@ import type { Config } from "../../shared/config/mod.ts";
 import { type CloudEvent, UsageError } from "../../shared/model/mod.ts";
 import type { NamedFunction } from "../../shared/runtime/mod.ts";
 import { History, type Period, withHistoryBus } from "../history/mod.ts";
-import { Vantage } from "../inspect/mod.ts";
+import { Scope } from "../inspect/mod.ts";
 import type { LoadedFunction } from "../process/load-functions.ts";
 import { createLogger } from "../process/logger.ts";
 import { remark } from "../terminal/mod.ts";
@@ -20,7 +20,7 @@ export interface ReplayOptions {
   fn: LoadedFunction;
   /** Only a dry run of a recording does without. */
   config?: Config;
-  scope: { cluster?: string[]; link?: string };
+  only: { cluster?: string[]; link?: string };
   /** A recording, in place of the history. */
   from?: string;
   period: Period;
@@ -39,16 +39,16 @@ interface Source {
 
 /** Resolves with whether every call succeeded. */
 export async function replay(options: ReplayOptions): Promise<boolean> {
-  const { config, scope, from, apply, period, signal } = options;
+  const { config, only, from, apply, period, signal } = options;
   const fn = replayable(options.fn, apply);
   if (from === undefined) {
-    const vantage = new Vantage(config as Config, scope);
-    return withHistoryBus(vantage, async (bus) => {
+    const scope = new Scope(config as Config, only);
+    return withHistoryBus(scope, async (bus) => {
       // A dry run reads from the start, to know how things stood. It takes whatever lanes it can get.
-      const history = await History.open(bus, lanesOf(vantage.links), apply ? period : { until: period.until });
-      for (const caveat of history.caveats(vantage.config.history, period.since)) remark(caveat);
+      const history = await History.open(bus, lanesOf(scope.links), apply ? period : { until: period.until });
+      for (const caveat of history.caveats(scope.config.history, period.since)) remark(caveat);
       const source = { events: history.past(signal), size: history.size, position: () => history.counts.read };
-      return play(source, new Routes(fn, vantage.links, scope.cluster), options, bus);
+      return play(source, new Routes(fn, scope.links, only.cluster), options, bus);
     });
   }
 
@@ -56,22 +56,22 @@ export async function replay(options: ReplayOptions): Promise<boolean> {
   const source = { events: recording.events(), size: recording.size };
   if (!apply) {
     const links = linksOf(recording, config, fn.definition.on[0]?.side ?? "tenant");
-    const chosen = links.filter(({ name }) => name === (scope.link ?? name));
-    if (scope.link && chosen.length === 0) throw new UsageError(`--link: the recording has no link ${scope.link}`);
+    const chosen = links.filter(({ name }) => name === (only.link ?? name));
+    if (only.link && chosen.length === 0) throw new UsageError(`--link: the recording has no link ${only.link}`);
     const assumed = chosen.filter((link) => recording.links.has(link.name) && !config?.links.includes(link));
     for (const { name } of assumed) remark(`${name} is in no config, so it gets the default policy: see --config`);
-    return play(source, new Routes(fn, chosen, scope.cluster), options);
+    return play(source, new Routes(fn, chosen, only.cluster), options);
   }
-  const vantage = new Vantage(config as Config, scope);
-  const foreign = [...recording.clusters].filter((cluster) => !Object.hasOwn(vantage.config.clusters, cluster));
+  const scope = new Scope(config as Config, only);
+  const foreign = [...recording.clusters].filter((cluster) => !Object.hasOwn(scope.config.clusters, cluster));
   if (foreign.length > 0) {
     throw new UsageError(
       `the recording is of ${foreign.join(" and ")}, which the config lacks: give the config that made it`,
     );
   }
-  const answer = await vantage.connect();
+  const answer = await scope.connect();
   const bus = typeof answer === "string" ? undefined : answer;
-  return play(source, new Routes(fn, vantage.links, scope.cluster), options, bus).finally(() => bus?.close());
+  return play(source, new Routes(fn, scope.links, only.cluster), options, bus).finally(() => bus?.close());
 }
 
 /** A replay calls one key faster than the guard against loops allows. A service's effects cannot be held back. */
@@ -101,10 +101,10 @@ async function play(source: Source, routes: Routes, options: ReplayOptions, bus?
 }
 
 async function runFor(routes: Routes, options: ReplayOptions, reporter: Reporter, bus: Bus | undefined) {
-  const { fn, config, scope, apply, every } = options;
+  const { fn, config, only, apply, every } = options;
   const log = createLogger();
   if (!apply) return new DryRun(routes, config, reporter, log);
-  const present = await Present.of(new Vantage(config as Config, scope), bus, routes.posts);
+  const present = await Present.of(new Scope(config as Config, only), bus, routes.posts);
   return new LiveRun(routes, present, every || fn.definition.delivery === "every", reporter, log);
 }
 

@@ -1,25 +1,25 @@
 import type { LinkConfig } from "../../shared/model/mod.ts";
-import type { Vantage } from "../inspect/mod.ts";
+import type { Scope } from "../inspect/mod.ts";
 import { linkState } from "./link-state.ts";
 import type { ClusterStatus, Leftover, LinkStatus, ObjectStatus, Status } from "./status.ts";
 import { type BusSurvey, surveyBus } from "./survey-bus.ts";
 import { type Survey, surveyCluster } from "./survey-cluster.ts";
 
 /** Asks NATS and the clusters side by side, and makes do with those that answer. */
-export async function gatherStatus(vantage: Vantage, signal: AbortSignal): Promise<Status> {
+export async function gatherStatus(scope: Scope, signal: AbortSignal): Promise<Status> {
   const askBus = async (): Promise<BusSurvey | string> => {
-    const bus = await vantage.connect();
-    return typeof bus === "string" ? bus : surveyBus(bus, vantage, signal).finally(() => bus.close());
+    const bus = await scope.connect();
+    return typeof bus === "string" ? bus : surveyBus(bus, scope, signal).finally(() => bus.close());
   };
   const [answer, surveys] = await Promise.all([
     askBus(),
-    Promise.all(vantage.clusters.map((cluster) => surveyCluster(vantage, cluster))),
+    Promise.all(scope.clusters.map((cluster) => surveyCluster(scope, cluster))),
   ]);
   const bus = typeof answer === "string" ? undefined : answer;
-  const { links, config } = vantage;
+  const { links, config } = scope;
   const isAsked = ({ link }: { link?: string }): boolean => !link || links.some(({ name }) => name === link);
   const objects = objectsOf(surveys, bus).filter(isAsked);
-  const clusters = new Set([...vantage.clusters, ...links.flatMap(({ tenant, host }) => [tenant, host])]);
+  const clusters = new Set([...scope.clusters, ...links.flatMap(({ tenant, host }) => [tenant, host])]);
   return {
     nats:
       typeof answer === "string" ? { reachable: false, error: answer } : { reachable: true, version: answer.version },

@@ -8,7 +8,7 @@ import {
   type Report,
 } from "../../shared/bus/mod.ts";
 import type { Side } from "../../shared/model/mod.ts";
-import { heartbeatsOf, type Vantage } from "../inspect/mod.ts";
+import { heartbeatsOf, type Scope } from "../inspect/mod.ts";
 
 export interface BusSurvey {
   version: string;
@@ -19,7 +19,7 @@ export interface BusSurvey {
 }
 
 /** What NATS and the running processes say. What lies in another account is left out. */
-export async function surveyBus(bus: Bus, { links, clusters }: Vantage, signal: AbortSignal): Promise<BusSurvey> {
+export async function surveyBus(bus: Bus, { links, clusters }: Scope, signal: AbortSignal): Promise<BusSurvey> {
   const own = clusters.filter((cluster) => lanesOf(links, [cluster]).length > 0);
   const [beats, reports, backlogs] = await Promise.all([
     Promise.all(links.map(async (link) => [link.name, await heartbeatsOf(bus, link)] as const)),

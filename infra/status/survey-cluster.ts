@@ -11,7 +11,7 @@ import {
   REASON,
 } from "../../shared/model/mod.ts";
 import { explained } from "../history/mod.ts";
-import { briefly, type Vantage } from "../inspect/mod.ts";
+import { briefly, type Scope } from "../inspect/mod.ts";
 import type { ObjectStatus } from "./status.ts";
 
 /** What one link has in one cluster, as its labels tell. */
@@ -30,7 +30,7 @@ export interface Survey {
 }
 
 /** What a cluster shows of podferry's work, with no help from NATS. */
-export async function surveyCluster(vantage: Vantage, cluster: string): Promise<Survey> {
+export async function surveyCluster(scope: Scope, cluster: string): Promise<Survey> {
   const footprints = new Map<string, Footprint>();
   const of = (link: string): Footprint => {
     const footprint = footprints.get(link) ?? { mirrors: { ready: 0, total: 0 }, namespaces: 0, hostPods: [] };
@@ -38,8 +38,8 @@ export async function surveyCluster(vantage: Vantage, cluster: string): Promise<
     return footprint;
   };
   try {
-    const [client, { signal }] = [vantage.client(cluster), briefly()];
-    const isTenant = vantage.links.some(({ tenant }) => tenant === cluster);
+    const [client, { signal }] = [scope.client(cluster), briefly()];
+    const isTenant = scope.links.some(({ tenant }) => tenant === cluster);
     const [mirrors, namespaces, hostPods, pending] = await Promise.all([
       client.list(NODE, { labelSelector: LABEL.host, signal }),
       client.list(NAMESPACE, { labelSelector: LABEL.tenant, metadataOnly: true, signal }),

@@ -12,7 +12,7 @@ import {
   POD_VERDICT,
 } from "../../shared/model/mod.ts";
 import { History } from "../history/mod.ts";
-import { heartbeatsOf, type Vantage } from "../inspect/mod.ts";
+import { heartbeatsOf, type Scope } from "../inspect/mod.ts";
 import { linkState } from "../status/mod.ts";
 import { type Hop, hopsOf } from "./hops.ts";
 import { awaited, describePresent, type Present, presentOf } from "./present.ts";
@@ -36,17 +36,17 @@ export interface Trace {
 type PodName = Required<ObjectName>;
 
 /** `caveats` say what could not be looked at. */
-export async function gatherTraces(vantage: Vantage, name: PodName, signal: AbortSignal) {
-  const tenants = [...new Set(vantage.links.map(({ tenant }) => tenant))];
+export async function gatherTraces(scope: Scope, name: PodName, signal: AbortSignal) {
+  const tenants = [...new Set(scope.links.map(({ tenant }) => tenant))];
   const [answer, presents] = await Promise.all([
-    vantage.connect(),
-    Promise.all(tenants.map((tenant) => presentOf(vantage, tenant, name))),
+    scope.connect(),
+    Promise.all(tenants.map((tenant) => presentOf(scope, tenant, name))),
   ]);
   const bus = typeof answer === "string" ? undefined : answer;
   const caveats = bus ? [] : [`NATS is down, so this is only what the clusters show: ${answer}`];
   const events: CloudEvent[] = [];
   try {
-    if (bus) caveats.push(...(await readEvents(bus, vantage, name, events, signal)));
+    if (bus) caveats.push(...(await readEvents(bus, scope, name, events, signal)));
   } catch (error) {
     caveats.push(messageOf(error));
   }
@@ -55,20 +55,20 @@ export async function gatherTraces(vantage: Vantage, name: PodName, signal: Abor
     const trace = traceOf(name, present, events);
     if (trace.steps.length === 0)
       caveats.push(...[...present.unasked].map(([cluster, why]) => `cluster ${cluster}: ${why}`));
-    else traces.push({ ...trace, troubles: bus ? await troublesOf(bus, vantage, present, trace.pod, signal) : [] });
+    else traces.push({ ...trace, troubles: bus ? await troublesOf(bus, scope, present, trace.pod, signal) : [] });
   }
   await bus?.close();
   return { traces, caveats: [...new Set(caveats)] };
 }
 
-async function readEvents(bus: Bus, vantage: Vantage, name: PodName, events: CloudEvent[], signal: AbortSignal) {
+async function readEvents(bus: Bus, scope: Scope, name: PodName, events: CloudEvent[], signal: AbortSignal) {
   const slots = [POD, POD_VERDICT].map((kind) => slotOf(clusterLane(""), kind, name));
-  const lanes = lanesOf(vantage.links, vantage.clusters);
+  const lanes = lanesOf(scope.links, scope.clusters);
   const history = await History.open(bus, lanes, {}, [...slots, slotsOf(EVENT, name.namespace)]);
   for await (const event of history.past(signal)) {
     if (!isKind(EVENT, event.data) || event.data.involvedObject?.name === name.name) events.push(event);
   }
-  return history.caveats(vantage.config.history);
+  return history.caveats(scope.config.history);
 }
 
 function traceOf(name: PodName, present: Present, events: CloudEvent[]): Omit<Trace, "troubles"> {
@@ -97,9 +97,9 @@ function traceOf(name: PodName, present: Present, events: CloudEvent[]): Omit<Tr
   };
 }
 
-async function troublesOf(bus: Bus, vantage: Vantage, { link }: Present, key: string, signal: AbortSignal) {
+async function troublesOf(bus: Bus, scope: Scope, { link }: Present, key: string, signal: AbortSignal) {
   if (!link) return [];
-  const own = [link.tenant, link.host].filter((cluster) => vantage.sees(cluster));
+  const own = [link.tenant, link.host].filter((cluster) => scope.sees(cluster));
   const [beats, ...answers] = await Promise.all([
     heartbeatsOf(bus, link),
     ...own.map((cluster) => collectReports(bus, cluster, signal, key)),

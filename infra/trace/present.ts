@@ -14,7 +14,7 @@ import {
   type Pod,
 } from "../../shared/model/mod.ts";
 import { explained, podHindrance, podState } from "../history/mod.ts";
-import { briefly, type Vantage } from "../inspect/mod.ts";
+import { briefly, type Scope } from "../inspect/mod.ts";
 
 /** A pod as its clusters show it now. */
 export interface Present {
@@ -28,12 +28,12 @@ export interface Present {
   unasked: Map<string, string>;
 }
 
-export async function presentOf(vantage: Vantage, tenant: string, name: Required<ObjectName>): Promise<Present> {
+export async function presentOf(scope: Scope, tenant: string, name: Required<ObjectName>): Promise<Present> {
   const unasked = new Map<string, string>();
-  const ask = async <T>(cluster: string, read: (client: ReturnType<Vantage["client"]>) => Promise<T>) => {
+  const ask = async <T>(cluster: string, read: (client: ReturnType<Scope["client"]>) => Promise<T>) => {
     try {
-      if (!vantage.sees(cluster)) throw new Error(`--cluster leaves ${cluster} out`);
-      return await read(vantage.client(cluster));
+      if (!scope.sees(cluster)) throw new Error(`--cluster leaves ${cluster} out`);
+      return await read(scope.client(cluster));
     } catch (error) {
       return void unasked.set(cluster, messageOf(error));
     }
@@ -41,7 +41,7 @@ export async function presentOf(vantage: Vantage, tenant: string, name: Required
   const tenantPod = await ask(tenant, (client) => client.get(POD, name, briefly()));
   const nodeName = tenantPod?.spec.nodeName;
   const node = nodeName ? await ask(tenant, (client) => client.get(NODE, { name: nodeName }, briefly())) : undefined;
-  const links = vantage.links.filter((link) => link.tenant === tenant);
+  const links = scope.links.filter((link) => link.tenant === tenant);
   const ofMirror = links.find(({ host }) => host === node?.metadata.labels?.[LABEL.host]);
   // Without a mirror to go by, any host may still have the pod.
   const candidates = ofMirror ? [ofMirror] : tenantPod && (node || !nodeName) ? [] : links;

@@ -11,13 +11,13 @@ import {
 } from "../bus/mod.ts";
 import type { KubeClient } from "../kube/mod.ts";
 import { type Kind, type Logger, NAMESPACE, NODE, POD, sameKind } from "../model/mod.ts";
-import { serveDesk } from "./desk.ts";
+import { answerForLink } from "./answer-for-link.ts";
 import { Feed } from "./feed.ts";
 import { keepHistory } from "./history.ts";
+import { Inventory } from "./inventory.ts";
 import { Outlet } from "./outlet.ts";
 import { type BridgePlan, CORE_KINDS, isAmong, type LinkEnd, NEEDED_KINDS, type Watch, watchesOf } from "./plan.ts";
 import type { Probe } from "./probe.ts";
-import { Stock } from "./stock.ts";
 
 /** How often a stream is checked, and so about the most often that a flood of malformed messages can have it refilled. */
 const CHECK_STREAM_MS = 3000;
@@ -40,17 +40,17 @@ export class Bridge {
   readonly #feeds = new Map<string, Feed>();
   readonly #unserved = new Set<Kind>();
   readonly #damaged = new Set<string>();
-  readonly #stock: Stock;
+  readonly #inventory: Inventory;
 
   constructor(plan: BridgePlan, options: BridgeOptions) {
     this.#options = options;
     this.#tasks = new Supervisor(options.term.signal, options.log);
-    this.#stock = new Stock(plan, this.#outlets);
+    this.#inventory = new Inventory(plan, this.#outlets);
     this.replan(plan);
   }
 
   replan(plan: BridgePlan): void {
-    this.#stock.replan(plan);
+    this.#inventory.replan(plan);
     this.#arrange();
   }
 
@@ -60,7 +60,7 @@ export class Bridge {
   }
 
   #arrange(): void {
-    const { plan } = this.#stock.router;
+    const { plan } = this.#inventory.router;
     const { bus, log } = this.#options;
     const lanes = [clusterLane(plan.cluster), ...plan.ends.map(({ lane }) => lane)];
     const watches = watchesOf(plan).filter((watch) => this.#feeds.has(kindToken(watch.kind)) || this.#isDue(watch));
@@ -79,7 +79,7 @@ export class Bridge {
         }),
       ),
       ...plan.ends.map(
-        (end): Task => ({ name: `desk ${end.lane.id}`, spec: end, run: (signal) => this.#desk(end, signal) }),
+        (end): Task => ({ name: `answers ${end.lane.id}`, spec: end, run: (signal) => this.#answerFor(end, signal) }),
       ),
     ]);
   }
@@ -87,7 +87,7 @@ export class Bridge {
   #isDue({ kind, asTenant }: Watch): boolean {
     // Addresses depend on the nodes and the namespaces, so nothing else is listed before they are.
     if (isAmong(ADDRESSING_KINDS, kind)) return true;
-    if (!ADDRESSING_KINDS.every((each) => this.#stock.isComplete(each))) return false;
+    if (!ADDRESSING_KINDS.every((each) => this.#inventory.isComplete(each))) return false;
     // A new pod must not reach its host ahead of the news that its ConfigMap has changed.
     const isTried = (each: Kind): boolean => this.#feeds.get(kindToken(each))?.isTried ?? false;
     return !(asTenant && sameKind(kind, POD)) || NEEDED_KINDS.every(isTried);
@@ -97,20 +97,28 @@ export class Bridge {
     const { client, log } = this.#options;
     const onListed = (): void => {
       this.#unserved.delete(watch.kind);
-      this.#stock.startDerived();
+      this.#inventory.startDerived();
     };
     const onTried = (): void => this.#arrange();
     const onUnserved = (): void => {
       this.#unserved.add(watch.kind);
       for (const outlet of this.#outlets.values()) void outlet.markListed(watch.kind);
     };
-    const feed = new Feed({ client, watch, shelf: this.#stock.newShelf(watch), log, onListed, onTried, onUnserved });
+    const feed = new Feed({
+      client,
+      watch,
+      shelf: this.#inventory.newShelf(watch),
+      log,
+      onListed,
+      onTried,
+      onUnserved,
+    });
     this.#feeds.set(kindToken(watch.kind), feed);
     await feed.run(signal);
     this.#unserved.delete(watch.kind);
-    if (watchesOf(this.#stock.router.plan).some(({ kind }) => sameKind(kind, watch.kind))) return;
+    if (watchesOf(this.#inventory.router.plan).some(({ kind }) => sameKind(kind, watch.kind))) return;
     this.#feeds.delete(kindToken(watch.kind));
-    this.#stock.dropShelf(watch.kind);
+    this.#inventory.dropShelf(watch.kind);
   }
 
   /** Fills the lane's stream, and again whenever it has lost something. The cluster is not asked again for that. */
@@ -129,10 +137,10 @@ export class Bridge {
       });
       this.#damaged.delete(lane.id);
       this.#outlets.set(lane.id, outlet);
-      this.#stock.refill(outlet);
+      this.#inventory.refill(outlet);
       for (const kind of this.#unserved) void outlet.markListed(kind);
       // What is published before the history exists is lost to it. `keepHistory` reports a failure.
-      await ensureHistoryStream(bus, lane, this.#stock.router.plan.history).catch(() => {});
+      await ensureHistoryStream(bus, lane, this.#inventory.router.plan.history).catch(() => {});
       await outlet.open(damaged);
       do await pause(inStep(CHECK_STREAM_MS), signal);
       while (!signal.aborted && !this.#damaged.has(lane.id) && (await outlet.isIntact()));
@@ -141,7 +149,7 @@ export class Bridge {
     this.#outlets.delete(lane.id);
   }
 
-  #desk(end: LinkEnd, signal: AbortSignal): Promise<void> {
+  #answerFor(end: LinkEnd, signal: AbortSignal): Promise<void> {
     const { bus, probe, term, onMalformed } = this.#options;
     const watching = (): boolean => CORE_KINDS.every((kind) => this.#feeds.get(kindToken(kind))?.isCurrent);
     const pulse = () => {
@@ -151,10 +159,10 @@ export class Bridge {
         answering,
         reachable: probe.isAnswering,
         clusterId: probe.clusterId ?? "",
-        peerIds: this.#stock.router.peerIds(end),
+        peerIds: this.#inventory.router.peerIds(end),
         epoch: epoch ?? "",
       };
     };
-    return serveDesk(bus, end, pulse, { signal, onMalformed, onlyWhile: term.isLive });
+    return answerForLink(bus, end, pulse, { signal, onMalformed, onlyWhile: term.isLive });
   }
 }

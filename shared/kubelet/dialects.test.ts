@@ -2,7 +2,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { expect, test } from "vitest";
 import { apiCallFor } from "./host/api-call.ts";
-import { errand, type PodErrand } from "./protocol.ts";
+import { kubeletCall, type PodCall } from "./protocol.ts";
 import { routeOf } from "./tenant/route.ts";
 
 const SPDY = { upgrade: "SPDY/3.1", "x-stream-protocol-version": "v4.channel.k8s.io, channel.k8s.io" };
@@ -11,7 +11,7 @@ const POD_PATH = "/api/v1/namespaces/there/pods/app";
 function translate(target: string, headers: IncomingHttpHeaders = {}) {
   const route = routeOf(target, headers);
   if (route.about !== "pod") throw new Error("it is about no pod");
-  return apiCallFor(errand.parse({ ...route.wish, pod: { ...route, uid: "u" } }) as PodErrand, "there");
+  return apiCallFor(kubeletCall.parse({ ...route.wish, pod: { ...route, uid: "u" } }) as PodCall, "there");
 }
 
 test.for([
@@ -45,9 +45,9 @@ test.for(["..", "app/../other", "app?container=x", "a%2Fb"])(
   "the host's side takes no pod or node called %s",
   (name) => {
     const log = { is: "log", container: "main", options: { follow: false, previous: false, timestamps: false } };
-    expect(errand.safeParse({ ...log, pod: { namespace: "ns", name: "app", uid: "u" } }).success).toBe(true);
-    expect(errand.safeParse({ ...log, pod: { namespace: "ns", name, uid: "u" } }).success).toBe(false);
-    expect(errand.safeParse({ is: "metrics", node: name }).success).toBe(false);
+    expect(kubeletCall.safeParse({ ...log, pod: { namespace: "ns", name: "app", uid: "u" } }).success).toBe(true);
+    expect(kubeletCall.safeParse({ ...log, pod: { namespace: "ns", name, uid: "u" } }).success).toBe(false);
+    expect(kubeletCall.safeParse({ is: "metrics", node: name }).success).toBe(false);
   },
 );
 

@@ -3,15 +3,15 @@ import type { Task } from "../async/mod.ts";
 import { type AnswerOptions, acceptChannels, type Bus } from "../bus/mod.ts";
 import type { KubeClient } from "../kube/mod.ts";
 import type { Link } from "../model/mod.ts";
-import { runErrand } from "./host/run-errand.ts";
+import { runCall } from "./host/run-call.ts";
 import { KUBELET } from "./protocol.ts";
 import type { KubeletServerOptions } from "./tenant/server.ts";
 
 export { readKeyPair } from "./tenant/key-pair.ts";
 
 /** The host's side needs no setting: its credentials decide what it can do. */
-export function serveErrands(bus: Bus, host: KubeClient, link: Link, options: AnswerOptions): void {
-  acceptChannels(bus, link, KUBELET, (errand, channel) => void runErrand(host, link, errand, channel), options);
+export function serveKubeletCalls(bus: Bus, host: KubeClient, link: Link, options: AnswerOptions): void {
+  acceptChannels(bus, link, KUBELET, (call, channel) => void runCall(host, link, call, channel), options);
 }
 
 /** The server is loaded only where it is turned on. */

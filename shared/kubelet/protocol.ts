@@ -35,7 +35,7 @@ const upgrade = z.discriminatedUnion("to", [
 
 const streams = z.object({ stdin: z.boolean(), stdout: z.boolean(), stderr: z.boolean(), tty: z.boolean() });
 
-export const errand = z.discriminatedUnion("is", [
+export const kubeletCall = z.discriminatedUnion("is", [
   z.object({ is: z.literal("log"), pod, container: label, options: logOptions }),
   z.object({ is: z.literal("exec"), pod, container: label, upgrade, streams, command: z.array(z.string()) }),
   z.object({ is: z.literal("attach"), pod, container: label, upgrade, streams }),
@@ -44,12 +44,12 @@ export const errand = z.discriminatedUnion("is", [
   z.object({ is: z.literal("summary"), node: name, onlyCpuAndMemory: z.boolean() }),
 ]);
 
-export type Errand = z.infer<typeof errand>;
-export type PodErrand = Extract<Errand, { pod: unknown }>;
-export type NodeErrand = Extract<Errand, { node: unknown }>;
+export type KubeletCall = z.infer<typeof kubeletCall>;
+export type PodCall = Extract<KubeletCall, { pod: unknown }>;
+export type NodeCall = Extract<KubeletCall, { node: unknown }>;
 export type Upgrade = z.infer<typeof upgrade>;
 
-export const KUBELET = channelOperation("kubelet", errand);
+export const KUBELET = channelOperation("kubelet", kubeletCall);
 
 const head = z.union([
   z.object({ status: z.literal(200) }),

@@ -126,8 +126,8 @@ test("it lets in whom the tenant lets in, and only to the tenant's own container
   await s.host.create({ ...s.pod("native"), metadata: { namespace: hostPod.metadata.namespace, name: "native" } });
   const config = loadConfig(s.config);
   const bus = await Bus.connect(config.nats, SILENT);
-  const statusOf = async (errand: object) => {
-    const channel = await openChannel(bus, config.links[0] as LinkConfig, KUBELET, KUBELET.question.parse(errand));
+  const statusOf = async (call: object) => {
+    const channel = await openChannel(bus, config.links[0] as LinkConfig, KUBELET, KUBELET.question.parse(call));
     return (await readHead(channel).finally(() => channel.destroy())).status;
   };
   const options = { follow: false, previous: false, timestamps: false };

@@ -1,7 +1,7 @@
+import { Inventory } from "../../shared/bridge/inventory.ts";
 import { type BridgePlan, trim, type Watch, watchesOf } from "../../shared/bridge/mod.ts";
 import { Outlet } from "../../shared/bridge/outlet.ts";
 import type { Shelf } from "../../shared/bridge/shelf.ts";
-import { Stock } from "../../shared/bridge/stock.ts";
 import { clusterLane } from "../../shared/bus/mod.ts";
 import type { MemoryCluster } from "../../shared/memory/mod.ts";
 import { type Change, type KubeObject, keyOf, sameKind } from "../../shared/model/mod.ts";
@@ -22,7 +22,7 @@ export class SimulatedBridge {
   readonly #cluster: MemoryCluster;
   readonly #bus: SimulatedBus;
   readonly #outlets = new Map<string, Outlet>();
-  readonly #stock: Stock;
+  readonly #inventory: Inventory;
   readonly #feeds: Feed[];
   readonly #stopWatching: () => void;
   #epoch = new AbortController();
@@ -30,11 +30,11 @@ export class SimulatedBridge {
 
   constructor(timeline: Timeline, cluster: MemoryCluster, bus: SimulatedBus, plan: BridgePlan) {
     [this.#timeline, this.#cluster, this.#bus] = [timeline, cluster, bus];
-    this.#stock = new Stock(plan, this.#outlets);
-    this.#stock.replan(plan);
+    this.#inventory = new Inventory(plan, this.#outlets);
+    this.#inventory.replan(plan);
     this.#feeds = watchesOf(plan).map((watch) => ({
       watch,
-      shelf: this.#stock.newShelf(watch),
+      shelf: this.#inventory.newShelf(watch),
       busyUntil: 0,
       isBroken: false,
     }));
@@ -49,7 +49,7 @@ export class SimulatedBridge {
     this.#epoch.abort();
     this.#epoch = new AbortController();
     const { signal } = this.#epoch;
-    const { cluster, ends } = this.#stock.router.plan;
+    const { cluster, ends } = this.#inventory.router.plan;
     const timeline = this.#timeline;
     // The leader's key outlives the leader's trust in it, so nothing of an ended term is still on its way.
     const bus = this.#bus.connect(
@@ -59,7 +59,7 @@ export class SimulatedBridge {
     for (const lane of [clusterLane(cluster), ...ends.map((end) => end.lane)]) {
       const outlet = new Outlet(bus, lane, { signal, isLive: () => !signal.aborted });
       this.#outlets.set(lane.id, outlet);
-      this.#stock.refill(outlet);
+      this.#inventory.refill(outlet);
       void outlet.open(damaged);
     }
   }
@@ -103,7 +103,7 @@ export class SimulatedBridge {
         if (!objects.some(({ metadata }) => keyOf(metadata) === key)) shelf.remove(key);
       }
       shelf.complete();
-      this.#stock.startDerived();
+      this.#inventory.startDerived();
     };
     feed.isBroken = false;
     if (shelf.isComplete) this.#inTurn(feed, take);

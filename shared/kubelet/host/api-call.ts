@@ -1,5 +1,5 @@
 import type { OutgoingHttpHeaders } from "node:http";
-import type { PodErrand, Upgrade } from "../protocol.ts";
+import type { PodCall, Upgrade } from "../protocol.ts";
 
 export interface ApiCall {
   method: string;
@@ -7,18 +7,18 @@ export interface ApiCall {
   headers: OutgoingHttpHeaders;
 }
 
-/** The request to the host's API server for an errand, whose names are known to be plain ones. */
-export function apiCallFor(errand: PodErrand, hostNamespace: string): ApiCall {
-  const path = `/api/v1/namespaces/${hostNamespace}/pods/${errand.pod.name}/${errand.is}?${queryOf(errand)}`;
-  return errand.is === "log" ? { method: "GET", path, headers: {} } : { path, ...handshakeFor(errand.upgrade) };
+/** The request to the host's API server for a call, whose names are known to be plain ones. */
+export function apiCallFor(call: PodCall, hostNamespace: string): ApiCall {
+  const path = `/api/v1/namespaces/${hostNamespace}/pods/${call.pod.name}/${call.is}?${queryOf(call)}`;
+  return call.is === "log" ? { method: "GET", path, headers: {} } : { path, ...handshakeFor(call.upgrade) };
 }
 
-function queryOf(errand: PodErrand): URLSearchParams {
-  if (errand.is === "portforward") return new URLSearchParams(given({ ports: errand.ports.join() }));
-  const { container } = errand;
-  if (errand.is === "log") return new URLSearchParams(given({ container, ...errand.options }));
-  const query = new URLSearchParams(given({ container, ...errand.streams }));
-  for (const word of errand.is === "exec" ? errand.command : []) query.append("command", word);
+function queryOf(call: PodCall): URLSearchParams {
+  if (call.is === "portforward") return new URLSearchParams(given({ ports: call.ports.join() }));
+  const { container } = call;
+  if (call.is === "log") return new URLSearchParams(given({ container, ...call.options }));
+  const query = new URLSearchParams(given({ container, ...call.streams }));
+  for (const word of call.is === "exec" ? call.command : []) query.append("command", word);
   return query;
 }
 

@@ -1,26 +1,21 @@
 import type { KubeClient } from "../../kube/mod.ts";
 import { isWorker, LABEL, type Link, lends, mirrorName, NODE, ownerOf, POD } from "../../model/mod.ts";
-import type { NodeErrand } from "../protocol.ts";
+import type { NodeCall } from "../protocol.ts";
 import { Rejection } from "../rejection.ts";
 import { ownContainers } from "./own-containers.ts";
 import { type OwnPods, ownMetrics, ownSummary, type Summary } from "./own-usage.ts";
 
 /** What a node's kubelet reports, as far as the tenant may see it. */
-export async function nodeUsage(
-  host: KubeClient,
-  link: Link,
-  errand: NodeErrand,
-  signal: AbortSignal,
-): Promise<string> {
-  const { node } = errand;
+export async function nodeUsage(host: KubeClient, link: Link, call: NodeCall, signal: AbortSignal): Promise<string> {
+  const { node } = call;
   const pods = await ownPods(host, link, node);
   // A node that has left the selector may still run the tenant's pods.
   if (pods.size === 0 && !(await isLent(host, link, node))) {
     throw new Rejection(404, `${link.host} lends no node ${node}`);
   }
   const read = <T>(path: string): Promise<T> => host.request("GET", `/api/v1/nodes/${node}/proxy/${path}`, { signal });
-  if (errand.is === "metrics") return ownMetrics(await read<string>("metrics/resource"), pods);
-  const summary = await read<Summary>(`stats/summary?only_cpu_and_memory=${errand.onlyCpuAndMemory}`);
+  if (call.is === "metrics") return ownMetrics(await read<string>("metrics/resource"), pods);
+  const summary = await read<Summary>(`stats/summary?only_cpu_and_memory=${call.onlyCpuAndMemory}`);
   return JSON.stringify(ownSummary(summary, pods, mirrorName(link, node)));
 }
 

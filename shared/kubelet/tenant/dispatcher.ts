@@ -3,14 +3,14 @@ import { Readable } from "node:stream";
 import { type Bus, BusUnavailable, type Channel, openChannel } from "../../bus/mod.ts";
 import type { KubeClient } from "../../kube/mod.ts";
 import type { LinkConfig, Pod } from "../../model/mod.ts";
-import { type Errand, errand as errandSchema, type Head, KUBELET, readHead } from "../protocol.ts";
+import { type Head, KUBELET, type KubeletCall, kubeletCall, readHead } from "../protocol.ts";
 import { Rejection } from "../rejection.ts";
 import { destinationOf } from "./destination.ts";
 import { Gate } from "./gate.ts";
 import { routeOf } from "./route.ts";
 
 /** A request that has been granted. What follows the head is still to be read. */
-export type Granted = { errand: Errand; head: Head; body: Channel } | { errand?: undefined; body: Readable };
+export type Granted = { call: KubeletCall; head: Head; body: Channel } | { call?: undefined; body: Readable };
 
 /** Takes a request through the gate to the host that can answer it. */
 export class Dispatcher {
@@ -35,18 +35,18 @@ export class Dispatcher {
     if (route.about === "health") return { body: Readable.from("ok") };
     if ("problem" in destination) throw destination.problem;
 
-    const errand = checked({ ...("wish" in route && route.wish), ...destination.subject });
-    const body = await this.#open(destination.link, errand);
+    const call = checked({ ...("wish" in route && route.wish), ...destination.subject });
+    const body = await this.#open(destination.link, call);
     if (signal.aborted) body.destroy();
     signal.addEventListener("abort", () => body.destroy());
     const head = await readHead(body);
     if ("message" in head) throw rejectionFor(head, destination.pod);
-    return { errand, head, body };
+    return { call, head, body };
   }
 
-  async #open(link: LinkConfig, errand: Errand): Promise<Channel> {
+  async #open(link: LinkConfig, call: KubeletCall): Promise<Channel> {
     try {
-      return await openChannel(this.#bus, link, KUBELET, errand);
+      return await openChannel(this.#bus, link, KUBELET, call);
     } catch (error) {
       if (!(error instanceof BusUnavailable)) throw error;
       const cause = this.#bus.connected ? "its podferry or its API server is down" : error.message;
@@ -55,8 +55,8 @@ export class Dispatcher {
   }
 }
 
-function checked(draft: object): Errand {
-  const { data, error } = errandSchema.safeParse(draft);
+function checked(draft: object): KubeletCall {
+  const { data, error } = kubeletCall.safeParse(draft);
   if (data) return data;
   const path = error.issues[0]?.path ?? [];
   if (path[0] === "upgrade") throw new Rejection(400, "this request needs an upgrade to SPDY/3.1 or WebSocket");

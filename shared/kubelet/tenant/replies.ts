@@ -15,11 +15,11 @@ const CONTENT_TYPES: Record<string, string> = {
 /** How long a caller may stay, unmoving, once all is said. */
 const LINGER_MS = 60_000;
 
-export function sendBody(response: ServerResponse, { errand, body }: Granted): void {
-  response.writeHead(200, { "content-type": CONTENT_TYPES[errand?.is ?? ""] ?? "text/plain" }).flushHeaders();
+export function sendBody(response: ServerResponse, { call, body }: Granted): void {
+  response.writeHead(200, { "content-type": CONTENT_TYPES[call?.is ?? ""] ?? "text/plain" }).flushHeaders();
   const cutShort = (error: Error): void => {
     // The API server passes on a broken log as one that has ended, so the log itself has to say it.
-    const lastWords = errand?.is === "log" ? `\npodferry: the log is cut short: ${error.message}\n` : "";
+    const lastWords = call?.is === "log" ? `\npodferry: the log is cut short: ${error.message}\n` : "";
     response.write(lastWords, () => response.destroy());
   };
   if (body.errored) cutShort(body.errored);
@@ -32,16 +32,16 @@ export function sendFailure(response: ServerResponse, error: unknown): void {
 
 /** Completes the handshake, and then carries bytes both ways until one side has finished. */
 export async function sendUpgrade(socket: Socket, granted: Granted): Promise<void> {
-  if (!granted.errand || !("upgrade" in granted.errand)) throw new Rejection(400, "this request takes no upgrade");
-  const { errand, head, body } = granted;
+  if (!granted.call || !("upgrade" in granted.call)) throw new Rejection(400, "this request takes no upgrade");
+  const { call, head, body } = granted;
   if (head.status !== 101 || "message" in head) throw new Rejection(502, "the host did not upgrade the connection");
-  const { to } = errand.upgrade;
+  const { to } = call.upgrade;
   const protocolHeader = to === "websocket" ? "Sec-WebSocket-Protocol" : "X-Stream-Protocol-Version";
   const agreed = { [protocolHeader]: head.protocol, "Sec-WebSocket-Accept": head.accept };
   socket.write(headText(101, { Connection: "Upgrade", Upgrade: to, ...agreed }));
 
   // WebSocket has a closing handshake, by which its clients tell an end from a break.
-  const isSpdyCommand = to === "SPDY/3.1" && errand.is !== "portforward";
+  const isSpdyCommand = to === "SPDY/3.1" && call.is !== "portforward";
   const answer = (frame: Buffer): boolean => socket.writable && socket.write(frame);
   const spdy = isSpdyCommand ? new SpdyCommand({ protocol: head.protocol ?? "", answer }) : undefined;
   const [input, output] = [chunksOf(socket), chunksOf(body)];

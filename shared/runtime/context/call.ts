@@ -57,21 +57,16 @@ export class Call {
    * assumption matters only to a write, and is checked then.
    */
   async read(lane: Lane, slot: string): Promise<Stored | undefined> {
-    this.readsState = true;
     const cause = this.#causes.findLast((each) => each.stored.slot === slot && each.lane.id === lane.id);
     if (cause) this.#assumed.add(cause);
-    const stored = cause?.stored ?? (await this.world.state(lane).read(slot));
-    if (stored && !stored.event) this.world.onDamage(lane, slot);
+    const stored = this.#took(lane, cause?.stored ?? (await this.world.state(lane).read(slot)));
     if (!this.#seen.has(`${lane.id} ${slot}`)) this.#seen.set(`${lane.id} ${slot}`, stored);
     return stored;
   }
 
   /** For an object that does not wake the function and that no function emits, so that no order of reads matters. */
   async readSurrounding(lane: Lane, slot: string): Promise<Stored | undefined> {
-    this.readsState = true;
-    const stored = await this.#share(`${lane.id} ${slot}`, () => this.world.state(lane).read(slot));
-    if (stored && !stored.event) this.world.onDamage(lane, slot);
-    return stored;
+    return this.#took(lane, await this.#share(`${lane.id} ${slot}`, () => this.world.state(lane).read(slot)));
   }
 
   /** The slot as this call first saw it, which is the fence for an emit. */
@@ -96,6 +91,12 @@ export class Call {
     );
     if (this.isOutdated) throw new StartOver("a newer event has come");
     if (this.isOver) throw new Error("the call is over, and may write no more");
+  }
+
+  #took(lane: Lane, stored: Stored | undefined): Stored | undefined {
+    this.readsState = true;
+    if (stored && !stored.event) this.world.onDamage(lane, stored.slot);
+    return stored;
   }
 }
 

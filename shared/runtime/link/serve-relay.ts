@@ -1,6 +1,6 @@
 import { standIn, whyTooLarge } from "../../bridge/mod.ts";
 import { answer, GET, LIST, linkLane, TOKENS } from "../../bus/mod.ts";
-import { serveErrands } from "../../kubelet/mod.ts";
+import { serveKubeletCalls } from "../../kubelet/mod.ts";
 import { isKind, keyOf, type Link, type ObjectName, POD, type Side, sameKind } from "../../model/mod.ts";
 import { inTenantNames } from "../context/in-tenant-names.ts";
 import type { Cluster } from "../context/world.ts";
@@ -55,7 +55,7 @@ export function serveRelay(site: Site, link: Link, side: Side, functions: NamedF
     options,
   );
 
-  if (side === "host") serveErrands(bus, client, link, options);
+  if (side === "host") serveKubeletCalls(bus, client, link, options);
   if (side !== "tenant") return;
   answer(
     bus,

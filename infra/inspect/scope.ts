@@ -6,7 +6,7 @@ import { unknownWord } from "../../shared/model/spelling.ts";
 import { natsOf } from "../process/embedded-nats.ts";
 import { createLogger } from "../process/logger.ts";
 
-export const VANTAGE_OPTIONS = {
+export const SCOPE_OPTIONS = {
   cluster: { type: "string", multiple: true, value: "NAME", help: "Only this cluster's side; repeatable" },
   link: { type: "string", value: "TENANT:HOST", help: "Only this link" },
 } as const;
@@ -14,7 +14,7 @@ export const VANTAGE_OPTIONS = {
 const PATIENCE_MS = 8000;
 
 /** From where a command looks: the links and clusters that it was asked about, and its ways to reach them. */
-export class Vantage {
+export class Scope {
   readonly config: Config;
   readonly links: LinkConfig[];
   /** The clusters whose credentials and lanes it may use. */

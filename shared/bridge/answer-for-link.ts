@@ -12,7 +12,7 @@ import {
 import type { LinkEnd } from "./plan.ts";
 
 /** Answers for one end of a link: how the cluster is, and with the consumers that the other side's functions need. */
-export async function serveDesk(
+export async function answerForLink(
   bus: Bus,
   { lane, terms, peerConsumers }: LinkEnd,
   pulse: () => Omit<Heartbeat, "terms" | "leader">,

@@ -32,7 +32,7 @@ import { Usage } from "./usage.ts";
 const HOST_NAMESPACE = /-[0-9a-f]{6}$/;
 
 /** All that a bridge has in memory: a shelf for each watched kind, and what is derived from them. */
-export class Stock {
+export class Inventory {
   readonly router: Router;
   readonly #outlets: Map<string, Outlet>;
   readonly #shelves = new Map<string, Shelf>();

@@ -3,45 +3,42 @@ import type { Readable } from "node:stream";
 import type { Channel } from "../../bus/mod.ts";
 import type { KubeClient } from "../../kube/mod.ts";
 import { ApiError, hasStatus, hostNamespace, LABEL, type Link, messageOf, ownerOf, POD } from "../../model/mod.ts";
-import { type Errand, type Head, headLine, type PodErrand } from "../protocol.ts";
+import { type Head, headLine, type KubeletCall, type PodCall } from "../protocol.ts";
 import { Rejection } from "../rejection.ts";
 import { apiCallFor } from "./api-call.ts";
 import { nodeUsage } from "./node-usage.ts";
 import { ownContainers } from "./own-containers.ts";
 
 /** Does what the tenant's side asks, if that is the tenant's business, and answers on the channel. Never rejects. */
-export async function runErrand(host: KubeClient, link: Link, errand: Errand, channel: Channel): Promise<void> {
+export async function runCall(host: KubeClient, link: Link, call: KubeletCall, channel: Channel): Promise<void> {
   const hangUp = new AbortController();
   channel.once("close", () => hangUp.abort());
   const { signal } = hangUp;
   try {
-    if ("node" in errand) {
-      channel.end(headLine({ status: 200 }) + (await nodeUsage(host, link, errand, signal)));
+    if ("node" in call) {
+      channel.end(headLine({ status: 200 }) + (await nodeUsage(host, link, call, signal)));
       return;
     }
-    const namespace = hostNamespace(link.tenant, errand.pod.namespace);
-    await checkOwnership(host, link, errand, namespace);
-    const { method, path, headers } = apiCallFor(errand, namespace);
+    const namespace = hostNamespace(link.tenant, call.pod.namespace);
+    await checkOwnership(host, link, call, namespace);
+    const { method, path, headers } = apiCallFor(call, namespace);
     const response = await host.open(method, path, { headers, signal });
     if (response.statusCode === 101) return join(response, channel, link);
     channel.write(headLine({ status: 200 }));
     pour(response, channel, link);
   } catch (error) {
-    channel.end(headLine(failureHead(error, link, errand)));
+    channel.end(headLine(failureHead(error, link, call)));
   }
 }
 
-async function checkOwnership(host: KubeClient, link: Link, errand: PodErrand, namespace: string): Promise<void> {
-  const { name, uid } = errand.pod;
+async function checkOwnership(host: KubeClient, link: Link, call: PodCall, namespace: string): Promise<void> {
+  const { name, uid } = call.pod;
   const hostPod = await host.get(POD, { namespace, name });
   if (!hostPod || ownerOf(hostPod)?.tenant !== link.tenant || hostPod.metadata.labels?.[LABEL.tenantUid] !== uid) {
-    throw new Rejection(404, `pod ${errand.pod.namespace}/${name} is not on ${link.host}`);
+    throw new Rejection(404, `pod ${call.pod.namespace}/${name} is not on ${link.host}`);
   }
-  if ("container" in errand && !ownContainers(hostPod).includes(errand.container)) {
-    throw new Rejection(
-      404,
-      `pod ${errand.pod.namespace}/${name} has no container ${errand.container} on ${link.host}`,
-    );
+  if ("container" in call && !ownContainers(hostPod).includes(call.container)) {
+    throw new Rejection(404, `pod ${call.pod.namespace}/${name} has no container ${call.container} on ${link.host}`);
   }
 }
 
@@ -65,9 +62,9 @@ function pour(source: Readable, channel: Channel, { host }: Link): void {
   else channel.once("close", () => source.destroy());
 }
 
-function failureHead(error: unknown, link: Link, errand: Errand): Head {
+function failureHead(error: unknown, link: Link, call: KubeletCall): Head {
   if (error instanceof Rejection) return { status: error.status, message: error.message };
-  const home = "pod" in errand ? errand.pod.namespace : undefined;
+  const home = "pod" in call ? call.pod.namespace : undefined;
   const message = home ? messageOf(error).replaceAll(hostNamespace(link.tenant, home), home) : messageOf(error);
   if (home && hasStatus(error, 400, 404, 422)) return { status: error.status === 404 ? 404 : 400, message };
   // The host's 401 or 403 is about podferry's own rights, and would mislead if it were passed on as the caller's.
