@@ -17,6 +17,8 @@ export class Rig {
   readonly tenants: Cluster[] = [];
   host!: Cluster;
   nodes: string[] = [];
+  /** If set, each tenant is lent this many nodes of its own. Otherwise all are lent every node. */
+  poolSize?: number;
   #syncer?: Child;
   #nats?: Child;
   #natsPort = 0;
@@ -43,6 +45,10 @@ export class Rig {
     return [this.#syncer, this.#nats].flatMap((child) => child?.pid ?? []);
   }
 
+  nodesOf(tenant: number): string[] {
+    return this.poolSize ? this.nodes.slice(tenant * this.poolSize, (tenant + 1) * this.poolSize) : this.nodes;
+  }
+
   async addTenant(): Promise<void> {
     this.tenants.push(await this.#apiServerAlone(`tenant-${this.tenants.length + 1}`));
   }
@@ -64,7 +70,12 @@ export class Rig {
     const config = {
       nats: { url: `nats://127.0.0.1:${this.#natsPort}` },
       clusters: Object.fromEntries([this.host, ...this.tenants].map(({ name, kubeconfig }) => [name, { kubeconfig }])),
-      links: this.tenants.map(({ name }) => ({ tenant: name, host: this.host.name, pods: { placement: "direct" } })),
+      links: this.tenants.map(({ name }, index) => ({
+        tenant: name,
+        host: this.host.name,
+        nodes: this.poolSize ? { selector: `kubernetes.io/hostname in (${this.nodesOf(index)})` } : {},
+        pods: { placement: "direct" },
+      })),
     };
     const file = join(this.lab.folder, "podferry.yaml");
     writeFileSync(file, JSON.stringify(config));
@@ -72,9 +83,9 @@ export class Rig {
   }
 
   async mirrored(): Promise<void> {
-    for (const { name, client } of this.tenants) {
+    for (const [index, { name, client }] of this.tenants.entries()) {
       const hasAll = async (): Promise<boolean> =>
-        (await client.list(NODE)).filter(isReady).length === this.nodes.length;
+        (await client.list(NODE)).filter(isReady).length === this.nodesOf(index).length;
       await waitFor(`${name} has every mirror`, hasAll, { timeoutMs: 180_000 });
     }
   }

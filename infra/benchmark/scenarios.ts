@@ -21,7 +21,7 @@ async function timed(rig: Rig, pods: number, burst: () => Promise<unknown>): Pro
 
 async function warmedUp(rig: Rig): Promise<Workload> {
   await rig.mirrored();
-  const workload = new Workload(rig.tenant, rig.nodes, rig.lab.signal);
+  const workload = new Workload(rig.tenant, rig.nodesOf(0), rig.lab.signal);
   await workload.burst(WARM_UP);
   await sleep(2000);
   return workload;
@@ -109,10 +109,11 @@ async function restart(rig: Rig, workload: Workload, name: string, meanwhile?: (
   ];
 }
 
-/** One link, and then twenty, on the same host of 40 nodes. */
-function tenants(): Promise<Row[]> {
+/** One link, and then twenty, on the same host. */
+function twentyTenants(nodes: number, poolSize?: number): Promise<Row[]> {
   const count = 20;
-  return Rig.use(40, async (rig) => {
+  return Rig.use(nodes, async (rig) => {
+    rig.poolSize = poolSize;
     await rig.startPodferry();
     const first = await warmedUp(rig);
     const alone = await timed(rig, BURST, () => first.burst(BURST));
@@ -121,7 +122,9 @@ function tenants(): Promise<Row[]> {
     while (rig.tenants.length < count) await rig.addTenant();
     rig.writeConfig();
     await rig.mirrored();
-    const others = rig.tenants.slice(1).map(({ client }) => new Workload(client, rig.nodes, rig.lab.signal));
+    const others = rig.tenants
+      .slice(1)
+      .map(({ client }, index) => new Workload(client, rig.nodesOf(index + 1), rig.lab.signal));
     await Promise.all(others.map((workload) => workload.single()));
     await sleep(25_000);
     const idleLoad = await load(rig.pids, 30);
@@ -137,7 +140,7 @@ function tenants(): Promise<Row[]> {
     await noise;
     return [
       ["the host's watches, for 1 and 20 tenants", `${watchesAlone} and ${await watches(rig.host.client)}`, "the same"],
-      ["idle with 20 tenants, and so 800 mirrors", fixed(100 * idleLoad, "% of a core")],
+      [`idle with 20 tenants, and so ${count * (poolSize ?? nodes)} mirrors`, fixed(100 * idleLoad, "% of a core")],
       ["CPU a pod, 1 tenant", `${fixed(alone.cpu, "ms")} at ${fixed(alone.rate, "pods a second", 0)}`],
       [
         "CPU a pod, 20 tenants",
@@ -153,4 +156,10 @@ function tenants(): Promise<Row[]> {
   });
 }
 
-export const SCENARIOS: Record<string, () => Promise<Row[]>> = { burst, idle, scale, tenants };
+export const SCENARIOS: Record<string, () => Promise<Row[]>> = {
+  burst,
+  idle,
+  scale,
+  tenants: () => twentyTenants(40),
+  pools: () => twentyTenants(200, 10),
+};
