@@ -73,6 +73,15 @@ test("a built-in with a url keeps its triggers in up, and runs here for a comman
   expect((await loadFunction("pod-forward", config)).endpoint).toBeUndefined();
 });
 
+test("an entry with no module and no url tunes a built-in, and nothing else", async () => {
+  const functions = await loadFunctions(configWith({ name: "pod-forward", concurrency: 64 }));
+  expect(functions.filter(({ concurrency }) => concurrency === 64)).toMatchObject([{ name: "pod-forward" }]);
+  expect(functions.filter(({ endpoint }) => endpoint)).toEqual([]);
+  await expect(loadFunctions(configWith({ name: "pod-foward", timeout: "5s" }))).rejects.toThrow('"pod-forward"');
+  const on = [{ side: "tenant", apiVersion: "v1", kind: "Pod" }];
+  expect(() => configWith({ name: "audit", concurrency: 4, on })).toThrow("needs a module or a url");
+});
+
 test("a name that means nothing is refused with the one that was meant", async () => {
   const misspelt = configWith({ name: "pod-foward", url: "http://127.0.0.1:1" });
   await expect(loadFunctions(misspelt)).rejects.toThrow(/needs "on" or a module.*did you mean "pod-forward"/);

@@ -36,7 +36,8 @@ export function functionSchema(folder: string): z.ZodType<FunctionConfig> {
     })
     .transform(
       attempt(({ name, timeout, ...entry }) => {
-        if (!entry.module && !entry.url) throw new Error("a function needs a module or a url");
+        const tunesBuiltIn = name && (timeout ?? entry.concurrency) && !entry.on && !entry.token;
+        if (!entry.module && !entry.url && !tunesBuiltIn) throw new Error("a function needs a module or a url");
         return { ...entry, name: name ?? nameFrom(entry.module), timeoutMs: timeout };
       }),
     );
