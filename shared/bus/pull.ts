@@ -1,4 +1,4 @@
-import { backOff, Pulse, pause } from "../async/mod.ts";
+import { backOff, inStep, Pulse, pause } from "../async/mod.ts";
 import { messageOf } from "../model/mod.ts";
 import type { Bus, Message } from "./bus.ts";
 import { ACK_WAIT_MS, type Consumer } from "./consumers.ts";
@@ -28,6 +28,8 @@ const BATCH = 64;
 const MOST_HELD = 2 * BATCH;
 /** A frozen replica takes its share of deliveries until its pull expires. */
 const PULL_MS = 4000;
+/** Pulls end on a whole second of this process, so that idle consumers wake it together. */
+const BEAT_MS = 1000;
 const PULL_EXPIRED = 408;
 
 /**
@@ -37,13 +39,18 @@ const PULL_EXPIRED = 408;
 export async function pull(bus: Bus, consumer: Consumer, { ensure, onDelivery, signal }: PullOptions): Promise<void> {
   const { store, lane, name } = consumer;
   const next = `$JS.API.CONSUMER.MSG.NEXT.${streamName(store, lane)}.${name}`;
-  const request = JSON.stringify({ batch: BATCH, expires: PULL_MS * NANOS_PER_MS });
   const prefix = subjectPrefix(store, lane);
   const inbox = bus.newInbox();
   const held = new Set<string>();
   const progress = new Pulse();
   /** How many more messages the open pull may bring. A status that ends it in good order makes that none. */
   let awaited = 0;
+  /** Runs only while something is held. */
+  let keepHeld: NodeJS.Timeout | undefined;
+  const claimMoreTime = (): void => {
+    for (const reply of held) bus.publish(reply, "+WPI");
+    keepHeld = held.size > 0 ? setTimeout(claimMoreTime, ACK_WAIT_MS / 3) : undefined;
+  };
 
   const settle = (reply: string, verdict: string): void => {
     bus.publish(reply, verdict);
@@ -57,6 +64,7 @@ export async function pull(bus: Bus, consumer: Consumer, { ensure, onDelivery, s
       return;
     }
     held.add(reply);
+    keepHeld ??= setTimeout(claimMoreTime, ACK_WAIT_MS / 3);
     if (awaited > 0 && --awaited === 0) progress.send();
     const sequence = (): number => ackFields(reply).sequence;
     onDelivery({
@@ -68,7 +76,6 @@ export async function pull(bus: Bus, consumer: Consumer, { ensure, onDelivery, s
   };
 
   const unsubscribe = bus.subscribe(inbox, onMessage);
-  const keepHeld = setInterval(() => held.forEach((reply) => void bus.publish(reply, "+WPI")), ACK_WAIT_MS / 3);
   for (let failures = 0; !signal.aborted; ) {
     try {
       await ensure();
@@ -76,8 +83,9 @@ export async function pull(bus: Bus, consumer: Consumer, { ensure, onDelivery, s
         while (held.size > MOST_HELD - BATCH && !signal.aborted) await progress.wait(PULL_MS, signal);
         if (signal.aborted) break;
         awaited = BATCH;
-        bus.publish(next, request, { reply: inbox });
-        await progress.wait(PULL_MS + 1000, signal);
+        const lifeMs = PULL_MS - BEAT_MS + inStep(BEAT_MS);
+        bus.publish(next, JSON.stringify({ batch: BATCH, expires: lifeMs * NANOS_PER_MS }), { reply: inbox });
+        await progress.wait(lifeMs + 1000, signal);
       }
       await pause(100, signal);
     } catch (error) {
@@ -85,7 +93,7 @@ export async function pull(bus: Bus, consumer: Consumer, { ensure, onDelivery, s
       await pause(backOff(failures, 50, 2000), signal);
     }
   }
-  clearInterval(keepHeld);
+  clearTimeout(keepHeld);
   unsubscribe();
 }
 

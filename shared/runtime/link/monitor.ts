@@ -13,7 +13,7 @@ export type Standing =
   | { is: "unknown" }
   | { is: "stopped"; why: string };
 
-const POLL_MS = 1500;
+const POLL_MS = 2000;
 /** Longer than a bridge's failover, and much shorter than the 40 s after which Kubernetes gives a node up. */
 const SILENCE_MS = 12_000;
 
