@@ -29,6 +29,7 @@ export class SiteRunner {
 
   deploy(deployment: Deployment): void {
     this.#deployment = deployment;
+    this.site.tenantCount = deployment.config.links.filter(({ host }) => host === this.site.name).length;
     this.#arrange();
   }
 

@@ -23,6 +23,8 @@ export class Site {
   /** What runs now. */
   readonly workers = new Set<Worker>();
   readonly monitors = new Set<LinkMonitor>();
+  /** How many links of the config have this cluster as their host. */
+  tenantCount = 0;
   /** How many malformed messages it has dropped. */
   droppedCount = 0;
   /** Set where metrics are kept. */

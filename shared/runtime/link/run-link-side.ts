@@ -53,8 +53,11 @@ function whileOpen(
   };
   const workers = posts.map((post): Task => {
     const revision = digest(JSON.stringify([{ ...link, shard: undefined }, epochs, post.fn.version]), 16);
-    const run = (signal: AbortSignal): Promise<void> =>
-      consume(site, new Worker(site.worldFor(post, functions, link)), consumersOf(post), revision, signal);
+    const hasNeighbours = (): boolean => post.fn.definition.writes === "host" && site.tenantCount > 1;
+    const run = (signal: AbortSignal): Promise<void> => {
+      const worker = new Worker(site.worldFor(post, functions, link), hasNeighbours);
+      return consume(site, worker, consumersOf(post), revision, signal);
+    };
     return { name: post.fn.name, spec: revision, run };
   });
   return [relay, ...workers];

@@ -1,6 +1,6 @@
 /** Runs one batch at a time for each key, and a limited number of keys at once, in the order in which they came. */
 export class KeyQueue<Item> {
-  readonly #limit: number;
+  readonly #limit: () => number;
   readonly #merges: (one: Item, other: Item) => boolean;
   readonly #run: (key: string, batch: Item[]) => Promise<void>;
   readonly #waiting = new Map<string, Item[]>();
@@ -8,7 +8,7 @@ export class KeyQueue<Item> {
 
   /** `run` never rejects. */
   constructor(
-    limit: number,
+    limit: () => number,
     merges: (one: Item, other: Item) => boolean,
     run: (key: string, batch: Item[]) => Promise<void>,
   ) {
@@ -47,7 +47,7 @@ export class KeyQueue<Item> {
 
   #fill(): void {
     for (const [key, waiting] of this.#waiting) {
-      if (this.#running.size >= this.#limit) return;
+      if (this.#running.size >= this.#limit()) return;
       if (this.#running.has(key)) continue;
       const first = waiting[0] as Item;
       const batch = waiting.filter((item) => item === first || this.#merges(first, item));

@@ -42,14 +42,16 @@ export class Worker {
   readonly #wantsEvery: boolean;
   #stopped = false;
 
-  constructor(world: World) {
+  /** `hasNeighbours` says whether other links write to the same host. A burst then keeps the queue there shorter. */
+  constructor(world: World, hasNeighbours = (): boolean => false) {
     const { definition, concurrency } = world.post.fn;
     this.world = world;
     this.#wantsEvery = definition.delivery === "every";
     // Without keys of its own, a function goes by the event's data, so it must not lose one kind's event to another's.
     const merges = (one: WakeUp, other: WakeUp): boolean =>
       !this.#wantsEvery && (definition.keys !== undefined || isSameSlot(one, other));
-    this.#queue = new KeyQueue(concurrency, merges, (key, batch) => this.#handle(key, batch));
+    const limit = (): number => (hasNeighbours() ? Math.ceil(concurrency / 2) : concurrency);
+    this.#queue = new KeyQueue(limit, merges, (key, batch) => this.#handle(key, batch));
   }
 
   receive(lane: Lane, stored: Stored, event: CloudEvent, receipt: Receipt): void {
