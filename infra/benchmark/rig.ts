@@ -6,6 +6,7 @@ import { isReady, NODE, POD, timestamp } from "../../shared/model/mod.ts";
 import { acceptsConnections, type Cluster, Lab, waitFor } from "../lab/mod.ts";
 import { freshLease, nodeObject } from "../lab/node-object.ts";
 import { podStatus } from "../lab/pod-status.ts";
+import { FRUGAL_GO_HEAP } from "../process/frugal-heap.ts";
 import { type Child, freePort, startChild } from "../programs/mod.ts";
 import { inParallel } from "./workload.ts";
 
@@ -108,7 +109,7 @@ export class Rig {
     const file = join(this.lab.folder, "nats.conf");
     const store = JSON.stringify(join(this.lab.folder, "jetstream"));
     writeFileSync(file, `listen: 127.0.0.1:${this.#natsPort}\nmax_payload: 8MB\njetstream { store_dir: ${store} }\n`);
-    const nats = startChild(await this.lab.program("nats-server"), ["-c", file]);
+    const nats = startChild(await this.lab.program("nats-server"), ["-c", file], { env: FRUGAL_GO_HEAP });
     await waitFor("NATS listens", () => acceptsConnections(this.#natsPort));
     return nats;
   }

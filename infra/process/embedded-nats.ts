@@ -8,6 +8,7 @@ import { pause } from "../../shared/async/mod.ts";
 import type { Config, NatsConfig } from "../../shared/config/mod.ts";
 import { digest, type Logger, messageOf } from "../../shared/model/mod.ts";
 import { type Child, describeExit, findProgram, freePort, lastLines, startChild } from "../programs/mod.ts";
+import { FRUGAL_GO_HEAP } from "./frugal-heap.ts";
 
 /** Kept between runs, so that every command with the same config finds the same server and history. */
 interface Access {
@@ -58,6 +59,7 @@ async function start(program: string, folder: string, access: Access, log: Logge
   const file = join(folder, "nats.conf");
   writeFileSync(file, natsConf);
   const env = {
+    ...FRUGAL_GO_HEAP,
     PODFERRY_NATS_LISTEN: JSON.stringify(`127.0.0.1:${port}`),
     PODFERRY_NATS_NAME: nameOf(access),
     PODFERRY_NATS_PASSWORD: JSON.stringify(password),

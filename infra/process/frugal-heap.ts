@@ -7,3 +7,6 @@ import { setFlagsFromString } from "node:v8";
 export function keepHeapFrugal(): void {
   setFlagsFromString("--heap-growing-percent=100");
 }
+
+/** For nats-server, whose heap is mostly state. By default Go lets that grow to twice its size, and here by half. */
+export const FRUGAL_GO_HEAP = { GOGC: process.env.GOGC ?? "50" };

@@ -46,6 +46,7 @@ spec:
           image: {{ quote .Values.nats.image }}
           args: [--config, /etc/nats/nats.conf, --http_port, "8222"]
           env:
+            - { name: GOGC, value: "50" }
             - { name: PODFERRY_NATS_NAME, value: podferry }
             - { name: PODFERRY_NATS_LISTEN, value: '"0.0.0.0:4222"' }
             - { name: PODFERRY_NATS_STORE, value: '"/data"' }
