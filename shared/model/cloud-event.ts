@@ -64,9 +64,9 @@ export function isDeletion({ type }: Envelope): boolean {
 export function eventProblem(value: unknown): string | undefined {
   const event = value as Partial<CloudEvent> | null;
   if (event?.specversion !== "1.0" || typeof event.id !== "string") return "it is not a CloudEvent 1.0";
-  if ((event.podferryformat ?? EVENT_FORMAT) !== EVENT_FORMAT) {
-    return `its format is ${JSON.stringify(event.podferryformat)} and this podferry reads ${EVENT_FORMAT}: upgrade it`;
-  }
+  const format = event.podferryformat ?? EVENT_FORMAT;
+  if (typeof format !== "number") return "its podferryformat is not a number";
+  if (format !== EVENT_FORMAT) return `its format is ${format} and this podferry reads ${EVENT_FORMAT}: upgrade it`;
   const { data, type, source, subject } = event;
   const names = [data?.apiVersion, data?.kind, data?.metadata?.name, data?.metadata?.namespace ?? ""];
   if (!data || names.some((name) => typeof name !== "string")) return "its data is not a Kubernetes object";
