@@ -57,7 +57,7 @@ export class Outlet {
     await this.#insist(async () => {
       await ensureStateStream(this.#bus, this.lane);
       await this.#holdings.survey(this.#term.signal);
-      if (this.#holdings.hadJunk) await this.#takeEpoch(true);
+      if (this.#holdings.hadJunk && (await this.#isSameEpoch())) await this.#takeEpoch(true);
     });
     this.#queue.releaseBacklog();
   }
@@ -66,7 +66,7 @@ export class Outlet {
   async isIntact(): Promise<boolean> {
     try {
       await ensureStateStream(this.#bus, this.lane);
-      return (await this.#stream.read(EPOCH_SLOT))?.text === this.epoch;
+      return await this.#isSameEpoch();
     } catch {
       return true;
     }
@@ -104,7 +104,14 @@ export class Outlet {
 
   async markListed(kind: Kind): Promise<void> {
     await this.#queue.released;
-    await this.#insist(() => this.#stream.mark(listedSlot(kind), String(Date.now())));
+    await this.#insist(async () => {
+      // In a stream that was remade meanwhile, the marker would call deleted all that only the old one held.
+      if (await this.#isSameEpoch()) await this.#stream.mark(listedSlot(kind), String(Date.now()));
+    });
+  }
+
+  async #isSameEpoch(): Promise<boolean> {
+    return (await this.#stream.read(EPOCH_SLOT))?.text === this.epoch;
   }
 
   /** A stream that is new or was damaged gets a new one. */

@@ -77,7 +77,7 @@ export class StateStream implements State {
     }
   }
 
-  /** Visits every message of this site's own lane, in no order. It scans many ranges at once, since NATS may be far. */
+  /** Visits what this site's own lane holds now, in no order. It scans many ranges at once, since NATS may be far. */
   async survey(visit: (stored: StoredMessage) => Promise<void>, signal: AbortSignal): Promise<void> {
     type Info = { state: { messages: number; last_seq: number } };
     const { messages, last_seq } = (await this.#bus.api<Info>(`STREAM.INFO.${this.#name}`)).state;
@@ -85,7 +85,7 @@ export class StateStream implements State {
     const startOf = (range: number): number => 1 + Math.floor((range * last_seq) / ranges);
     const limit = pLimit(SURVEY.rangesAtOnce);
     const scanRange = async (range: number): Promise<void> => {
-      for await (const stored of this.scan(">", startOf(range), range + 1 < ranges ? startOf(range + 1) : undefined)) {
+      for await (const stored of this.scan(">", startOf(range), startOf(range + 1))) {
         if (signal.aborted) return;
         await visit(stored);
       }
