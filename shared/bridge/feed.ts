@@ -4,13 +4,16 @@ import type { Watch } from "./plan.ts";
 import type { Shelf } from "./shelf.ts";
 import { trim } from "./trim.ts";
 
+/** What waits for a list, which one unreadable object can break for good, waits no longer than this. */
+const PATIENCE_MS = 10_000;
+
 export interface FeedOptions {
   client: KubeClient;
   watch: Watch;
   shelf: Shelf;
   log: Logger;
   onListed(): void;
-  /** After each complete list, and after the first that the cluster refuses. */
+  /** After each complete list, and once if the cluster forbids the list or keeps failing it. */
   onTried(): void;
   /** The cluster does not serve the kind, so only a function can be its source. */
   onUnserved(): void;
@@ -35,6 +38,7 @@ export class Feed {
     /** During a list: the keys that it has not yet shown to exist. */
     let unconfirmed: Set<string> | undefined;
     let complaint = "";
+    let failingSince: number | undefined;
     const tried = (): void => {
       this.isTried = true;
       onTried();
@@ -66,7 +70,8 @@ export class Feed {
         },
         failed: (error) => {
           this.isCurrent = false;
-          if (!this.isTried && hasStatus(error, 403)) tried();
+          failingSince ??= performance.now();
+          if (!this.isTried && (hasStatus(error, 403) || performance.now() - failingSince > PATIENCE_MS)) tried();
           // That the cluster is out of reach is said once, by the bridge, and not for each kind.
           if (error instanceof UnreachableError || error.message === complaint) return;
           complaint = error.message;

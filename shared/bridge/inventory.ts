@@ -76,7 +76,7 @@ export class Inventory {
     this.#usage.lendTo(plan.ends.filter(({ side }) => side === "host").map(({ link }) => link.tenant));
     const lanes = plan.ends.filter(({ side }) => side === "tenant").map(({ lane }) => lane);
     for (const id of this.#needs.keys()) if (!lanes.some((lane) => lane.id === id)) this.#needs.delete(id);
-    const itemsOf = (kind: Kind) => this.#shelfOf(kind)?.items ?? new Map();
+    const itemsOf = (kind: Kind) => (this.isComplete(kind) ? this.#shelfOf(kind)?.items : undefined);
     for (const lane of lanes) {
       if (!this.#needs.has(lane.id)) this.#needs.set(lane.id, new Needs(lane, this.#outlets, itemsOf));
     }
@@ -87,7 +87,6 @@ export class Inventory {
   /** Publishes what is derived, as far as the lists that it depends on are complete. */
   startDerived(): void {
     if (this.isComplete(POD)) this.#usage.start();
-    if (!NEEDED_KINDS.every((kind) => this.isComplete(kind))) return;
     for (const needs of this.#needs.values()) {
       needs.start();
       if (this.isComplete(POD)) needs.complete();

@@ -21,6 +21,9 @@ import {
 import type { Outlet } from "./outlet.ts";
 import { type Item, Shelf } from "./shelf.ts";
 
+/** The tenant's objects of a kind, once they have all been listed. */
+type ItemsOf = (kind: Kind) => Map<string, Item> | undefined;
+
 /**
  * Tells one link what its pods need of the tenant: a Reference for each ConfigMap and Secret that they name, and a
  * ServiceSet for each namespace that they are in. Both hold only versions; the contents go by the relay.
@@ -29,14 +32,13 @@ export class Needs {
   readonly shelves: [Shelf<Reference>, Shelf<ServiceSet>];
   readonly #lane: Lane;
   readonly #outlets: Map<string, Outlet>;
-  readonly #itemsOf: (kind: Kind) => Map<string, Item>;
+  readonly #itemsOf: ItemsOf;
   /** Each need is a Reference's key, or a namespace. */
   readonly #byPod = new Map<string, string[]>();
   readonly #counts = new Map<string, number>();
-  #started = false;
-  #isComplete = false;
+  #knowsAllPods = false;
 
-  constructor(lane: Lane, outlets: Map<string, Outlet>, itemsOf: (kind: Kind) => Map<string, Item>) {
+  constructor(lane: Lane, outlets: Map<string, Outlet>, itemsOf: ItemsOf) {
     const placesOf = (object: KubeObject) => [{ lane, object }];
     this.shelves = [
       new Shelf<Reference>({ kind: REFERENCE, outlets, placesOf }),
@@ -64,20 +66,21 @@ export class Needs {
     if (this.#counts.has(need)) this.#publish(need);
   }
 
-  /** The versions of all that a pod can need are known. */
+  /** Publishes the needs whose kinds are listed, so that a list that fails holds up only the pods that need it. */
   start(): void {
-    this.#started = true;
     for (const need of this.#counts.keys()) this.#publish(need);
   }
 
-  /** So are all the pods, and only from now on can a need be known to have ended. */
+  /** All the pods are listed, and only from now on can a need be known to have ended. */
   complete(): void {
-    this.#isComplete = true;
+    this.#knowsAllPods = true;
     for (const need of this.shelves.flatMap(({ items }) => [...items.keys()])) {
       if (!this.#counts.has(need)) this.#publish(need);
     }
     const outlet = this.#outlets.get(this.#lane.id);
-    for (const shelf of this.shelves) shelf.complete(outlet ? [outlet] : []);
+    const [references, serviceSets] = this.shelves;
+    if (Object.values(CONFIG_KINDS).every(this.#itemsOf)) references.complete(outlet ? [outlet] : []);
+    if (this.#itemsOf(SERVICE)) serviceSets.complete(outlet ? [outlet] : []);
   }
 
   #count(need: string, step: 1 | -1): void {
@@ -88,28 +91,29 @@ export class Needs {
   }
 
   #publish(need: string): void {
-    if (!(this.#counts.has(need) ? this.#started : this.#isComplete)) return;
     const [references, serviceSets] = this.shelves;
     const metadata = parseKey(need);
-    const shelf = metadata.namespace ? references : serviceSets;
-    if (!this.#counts.has(need)) shelf.remove(need);
-    else if (metadata.namespace) shelf.set({ ...REFERENCE, metadata, version: this.#versionOf(need) });
-    else shelf.set({ ...SERVICE_SET, metadata, version: this.#servicesVersion(need) });
-  }
-
-  #versionOf(need: string): string | undefined {
-    const { namespace, name: reference } = parseKey(need);
-    const { kind, name } = parseReferenceName(reference);
-    return this.#itemsOf(CONFIG_KINDS[kind]).get(keyOf({ namespace, name }))?.version;
-  }
-
-  #servicesVersion(namespace: string): string | undefined {
-    const versions: (string | undefined)[] = [];
-    for (const [key, item] of this.#itemsOf(SERVICE)) {
-      if (item.namespace === namespace && key !== "default/kubernetes") versions.push(item.version);
+    const { namespace } = metadata;
+    if (!this.#counts.has(need)) {
+      if (this.#knowsAllPods) (namespace ? references : serviceSets).remove(need);
+    } else if (namespace) {
+      const { kind, name } = parseReferenceName(metadata.name);
+      const configs = this.#itemsOf(CONFIG_KINDS[kind]);
+      if (configs)
+        references.set({ ...REFERENCE, metadata, version: configs.get(keyOf({ namespace, name }))?.version });
+    } else {
+      const services = this.#itemsOf(SERVICE);
+      if (services) serviceSets.set({ ...SERVICE_SET, metadata, version: versionOf(services, need) });
     }
-    return versions.length > 0 ? digest(versions.sort().join(), 12) : undefined;
   }
+}
+
+function versionOf(services: Map<string, Item>, namespace: string): string | undefined {
+  const versions: (string | undefined)[] = [];
+  for (const [key, item] of services) {
+    if (item.namespace === namespace && key !== "default/kubernetes") versions.push(item.version);
+  }
+  return versions.length > 0 ? digest(versions.sort().join(), 12) : undefined;
 }
 
 function needsOf(pod: Pod, link: LinkConfig): string[] {

@@ -1,6 +1,10 @@
 import { expect } from "vitest";
-import { CONFIG_MAP, hostNamespace, isReady } from "../../shared/model/mod.ts";
-import { stays, test, until } from "../support/mod.ts";
+import { Outlet } from "../../shared/bridge/outlet.ts";
+import { Bus, clusterLane, StateStream, slotOf } from "../../shared/bus/mod.ts";
+import { CONFIG_MAP, hostNamespace, isReady, POD } from "../../shared/model/mod.ts";
+import { SILENT } from "../simulation/silent.ts";
+import { startNats, stays, test, until } from "../support/mod.ts";
+import { samplePod } from "../support/samples.ts";
 import { Rig } from "./rig.ts";
 
 test("after a restart, a new pod does not start with a ConfigMap that changed meanwhile", async ({ scene: open }) => {
@@ -23,4 +27,34 @@ test("after a restart, a new pod does not start with a ConfigMap that changed me
   const copy = await host.get(CONFIG_MAP, { namespace: hostNamespace(tenant.name, namespace), name: "settings" });
   expect(copy?.data).toEqual({ a: "2" });
   await until("it runs", async () => isReady((await scene.tenantPod(pod)) ?? pod));
+});
+
+test("a list of Secrets that keeps failing does not stop pods that need none", async ({ scene: open }) => {
+  const { scene, replicas, proxies } = await Rig.open(await open(), { replicas: 1 });
+  await replicas[0]?.stop();
+  const failure = { code: 500, reason: "InternalError" };
+  proxies.tenant.interfere = ({ path }) => (path === "/api/v1/secrets" ? failure : undefined);
+  const pod = await scene.submit("new", { nodeName: scene.node.name });
+  await scene.up().says("the host's side is running", 60_000);
+  await until("it runs", async () => isReady((await scene.tenantPod(pod)) ?? pod));
+});
+
+test("a list is not called complete in a stream that has lost part of it", async ({ workspace, onTestFinished }) => {
+  const nats = await startNats(workspace, "nats");
+  const bus = await Bus.connect({ urls: [nats.url] }, SILENT);
+  const [lane, life, object] = [clusterLane("dev"), new AbortController(), samplePod()];
+  onTestFinished(() => {
+    life.abort();
+    return bus.close();
+  });
+  const [stream, slot] = [new StateStream(bus, lane), slotOf(lane, POD, object.metadata)];
+  const outlet = new Outlet(bus, lane, { signal: life.signal, isLive: () => true });
+  outlet.put(slot, { object, json: JSON.stringify(object) }, false);
+  await outlet.open(false);
+  await until("the pod is published", () => stream.read(slot));
+
+  await nats.restart();
+  await until("the stream is remade", async () => !(await outlet.isIntact()));
+  await outlet.complete(POD, new Set([object.metadata.uid]));
+  expect([await stream.read(slot), await stream.isListed(POD)]).toEqual([undefined, false]);
 });
