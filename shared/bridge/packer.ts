@@ -32,6 +32,11 @@ export class Packer {
   }
 }
 
+/** Texts are mostly needed again in about the order in which they were packed. */
+let lastOpened = { content: undefined as Uint8Array | undefined, text: "" };
+
 export function unpack({ bundle: { content }, start, end }: Packed): string {
-  return (typeof content === "string" ? content : inflateRawSync(content).toString()).slice(start, end);
+  if (typeof content === "string") return content.slice(start, end);
+  if (lastOpened.content !== content) lastOpened = { content, text: inflateRawSync(content).toString() };
+  return lastOpened.text.slice(start, end);
 }

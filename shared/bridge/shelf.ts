@@ -54,6 +54,8 @@ export class Shelf<T extends KubeObject = KubeObject> {
       json: json ? this.#packer.pack(json) : undefined,
       slots: [],
     };
+    // This keeps the items in the order of their bundles, which are then unpacked once each.
+    this.items.delete(key);
     this.items.set(key, item);
     onChange?.(key, object);
     const waits = listed && (canWait?.(object) ?? false);
@@ -83,8 +85,8 @@ export class Shelf<T extends KubeObject = KubeObject> {
 
   /** Addresses objects again, after a change in what their addresses depend on. */
   readdress(affected: (item: Item) => boolean = () => true, listed = false): void {
-    for (const item of this.items.values()) {
-      if (item.json && affected(item)) this.set(JSON.parse(unpack(item.json)), listed);
+    for (const [key, item] of [...this.items].filter(([, each]) => affected(each))) {
+      if (item.json && this.items.get(key) === item) this.set(JSON.parse(unpack(item.json)), listed);
     }
   }
 
