@@ -81,5 +81,5 @@ async function remove(hostPod: Pod, { link, tenant, host, target }: LinkContext)
   const onHost = mayHaveEnded ? await host.get(POD, hostPod.metadata, { from: "live" }) : undefined;
   const step = nextStep(live, onHost ?? { state: "present", object: hostPod });
   if (step.do !== "delete") return { waitingFor: `the bus to agree with ${link.tenant}, where the pod is not ending` };
-  return target.delete(step.hostPod, { gracePeriodSeconds: step.gracePeriodSeconds });
+  return target.delete(hostPod, { gracePeriodSeconds: step.gracePeriodSeconds });
 }
