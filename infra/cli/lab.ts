@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { loadConfig } from "../../shared/config/mod.ts";
 import { messageOf, UsageError } from "../../shared/model/errors.ts";
 import {
   currentSandbox,
@@ -13,7 +14,8 @@ import {
   startRealDemo,
   tour,
 } from "../lab/mod.ts";
-import { describeExit, findProgram, lastLines } from "../programs/mod.ts";
+import { natsFolderOf } from "../process/embedded-nats.ts";
+import { asScratch, describeExit, findProgram, lastLines } from "../programs/mod.ts";
 import { defineCommand } from "./command.ts";
 
 const MAX_HOSTS = 8;
@@ -83,6 +85,7 @@ async function show(lab: Lab, { hostCount, exitWhenReady }: Plan): Promise<void>
   console.error("Starting podferry, and submitting the example to the tenant.");
   const args = [...process.argv.slice(1, 2), "up", "--config", demo.config];
   const podferry = lab.server({ name: "podferry", command: process.execPath, args });
+  const history = asScratch(natsFolderOf(loadConfig(demo.config)));
   await podferry.start();
   try {
     await deployExample(demo, lab.signal).catch((error) => {
@@ -99,5 +102,6 @@ async function show(lab: Lab, { hostCount, exitWhenReady }: Plan): Promise<void>
   } finally {
     // It goes first, and is asked, so that it can remove its embedded NATS.
     await podferry.stop("SIGTERM");
+    await history.remove();
   }
 }

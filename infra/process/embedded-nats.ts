@@ -19,7 +19,7 @@ interface Access {
 /** Where a command finds NATS: in the config, or else where the `up` of this config runs its own. */
 export function natsOf(config: Config): NatsConfig | undefined {
   if (config.nats.urls.length > 0) return config.nats;
-  const access = readAccess(folderOf(config));
+  const access = readAccess(natsFolderOf(config));
   return access && { ...config.nats, urls: [urlOf(access)] };
 }
 
@@ -33,7 +33,7 @@ export async function embedNats(
   signal: AbortSignal,
 ): Promise<{ nats: NatsConfig; ended: Promise<void> }> {
   const program = await findProgram("nats-server", (line) => log.info(line));
-  const folder = folderOf(config);
+  const folder = natsFolderOf(config);
   const access = await claimAccess(folder);
   const startIfAbsent = async (): Promise<Child | undefined> =>
     (await listener(access)) === "ours" ? undefined : start(program, folder, access, log);
@@ -79,7 +79,7 @@ async function start(program: string, folder: string, access: Access, log: Logge
 }
 
 /** Without a file it goes by `--tenant` and `--host` alone, which are all that the other commands are given. */
-function folderOf({ file, clusters }: Config): string {
+export function natsFolderOf({ file, clusters }: Config): string {
   const state = process.env.XDG_STATE_HOME || join(homedir(), ".local", "state");
   const contexts = Object.values(clusters).map(({ name, context }) => [name, context]);
   return join(state, "podferry", digest(file ?? JSON.stringify(contexts), 12));

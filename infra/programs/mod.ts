@@ -4,4 +4,4 @@ export { findInRelease, findProgram } from "./find-program.ts";
 export { freePort } from "./free-port.ts";
 export { onPath } from "./on-path.ts";
 export { lastLines, runToEnd } from "./run-to-end.ts";
-export { type ScratchFolder, scratchFolder } from "./scratch-folder.ts";
+export { asScratch, type ScratchFolder, scratchFolder } from "./scratch-folder.ts";

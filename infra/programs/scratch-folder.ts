@@ -16,7 +16,11 @@ const SWEEPER = `read _ || { rm -rf -- "$1"; sleep 1; rm -rf -- "$1"; }`;
 /** A new private folder that goes with `remove()`, or else when this process ends, however it ends. */
 export function scratchFolder(prefix: string, parent = tmpdir()): ScratchFolder {
   mkdirSync(parent, { recursive: true });
-  const path = mkdtempSync(join(resolve(parent), prefix));
+  return asScratch(mkdtempSync(join(resolve(parent), prefix)));
+}
+
+/** The same for a folder whose place is given. It need not exist yet. */
+export function asScratch(path: string): ScratchFolder {
   const sweeper = spawn("/bin/sh", ["-c", SWEEPER, "podferry", path], {
     detached: true,
     stdio: ["pipe", "ignore", "ignore"],

@@ -1,4 +1,5 @@
-import { readdirSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
 import { expect } from "vitest";
 import { runToEnd } from "../../infra/programs/mod.ts";
 import { test, until, type Workspace } from "../support/mod.ts";
@@ -16,6 +17,8 @@ async function expectNothingLeft(workspace: Workspace): Promise<void> {
   expect(
     readdirSync(workspace.temporary, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile()),
   ).toEqual([]);
+  const histories = join(workspace.folder, "state", "podferry");
+  expect(existsSync(histories) ? readdirSync(histories) : []).toEqual([]);
 }
 
 // Each of these starts control planes, so they take turns.
