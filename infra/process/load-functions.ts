@@ -79,9 +79,8 @@ async function loadEntry(entry: FunctionConfig, config: Config | undefined): Pro
   }
   if (module) return loadModule(module, entry);
   if (on) return calledAt(configureFunction({ on, handle() {} }, "", entry), entry);
-  return refuse(
-    `needs "on" or a module, unless it is built in: ${unknownWord("built-in", name, Object.keys(BUILT_INS))}`,
-  );
+  const lacks = entry.url ? '"on" or a module' : "a module or a url";
+  return refuse(`needs ${lacks}, unless it is built in: ${unknownWord("built-in", name, Object.keys(BUILT_INS))}`);
 }
 
 async function loadModule(module: string, entry: FunctionConfig): Promise<LoadedFunction> {

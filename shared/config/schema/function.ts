@@ -32,12 +32,14 @@ export function functionSchema(folder: string): z.ZodType<FunctionConfig> {
       on: z.array(trigger).min(1).optional().describe("The kinds whose events the function gets."),
       delivery: z.enum(["newest", "every"]).optional().describe("Each object's newest event, or every event."),
       timeout: timeout.optional().describe("How long one invocation may take."),
-      concurrency: integer(1).optional().describe("How many invocations may run at once in a process."),
+      concurrency: integer(1).optional().describe("How many keys it handles at once, for each link in a process."),
     })
     .transform(
       attempt(({ name, timeout, ...entry }) => {
         const tunesBuiltIn = name && (timeout ?? entry.concurrency) && !entry.on && !entry.token;
-        if (!entry.module && !entry.url && !tunesBuiltIn) throw new Error("a function needs a module or a url");
+        if (!entry.module && !entry.url && !tunesBuiltIn) {
+          throw new Error("a function needs a module or a url; for a built-in, a concurrency or a timeout will do");
+        }
         return { ...entry, name: name ?? nameFrom(entry.module), timeoutMs: timeout };
       }),
     );
