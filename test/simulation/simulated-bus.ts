@@ -50,8 +50,11 @@ export class SimulatedBus {
     const request: Bus["request"] = (subject, payload = "", options) =>
       wire(() => this.#answer(subject, payload, options?.headers?.get("Nats-Expected-Last-Subject-Sequence"))) as never;
     const server = { version: "", maxPayload: 1 << 23, clustered: false };
-    // So that a survey goes by several ranges, even here.
-    const api = async (): Promise<never> => ({ config: {}, state: { messages: 3 * 64, last_seq: 20 } }) as never;
+    const api = async (endpoint: string): Promise<never> => {
+      const last_seq = this.#sequences.get(endpoint.replace(/.*podferry_state_/, "")) ?? 0;
+      // With so many messages, a survey goes by several ranges even here.
+      return { config: {}, state: { messages: 3 * 64, last_seq } } as never;
+    };
     const connection: Partial<Bus> = { request, api, publish() {}, server, log: SILENT, connected: true };
     return { ...connection, config: { urls: [] } } as unknown as Bus;
   }
