@@ -20,7 +20,7 @@ import {
   referenceName,
   SECRET,
 } from "../../shared/model/mod.ts";
-import { defineFunction, type LinkContext } from "../../shared/sdk/mod.ts";
+import { defineFunction, type LinkContext, type Outcome, untilWatched } from "../../shared/sdk/mod.ts";
 import { type Config, contentsOf } from "./contents.ts";
 
 export default defineFunction({
@@ -53,10 +53,12 @@ export default defineFunction({
     if (state === "unknown") return;
     if (!reference) await retract(COPY_RECEIPT, metadata);
 
+    const config = parseReferenceName(metadata.name);
     const receipt = { ...COPY_RECEIPT, metadata, version: reference?.version };
     try {
-      await copy(parseReferenceName(metadata.name), metadata.namespace, reference?.version !== undefined, context);
+      const outcome = await copy(config, metadata.namespace, reference?.version !== undefined, context);
       if (reference) await emit(receipt);
+      return outcome;
     } catch (error) {
       const refusal = reference && asRefusal(error, link.host);
       if (refusal) await emit({ ...receipt, refusal: { reason: refusal.reason, message: refusal.message } });
@@ -75,7 +77,7 @@ async function copy(
   namespace: string | undefined,
   isWanted: boolean,
   context: LinkContext,
-): Promise<void> {
+): Promise<Outcome> {
   const { link, tenant, host, target } = context;
   const [kind, name] = [CONFIG_KINDS[config.kind], { namespace, name: nameOnHost(config) }];
   const { object: current } = await host.get<Config>(kind, name, { from: "live" });
@@ -91,8 +93,9 @@ async function copy(
   if (current && wanted && current.type === wanted.type && !current.immutable) {
     const patch = mergePatch(contentsOf(current), wanted);
     if (patch) await target.patch(current, patch);
-    return;
+  } else {
+    if (current) await target.delete(current);
+    if (wanted) await target.create({ ...kind, metadata: { ...name, labels: { [LABEL.copy]: "true" } }, ...wanted });
   }
-  if (current) await target.delete(current);
-  if (wanted) await target.create({ ...kind, metadata: { ...name, labels: { [LABEL.copy]: "true" } }, ...wanted });
+  return untilWatched(host, kind, wanted ? [name] : []);
 }

@@ -13,7 +13,7 @@ import {
   sameKind,
   tryEach,
 } from "../../shared/model/mod.ts";
-import { defineFunction, type LinkContext } from "../../shared/sdk/mod.ts";
+import { defineFunction, type LinkContext, type Outcome, untilWatched } from "../../shared/sdk/mod.ts";
 import { canBecome, portableSpec } from "./spec.ts";
 
 export default defineFunction({
@@ -48,13 +48,14 @@ export default defineFunction({
       if (set?.version) await emit({ ...COPY_RECEIPT, metadata, version: set.version });
     };
     try {
-      await copyAll(namespace, set?.version !== undefined, context);
+      const outcome = await copyAll(namespace, set?.version !== undefined, context);
+      await receipt();
+      return outcome;
     } catch (error) {
       // A Service that the host refuses, or a list that is too large for the bus, holds up no pod.
       if (asRefusal(error, link.host)) await receipt();
       throw error;
     }
-    await receipt();
   },
 });
 
@@ -62,13 +63,15 @@ function isCopy({ metadata }: Pick<Service, "metadata">): boolean {
   return metadata.labels?.[LABEL.copy] !== undefined;
 }
 
-async function copyAll(namespace: string, areWanted: boolean, context: LinkContext): Promise<void> {
+async function copyAll(namespace: string, areWanted: boolean, context: LinkContext): Promise<Outcome> {
   const onHost = await context.host.list(SERVICE, { namespace, from: "live" });
   const inTenant = areWanted ? await context.tenant.list(SERVICE, { namespace, from: "live" }) : [];
   const wanted = inTenant.filter((service) => keyOf(service.metadata) !== "default/kubernetes");
   const names = new Set([...onHost, ...wanted].map((service) => service.metadata.name));
   const named = (services: Service[], name: string) => services.find((service) => service.metadata.name === name);
   await tryEach([...names].map((name) => () => copy(named(wanted, name), named(onHost, name), context)));
+  const copies = wanted.map(({ metadata }) => metadata);
+  return untilWatched(context.host, SERVICE, copies);
 }
 
 async function copy(

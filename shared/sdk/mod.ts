@@ -32,3 +32,4 @@ export type * from "./contract.ts";
 export { defineFunction } from "./define-function.ts";
 export { isLent } from "./is-lent.ts";
 export { tell } from "./tell.ts";
+export { untilWatched } from "./until-watched.ts";

@@ -1,0 +1,15 @@
+import type { Kind, ObjectName } from "../model/objects.ts";
+import type { Outcome, Reader } from "./contract.ts";
+
+const LOOK_AGAIN_MS = 15_000;
+
+/**
+ * The outcome for a call that leaves these objects in place. One that comes and goes within a gap of the watch leaves
+ * no event, so the key is looked at again until the bus has them all.
+ */
+export async function untilWatched(side: Reader, kind: Kind, names: ObjectName[]): Promise<Outcome> {
+  if (names.length === 0) return undefined;
+  // Before the list is complete, a read would have the call repeated much sooner.
+  const found = (await side.remembersSince(kind)) && (await Promise.all(names.map((name) => side.get(kind, name))));
+  return found?.every(({ object }) => object) ? undefined : { againInMs: LOOK_AGAIN_MS };
+}
