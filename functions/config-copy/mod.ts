@@ -28,6 +28,8 @@ export default defineFunction({
     { side: "tenant", ...REFERENCE },
     { side: "host", ...CONFIG_MAP, linkOnly: true, metadataOnly: true },
     { side: "host", ...SECRET, linkOnly: true, metadataOnly: true },
+    // A slow replica may retract one that is wanted again.
+    { side: "host", ...COPY_RECEIPT },
   ],
   writes: "host",
   uses: [
@@ -39,7 +41,9 @@ export default defineFunction({
   perLink: true,
 
   keys({ data: { kind, metadata }, subject, shared }) {
-    if (kind === REFERENCE.kind) return isCopyable(parseReferenceName(metadata.name)) ? [subject] : [];
+    if (kind === REFERENCE.kind || kind === COPY_RECEIPT.kind) {
+      return metadata.namespace && isCopyable(parseReferenceName(metadata.name)) ? [subject] : [];
+    }
     if (shared || !metadata.labels?.[LABEL.copy]) return [];
     const copy = { kind: kind as ConfigKind, name: metadata.name };
     return [keyOf({ ...metadata, name: referenceName({ ...copy, name: nameInTenant(copy) }) })];

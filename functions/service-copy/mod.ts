@@ -20,6 +20,8 @@ export default defineFunction({
   on: [
     { side: "tenant", ...SERVICE_SET },
     { side: "host", ...SERVICE, linkOnly: true, metadataOnly: true },
+    // A slow replica may retract one that is wanted again.
+    { side: "host", ...COPY_RECEIPT },
   ],
   writes: "host",
   uses: [
@@ -30,6 +32,7 @@ export default defineFunction({
 
   keys({ data, subject, shared }) {
     if (sameKind(SERVICE_SET, data)) return [subject];
+    if (sameKind(COPY_RECEIPT, data)) return data.metadata.namespace ? [] : [subject];
     return isCopy(data) && !shared && data.metadata.namespace ? [data.metadata.namespace] : [];
   },
 
