@@ -3,7 +3,7 @@ import { expect } from "vitest";
 import { conditionOf, hostNamespace, isTerminating, type KubeObject, type Pod } from "../../shared/model/mod.ts";
 import { stays, test, until } from "../support/mod.ts";
 import { type Admission, mutatingWebhook } from "./mutating-webhook.ts";
-import { becomes, hasEvent, isHeldUp, starts } from "./pod-checks.ts";
+import { becomes, hasEvent, isHeldUp, minorVersionOf, starts } from "./pod-checks.ts";
 
 function mutation({ operation, object }: Admission): object[] {
   const image = object.spec.containers[0]?.image?.replace("example.test/", "cache.test/");
@@ -55,9 +55,9 @@ test("a webhook's and a LimitRange's changes are neither undone nor fought", asy
     expect(status).toMatchObject({ containerStatuses: [{ name: "app" }] });
 
     const resize = (cpu: string) => tenant.patch(pod, app(sized(cpu)), { type: "strategic", subresource: "resize" });
+    if ((await minorVersionOf(tenant)) < 33) return;
     await resize("600m");
-    const { minor } = await host.request<{ minor: string }>("GET", "/version");
-    if (Number(minor) < 33) return hasEvent(scene, pod, "HostRefusedChange", /takes Kubernetes 1\.33/);
+    if ((await minorVersionOf(host)) < 33) return hasEvent(scene, pod, "HostRefusedChange", /takes Kubernetes 1\.33/);
     await hasEvent(scene, pod, "HostRefusedChange", /500m/);
     const labels = { track: "canary", stage: "late" };
     await tenant.patch(pod, { metadata: { labels }, ...app({ image: "example.test/app:2" }) }, { type: "strategic" });

@@ -1,5 +1,5 @@
 import { EVENT, isReady, type Pod } from "../../shared/model/mod.ts";
-import { type Scene, until } from "../support/mod.ts";
+import { type Scene, type SceneCluster, until } from "../support/mod.ts";
 
 /** The tenant pod, once it passes the check. */
 export function becomes(scene: Scene, pod: Pod | string, what: string, check: (pod: Pod) => unknown): Promise<Pod> {
@@ -30,4 +30,9 @@ export async function hasEvent(scene: Scene, { metadata }: Pod, reason: string, 
 /** Waits until the pod is Ready, with no word left of what held it up. */
 export function starts(scene: Scene, pod: Pod | string): Promise<Pod> {
   return becomes(scene, pod, "starts", (now) => isReady(now) && !now.status?.reason && !now.status?.message);
+}
+
+/** For what a pod cannot even ask of an older Kubernetes. */
+export async function minorVersionOf(cluster: SceneCluster): Promise<number> {
+  return Number((await cluster.request<{ minor: string }>("GET", "/version")).minor);
 }

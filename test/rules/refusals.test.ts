@@ -14,7 +14,7 @@ import {
   SECRET,
 } from "../../shared/model/mod.ts";
 import { type Scene, startNats, stays, test, until } from "../support/mod.ts";
-import { becomes, hasEvent, isHeldUp, starts } from "./pod-checks.ts";
+import { becomes, hasEvent, isHeldUp, minorVersionOf, starts } from "./pod-checks.ts";
 
 const QUOTA: Kind<KubeObject & { spec: object; status?: { used?: object } }> = {
   apiVersion: "v1",
@@ -58,6 +58,7 @@ test("what a pod's owner can put right", async ({ scene: open }) => {
   const oldHostPod = await until("it has a host pod", () => scene.hostPodOf(old));
   await tenant.delete(old, { gracePeriodSeconds: 0 });
   const claiming = { nodeName: scene.node.name, resourceClaims: [{ name: "gpu", resourceClaimName: "gpu" }] };
+  const hasClaims = (await minorVersionOf(tenant)) >= 34;
 
   await Promise.all([
     story(scene.submit("kept", {}, { namespace: atHome }), "NotForwarded", /pods\.namespaces/, () =>
@@ -69,9 +70,10 @@ test("what a pod's owner can put right", async ({ scene: open }) => {
       /tolerations must be a list/,
       (pod) => patchOwn(pod, ""),
     ),
-    story(scene.submit("claiming", claiming), "ResourceClaimNotAllowed", /gpu/, (pod) =>
-      patchOwn(pod, "spec: { resourceClaims: null }"),
-    ),
+    hasClaims &&
+      story(scene.submit("claiming", claiming), "ResourceClaimNotAllowed", /gpu/, (pod) =>
+        patchOwn(pod, "spec: { resourceClaims: null }"),
+      ),
     story(
       scene.submit("early", { volumes: [{ name: "v", configMap: { name: "late" } }] }),
       "MissingReference",
