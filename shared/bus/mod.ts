@@ -11,7 +11,6 @@ export {
   listConsumers,
   type Revision,
 } from "./consumers.ts";
-export { textOf } from "./decode.ts";
 export { BusUnavailable, JetStreamError } from "./errors.ts";
 export { type Extent, type HistoryEntry, HistoryReader } from "./history-reader.ts";
 export { lanesOf } from "./lanes.ts";
