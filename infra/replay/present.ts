@@ -9,7 +9,7 @@ import {
   type Peer,
   type Post,
   peerOver,
-  tenantTerms,
+  siteSettings,
   type World,
 } from "../../shared/runtime/mod.ts";
 import { heartbeatsOf, identityOf, kubeletEndpointOf, type Scope } from "../inspect/mod.ts";
@@ -115,7 +115,7 @@ export class Present {
         `${heard.leader} calls a different cluster ${cluster} than this config does: correct its context`,
       );
     }
-    const terms = tenantTerms(link, this.#scope.config.clusters[cluster]?.apiServer ?? client.server);
-    return heard ?? { ...identity, terms, answering: false, reachable: false, epoch: "", leader: "" };
+    const settings = siteSettings(link, side, this.#scope.config.clusters[cluster], client.server);
+    return heard ?? { ...identity, ...settings, answering: false, reachable: false, epoch: "", leader: "" };
   }
 }

@@ -14,12 +14,12 @@ import type { LinkEnd } from "./plan.ts";
 /** Answers for one end of a link: how the cluster is, and with the consumers that the other side's functions need. */
 export async function answerForLink(
   bus: Bus,
-  { lane, terms, peerConsumers }: LinkEnd,
-  pulse: () => Omit<Heartbeat, "terms" | "leader">,
+  { lane, settings, peerConsumers }: LinkEnd,
+  pulse: () => Omit<Heartbeat, "leader">,
   options: AnswerOptions,
 ): Promise<void> {
   const leader = `${hostname()}/${process.pid}`;
-  answer(bus, lane, HEARTBEAT, () => ({ ...pulse(), terms, leader }), options);
+  answer(bus, lane, HEARTBEAT, () => ({ ...pulse(), ...settings, leader }), options);
   answer(
     bus,
     lane,

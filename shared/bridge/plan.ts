@@ -1,4 +1,4 @@
-import type { Consumer, Lane, TenantTerms } from "../bus/mod.ts";
+import type { Consumer, Lane, SiteSettings } from "../bus/mod.ts";
 import type { Config } from "../config/mod.ts";
 import {
   CONFIG_MAP,
@@ -28,7 +28,7 @@ export interface LinkEnd {
   link: LinkConfig;
   side: Side;
   lane: Lane;
-  terms?: TenantTerms;
+  settings: SiteSettings;
   /** The consumers that the other side may ask for. */
   peerConsumers: Consumer[];
 }

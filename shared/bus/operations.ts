@@ -1,6 +1,7 @@
 // What a link's two sides ask each other over the relay. Sites upgrade separately: only ever add optional fields.
 import * as z from "zod";
 import type { KubeObject } from "../model/mod.ts";
+import { isDnsSubdomain } from "../model/name-syntax.ts";
 import type { Operation } from "./relay.ts";
 
 function operation<Question, Answer>(
@@ -23,7 +24,6 @@ const tenantTerms = z.object({
   systemDaemonSets: z.boolean(),
   apiServer: z.url(),
 });
-export type TenantTerms = z.infer<typeof tenantTerms>;
 
 const heartbeat = z.object({
   /** The cluster answers, and its watches are current. */
@@ -35,10 +35,17 @@ const heartbeat = z.object({
   peerIds: z.array(z.string()),
   epoch: z.string(),
   terms: tenantTerms.optional(),
+  /** From a host: its copy of the config decides this for both sides. */
+  patchAnnotation: z.boolean().optional(),
+  /** The cluster's DNS domain, where its config names one. */
+  domain: z.string().refine(isDnsSubdomain).optional(),
   /** The process that leads, as `hostname/pid`. */
   leader: z.string(),
 });
 export type Heartbeat = z.infer<typeof heartbeat>;
+
+/** The part of a heartbeat that comes from its site's config. */
+export type SiteSettings = Pick<Heartbeat, "terms" | "patchAnnotation" | "domain">;
 
 // Answered by the leader of a cluster's bridges.
 export const HEARTBEAT = operation("heartbeat", nothing, heartbeat);

@@ -26,6 +26,7 @@ export interface ClusterConfig {
   kubeconfig?: string;
   context?: string;
   apiServer?: string;
+  domain?: string;
   kubelet?: KubeletConfig;
 }
 

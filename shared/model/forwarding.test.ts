@@ -3,9 +3,9 @@ import { type PodParts, sampleLink, samplePod } from "../../test/support/samples
 import { whyNotForwarded, withOwnPatch } from "./forwarding.ts";
 import type { PodPolicy } from "./link.ts";
 import { TAINT } from "./marks.ts";
-import { REASON } from "./notes.ts";
 import { NODE, type Node } from "./objects.ts";
 import { parseSelector } from "./selector.ts";
+import { REASON } from "./verdicts.ts";
 
 const ownerReferences = [{ apiVersion: "apps/v1", kind: "DaemonSet", name: "agent", uid: "1", controller: true }];
 const system = { namespace: "kube-system" };

@@ -1,13 +1,13 @@
 import { messageOf, Refusal } from "./errors.ts";
 import type { LinkConfig } from "./link.ts";
 import { ANNOTATION, TAINT } from "./marks.ts";
-import { REASON } from "./notes.ts";
 import type { Labels, Node, Pod } from "./objects.ts";
 import { parsePodPatch } from "./pod-patch.ts";
 import { checkPodShape } from "./pod-shape.ts";
 import { isDaemonSetPod, wasSeen } from "./pod-state.ts";
 import { formatSelector, matchesSelector } from "./selector.ts";
 import { strategicMerge } from "./strategic-merge.ts";
+import { REASON } from "./verdicts.ts";
 
 export interface Surroundings {
   mirror: Node;

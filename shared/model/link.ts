@@ -9,6 +9,8 @@ export interface NodePolicy {
   /** The mirrors' name, in which `{node}` stands exactly once for the host node's. */
   name: string;
   labels: Labels;
+  /** Patterns for the host's labels that mirrors do not get. */
+  dropLabels?: string[];
   /** Unset: a tenant with nodes of its own gets the opt-in taint. */
   taints?: Taint[];
   onHostLoss: "evict" | "hold";
@@ -23,6 +25,8 @@ export interface PodPolicy {
   placementTimeoutMs: number;
   patch?: Record<string, unknown>;
   patchAnnotation: boolean;
+  /** Patterns for the tenant's labels and annotations that host pods do not get. */
+  dropMarks?: string[];
   systemDaemonSets: boolean;
 }
 
@@ -43,10 +47,16 @@ export interface Link extends LinkConfig {
   ids: Record<Side, string>;
   /** The URL at which the tenant's pods reach its API. */
   apiServer: string;
+  /** Each cluster's DNS domain, where its config names one. */
+  domains?: Partial<Record<Side, string>>;
   /** Where the tenant's API server reaches podferry as the mirrors' kubelet, if that is turned on. */
   kubelet?: { address: string; port: number };
 }
 
 export function otherSide(side: Side): Side {
   return side === "tenant" ? "host" : "tenant";
+}
+
+export function domainOf({ domains }: Link, side: Side): string {
+  return domains?.[side] ?? "cluster.local";
 }

@@ -1,5 +1,5 @@
 import { ApiError, Refusal } from "./errors.ts";
-import { REASON } from "./notes.ts";
+import { REASON } from "./verdicts.ts";
 
 /** The error as something to tell an object's owner. A conflict, an overload or an outage is nothing to tell. */
 export function asRefusal(error: unknown, host: string): Refusal | undefined {

@@ -3,7 +3,7 @@ import { linkLane } from "../bus/mod.ts";
 import type { Config } from "../config/mod.ts";
 import type { Side } from "../model/mod.ts";
 import { type NamedFunction, runsPerLink, sideOf } from "./deployment.ts";
-import { tenantTerms } from "./link/terms.ts";
+import { siteSettings } from "./link/terms.ts";
 import { consumersOf, postsOf } from "./posts.ts";
 
 const SIDES: Side[] = ["tenant", "host"];
@@ -18,8 +18,8 @@ export function bridgePlan(config: Config, functions: NamedFunction[], cluster: 
         const lane = linkLane(link, side);
         const peerPosts = posts.filter((post) => post.link === link && post.side !== side);
         const peerConsumers = peerPosts.flatMap(consumersOf).filter((consumer) => consumer.lane.id === lane.id);
-        const terms = side === "tenant" ? tenantTerms(link, config.clusters[cluster]?.apiServer ?? server) : undefined;
-        return { link, side, lane, terms, peerConsumers };
+        const settings = siteSettings(link, side, config.clusters[cluster], server);
+        return { link, side, lane, settings, peerConsumers };
       }),
   );
   const interests = functions.flatMap(({ definition }) =>

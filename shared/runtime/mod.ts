@@ -7,7 +7,7 @@ export { invoke } from "./context/invoke.ts";
 export type { Cluster, LiveReads, Peer, Query, World } from "./context/world.ts";
 export { type Deployment, FUNCTION_DEFAULTS, type NamedFunction, runsPerLink, sideOf } from "./deployment.ts";
 export { peerOver } from "./link/peer.ts";
-export { agreedLink, type Identity, identityProblem, tenantTerms } from "./link/terms.ts";
+export { agreedLink, type Identity, identityProblem, siteSettings } from "./link/terms.ts";
 export { consumersOf, lanesToRead, type Post, postsOf } from "./posts.ts";
 export { Runtime } from "./runtime.ts";
 export { Site } from "./site.ts";

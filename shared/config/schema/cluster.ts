@@ -12,6 +12,7 @@ export function clusterSchema(folder: string): z.ZodType<Omit<ClusterConfig, "na
       .describe("Default: $KUBECONFIG, ~/.kube/config, or the pod's service account."),
     context: text.optional().describe("Default: the kubeconfig's current context."),
     apiServer: httpUrl.optional().describe("Where this tenant's pods reach its API. Default: the kubeconfig's server."),
+    domain: parsed(checkDomain).optional().describe("The cluster's DNS domain. Default: cluster.local."),
     kubelet: kubeletSchema(folder)
       .optional()
       .describe("Turns on kubectl logs, exec, attach and port-forward in this tenant."),
@@ -55,4 +56,11 @@ function kubeletSchema(folder: string): z.ZodType<KubeletConfig> {
 function checkDialable(host: string): string {
   if (!isWildcard(host) && (isIP(host) || isDnsSubdomain(host.toLowerCase()))) return host;
   throw new Error(`${JSON.stringify(host)} cannot be dialled: expected an IP address or a host name, with no port`);
+}
+
+function checkDomain(domain: string): string {
+  if (isDnsSubdomain(domain)) return domain;
+  throw new Error(
+    `${JSON.stringify(domain)} is not a domain: expected one such as cluster.local, with no dot at the end`,
+  );
 }

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { checkKeyPattern } from "../../model/key-patterns.ts";
 import type { NodePolicy } from "../../model/link.ts";
 import { checkLabelKey, checkLabelValue, isDnsSubdomain } from "../../model/name-syntax.ts";
 import type { Taint } from "../../model/objects.ts";
@@ -15,6 +16,10 @@ export const nodePolicySchema: z.ZodType<NodePolicy> = z.strictObject({
     .record(parsed(checkOwnLabelKey), parsed(checkLabelValue).prefault(""))
     .prefault({})
     .describe("Added to the mirrors."),
+  dropLabels: z
+    .array(parsed(checkKeyPattern))
+    .optional()
+    .describe("The host's labels that mirrors do not get, with * for any text."),
   taints: z
     .array(parsed(parseTaint))
     .transform(attempt(checkDistinct))

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { checkKeyPattern } from "../../model/key-patterns.ts";
 import type { PodPolicy } from "../../model/link.ts";
 import { checkLabelKey, checkLabelValue } from "../../model/name-syntax.ts";
 import type { Toleration, Volume } from "../../model/objects.ts";
@@ -75,6 +76,10 @@ export const podPolicySchema: z.ZodType<PodPolicy> = z
       .optional()
       .describe("A strategic merge patch on every host pod."),
     patchAnnotation: flag.default(false).describe("Lets a pod carry its own patch in podferry.dev/patch."),
+    dropMarks: z
+      .array(parsed(checkKeyPattern))
+      .optional()
+      .describe("The labels and annotations that host pods do not get, with * for any text."),
     systemDaemonSets: flag.default(false).describe("Forwards the DaemonSet pods of kube-system too."),
   })
   .transform(({ placementTimeout, ...policy }) => ({ ...policy, placementTimeoutMs: placementTimeout }));

@@ -1,5 +1,5 @@
-import type { Heartbeat, TenantTerms } from "../../bus/mod.ts";
-import type { KubeletConfig } from "../../config/mod.ts";
+import type { Heartbeat, SiteSettings } from "../../bus/mod.ts";
+import type { ClusterConfig, KubeletConfig } from "../../config/mod.ts";
 import {
   ANNOTATION,
   formatSelector,
@@ -10,12 +10,26 @@ import {
   type Side,
 } from "../../model/mod.ts";
 
-export function tenantTerms({ nodes, pods }: LinkConfig, apiServer: string): TenantTerms {
-  const namespaces = pods.namespaces && formatSelector(pods.namespaces);
-  return { nodeName: nodes.name, namespaces, systemDaemonSets: pods.systemDaemonSets, apiServer };
+/** What one side's copy of the config decides for both. `server` is the URL in the cluster's kubeconfig. */
+export function siteSettings(
+  link: LinkConfig,
+  side: Side,
+  cluster: ClusterConfig | undefined,
+  server: string,
+): SiteSettings {
+  const { nodes, pods } = link;
+  const domain = cluster?.domain;
+  if (side === "host") return { patchAnnotation: pods.patchAnnotation, domain };
+  const terms = {
+    nodeName: nodes.name,
+    namespaces: pods.namespaces && formatSelector(pods.namespaces),
+    systemDaemonSets: pods.systemDaemonSets,
+    apiServer: cluster?.apiServer ?? server,
+  };
+  return { terms, domain };
 }
 
-/** This site's copy of a link, with what the tenant's copy decides. */
+/** This site's copy of a link, with what the other site's copy decides. */
 export function agreedLink(config: LinkConfig, beats: Record<Side, Heartbeat>, kubelet?: KubeletConfig): Link {
   const { terms } = beats.tenant;
   if (!terms) throw new Error("the tenant's heartbeat has no terms");
@@ -26,10 +40,12 @@ export function agreedLink(config: LinkConfig, beats: Record<Side, Heartbeat>, k
     pods: {
       ...config.pods,
       systemDaemonSets,
+      patchAnnotation: beats.host.patchAnnotation ?? config.pods.patchAnnotation,
       namespaces: namespaces === undefined ? undefined : parseSelector(namespaces),
     },
     ids: { tenant: beats.tenant.clusterId, host: beats.host.clusterId },
     apiServer,
+    domains: { tenant: beats.tenant.domain, host: beats.host.domain },
     ...(kubelet && { kubelet: { address: kubelet.advertise, port: kubelet.listen.port } }),
   };
 }
