@@ -52,6 +52,7 @@ export function contain(definition: SyncFunction): SyncFunction {
       target: {
         apply: (object) => write(() => target.apply(object)),
         create: (object) => write(() => target.create(object)),
+        dryRun: (object) => limit(() => target.dryRun(object)),
         patch: (...args) => write(() => target.patch(...args)),
         delete: (...args) => write(() => target.delete(...args)),
         namespace: (name) => limit(() => target.namespace(name)),

@@ -157,6 +157,13 @@ export class KubeClient {
     return this.#write(object, "POST", path, { ...options, body: object, repeatable: Boolean(object.metadata.name) });
   }
 
+  /** The object as a create would store it, after defaults and admission. Nothing is stored. */
+  async dryRun<T extends KubeObject>(object: T): Promise<T> {
+    const path = collectionPath(object, await this.#resources.find(object), object.metadata.namespace ?? "");
+    const options = { body: object, repeatable: true };
+    return normalize(object, await this.request<T>("POST", withQuery(path, { dryRun: "All" }), options));
+  }
+
   patch(object: Target, patch: unknown, options: PatchOptions & { discard: true }): Promise<undefined>;
   patch<T extends KubeObject>(object: T, patch: unknown, options?: PatchOptions): Promise<T>;
   async patch(object: Target, patch: unknown, options: PatchOptions = {}): Promise<KubeObject | undefined> {

@@ -101,10 +101,15 @@ export interface PatchOptions {
   subresource?: string;
 }
 
-/** On a conflict, the function starts over, and reads that object live. */
+/**
+ * On a conflict, the function starts over, and reads that object live. On a link's host, it refuses to change or
+ * delete an object that podferry did not make for that link's tenant.
+ */
 export interface Writer {
   apply<T extends KubeObject>(object: T): Promise<void>;
   create<T extends KubeObject>(object: T): Promise<void>;
+  /** Returns the object as `create` would store it, and stores nothing. It needs the verb `create`. */
+  dryRun<T extends KubeObject>(object: T): Promise<T>;
   /** Changes the object unless it has changed since it was `seen`, and returns it as it then is. */
   patch<T extends KubeObject>(seen: T, patch: object, options?: PatchOptions): Promise<T>;
   /** Deletes the object unless another has taken its name since it was `seen`. */

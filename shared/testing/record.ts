@@ -16,6 +16,7 @@ export function recorded(definition: SyncFunction, effects: Effects): SyncFuncti
       target: {
         apply: (object) => noting({ verb: "apply", object }, target.apply(object)),
         create: (object) => noting({ verb: "create", object }, target.create(object)),
+        dryRun: (object) => target.dryRun(object),
         patch: (object, patch, how) => noting({ verb: "patch", object, patch }, target.patch(object, patch, how)),
         delete: (object, how) => noting({ verb: "delete", object }, target.delete(object, how)),
         namespace: (name) => target.namespace(name),

@@ -31,6 +31,11 @@ export function inTenantNames(host: Cluster, tenant: string): Cluster {
     apply: (object) => host.apply(toHost(object)),
     delete: (object, options) => host.delete(toHost(object), options),
 
+    async dryRun(object) {
+      const stored = await host.dryRun?.(toHost(object));
+      return stored ? toTenant(stored, homeOf(object, object.metadata)) : object;
+    },
+
     async patch(object, patch, options) {
       return toTenant(await host.patch(toHost(object), patch, options), homeOf(object, object.metadata));
     },

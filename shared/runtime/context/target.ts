@@ -37,6 +37,11 @@ export class Target implements Writer {
     await this.#write(object, () => this.#call.cluster.create(marked, { discard: true }));
   }
 
+  async dryRun<T extends KubeObject>(object: T): Promise<T> {
+    const marked = (await this.#marked(object)) as T;
+    return this.#write(object, async () => (await this.#call.cluster.dryRun?.(marked)) ?? marked);
+  }
+
   async patch<T extends KubeObject>(seen: T, patch: { metadata?: object }, options: PatchOptions = {}): Promise<T> {
     const { resourceVersion } = seen.metadata;
     if (!resourceVersion) throw new Error("patch takes an object as it was read; to write one blindly, use apply");

@@ -19,6 +19,8 @@ export interface LiveReads {
 export interface Cluster extends LiveReads {
   resource(kind: Kind): Promise<{ namespaced: boolean }>;
   create(object: KubeObject, options: { discard: true }): Promise<unknown>;
+  /** Unset where no API server stands behind the cluster. */
+  dryRun?<T extends KubeObject>(object: T): Promise<T>;
   apply(object: KubeObject): Promise<unknown>;
   patch<T extends KubeObject>(object: T, patch: object, options: PatchOptions): Promise<T>;
   delete(object: KubeObject, options: { uid?: string; gracePeriodSeconds?: number }): Promise<unknown>;
