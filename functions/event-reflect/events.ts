@@ -22,7 +22,11 @@ export function eventOfHost(source: KubeEvent, pod: Pod, link: Link): KubeEvent 
   };
 }
 
-export function eventOfVerdict({ reason, message, since }: PodVerdict, pod: Pod, now: Date): KubeEvent {
+export function eventOfVerdict(
+  { reason, message, since }: Pick<PodVerdict, "reason" | "message" | "since">,
+  pod: Pick<Pod, "metadata">,
+  now: Date,
+): KubeEvent {
   return {
     ...EVENT,
     metadata: { namespace: pod.metadata.namespace, name: nameFor(pod, `${reason} ${message}`) },
@@ -38,10 +42,10 @@ export function eventOfVerdict({ reason, message, since }: PodVerdict, pod: Pod,
 }
 
 /** The same cause always gives the same name, which makes the write idempotent. */
-function nameFor({ metadata }: Pod, cause: string | undefined): string {
+function nameFor({ metadata }: Pick<Pod, "metadata">, cause: string | undefined): string {
   return `${shortened(metadata.name, 236)}.${digest(`${metadata.uid} ${cause}`, 16)}`;
 }
 
-function referenceTo({ metadata: { namespace, name, uid } }: Pod): KubeEvent["involvedObject"] {
+function referenceTo({ metadata: { namespace, name, uid } }: Pick<Pod, "metadata">): KubeEvent["involvedObject"] {
   return { ...POD, namespace, name, uid };
 }

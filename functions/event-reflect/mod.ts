@@ -10,6 +10,8 @@ import {
   POD,
   POD_VERDICT,
   parseKey,
+  REASON,
+  UNFORWARDED_POD,
 } from "../../shared/model/mod.ts";
 import { defineFunction, type LinkContext, type Outcome } from "../../shared/sdk/mod.ts";
 import { eventOfHost, eventOfVerdict } from "./events.ts";
@@ -17,19 +19,22 @@ import { eventOfHost, eventOfVerdict } from "./events.ts";
 /** An Event and its pod come by different watches, so the Event may be first by this much. */
 const HEAD_START_MS = 10_000;
 const VERDICT = "#verdict";
+const UNFORWARDED = "#unforwarded";
 
 export default defineFunction({
   on: [
     { side: "host", ...EVENT, linkOnly: true },
     { side: "host", ...POD_VERDICT },
+    { side: "tenant", ...UNFORWARDED_POD },
   ],
   writes: "tenant",
   uses: [{ ...EVENT, verbs: ["create", "patch"] }],
   perLink: true,
 
-  keys(event) {
+  keys(event, link) {
     const { data, subject, shared } = event;
     if (isDeletion(event) || shared) return [];
+    if (isKind(UNFORWARDED_POD, data)) return data.link === link.name ? [subject + UNFORWARDED] : [];
     if (!isKind(EVENT, data)) return [subject + VERDICT];
     return data.involvedObject?.kind === POD.kind ? [subject] : [];
   },
@@ -37,6 +42,7 @@ export default defineFunction({
   handle({ time }, context) {
     const { key, now } = context;
     if (key.endsWith(VERDICT)) return reflectVerdict(key.slice(0, -VERDICT.length), context);
+    if (key.endsWith(UNFORWARDED)) return reflectUnforwarded(key.slice(0, -UNFORWARDED.length), context);
     return reflectEvent(now.getTime() - Date.parse(time) < HEAD_START_MS, context);
   },
 });
@@ -49,6 +55,14 @@ async function reflectVerdict(key: string, context: LinkContext): Promise<Outcom
   ]);
   if (verdict && pod?.metadata.uid === verdict.tenantUid)
     await write(eventOfVerdict(verdict, pod, context.now), "once", context);
+}
+
+async function reflectUnforwarded(key: string, context: LinkContext): Promise<Outcome> {
+  const { object: note } = await context.tenant.get(UNFORWARDED_POD, parseKey(key));
+  if (!note) return;
+  const { metadata, tenantUid, message } = note;
+  const verdict = { reason: REASON.notForwarded, message, since: context.now.toISOString() };
+  await write(eventOfVerdict(verdict, { metadata: { ...metadata, uid: tenantUid } }, context.now), "once", context);
 }
 
 async function reflectEvent(isNew: boolean, context: LinkContext): Promise<Outcome> {

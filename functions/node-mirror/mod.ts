@@ -30,7 +30,7 @@ export default defineFunction({
   ],
   writes: "tenant",
   uses: [
-    { ...NODE, verbs: ["create", "patch", "delete"] },
+    { ...NODE, verbs: ["list", "create", "patch", "delete"] },
     { ...NODE, subresource: "status", verbs: ["patch"] },
     { ...POD, verbs: ["list"] },
     { side: "host", ...NODE, verbs: ["get"] },

@@ -5,13 +5,12 @@ import {
   isKind,
   isReady,
   isTerminating,
-  mergePatch,
   NODE,
   POD,
   POD_VERDICT,
   type Pod,
-  type PodStatus,
   parseKey,
+  UNFORWARDED_POD,
   wasSeen,
   whyUnschedulable,
 } from "../../shared/model/mod.ts";
@@ -19,12 +18,15 @@ import { defineFunction, type LinkContext, type Outcome } from "../../shared/sdk
 import { disrupted, ended, heldUp, stillHolds } from "./endings.ts";
 import { nextStep } from "./next-step.ts";
 import { reflected } from "./reflected.ts";
+import { explainUnforwarded, readUnforwarded } from "./unforwarded.ts";
+import { writeStatus } from "./write-status.ts";
 
 export default defineFunction({
   on: [
     { side: "host", ...POD },
     { side: "host", ...POD_VERDICT },
     { side: "tenant", ...POD },
+    { side: "tenant", ...UNFORWARDED_POD },
   ],
   writes: "tenant",
   uses: [
@@ -35,6 +37,7 @@ export default defineFunction({
 
   keys(event, link) {
     const { data, source, subject } = event;
+    if (isKind(UNFORWARDED_POD, data)) return data.link === link.name ? [subject] : [];
     const isHostPod = isKind(POD, data) && source === `/clusters/${link.host}`;
     const saysNothingYet = isHostPod && !wasSeen(data) && !isTerminating(data) && !isDeletion(event);
     return saysNothingYet ? [] : [subject];
@@ -42,7 +45,9 @@ export default defineFunction({
 
   async handle(_event, context) {
     const name = parseKey(context.key);
-    const { object: tenantPod } = await context.tenant.get(POD, name);
+    const { object: forwarded } = await context.tenant.get(POD, name);
+    const unforwarded = forwarded ? undefined : await readUnforwarded(name, context);
+    const tenantPod = forwarded ?? unforwarded?.pod;
     if (!tenantPod) return undefined;
     const step = nextStep(tenantPod, await context.host.get(POD, name));
 
@@ -50,6 +55,7 @@ export default defineFunction({
       case "reflect":
         return reflect(tenantPod, step.hostPod, context);
       case "explain":
+        if (unforwarded) return explainUnforwarded(unforwarded, context);
         return explain(tenantPod, step.hostPod, context);
       case "disrupt":
         return disrupt(tenantPod, step.hostPod, context);
@@ -122,9 +128,4 @@ async function liveHostPod(tenantPod: Pod, { host }: LinkContext): Promise<Pod |
 
 function stillThere({ link }: LinkContext): Outcome {
   return { waitingFor: `the bus to agree with ${link.host}, where the host pod is still there` };
-}
-
-async function writeStatus(pod: Pod, wanted: PodStatus, { target }: LinkContext): Promise<Pod> {
-  const status = mergePatch(pod.status, wanted);
-  return status ? target.patch(pod, { status }, { subresource: "status" }) : pod;
 }

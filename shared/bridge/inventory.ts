@@ -4,10 +4,13 @@ import {
   isFinished,
   isKind,
   isMirror,
+  isOptIn,
   isTerminating,
   type Kind,
   type KubeObject,
   LABEL,
+  MIRROR_REFUSALS,
+  type MirrorRefusals,
   NAMESPACE,
   type Namespace,
   NODE,
@@ -19,14 +22,16 @@ import {
   type Pod,
   sameJson,
   sameKind,
-  TAINT,
-  whyNotForwarded,
+  UNFORWARDED_POD,
+  type UnforwardedPod,
 } from "../model/mod.ts";
 import { Needs } from "./needs.ts";
 import type { Outlet } from "./outlet.ts";
 import { type BridgePlan, isAmong, NEEDED_KINDS, type Watch } from "./plan.ts";
+import { RefusedPods } from "./refused-pods.ts";
 import { Router } from "./router.ts";
 import { Shelf } from "./shelf.ts";
+import { noteUnforwarded } from "./unforwarded-pods.ts";
 import { Usage } from "./usage.ts";
 
 const HOST_NAMESPACE = /-[0-9a-f]{6}$/;
@@ -38,12 +43,17 @@ export class Inventory {
   readonly #shelves = new Map<string, Shelf>();
   readonly #needs = new Map<string, Needs>();
   readonly #usage: Usage;
+  readonly #unforwarded: Shelf<UnforwardedPod>;
+  readonly #refused: RefusedPods;
 
   constructor(plan: BridgePlan, outlets: Map<string, Outlet>) {
     this.router = new Router(plan);
     this.#outlets = outlets;
-    const placesOf = (object: NodeUsage) => (this.#isHost ? [{ lane: clusterLane(plan.cluster), object }] : []);
+    const inOwnLane = (object: KubeObject) => [{ lane: clusterLane(plan.cluster), object }];
+    const placesOf = (object: NodeUsage) => (this.#isHost ? inOwnLane(object) : []);
     this.#usage = new Usage(new Shelf({ kind: NODE_USAGE, outlets, placesOf }));
+    this.#unforwarded = new Shelf<UnforwardedPod>({ kind: UNFORWARDED_POD, outlets, placesOf: inOwnLane });
+    this.#refused = new RefusedPods(new Shelf<MirrorRefusals>({ kind: MIRROR_REFUSALS, outlets, placesOf: inOwnLane }));
   }
 
   /** A shelf for a watch that begins. It takes the place of an earlier one for the kind. */
@@ -86,7 +96,11 @@ export class Inventory {
 
   /** Publishes what is derived, as far as the lists that it depends on are complete. */
   startDerived(): void {
-    if (this.isComplete(POD)) this.#usage.start();
+    if (this.isComplete(POD)) {
+      this.#usage.start();
+      this.#refused.start();
+      if (!this.#unforwarded.isComplete) this.#unforwarded.complete();
+    }
     for (const needs of this.#needs.values()) {
       needs.start();
       if (this.isComplete(POD)) needs.complete();
@@ -94,7 +108,8 @@ export class Inventory {
   }
 
   refill(outlet: Outlet): void {
-    const derived = [this.#usage.shelf, ...(this.#needs.get(outlet.lane.id)?.shelves ?? [])];
+    const needs = this.#needs.get(outlet.lane.id)?.shelves ?? [];
+    const derived = [this.#usage.shelf, this.#unforwarded, this.#refused.shelf, ...needs];
     for (const shelf of [...derived, ...this.#shelves.values()]) shelf.refill(outlet);
   }
 
@@ -115,18 +130,13 @@ export class Inventory {
 
   #trackPod(key: string, pod: Pod | undefined): void {
     if (this.#isHost) this.#usage.track(key, pod);
-    const forwardedTo = pod && this.#laneThatForwards(pod);
+    const decision = pod && this.router.decide(pod);
+    noteUnforwarded(this.#unforwarded, key, pod, decision);
+    this.#refused.track(key, decision && pod);
+    const forwardedTo = pod && !isFinished(pod) && !decision?.whyNot ? decision?.end.lane.id : undefined;
     for (const { lane, link } of this.router.plan.ends) {
       this.#needs.get(lane.id)?.track(key, lane.id === forwardedTo ? pod : undefined, link);
     }
-  }
-
-  #laneThatForwards(pod: Pod): string | undefined {
-    const { mirrors, namespaces } = this.router;
-    const [end, mirror] = [this.router.endOfPod(pod), mirrors.get(pod.spec.nodeName ?? "")];
-    if (!end || !mirror || isFinished(pod)) return undefined;
-    const namespaceLabels = namespaces.get(pod.metadata.namespace ?? "")?.metadata.labels;
-    return whyNotForwarded(pod, { mirror, namespaceLabels }, end.link) ? undefined : end.lane.id;
   }
 
   #trackNode(name: string, node: Node | undefined): void {
@@ -152,14 +162,14 @@ export class Inventory {
     const before = namespaces.get(name);
     if (!namespace) return void namespaces.delete(name);
     namespaces.set(name, namespace);
-    if (sameJson(before?.metadata.labels, namespace.metadata.labels)) return;
+    if (before && sameJson(before.metadata.labels, namespace.metadata.labels)) return;
     for (const shelf of this.#shelves.values()) shelf.readdress((item) => item.namespace === name);
   }
 }
 
 /** All of a mirror that bears on its pods' addresses and needs. */
 function bearing(mirror: Node | undefined): string {
-  return `${mirror?.metadata.labels?.[LABEL.host]} ${mirror?.spec?.taints?.some(({ key }) => key === TAINT.optIn) ?? false}`;
+  return `${mirror?.metadata.labels?.[LABEL.host]} ${mirror?.spec?.taints?.some(isOptIn) ?? false}`;
 }
 
 /** A pod that is yet to start or to end goes first in a catch-up, with the nodes and namespaces that it needs. */

@@ -10,7 +10,16 @@ import {
   StateStream,
   type Term,
 } from "../bus/mod.ts";
-import { type Change, envelopeOf, isDeletion, type Kind, type KubeObject, messageOf, POD } from "../model/mod.ts";
+import {
+  type Change,
+  envelopeOf,
+  isDeletion,
+  type Kind,
+  type KubeObject,
+  messageOf,
+  NAMESPACE,
+  POD,
+} from "../model/mod.ts";
 import { eventText, type Held, Holdings, versionOf } from "./holdings.ts";
 import { letConsumersCatchUp } from "./pacing.ts";
 import { SlotQueue } from "./slot-queue.ts";
@@ -137,9 +146,10 @@ export class Outlet {
     }
   }
 
-  /** A link will not hear of the end of a pod that leaves its lane. A new epoch has it look at its host pods again. */
+  /** A link will not hear of the end of a pod or a namespace that leaves its lane. A new epoch has it look again. */
   async #withdraw(slot: string, { sequence }: Held): Promise<void> {
-    if (this.lane.link && slot.startsWith(`${kindToken(POD)}.`)) await this.#stream.mark(EPOCH_SLOT, randomUUID());
+    const mayLeaveCopy = [POD, NAMESPACE].some((kind) => slot.startsWith(`${kindToken(kind)}.`));
+    if (this.lane.link && mayLeaveCopy) await this.#stream.mark(EPOCH_SLOT, randomUUID());
     await this.#stream.remove(sequence);
   }
 

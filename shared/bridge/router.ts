@@ -1,6 +1,7 @@
 import { clusterLane, type Lane } from "../bus/mod.ts";
 import {
   ANNOTATION,
+  coversNamespace,
   inNamespace,
   isKind,
   isMirror,
@@ -17,6 +18,9 @@ import {
   type Pod,
   type Side,
   sameKind,
+  tenantOfClusterScoped,
+  wasSeen,
+  whyNotForwarded,
 } from "../model/mod.ts";
 import { type BridgePlan, CORE_KINDS, type Interest, isAmong, type LinkEnd } from "./plan.ts";
 
@@ -25,6 +29,12 @@ export interface Place {
   lane: Lane;
   object: KubeObject;
   shared?: true;
+}
+
+export interface Decision {
+  end: LinkEnd;
+  /** Unset where the link forwards the pod. */
+  whyNot?: string;
 }
 
 /** Addresses a cluster's objects. It knows the mirrors and the namespaces, since addresses depend on them. */
@@ -44,10 +54,20 @@ export class Router {
     return [...places, ...this.#asHost(object).filter(fresh)];
   }
 
-  /** The end of the link on whose mirror a tenant pod is. */
-  endOfPod({ spec }: Pod): LinkEnd | undefined {
-    const mirror = this.mirrors.get(spec.nodeName ?? "");
-    return mirror && this.#endOfMirror(mirror);
+  /** What becomes of a tenant pod that is on a link's mirror. It is undecided while its namespace is not known. */
+  decide(pod: Pod): Decision | undefined {
+    const mirror = this.mirrors.get(pod.spec.nodeName ?? "");
+    const end = mirror && this.#endOfMirror(mirror);
+    if (!mirror || !end) return undefined;
+    const namespace = this.namespaces.get(pod.metadata.namespace ?? "");
+    if (end.link.pods.namespaces && !namespace && !wasSeen(pod)) return undefined;
+    return { end, whyNot: whyNotForwarded(pod, { mirror, namespaceLabels: namespace?.metadata.labels }, end.link) };
+  }
+
+  /** The end of the link that forwards a tenant pod. */
+  endThatForwards(pod: Pod): LinkEnd | undefined {
+    const decision = this.decide(pod);
+    return decision?.whyNot ? undefined : decision?.end;
   }
 
   /** The IDs of the clusters that the link's mirrors or host namespaces were made for. */
@@ -63,22 +83,30 @@ export class Router {
 
   #asTenant(object: KubeObject): Place[] {
     const own = clusterLane(this.plan.cluster);
-    if (isKind(POD, object)) return [{ lane: this.endOfPod(object)?.lane ?? own, object }];
+    if (isKind(POD, object)) return [{ lane: this.endThatForwards(object)?.lane ?? own, object }];
     if (sameKind(NODE, object)) return [{ lane: this.#endOfMirror(object)?.lane ?? own, object }];
     const interests = this.#interests("tenant", object);
     const wholeCluster = sameKind(NAMESPACE, object) || interests.some(({ perLink }) => !perLink);
-    const copies = interests.some(({ perLink }) => perLink) ? this.#ends("tenant") : [];
+    const copies = interests.some(({ perLink }) => perLink) ? this.#endsThatCover(object) : [];
     return this.#spread(object, wholeCluster, copies);
+  }
+
+  /** A host hears nothing from outside its link's `pods.namespaces`. */
+  #endsThatCover(object: KubeObject): LinkEnd[] {
+    const ends = this.#ends("tenant");
+    if (isKind(NAMESPACE, object)) return ends.filter(({ link }) => coversNamespace(link, object));
+    const { namespace } = object.metadata;
+    return namespace ? ends.filter(({ link }) => coversNamespace(link, this.namespaces.get(namespace))) : ends;
   }
 
   #asHost(object: KubeObject): Place[] {
     const owner = this.#ownerOf(object);
-    if (owner) {
-      const end = this.#ends("host").find(({ link }) => link.tenant === owner.tenant);
-      const wanted = isAmong(CORE_KINDS, object) || this.#interests("host", object).length > 0;
-      return end && wanted ? [{ lane: end.lane, object: inNamespace(object, owner.namespace) }] : [];
-    }
-    if (sameKind(POD, object)) return [];
+    if (owner) return this.#toTenant(owner.tenant, inNamespace(object, owner.namespace));
+    const madeFor = tenantOfClusterScoped(object);
+    if (madeFor) return this.#toTenant(madeFor, object);
+    // Until its namespace is known, an object may be any tenant's.
+    const { namespace } = object.metadata;
+    if (sameKind(POD, object) || (namespace && !this.namespaces.has(namespace))) return [];
     const interests = this.#interests("host", object).filter(({ linkOnly }) => !linkOnly);
     if (!isKind(NODE, object)) {
       const copies = interests.some(({ perLink }) => perLink) ? this.#ends("host") : [];
@@ -92,6 +120,12 @@ export class Router {
     const askedByTenants = interests.some(({ runsOn }) => runsOn === "tenant");
     const copies = askedByTenants ? this.#ends("host").filter(({ link }) => lends(link, object) === true) : [];
     return this.#spread(object, true, copies);
+  }
+
+  #toTenant(tenant: string, object: KubeObject): Place[] {
+    const end = this.#ends("host").find(({ link }) => link.tenant === tenant);
+    const wanted = isAmong(CORE_KINDS, object) || this.#interests("host", object).length > 0;
+    return end && wanted ? [{ lane: end.lane, object }] : [];
   }
 
   #spread(object: KubeObject, wholeCluster: boolean, copies: LinkEnd[]): Place[] {

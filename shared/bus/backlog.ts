@@ -21,8 +21,10 @@ export async function backlogsIn(bus: Bus, lanes: Lane[], links: LinkConfig[]): 
     // What `events` and `replay` read with has no revision.
     for (const consumer of consumers.filter(({ config }) => config.description)) {
       const [name = "", ...rest] = consumer.name.split("_");
-      const reads = ({ tenant, host }: LinkConfig) => host === lane.cluster && rest.length > 1 && tenant === rest[0];
-      const link = lane.link ?? links.find(reads)?.name;
+      // In a cluster's own lane, a link's consumer has the name of the cluster at the link's other end.
+      const peer = rest.length > 1 ? rest[0] : undefined;
+      const linkNamed = (wanted: string) => links.find((each) => each.name === wanted)?.name;
+      const link = lane.link ?? linkNamed(`${peer}:${lane.cluster}`) ?? linkNamed(`${lane.cluster}:${peer}`);
       const sum = sums.get(`${link} ${name}`) ?? { function: name, link, lag: 0, held: 0 };
       sum.lag += consumer.num_pending;
       sum.held += consumer.num_ack_pending;

@@ -2,8 +2,8 @@ import { expect, test } from "vitest";
 import { type PodParts, sampleLink, samplePod } from "../../test/support/samples.ts";
 import { whyNotForwarded, withOwnPatch } from "./forwarding.ts";
 import type { PodPolicy } from "./link.ts";
-import { TAINT } from "./marks.ts";
-import { NODE, type Node } from "./objects.ts";
+import { LABEL, TAINT } from "./marks.ts";
+import { NODE, type Node, type PodSpec } from "./objects.ts";
 import { parseSelector } from "./selector.ts";
 import { REASON } from "./verdicts.ts";
 
@@ -16,6 +16,17 @@ const daemon = (key?: string): PodParts => ({
   spec: { tolerations: [{ key, operator: "Exists" }] },
 });
 
+const scheduled = (spec: Partial<PodSpec>): PodParts => ({
+  spec: { tolerations: [{ operator: "Exists" }], ...spec },
+  status: { conditions: [{ type: "PodScheduled", status: "True" }] },
+});
+const requiring = (operator: string): PodParts => {
+  const nodeSelectorTerms = [{ matchExpressions: [{ key: LABEL.host, operator, values: ["east"] }] }];
+  return scheduled({
+    affinity: { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } } },
+  });
+};
+
 test.each<[string, PodParts, Partial<PodPolicy>, Node, string?]>([
   ["in a selected namespace", {}, { namespaces: parseSelector("team=ml") }, plain],
   ["in another namespace", {}, { namespaces: parseSelector("team=web") }, plain, "pods.namespaces"],
@@ -26,6 +37,19 @@ test.each<[string, PodParts, Partial<PodPolicy>, Node, string?]>([
   ["of a DaemonSet that tolerates everything", daemon(), {}, optIn, TAINT.optIn],
   ["of a DaemonSet that opts in", daemon(TAINT.optIn), {}, optIn],
   ["with a preset node", {}, {}, optIn],
+  ["that tolerates everything", scheduled({}), {}, optIn, TAINT.optIn],
+  ["that tolerates everything, on a mirror with no opt-in", scheduled({}), {}, plain],
+  ["that tolerates everything and ran there", { ...scheduled({}), status: { phase: "Running" } }, {}, optIn],
+  ["that tolerates the taint by its key", scheduled({ tolerations: [{ key: TAINT.optIn }] }), {}, optIn],
+  ["that selects the host", scheduled({ nodeSelector: { [LABEL.host]: "east" } }), {}, optIn],
+  [
+    "of a DaemonSet that selects the host",
+    { ...daemon(), spec: { nodeSelector: { [LABEL.host]: "east" } } },
+    {},
+    optIn,
+  ],
+  ["that requires the host", requiring("In"), {}, optIn],
+  ["that only avoids a host", requiring("NotIn"), {}, optIn, TAINT.optIn],
 ])("a pod %s", (_, parts, pods, mirror, cause = undefined) => {
   const why = whyNotForwarded(samplePod(parts), { mirror, namespaceLabels: { team: "ml" } }, sampleLink({ pods }));
   expect(why).toEqual(cause && expect.stringContaining(cause));

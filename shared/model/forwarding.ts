@@ -1,10 +1,10 @@
 import { messageOf, Refusal } from "./errors.ts";
 import type { LinkConfig } from "./link.ts";
-import { ANNOTATION, TAINT } from "./marks.ts";
-import type { Labels, Node, Pod } from "./objects.ts";
+import { ANNOTATION, LABEL, TAINT } from "./marks.ts";
+import type { Labels, Namespace, Node, Pod, PodSpec } from "./objects.ts";
 import { parsePodPatch } from "./pod-patch.ts";
 import { checkPodShape } from "./pod-shape.ts";
-import { isDaemonSetPod, wasSeen } from "./pod-state.ts";
+import { conditionOf, isDaemonSetPod, wasSeen } from "./pod-state.ts";
 import { formatSelector, matchesSelector } from "./selector.ts";
 import { strategicMerge } from "./strategic-merge.ts";
 import { REASON } from "./verdicts.ts";
@@ -14,6 +14,15 @@ export interface Surroundings {
   namespaceLabels?: Labels;
 }
 
+/** For a pod's spec, as one line of YAML. */
+export const KEEP_OFF_MIRRORS = `affinity: { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [{ matchExpressions: [{ key: ${LABEL.host}, operator: DoesNotExist }] }] } } }`;
+
+/** Whether the link covers a tenant namespace. Under a selector, one that is not known yet is not covered. */
+export function coversNamespace({ pods }: LinkConfig, namespace: Namespace | undefined): boolean {
+  if (!pods.namespaces) return true;
+  return namespace !== undefined && matchesSelector(pods.namespaces, namespace.metadata.labels);
+}
+
 /** Why the tenant keeps a pod at home although it is bound to a mirror. A pod that already ran there stays forwarded. */
 export function whyNotForwarded(pod: Pod, around: Surroundings, { pods }: LinkConfig): string | undefined {
   if (wasSeen(pod)) return undefined;
@@ -21,15 +30,35 @@ export function whyNotForwarded(pod: Pod, around: Surroundings, { pods }: LinkCo
   if (pods.namespaces && !matchesSelector(pods.namespaces, around.namespaceLabels)) {
     return `namespace ${namespace} does not match the link's pods.namespaces (${formatSelector(pods.namespaces)})`;
   }
-  if (!isDaemonSetPod(pod)) return undefined;
-  if (namespace === "kube-system" && !pods.systemDaemonSets) {
+  if (isDaemonSetPod(pod) && namespace === "kube-system" && !pods.systemDaemonSets) {
     return "DaemonSets of kube-system are forwarded only where the link sets pods.systemDaemonSets";
   }
-  const optIn = ({ key }: { key?: string }): boolean => key === TAINT.optIn;
-  if (around.mirror.spec?.taints?.some(optIn) && !pod.spec.tolerations?.some(optIn)) {
-    return `a DaemonSet runs on this mirror only if it tolerates the taint ${TAINT.optIn} by its key`;
+  if (around.mirror.spec?.taints?.some(isOptIn) && !hasOptedIn(pod)) {
+    return `a pod runs on this mirror only if it tolerates the taint ${TAINT.optIn} by its key, or selects ${LABEL.host}`;
   }
   return undefined;
+}
+
+export function isOptIn({ key }: { key?: string }): boolean {
+  return key === TAINT.optIn;
+}
+
+/** A toleration of every taint was not written with another cluster in mind, so it does not count. */
+function hasOptedIn(pod: Pod): boolean {
+  return Boolean(pod.spec.tolerations?.some(isOptIn)) || selectsMirrors(pod.spec) || hasPresetNode(pod);
+}
+
+function selectsMirrors({ nodeSelector, affinity }: PodSpec): boolean {
+  if (nodeSelector?.[LABEL.host] !== undefined) return true;
+  const terms = affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
+  return terms
+    .flatMap(({ matchExpressions }) => matchExpressions ?? [])
+    .some(({ key, operator }) => key === LABEL.host && (operator === "In" || operator === "Exists"));
+}
+
+/** A binding sets the node and the PodScheduled condition together. A DaemonSet names every node, and so chooses none. */
+function hasPresetNode(pod: Pod): boolean {
+  return conditionOf(pod, "PodScheduled") === undefined && !isDaemonSetPod(pod);
 }
 
 /** The pod as its owner wants it on the host: patched by its own annotation, but still the same pod on the same node. */

@@ -1,6 +1,17 @@
 import { CORE_KINDS, isAmong } from "../bridge/mod.ts";
 import { type Consumer, clusterLane, consumerName, type Lane, linkLane } from "../bus/mod.ts";
-import { isNote, type Kind, type LinkConfig, NODE, NODE_USAGE, POD, type Side, sameKind } from "../model/mod.ts";
+import {
+  isNote,
+  type Kind,
+  type LinkConfig,
+  NODE,
+  NODE_USAGE,
+  otherSide,
+  POD,
+  type Side,
+  sameKind,
+  TENANT_NOTE_KINDS,
+} from "../model/mod.ts";
 import { type NamedFunction, runsPerLink, sideOf } from "./deployment.ts";
 
 /** One place at which a function works: on one side of a link, or for a cluster as a whole. */
@@ -30,6 +41,7 @@ export function postsOf(fn: NamedFunction, links: LinkConfig[]): Post[] {
 /** The lanes whose events of a kind wake a post. */
 export function lanesThatWake({ fn, side: own, cluster, link, clusterLinks }: Post, side: Side, kind: Kind): Lane[] {
   if (link) {
+    if (own === "tenant" && side === "tenant" && isAmong(TENANT_NOTE_KINDS, kind)) return [clusterLane(cluster)];
     const aboutOwnNodes = own === "host" && side === "host" && isAmong([NODE, NODE_USAGE], kind);
     if (!aboutOwnNodes) return [linkLane(link, side)];
     return runsPerLink(fn.definition) ? [clusterLane(cluster)] : [];
@@ -60,7 +72,7 @@ export function consumersOf(post: Post): Consumer[] {
     const kind = { apiVersion, kind: kindName };
     return lanesThatWake(post, side, kind).map((lane): Consumer => {
       // A cluster's own lane is read by a post at each of its links.
-      const reader = post.link && !lane.link ? `${name}_${post.link.tenant}` : name;
+      const reader = post.link && !lane.link ? `${name}_${post.link[otherSide(post.side)]}` : name;
       return { name: consumerName(reader, kind), store, lane, kind };
     });
   });

@@ -8,6 +8,7 @@ import {
   type ObjectName,
   ownerOf,
   sameKind,
+  tenantOfClusterScoped,
 } from "../../model/mod.ts";
 import type { Cluster, Query } from "./world.ts";
 
@@ -16,7 +17,10 @@ export function homeOf(kind: Kind, { namespace, name }: ObjectName): string | un
   return sameKind(kind, NAMESPACE) ? name : namespace;
 }
 
-/** A host as one tenant's functions see it: each namespace name stands for that tenant's host namespace. */
+/**
+ * A host as one tenant's functions see it: each namespace name stands for that tenant's host namespace, and
+ * what podferry made for another tenant is not there.
+ */
 export function inTenantNames(host: Cluster, tenant: string): Cluster {
   const toHost = <T extends KubeObject>(object: T): T => {
     const home = homeOf(object, object.metadata);
@@ -24,6 +28,8 @@ export function inTenantNames(host: Cluster, tenant: string): Cluster {
   };
   const toTenant = <T extends KubeObject>(object: T, home: string | undefined): T =>
     home ? inNamespace(object, home) : object;
+
+  const isVisible = (object: KubeObject): boolean => (tenantOfClusterScoped(object) ?? tenant) === tenant;
 
   return {
     resource: (kind) => host.resource(kind),
@@ -42,16 +48,19 @@ export function inTenantNames(host: Cluster, tenant: string): Cluster {
 
     async get(kind, name) {
       const found = await host.get(kind, toHost({ ...kind, metadata: name }).metadata);
-      return found && toTenant(found, homeOf(kind, name));
+      return found && isVisible(found) ? toTenant(found, homeOf(kind, name)) : undefined;
     },
 
     async list<T extends KubeObject>(kind: Kind<T>, query: Query): Promise<T[]> {
       const { namespace } = query;
-      if (namespace) {
+      if (namespace && !sameKind(kind, NAMESPACE)) {
         const found = await host.list(kind, { ...query, namespace: hostNamespace(tenant, namespace) });
-        return found.map((object) => inNamespace(object, namespace));
+        // An API server ignores the namespace for a kind that has none.
+        return found.filter(isVisible).map((object) => toTenant(object, object.metadata.namespace && namespace));
       }
-      if (!sameKind(kind, NAMESPACE) && !(await host.resource(kind)).namespaced) return host.list(kind, query);
+      if (!sameKind(kind, NAMESPACE) && !(await host.resource(kind)).namespaced) {
+        return (await host.list(kind, query)).filter(isVisible);
+      }
       const labelSelector = [`${LABEL.tenant}=${tenant}`, query.labelSelector].filter(Boolean).join();
       return (await host.list(kind, { ...query, labelSelector })).flatMap((object) => {
         const owner = ownerOf(object);

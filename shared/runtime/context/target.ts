@@ -107,7 +107,7 @@ export class Target implements Writer {
 
   /** Outside namespaces, all tenants and the host share one set of names. */
   async #checkUnclaimed(link: Link, object: KubeObject): Promise<void> {
-    const { cluster } = this.#call;
+    const { cluster } = this.#call.world;
     const what = `${object.kind} ${object.metadata.name}`;
     if ((await cluster.resource(object)).namespaced) throw new Error(`${what} needs a metadata.namespace`);
     const existing = await cluster.get(object, object.metadata);

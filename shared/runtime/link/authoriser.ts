@@ -2,6 +2,7 @@ import { isAmong, trim } from "../../bridge/mod.ts";
 import { type State, slotOf } from "../../bus/mod.ts";
 import {
   CONFIG_KINDS,
+  coversNamespace,
   isDeletion,
   isFinished,
   isKind,
@@ -22,8 +23,10 @@ import {
   SERVICE_SET,
   type Side,
   sameKind,
+  wasSeen,
   whyNotForwarded,
 } from "../../model/mod.ts";
+import type { Trigger } from "../../sdk/mod.ts";
 
 /**
  * Decides what one side tells the other, as Kubernetes' node authoriser does for a kubelet. It goes by this side's
@@ -33,10 +36,10 @@ export class Authoriser {
   readonly #link: Link;
   readonly #side: Side;
   readonly #own: State;
-  readonly #subscribed: Kind[];
+  readonly #subscribed: Trigger[];
 
-  /** `subscribed` has the kinds whose events the other side's functions get anyway. */
-  constructor(link: Link, side: Side, own: State, subscribed: Kind[]) {
+  /** `subscribed` has the triggers by which the other side's functions get this side's events anyway. */
+  constructor(link: Link, side: Side, own: State, subscribed: Trigger[]) {
     this.#link = link;
     this.#side = side;
     this.#own = own;
@@ -54,20 +57,24 @@ export class Authoriser {
         (await this.#isLinks(object)) ? trim(object, false) : where.name ? identityOf(object) : undefined;
     }
     if (this.#side === "tenant" && (await this.#isNeeded(kind, where))) return async (object) => object;
-    if (isAmong(this.#subscribed, kind)) return async (object) => trim(object, false);
-    throw new Error(`${this.#link[this.#side]} does not give this link that ${kind.kind}: no forwarded pod needs it`);
+    const refusal = `${this.#link[this.#side]} does not give this link that ${kind.kind}`;
+    const triggers = this.#subscribed.filter((trigger) => sameKind(trigger, kind));
+    if (triggers.length === 0) throw new Error(`${refusal}: no forwarded pod needs it`);
+    // An answer that there is none would have the other side delete its copy.
+    if (!(await this.#covers(where.namespace))) throw new Error(`${refusal}: it is outside pods.namespaces`);
+    const metadataOnly = triggers.every((trigger) => trigger.metadataOnly);
+    const linkOnly = this.#side === "host" && triggers.every((trigger) => trigger.linkOnly);
+    return async (object) => {
+      const { namespace } = object.metadata;
+      const isGiven = namespace ? await this.#covers(namespace) : !linkOnly || (await this.#isLinks(object));
+      return isGiven ? trim(object, metadataOnly) : undefined;
+    };
   }
 
-  /** The tenant pod, if it is unfinished and this link forwards it. */
+  /** The tenant pod, if it is unfinished and this link forwards it. The link's lane has no other. */
   async forwardedPod(name: ObjectName, uid: string): Promise<Pod> {
     const pod = await this.#stored(POD, name);
-    const [mirror, namespace] = await Promise.all([
-      pod?.spec.nodeName ? this.#stored(NODE, { name: pod.spec.nodeName }) : undefined,
-      this.#link.pods.namespaces && this.#stored(NAMESPACE, { name: name.namespace ?? "" }),
-    ]);
-    const namespaceLabels = namespace?.metadata.labels;
-    const forwarded = pod && mirror && !whyNotForwarded(pod, { mirror, namespaceLabels }, this.#link);
-    if (forwarded && pod.metadata.uid === uid && !isFinished(pod)) return pod;
+    if (pod?.metadata.uid === uid && !isFinished(pod)) return pod;
     throw new Error(`${this.#link.tenant} has no such unfinished pod that this link forwards`);
   }
 
@@ -78,9 +85,24 @@ export class Authoriser {
     }
     if (isKind(POD, object)) {
       if ((await this.#stored(POD, object.metadata))?.metadata.uid === object.metadata.uid) return true;
-      return Boolean(object.spec.nodeName && (await this.#stored(NODE, { name: object.spec.nodeName })));
+      return this.#isForwarded(object);
     }
-    return sameKind(NAMESPACE, object) || isMirrorOf(link, object);
+    return isKind(NAMESPACE, object) ? coversNamespace(link, object) : isMirrorOf(link, object);
+  }
+
+  /** For a pod that the lane does not have, which may be only a moment behind. */
+  async #isForwarded(pod: Pod): Promise<boolean> {
+    const { namespace: name = "" } = pod.metadata;
+    const mirror = pod.spec.nodeName ? await this.#stored(NODE, { name: pod.spec.nodeName }) : undefined;
+    if (!mirror || !(wasSeen(pod) || (await this.#covers(name)))) return false;
+    const namespace = this.#link.pods.namespaces && (await this.#stored(NAMESPACE, { name }));
+    return !whyNotForwarded(pod, { mirror, namespaceLabels: namespace?.metadata.labels }, this.#link);
+  }
+
+  /** A host's reads never leave the tenant's own host namespaces. */
+  async #covers(name: string | undefined): Promise<boolean> {
+    if (!name || this.#side === "host" || !this.#link.pods.namespaces) return true;
+    return coversNamespace(this.#link, await this.#stored(NAMESPACE, { name }));
   }
 
   async #isNeeded(kind: Kind, { namespace, name }: Partial<ObjectName>): Promise<boolean> {
@@ -101,6 +123,8 @@ function labelled({ metadata }: KubeObject, label: string): string | undefined {
   return metadata.labels?.[label];
 }
 
-function identityOf({ apiVersion, kind, metadata: { namespace, name, uid } }: KubeObject): KubeObject {
-  return { apiVersion, kind, metadata: { namespace, name, uid } };
+/** A pod may stop being forwarded just after its host pod was made, and that one must still end with it. */
+function identityOf({ apiVersion, kind, metadata }: KubeObject): KubeObject {
+  const { namespace, name, uid, deletionTimestamp, deletionGracePeriodSeconds } = metadata;
+  return { apiVersion, kind, metadata: { namespace, name, uid, deletionTimestamp, deletionGracePeriodSeconds } };
 }

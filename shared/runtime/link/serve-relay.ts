@@ -15,7 +15,7 @@ export function serveRelay(site: Site, link: Link, side: Side, functions: NamedF
   const lane = linkLane(link, side);
   const subscribed = functions
     .filter(({ definition }) => sideOf(definition) !== side)
-    .flatMap(({ definition }) => definition.on.filter((trigger) => trigger.side === side && !trigger.metadataOnly));
+    .flatMap(({ definition }) => definition.on.filter((trigger) => trigger.side === side));
   const authoriser = new Authoriser(link, side, site.state(lane), subscribed);
   const cluster: Cluster = side === "host" ? inTenantNames(client, link.tenant) : client;
   const options = { signal, onMalformed: (subject: string, problem: string) => site.dropped(subject, problem) };

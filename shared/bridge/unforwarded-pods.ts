@@ -1,0 +1,25 @@
+import { type Pod, UNFORWARDED_POD, type UnforwardedPod } from "../model/mod.ts";
+import type { Decision } from "./router.ts";
+import type { Shelf } from "./shelf.ts";
+
+/** Keeps a note for each pod that is bound to a mirror and is not forwarded. Its host never hears of it. */
+export function noteUnforwarded(
+  shelf: Shelf<UnforwardedPod>,
+  key: string,
+  pod: Pod | undefined,
+  decision: Decision | undefined,
+): void {
+  if (!pod || !decision?.whyNot) {
+    shelf.remove(key);
+    return;
+  }
+  const { namespace, name, uid = "", resourceVersion } = pod.metadata;
+  shelf.set({
+    ...UNFORWARDED_POD,
+    metadata: { namespace, name },
+    link: decision.end.link.name,
+    tenantUid: uid,
+    version: resourceVersion,
+    message: decision.whyNot,
+  });
+}

@@ -1,0 +1,8 @@
+import { LABEL } from "./marks.ts";
+import { type KubeObject, NAMESPACE, NODE, sameKind } from "./objects.ts";
+
+/** The tenant for which podferry made a host object outside any namespace. A node is the host's, whatever its labels. */
+export function tenantOfClusterScoped(object: KubeObject): string | undefined {
+  if (object.metadata.namespace || sameKind(NODE, object) || sameKind(NAMESPACE, object)) return undefined;
+  return object.metadata.labels?.[LABEL.tenant];
+}
