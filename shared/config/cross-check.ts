@@ -5,6 +5,9 @@ import type { Problem } from "./problem.ts";
 import { resolvePath } from "./resolve-path.ts";
 import { listAt, textAt, valueAt } from "./value-at.ts";
 
+/** A guess compares a name with every cluster's, and no more problems than this are shown. */
+const MOST_GUESSES = 50;
+
 /** What is wrong between entries. It reads the unvalidated config, so that no other mistake hides these. */
 export function crossCheck(config: unknown, folder: string): Problem[] {
   const clusters = valueAt(config, "clusters");
@@ -35,12 +38,16 @@ function* clusterProblems(clusters: unknown, names: string[], folder: string): G
 function* linkProblems(links: unknown[], clusters: string[]): Generator<Problem> {
   const known = new Set(clusters);
   const seen = new Map<string, number>();
+  let guesses = 0;
   for (const [index, link] of links.entries()) {
     const path = ["links", index];
     const [tenant, host] = [textAt(link, "tenant"), textAt(link, "host")];
     for (const [side, name] of Object.entries({ tenant, host })) {
       if (name && known.size > 0 && !known.has(name)) {
-        yield { path: [...path, side], message: unknownWord("cluster", name, clusters) };
+        yield {
+          path: [...path, side],
+          message: unknownWord("cluster", name, guesses++ < MOST_GUESSES ? clusters : []),
+        };
       }
     }
     if (!tenant || !host) continue;

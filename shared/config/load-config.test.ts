@@ -203,6 +203,14 @@ test.each<[string | Buffer, string]>([
   expect(refusal(content)).toContain(cause);
 });
 
+test("linkDefaults cannot multiply a config past its limits", () => {
+  const withDefaults = (defaults: string) => `${CLUSTERS}linkDefaults: ${defaults}\nlinks: [${"{},".repeat(1000)}]`;
+  expect(refusal(withDefaults(`{ pods: { volumes: [${"nfs,".repeat(200)}] } }`))).toContain(
+    "2: linkDefaults: more than 200000 values, when written out for each of the 1000 links",
+  );
+  expect(refusal(withDefaults(`{ shard: ${"a".repeat(20_000)} }`))).toContain("more than 16777216 characters");
+});
+
 test("refuses a file that is too large, or missing", () => {
   expect(refusal("#".repeat(2 ** 20 + 1))).toContain("at most 1 MiB");
   expect(() => loadConfig(join(folder, "other.yaml"))).toThrow("other.yaml: no such file");

@@ -1,16 +1,17 @@
 import { dirname, resolve } from "node:path";
-import { type ParsedYaml, parseBoundedYaml, YamlError, type YamlScalar } from "../model/bounded-yaml.ts";
+import { type ParsedYaml, parseBoundedYaml, type YamlScalar } from "../model/bounded-yaml.ts";
+import { YamlError } from "../model/compose-yaml.ts";
 import { UsageError } from "../model/errors.ts";
 import { formatPath, type Path } from "../model/json-tree.ts";
 import { readPatchScalar } from "../model/pod-patch.ts";
 import type { Config } from "./config.ts";
 import { expandVariables } from "./expand-variables.ts";
+import { CONFIG_LIMITS } from "./limits.ts";
 import type { Problem } from "./problem.ts";
 import { readConfigText } from "./read-config-text.ts";
 import { resolveConfig } from "./resolve-config.ts";
 import { resolvePath } from "./resolve-path.ts";
 
-const LIMITS = { depth: 40, values: 200_000 };
 const MAX_PROBLEMS_SHOWN = 50;
 
 /** Reads a `podferry.yaml`, or throws a `UsageError` with a line for each thing that is wrong with it. */
@@ -32,7 +33,7 @@ export function loadConfig(file: string, env: NodeJS.ProcessEnv = process.env): 
 
 function parse(file: string, read: (scalar: YamlScalar, path: Path) => unknown): ParsedYaml {
   try {
-    return parseBoundedYaml(readConfigText(resolvePath(resolve(), file)), LIMITS, read);
+    return parseBoundedYaml(readConfigText(resolvePath(resolve(), file)), CONFIG_LIMITS, read);
   } catch (error) {
     throw error instanceof YamlError ? new UsageError(redact(`${file}:${error.line}: ${error.message}`)) : error;
   }
@@ -66,5 +67,5 @@ function withoutValue(step: PropertyKey): PropertyKey {
 
 /** No message quotes a URL on purpose, but one that is misplaced can turn up as a key or a name. */
 function redact(message: string): string {
-  return message.replace(/:\/\/[^\s"]*@/g, "://…@");
+  return message.replace(/:\/\/[^\s"]*/g, (url) => url.replace(/^.*@/, "://…@"));
 }

@@ -1,4 +1,4 @@
-import { closeSync, openSync, readSync } from "node:fs";
+import { readAtMost } from "../kube/read-at-most.ts";
 import { messageOf, UsageError } from "../model/errors.ts";
 
 const MAX_BYTES = 1024 * 1024;
@@ -14,7 +14,7 @@ const STRAYS: [sign: RegExp, cause: string][] = [
 
 /** The file's text, from UTF-8 or UTF-16, with or without a byte order mark, and with plain line ends. */
 export function readConfigText(file: string): string {
-  const bytes = readAtMost(file, MAX_BYTES + 1);
+  const bytes = readBytes(file);
   if (bytes.length > MAX_BYTES) throw new UsageError(`${file}: a config may be at most 1 MiB`);
   const text = new TextDecoder(encodingOf(bytes)).decode(bytes).replace(/\r\n?/g, "\n");
 
@@ -27,17 +27,9 @@ export function readConfigText(file: string): string {
   return text;
 }
 
-/** Reads by the piece, because a pipe has no size to check beforehand. */
-function readAtMost(file: string, limit: number): Buffer {
-  const buffer = Buffer.allocUnsafe(limit);
-  let descriptor: number | undefined;
+function readBytes(file: string): Buffer {
   try {
-    descriptor = openSync(file, "r");
-    for (let length = 0; ; ) {
-      const count = readSync(descriptor, buffer, length, limit - length, null);
-      length += count;
-      if (count === 0 || length === limit) return buffer.subarray(0, length);
-    }
+    return readAtMost(file, MAX_BYTES + 1);
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === "ENOENT") {
       throw new UsageError(`${file}: no such file. Name a config with --config, or give --tenant and --host.`);
@@ -45,8 +37,6 @@ function readAtMost(file: string, limit: number): Buffer {
     if ((error as NodeJS.ErrnoException).code === "EISDIR")
       throw new UsageError(`${file}: is a folder; name the config in it`);
     throw new UsageError(`${file}: cannot be read (${messageOf(error)})`);
-  } finally {
-    if (descriptor !== undefined) closeSync(descriptor);
   }
 }
 

@@ -1,17 +1,34 @@
 import type { Config } from "./config.ts";
 import { crossCheck } from "./cross-check.ts";
 import { expandLinks, writtenAt } from "./expand-links.ts";
+import { oversizedDefaults } from "./limits.ts";
 import type { Problem } from "./problem.ts";
 import { configSchema } from "./schema/mod.ts";
 import { explainIssue, problemsOf } from "./schema-problems.ts";
 
 /** The config that `written` describes, with paths starting at `folder`; or nothing, and the reasons in `problems`. */
 export function resolveConfig(written: unknown, folder: string, problems: Problem[]): Config | undefined {
+  const oversized = oversizedDefaults(written);
+  if (oversized) {
+    problems.push(oversized);
+    return undefined;
+  }
   const expanded = expandLinks(written);
-  const { data, error } = configSchema(folder).safeParse(expanded, { error: explainIssue });
-  for (const { path, message } of [...problemsOf(error?.issues ?? []), ...crossCheck(expanded, folder)]) {
+  const { data, found } = validate(expanded, folder);
+  for (const { path, message } of [...found, ...crossCheck(expanded, folder)]) {
     problems.push({ path: writtenAt(path, written), message });
   }
   // The trip through JSON drops the keys that were written empty.
   return problems.length === 0 ? JSON.parse(JSON.stringify(data)) : undefined;
+}
+
+function validate(expanded: unknown, folder: string): { data?: Config; found: Problem[] } {
+  try {
+    const { data, error } = configSchema(folder).safeParse(expanded, { error: explainIssue });
+    return { data, found: problemsOf(error?.issues ?? []) };
+  } catch (error) {
+    // zod passes a list's issues as arguments, and some 100,000 of those overflow the stack.
+    if (!(error instanceof RangeError)) throw error;
+    return { found: [{ path: [], message: "has too many mistakes to list; check that this is the right file" }] };
+  }
 }

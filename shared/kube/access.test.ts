@@ -57,7 +57,9 @@ test.each([
   ["contexts: [{ name: a, context: { cluster: b } }]", "a", 'names the cluster "b"'],
   [kubeconfigOf({}), undefined, "Write it as https://HOST:PORT"],
   [kubeconfigOf(cluster, { tokenFile: "lost" }), undefined, "lost, which does not exist"],
-  ["users: [{ token: hunter2", undefined, "it is not valid YAML"],
+  ["users: [{ token: hunter2", undefined, "line 1: not valid YAML"],
+  ["[".repeat(65_000), undefined, "more than 40 levels"],
+  ["#".repeat(2 ** 23 + 1), undefined, "at most 8 MiB"],
   ["clusters: { east: {} }", undefined, "expected lists of named contexts"],
 ])("a wrong kubeconfig is a usage error: %#", (config, context, message) => {
   const connect = () => connectTo(join(folderWith({ config }), "config"), context);

@@ -1,7 +1,20 @@
-import { readFileSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import { parse, YAMLParseError } from "yaml";
+import { parseBoundedYaml, type YamlScalar } from "../model/bounded-yaml.ts";
+import { YamlError } from "../model/compose-yaml.ts";
 import { messageOf } from "../model/errors.ts";
+import type { Path } from "../model/json-tree.ts";
+import { readAtMost } from "./read-at-most.ts";
+
+const MAX_BYTES = 8 * 2 ** 20;
+const LIMITS = {
+  depth: 40,
+  tokens: 500_000,
+  values: 200_000,
+  collections: 50_000,
+  characters: 2 ** 24,
+  allowsDuplicateKeys: true,
+};
+const FLAGS = new Set<unknown>(["insecure-skip-tls-verify", "disable-compression", "provideClusterInfo"]);
 
 export interface ClusterEntry {
   server: string;
@@ -81,16 +94,21 @@ export function readKubeconfig(files: string[]): Kubeconfig {
 
 function readDocument(file: string): Document {
   try {
-    // Pretty errors quote the broken line, which may hold a key.
-    const options = { prettyErrors: false, logLevel: "error", uniqueKeys: false, merge: true } as const;
-    const document = parse(readFileSync(file, "utf8"), options) ?? {};
+    const bytes = readAtMost(file, MAX_BYTES + 1);
+    if (bytes.length > MAX_BYTES) throw new Error(`it may be at most ${MAX_BYTES / 2 ** 20} MiB`);
+    const document: Document = parseBoundedYaml(bytes.toString(), LIMITS, readScalar).value ?? {};
     const sections = [document.contexts, document.clusters, document.users];
     if (typeof document === "object" && sections.every(isSection)) return document;
     throw new Error("expected lists of named contexts, clusters and users");
   } catch (error) {
-    const cause = error instanceof YAMLParseError ? `it is not valid YAML (${error.code})` : messageOf(error);
+    const cause = error instanceof YamlError ? `line ${error.line}: ${error.message}` : messageOf(error);
     throw new Error(`cannot read the kubeconfig ${file}: ${cause}. Check it with \`kubectl config view\``);
   }
+}
+
+/** Apart from its flags and extensions, a kubeconfig holds only text, even where that looks like a number. */
+function readScalar({ text, value }: YamlScalar, path: Path): unknown {
+  return value === null || FLAGS.has(path.at(-1)) || path.includes("extension") ? value : text;
 }
 
 function isSection(section: unknown): boolean {

@@ -2,24 +2,24 @@ import {
   type Alias,
   type Document,
   isAlias,
+  isCollection,
   isMap,
   isNode,
   isScalar,
   isSeq,
-  LineCounter,
   type Node,
-  parseDocument,
   type Scalar,
   visit,
-  type YAMLError,
   type YAMLMap,
 } from "yaml";
+import { composeYaml, type SyntaxLimits, tooDeep, tooMany, YamlError } from "./compose-yaml.ts";
 import type { Path } from "./json-tree.ts";
 
-export interface YamlLimits {
-  depth: number;
-  /** Counted with every alias written out, which is what bounds aliases. */
-  values: number;
+export interface YamlLimits extends SyntaxLimits {
+  /** Of keys and values, counted with every alias written out. */
+  characters: number;
+  /** As in kubectl, the last of them then counts. */
+  allowsDuplicateKeys?: boolean;
 }
 
 /** A scalar, both as it is written and as kubectl reads it: `1.10` and 1.1, `0644` and 420, `yes` and true. */
@@ -34,14 +34,10 @@ export interface ParsedYaml {
   lineOf(path: Path): number;
 }
 
-/** Text that is no usable YAML. The message quotes no value, since one may be a secret. */
-export class YamlError extends Error {
-  readonly line: number;
-
-  constructor(line: number, message: string) {
-    super(message);
-    this.line = line;
-  }
+/** The line of a value, and of each value in it. */
+interface Position {
+  line: number;
+  inside?: Map<PropertyKey, Position>;
 }
 
 /** Reads one YAML or JSON document, with aliases and merge keys resolved, and each scalar as `read` makes it. */
@@ -50,33 +46,45 @@ export function parseBoundedYaml(
   limits: YamlLimits,
   read: (scalar: YamlScalar, path: Path) => unknown,
 ): ParsedYaml {
-  const lineCounter = new LineCounter();
-  const document = parseDocument(text, { version: "1.1", lineCounter, prettyErrors: false, uniqueKeys: false });
-  const lineAt = (node: unknown) => lineCounter.linePos((isNode(node) && node.range?.[0]) || 0).line || 1;
+  const { document, lines } = composeYaml(text, limits);
+  const lineAt = (node: unknown) => lines.linePos((isNode(node) && node.range?.[0]) || 0).line;
   const refuse = (node: unknown, message: string): never => {
     throw new YamlError(lineAt(node), message);
   };
 
-  const [error] = document.errors;
-  if (error) throw new YamlError(lineCounter.linePos(error.pos[0]).line, explain(error, limits));
-  const targets = aliasTargets(document, limits, refuse);
+  const targets = aliasTargets(document, refuse);
   const resolve = (node: unknown) => (isAlias(node) ? targets.get(node) : node);
-  const lines = new Map<string, number>();
-  let budget = limits.values;
+  let values = 0;
+  let collections = 0;
+  let characters = 0;
 
   function spend(node: unknown, depth: number): void {
     if (depth > limits.depth) refuse(node, tooDeep(limits));
-    if (--budget < 0) refuse(node, `more than ${limits.values} values, with aliases written out`);
+    if (++values > limits.values) refuse(node, tooMany(limits.values, "values"));
   }
 
-  function convert(written: unknown, path: Path, place: unknown): unknown {
+  function readScalar(node: Scalar): YamlScalar {
+    const scalar = scalarOf(node);
+    characters += scalar.text.length;
+    if (characters <= limits.characters) return scalar;
+    return refuse(node, tooMany(limits.characters, "characters"));
+  }
+
+  function convert(written: unknown, path: Path, position: Position): unknown {
     spend(written, path.length);
-    lines.set(JSON.stringify(path), lineAt(place));
+    const convertChild = (step: PropertyKey, child: unknown, start: unknown): unknown => {
+      const childPosition = { line: lineAt(start) };
+      position.inside ??= new Map();
+      position.inside.set(step, childPosition);
+      return convert(child, [...path, step], childPosition);
+    };
     const node = resolve(written);
-    if (isSeq(node)) return node.items.map((item, index) => convert(item, [...path, index], item));
-    if (!isMap(node)) return read(isScalar(node) ? scalarOf(node) : { text: "", value: null }, path);
+    if (isCollection(node)) collections++;
+    if (collections > limits.collections) refuse(written, tooMany(limits.collections, "lists and mappings"));
+    if (isSeq(node)) return node.items.map((item, index) => convertChild(index, item, item));
+    if (!isMap(node)) return read(isScalar(node) ? readScalar(node) : { text: "", value: null }, path);
     const fields = [...fieldsOf(node, path.length)];
-    return Object.fromEntries(fields.map(([name, { key, value }]) => [name, convert(value, [...path, name], key)]));
+    return Object.fromEntries(fields.map(([name, { key, value }]) => [name, convertChild(name, value, key)]));
   }
 
   function fieldsOf(map: YAMLMap, depth: number): Map<string, { key: unknown; value: unknown }> {
@@ -85,14 +93,18 @@ export function parseBoundedYaml(
     for (const pair of map.items) {
       const key = resolve(pair.key);
       if (!isScalar(key)) return refuse(pair.key, 'a key must be text; quote a value that starts with "{"');
-      const name = scalarOf(key).text;
+      const name = readScalar(key).text;
       if (name === "__proto__") refuse(key, 'the key "__proto__" is not allowed');
-      if (own.has(name))
-        refuse(key, `duplicate key ${JSON.stringify(name)}, first on line ${lineAt(own.get(name)?.key)}`);
+      if (own.has(name)) {
+        const duplicate = `duplicate key ${JSON.stringify(name)}, first on line ${lineAt(own.get(name)?.key)}`;
+        if (!limits.allowsDuplicateKeys) refuse(key, duplicate);
+        spend(key, depth);
+      }
       if (name !== "<<") {
         own.set(name, pair);
         continue;
       }
+      spend(key, depth);
       const merged = resolve(pair.value);
       for (const source of isSeq(merged) ? merged.items.map(resolve) : [merged]) {
         spend(key, depth);
@@ -106,22 +118,21 @@ export function parseBoundedYaml(
     return new Map([...inherited, ...own]);
   }
 
-  const lineOf = (path: Path): number => lines.get(JSON.stringify(path)) ?? lineOf(path.slice(0, -1));
-  return { value: convert(document.contents, [], document.contents), lineOf };
+  const root = { line: lineAt(document.contents) };
+  return { value: convert(document.contents, [], root), lineOf: (path) => lineOf(root, path) };
+}
+
+function lineOf(position: Position, [step, ...rest]: Path): number {
+  const inner = step !== undefined && position.inside?.get(step);
+  return inner ? lineOf(inner, rest) : position.line;
 }
 
 /** Finds every alias's anchor in one pass (the library searches anew for each), and refuses tags on the way. */
-function aliasTargets(
-  document: Document,
-  limits: YamlLimits,
-  refuse: (node: Node, message: string) => never,
-): Map<Alias, Node> {
+function aliasTargets(document: Document, refuse: (node: Node, message: string) => never): Map<Alias, Node> {
   const anchors = new Map<string, Node>();
   const targets = new Map<Alias, Node>();
   visit(document, {
-    Node(_key, node, ancestors) {
-      // A level of nesting is at most two ancestors: a mapping and its pair.
-      if (ancestors.length > 2 * limits.depth + 1) refuse(node, tooDeep(limits));
+    Node(_key, node) {
       if (node.tag && !/^tag:yaml\.org,2002:(str|int|float|bool|null|map|seq)$/.test(node.tag)) {
         refuse(node, 'a value that starts with "!" must be in quotes');
       }
@@ -141,16 +152,4 @@ function scalarOf({ source, value, format }: Scalar): YamlScalar {
   // YAML 1.1 also has dates and numbers in base 60, which kubectl leaves as text.
   if (typeof value === "number" && Number.isFinite(value) && format !== "TIME") return { text, value };
   return { text, value: value === null || typeof value === "boolean" ? value : text };
-}
-
-function explain({ code, message }: YAMLError, limits: YamlLimits): string {
-  if (code === "TAB_AS_INDENT") return "indented with a tab; YAML takes only spaces";
-  if (code === "MULTIPLE_DOCS") return 'a second document starts here; remove this "---"';
-  if (code === "RESOURCE_EXHAUSTION") return tooDeep(limits);
-  const cause = code === "BAD_DQ_ESCAPE" ? "Invalid escape in double quotes" : message.replace(/: .*/s, "");
-  return `not valid YAML: ${cause}. Check the indentation, and quote values that hold "{", "[" or ": "`;
-}
-
-function tooDeep({ depth }: YamlLimits): string {
-  return `nested more than ${depth} levels deep`;
 }

@@ -1,10 +1,22 @@
-import { parseBoundedYaml, YamlError, type YamlScalar } from "./bounded-yaml.ts";
+import { parseBoundedYaml, type YamlScalar } from "./bounded-yaml.ts";
+import { YamlError } from "./compose-yaml.ts";
+import { messageOf } from "./errors.ts";
 import { isMapping, type Mapping, type Path } from "./json-tree.ts";
 import type { Pod } from "./objects.ts";
 import { unknownWord } from "./spelling.ts";
 import { strategicMerge } from "./strategic-merge.ts";
 
-export const POD_PATCH_LIMITS = { bytes: 64 * 1024, depth: 32, values: 10_000 };
+export const POD_PATCH_LIMITS = {
+  bytes: 64 * 1024,
+  depth: 32,
+  tokens: 50_000,
+  values: 10_000,
+  collections: 5000,
+  characters: 2 ** 20,
+};
+
+/** Few, since aliases let a short text stand for a large patch. */
+const MOST_KEPT = 32;
 
 const POD_FIELDS = ["metadata", "spec", "apiVersion", "kind", "status"];
 const BARE_POD: Pod = { apiVersion: "v1", kind: "Pod", metadata: { name: "pod" }, spec: { containers: [] } };
@@ -19,15 +31,31 @@ const TEXT_COLLECTIONS = new Set<unknown>([
   "args",
 ]);
 
-/** Reads a strategic merge patch for a pod from YAML or JSON. Empty text is the patch that changes nothing. */
+/** The latest texts, each with its patch or its fault: one event of a pod has its patch read several times. */
+const recent = new Map<string, Mapping | string>();
+
+/**
+ * Reads a strategic merge patch for a pod from YAML or JSON. Empty text is the patch that changes nothing.
+ * The result is shared between calls, and must not be changed.
+ */
 export function parsePodPatch(text: string): Mapping {
-  if (new TextEncoder().encode(text).length > POD_PATCH_LIMITS.bytes) {
+  if (text.length > POD_PATCH_LIMITS.bytes || new TextEncoder().encode(text).length > POD_PATCH_LIMITS.bytes) {
     throw new Error(`a patch may be at most ${POD_PATCH_LIMITS.bytes / 1024} KiB`);
   }
+  const outcome = recent.get(text) ?? patchOrFault(text);
+  recent.delete(text);
+  recent.set(text, outcome);
+  const [oldest = ""] = recent.keys();
+  if (recent.size > MOST_KEPT) recent.delete(oldest);
+  if (typeof outcome === "string") throw new Error(outcome);
+  return outcome;
+}
+
+function patchOrFault(text: string): Mapping | string {
   try {
     return checkPodPatch(parseBoundedYaml(text, POD_PATCH_LIMITS, readPatchScalar).value ?? {});
   } catch (error) {
-    throw error instanceof YamlError ? new Error(`line ${error.line}: ${error.message}`) : error;
+    return error instanceof YamlError ? `line ${error.line}: ${error.message}` : messageOf(error);
   }
 }
 

@@ -17,6 +17,15 @@ test.each([
   expect(parseQuantity(text)).toBe(amount);
 });
 
+test("a quantity of a million digits is exact, and still rounds up", () => {
+  const zeros = "0".repeat(1_000_000);
+  expect(parseQuantity(`${zeros}2.${zeros}Ki`)).toBe(2048n * QUANTITY_UNIT);
+  expect(parseQuantity(`2.${zeros}1`)).toBe(2n * QUANTITY_UNIT + 1n);
+  expect(parseQuantity(`3${zeros}e-1000000`)).toBe(3n * QUANTITY_UNIT);
+  expect(parseQuantity(`0.${zeros}4e1000001`)).toBe(4n * QUANTITY_UNIT);
+  expect(parseQuantity(`1${zeros}`)).toBe((2n ** 63n - 1n) * QUANTITY_UNIT);
+});
+
 test.each(["", "Mi", "1K", "1MB", "1 Gi", "1.2.3", "1e", "1e3Mi", "0x10"])("refuses %j", (text) => {
   expect(() => parseQuantity(text)).toThrow("is not a quantity");
 });

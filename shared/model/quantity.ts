@@ -2,6 +2,8 @@
 export const QUANTITY_UNIT = 10n ** 9n;
 
 const LARGEST = (2n ** 63n - 1n) * QUANTITY_UNIT;
+/** An amount has up to 28 digits, and the suffix Ei lets 60 more bear on it. */
+const SIGNIFICANT_DIGITS = 100;
 /** By powers of 1000, from a billionth. */
 const DECIMAL_SUFFIXES = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
 /** By powers of 1024, from one. */
@@ -14,10 +16,11 @@ export function parseQuantity(text: string): bigint {
   if (!match) throw new Error(`${JSON.stringify(text)} is not a quantity: expected a form such as 2, 500m or 128Mi`);
   const [, sign, whole = "", fraction = "", binary, exponent, decimal = ""] = match;
 
-  const digits = BigInt(whole + fraction) << BigInt(10 * BINARY_SUFFIXES.indexOf(binary ?? ""));
-  const power = Number(exponent ?? 0) + 3 * DECIMAL_SUFFIXES.indexOf(decimal) - fraction.length;
+  const { kept, dropped } = shortened(whole + fraction);
+  const digits = BigInt(kept) << BigInt(10 * BINARY_SUFFIXES.indexOf(binary ?? ""));
+  const power = Number(exponent ?? 0) + 3 * DECIMAL_SUFFIXES.indexOf(decimal) - fraction.length + dropped;
   // Past these bounds the result no longer changes, and "1e999999999" would take all memory.
-  const amount = capped(timesPowerOfTen(digits, Math.max(-text.length - 20, Math.min(power, 30))));
+  const amount = capped(timesPowerOfTen(digits, Math.max(-kept.length - 20, Math.min(power, 30))));
   return sign === "-" ? -amount : amount;
 }
 
@@ -35,6 +38,14 @@ export function formatQuantity(amount: bigint, like: string): string {
   const { rest, times } = factorOut(size, 1000n);
   const exponent = 3 * times - 9;
   return exponent !== 0 && /[eE][+-]?\d/.test(like) ? `${rest}e${exponent}` : `${rest}${DECIMAL_SUFFIXES[times]}`;
+}
+
+/** The digits past the significant ones can only round the amount up, so one digit stands for them all. */
+function shortened(written: string): { kept: string; dropped: number } {
+  const digits = written.replace(/^0+/, "");
+  if (digits.length <= SIGNIFICANT_DIGITS) return { kept: digits, dropped: 0 };
+  const last = /[1-9]/.test(digits.slice(SIGNIFICANT_DIGITS)) ? "1" : "0";
+  return { kept: digits.slice(0, SIGNIFICANT_DIGITS) + last, dropped: digits.length - SIGNIFICANT_DIGITS - 1 };
 }
 
 function timesPowerOfTen(digits: bigint, power: number): bigint {

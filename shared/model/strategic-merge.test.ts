@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import type { Mapping } from "./json-tree.ts";
 import type { Pod } from "./objects.ts";
-import { strategicMerge } from "./strategic-merge.ts";
+import { strategicMerge, strategicMergeAny } from "./strategic-merge.ts";
 
 const [a, b, c] = [{ name: "a", image: "a:1", args: ["x"] }, { name: "b" }, { name: "c" }];
 const pod: Pod = {
@@ -82,4 +82,11 @@ test("any JSON gives a pod or an error that names a place, and changes neither a
     expect(JSON.stringify([pod, patch])).toBe(before);
   });
   fc.assert(property, { seed: 1, numRuns: 1000 });
+});
+
+test("a patch merges into one item at most eight times, since each merge costs the whole item", () => {
+  const object = { spec: { containers: [{ name: "app" }] } };
+  const repeating = (times: number) => ({ spec: { containers: Array(times).fill({ name: "app", tty: true }) } });
+  expect(strategicMergeAny(object, repeating(8))).toEqual(repeating(1));
+  expect(() => strategicMergeAny(object, repeating(9))).toThrow('more than 8 items have the same "name"');
 });

@@ -14,6 +14,10 @@ const MERGE_KEYS: [list: RegExp, key: string][] = [
   [/^status\.conditions$/, "type"],
   [/^status\.resourceClaimStatuses$/, "name"],
 ];
+/** No field on the way to those lists is longer, and a patch's own keys may be as long as the patch. */
+const LONGEST_FIELD = 32;
+/** Each repeat merges anew into the whole item. Some are needed: a port may be listed for TCP and for UDP. */
+const MOST_REPEATS = 8;
 const SET_ORDER = "$setElementOrder/";
 const DELETE_FROM = "$deleteFromPrimitiveList/";
 
@@ -82,6 +86,7 @@ function mergeItems(original: Mapping[], patch: unknown[], path: Path): unknown[
   const kept = original.filter((item) => !deleted.has(identify(item)));
   const merged = [...kept];
   const places = firstPlaces(kept.map(identify));
+  checkRepeats(changes.map(identify), path);
   for (const change of changes) {
     const place = places.get(identify(change)) ?? merged.length;
     const present = merged[place];
@@ -91,6 +96,15 @@ function mergeItems(original: Mapping[], patch: unknown[], path: Path): unknown[
   return arrange(merged, changes, kept, path);
 }
 
+function checkRepeats(identities: unknown[], path: Path): void {
+  const counts = new Map<unknown, number>();
+  for (const identity of identities) {
+    const count = (counts.get(identity) ?? 0) + 1;
+    if (count > MOST_REPEATS) fail(path, `more than ${MOST_REPEATS} items have the same "${mergeKeyOf(path)}"`);
+    counts.set(identity, count);
+  }
+}
+
 /** The items that `order` names follow it. Each other item stays ahead of those that it was ahead of `before`. */
 function arrange(items: unknown[], order: unknown[], before: unknown[], path: Path): unknown[] {
   const identify = identifier(path);
@@ -98,16 +112,18 @@ function arrange(items: unknown[], order: unknown[], before: unknown[], path: Pa
     const places = firstPlaces(list.map(identify));
     return (item: unknown) => places.get(identify(item)) ?? -1;
   };
-  const [wanted, previous] = [ranking(order), ranking(before)];
+  const wanted = ranking(order);
+  const previous = ranking(before);
   const named = items.filter((item) => wanted(item) >= 0).sort((a, b) => wanted(a) - wanted(b));
   const others = items.filter((item) => wanted(item) < 0).sort((a, b) => previous(a) - previous(b));
 
   const arranged: unknown[] = [];
+  let next = 0;
   for (const item of named) {
-    while (others.length > 0 && previous(others[0]) < previous(item)) arranged.push(others.shift());
+    while (next < others.length && previous(others[next]) < previous(item)) arranged.push(others[next++]);
     arranged.push(item);
   }
-  return [...arranged, ...others];
+  return [...arranged, ...others.slice(next)];
 }
 
 function checkOrder(changes: unknown[], order: unknown[], path: Path): void {
@@ -150,6 +166,7 @@ function copyMapping({ $retainKeys, ...mapping }: Mapping, path: Path): Mapping 
 }
 
 function mergeKeyOf(path: Path): string | undefined {
+  if (path.some((field) => String(field).length > LONGEST_FIELD)) return undefined;
   const dotted = path.join(".");
   return MERGE_KEYS.find(([list]) => list.test(dotted))?.[1];
 }

@@ -1,0 +1,30 @@
+import type { YamlLimits } from "../model/bounded-yaml.ts";
+import type { Problem } from "./problem.ts";
+import { listAt, valueAt } from "./value-at.ts";
+
+export const CONFIG_LIMITS: YamlLimits = {
+  depth: 40,
+  tokens: 500_000,
+  values: 200_000,
+  collections: 50_000,
+  characters: 2 ** 24,
+};
+
+/** Every link gets a copy of `linkDefaults`, which multiplies a small file as an alias does. */
+export function oversizedDefaults(written: unknown): Problem | undefined {
+  const copies = listAt(written, "links").length;
+  const defaults = valueAt(written, "linkDefaults") ?? {};
+  const problem = (limit: string): Problem => ({
+    path: ["linkDefaults"],
+    message: `more than ${limit}, when written out for each of the ${copies} links; split the config`,
+  });
+  const { values, characters } = CONFIG_LIMITS;
+  if (copies * countValues(defaults) > values) return problem(`${values} values`);
+  if (copies * JSON.stringify(defaults).length > characters) return problem(`${characters} characters`);
+  return undefined;
+}
+
+function countValues(value: unknown): number {
+  if (typeof value !== "object" || value === null) return 1;
+  return Object.values(value).reduce((sum: number, child) => sum + countValues(child), 1);
+}
