@@ -6,3 +6,11 @@ export function tenantOfClusterScoped(object: KubeObject): string | undefined {
   if (object.metadata.namespace || sameKind(NODE, object) || sameKind(NAMESPACE, object)) return undefined;
   return object.metadata.labels?.[LABEL.tenant];
 }
+
+/** Whether podferry made a host object for this tenant. The object has the tenant's name for its namespace. */
+export function isMadeFor(tenant: string, object: KubeObject): boolean {
+  const { labels, namespace, name } = object.metadata;
+  const home = sameKind(NAMESPACE, object) ? name : namespace;
+  if (!home) return tenantOfClusterScoped(object) === tenant;
+  return labels?.[LABEL.tenant] === tenant && labels[LABEL.tenantNamespace] === home;
+}

@@ -1,5 +1,15 @@
 import { expect, test } from "vitest";
-import { CONFIG_MAP, defineFunction, isDeletion, LABEL, POD, parseKey, SECRET } from "../sdk/mod.ts";
+import {
+  CONFIG_MAP,
+  defineFunction,
+  isDeletion,
+  type KubeObject,
+  LABEL,
+  POD,
+  parseKey,
+  SECRET,
+  type Secret,
+} from "../sdk/mod.ts";
 import { createHarness } from "./mod.ts";
 
 const metadata = { namespace: "team", name: "a" };
@@ -60,4 +70,25 @@ test("what production would refuse is refused", async () => {
   await expect(mute.change("tenant", { ...POD, metadata })).rejects.toThrow('give it "writes"');
   const nosy = createHarness({ on, perLink: true, handle: async (_, { host }) => void (await host.list(SECRET)) });
   await expect(nosy.change("tenant", { ...POD, metadata })).rejects.toThrow("east does not give this link a Secret");
+});
+
+test("a live read of the other side's Secret has its contents only where a pod names it, and never seems empty", async () => {
+  const secret = { ...SECRET, metadata, data: { password: "eA==" } };
+  const read = async (trigger: object, tenant: KubeObject[]) => {
+    let found: Secret | undefined;
+    const definition = defineFunction({
+      on: [{ side: "tenant", ...SECRET, ...trigger }],
+      writes: "host",
+      async handle(_, context) {
+        found = (await context.tenant.get(SECRET, metadata, { from: "live" })).object;
+      },
+    });
+    await createHarness(definition, { tenant }).change("tenant", secret);
+    return found;
+  };
+  const containers = [{ name: "app", envFrom: [{ secretRef: { name: "a" } }] }];
+  const pod = { ...POD, metadata, spec: { nodeName: "n1", containers } };
+  expect((await read({}, [pod]))?.data).toEqual(secret.data);
+  await expect(read({}, [])).rejects.toThrow("dev keeps the contents of the Secret team/a to itself");
+  expect(await read({ metadataOnly: true }, [])).toEqual({ ...SECRET, metadata: expect.objectContaining(metadata) });
 });

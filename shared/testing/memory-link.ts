@@ -1,4 +1,4 @@
-import { CORE_KINDS, isAmong, NEEDED_KINDS } from "../bridge/plan.ts";
+import { CORE_KINDS, isAmong } from "../bridge/plan.ts";
 import { trim } from "../bridge/trim.ts";
 import type { Lane } from "../bus/subjects.ts";
 import { MemoryCluster, MemoryState } from "../memory/mod.ts";
@@ -6,15 +6,24 @@ import {
   type AnyObject,
   type Change,
   type CloudEvent,
+  CONFIG_MAP,
   envelopeOf,
   hostNamespace,
   inNamespace,
+  isFinished,
   type Kind,
   type KubeObject,
   type Link,
   NAMESPACE,
+  namedConfigs,
+  type ObjectName,
   otherSide,
   ownerOf,
+  POD,
+  REFERENCE,
+  referenceName,
+  SECRET,
+  SERVICE,
   type Side,
   sameKind,
 } from "../model/mod.ts";
@@ -74,20 +83,38 @@ export class MemoryLink {
     };
   }
 
-  /** Like the relay, it refuses the kinds that the other side never gives away. */
+  /** Like the relay, it refuses the kinds that the other side never gives away, and keeps Secrets' contents back. */
   #peerOf({ fn, side: own }: Post): Peer {
     const side = otherSide(own);
     const subscribed = fn.definition.on.filter((trigger) => trigger.side === side);
-    const given = [...CORE_KINDS, ...subscribed, ...(side === "tenant" ? NEEDED_KINDS : [])];
+    const given = [...CORE_KINDS, ...subscribed, ...(side === "tenant" ? [CONFIG_MAP, SERVICE] : [])];
     const readsOf = (kind: Kind): LiveReads => {
       if (isAmong(given, kind)) return this.reads(side);
       throw new Error(`${this.#link[side]} does not give this link a ${kind.kind}: add that kind to "on"`);
     };
+    const told = <T extends KubeObject>(object: T): T =>
+      sameKind(SECRET, object) ? (trim(object, true) as T) : object;
     return {
-      get: async (kind, name) => readsOf(kind).get(kind, name),
-      list: async (kind, query) => readsOf(kind).list(kind, query),
+      get: async (kind, name) => {
+        if (side === "tenant" && sameKind(kind, SECRET) && this.#isNamedByPod(name)) {
+          const secret = await this.reads(side).get(kind, name);
+          return secret && { type: "Opaque", ...secret };
+        }
+        const object = await readsOf(kind).get(kind, name);
+        return object && told(object);
+      },
+      list: async (kind, query) => (await readsOf(kind).list(kind, query)).map(told),
       tokens: () => Promise.reject(new Error("the test harness issues no tokens")),
     };
+  }
+
+  #isNamedByPod({ namespace, name }: ObjectName): boolean {
+    const { tenant } = this.#clusters;
+    if (tenant.peek(REFERENCE, { namespace, name: referenceName({ kind: "Secret", name }) })) return true;
+    return tenant
+      .all(POD)
+      .filter((pod) => pod.metadata.namespace === namespace && pod.spec.nodeName && !isFinished(pod))
+      .some((pod) => namedConfigs(pod.spec).some((config) => config.kind === "Secret" && config.name === name));
   }
 
   #makeNamespace(side: Side, name: string): void {

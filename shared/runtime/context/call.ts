@@ -1,6 +1,7 @@
 import { kindToken, type Lane, type Stored } from "../../bus/mod.ts";
 import { type Kind, keyOf, type ObjectName } from "../../model/mod.ts";
 import { inTenantNames } from "./in-tenant-names.ts";
+import { OwnerGuard } from "./owner-guard.ts";
 import type { Cluster, World } from "./world.ts";
 
 /** A message that woke a key. */
@@ -28,6 +29,8 @@ export class NotListed extends Error {}
 export class Call {
   readonly world: World;
   readonly cluster: Cluster;
+  /** Set on a link's host. */
+  readonly guard?: OwnerGuard;
   /** The objects on which an earlier run met a conflict. State is behind on them, so they are read live. */
   readonly conflicts: Set<string>;
   /** What could not be told, if anything, so that the function must be called again. */
@@ -47,6 +50,7 @@ export class Call {
     const { cluster, link, post } = world;
     this.world = world;
     this.cluster = link && post.side === "host" ? inTenantNames(cluster, link.tenant) : cluster;
+    if (link && post.side === "host") this.guard = new OwnerGuard(link, cluster, this.cluster);
     this.conflicts = conflicts;
     this.#causes = causes;
     this.#share = share;

@@ -4,6 +4,7 @@ import {
   DERIVED_KINDS,
   type IssuedToken,
   isDeletion,
+  isKind,
   isNote,
   type Kind,
   type KubeObject,
@@ -13,6 +14,7 @@ import {
   POD,
   type Pod,
   parseSelector,
+  SECRET,
   type Side,
   sameKind,
 } from "../../model/mod.ts";
@@ -39,13 +41,26 @@ export class SideReader implements TenantReader {
     const found = conflicted || this.#isLive(kind, options) ? this.#getLive(kind, name) : this.fromState(kind, name);
     const result = await found;
     if (result.state === "unknown") this.#call.unknown = this.#listOf(kind);
+    if (result.object) this.#noteRead(result.object);
     return result;
   }
 
   async list<T extends KubeObject>(kind: Kind<T>, options: ListOptions<T> = {}): Promise<T[]> {
+    const objects = await this.#list(kind, options);
+    for (const object of objects) this.#noteRead(object);
+    return objects;
+  }
+
+  #noteRead(object: KubeObject): void {
+    if (this.#side === "host") this.#call.guard?.noteRead(object);
+  }
+
+  async #list<T extends KubeObject>(kind: Kind<T>, options: ListOptions<T>): Promise<T[]> {
     const { namespace, labelSelector, fieldSelector, where = () => true, limit } = options;
     if (fieldSelector !== undefined || this.#isLive(kind, options)) {
-      return (await this.#live.list(kind, { namespace, labelSelector, fieldSelector })).filter(where).slice(0, limit);
+      const objects = await this.#live.list(kind, { namespace, labelSelector, fieldSelector });
+      for (const object of objects) this.#refuseEmptiedSecret(object);
+      return objects.filter(where).slice(0, limit);
     }
     const selector = parseSelector(labelSelector ?? "");
     const found = new Map<string, T>();
@@ -102,7 +117,20 @@ export class SideReader implements TenantReader {
 
   async #getLive<T extends KubeObject>(kind: Kind<T>, name: ObjectName): Promise<Found<T>> {
     const object = await this.#live.get(kind, name);
+    if (object) this.#refuseEmptiedSecret(object);
     return object ? { state: "present", object } : { state: "deleted" };
+  }
+
+  /** A Secret that comes without its contents would pass for an empty one, unless the function expects just that. */
+  #refuseEmptiedSecret(object: KubeObject): void {
+    const { post, link } = this.#call.world;
+    if (this.#side === post.side || !isKind(SECRET, object) || object.type || object.data) return;
+    const { on } = post.fn.definition;
+    if (on.some((trigger) => trigger.side === this.#side && trigger.metadataOnly && sameKind(trigger, SECRET))) return;
+    throw new Error(
+      `${link?.[this.#side]} keeps the contents of the Secret ${keyOf(object.metadata)} to itself: only those that a ` +
+        `forwarded pod names leave a tenant. To read just its name and labels, set "metadataOnly: true" on the trigger`,
+    );
   }
 
   /** A function's notes have no list: one that is not there has not been emitted. */

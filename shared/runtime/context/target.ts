@@ -6,8 +6,6 @@ import {
   type Link,
   NAMESPACE,
   type Namespace,
-  REASON,
-  Refusal,
 } from "../../model/mod.ts";
 import type { PatchOptions, Writer } from "../../sdk/mod.ts";
 import { type Call, conflictKey } from "./call.ts";
@@ -15,7 +13,7 @@ import { checkOwnership, hostNamespacePatch, newHostNamespace, ownerLabels } fro
 import { homeOf } from "./in-tenant-names.ts";
 import { SideReader } from "./reader.ts";
 
-/** One call's writes. On a link's host, it keeps them inside the tenant's own namespaces and labels them. */
+/** One call's writes. On a link's host, it labels them, and keeps them to the tenant's own namespaces and objects. */
 export class Target implements Writer {
   readonly #call: Call;
   readonly #hostLink?: Link;
@@ -29,11 +27,14 @@ export class Target implements Writer {
   async apply(object: KubeObject): Promise<void> {
     this.#call.writesBlindly = true;
     const marked = await this.#marked(object);
-    await this.#write(object, () => this.#call.cluster.apply(marked));
+    const precondition = await this.#call.guard?.beforeApply(marked);
+    const guarded = { ...marked, metadata: { ...marked.metadata, ...precondition } };
+    await this.#write(object, () => this.#call.cluster.apply(guarded));
   }
 
   async create(object: KubeObject): Promise<void> {
     const marked = await this.#marked(object);
+    await this.#call.guard?.beforeCreate(marked);
     await this.#write(object, () => this.#call.cluster.create(marked, { discard: true }));
   }
 
@@ -46,7 +47,14 @@ export class Target implements Writer {
     const { resourceVersion } = seen.metadata;
     if (!resourceVersion) throw new Error("patch takes an object as it was read; to write one blindly, use apply");
     const guarded = { ...patch, metadata: { ...patch.metadata, resourceVersion } };
-    return this.#write(seen, () => this.#call.cluster.patch(seen, guarded, options), true);
+    const { cluster, guard } = this.#call;
+    const write = async (): Promise<T> => {
+      await guard?.beforePatch(seen, patch);
+      return cluster.patch(seen, guarded, options);
+    };
+    const patched = await this.#write(seen, write, true);
+    guard?.noteRead(patched);
+    return patched;
   }
 
   async delete(seen: KubeObject, { gracePeriodSeconds }: { gracePeriodSeconds?: number } = {}): Promise<void> {
@@ -55,6 +63,7 @@ export class Target implements Writer {
     const home = homeOf(seen, seen.metadata);
     const namespace = this.#hostLink && home ? await this.#find(home) : undefined;
     if (this.#hostLink && namespace) checkOwnership(this.#hostLink, namespace);
+    if (this.#call.guard && !(await this.#call.guard.beforeDelete(seen))) return;
     await this.#write(seen, () => this.#call.cluster.delete(seen, { uid, gracePeriodSeconds }));
   }
 
@@ -70,6 +79,7 @@ export class Target implements Writer {
     if (!link) throw new Error("only a function that writes to a link's host has host namespaces");
     const namespace = (await this.#find(name)) ?? (await this.#make(link, name));
     checkOwnership(link, namespace);
+    this.#call.guard?.noteRead(namespace);
     const patch = hostNamespacePatch(link, namespace);
     return patch ? this.patch(namespace, patch) : namespace;
   }
@@ -100,20 +110,8 @@ export class Target implements Writer {
     if (!link) return object;
     const home = homeOf(object, object.metadata);
     if (home) await this.namespace(home);
-    else await this.#checkUnclaimed(link, object);
     const marks = home ? ownerLabels(link, home) : { [LABEL.tenant]: link.tenant };
     return { ...object, metadata: { ...object.metadata, labels: { ...object.metadata.labels, ...marks } } };
-  }
-
-  /** Outside namespaces, all tenants and the host share one set of names. */
-  async #checkUnclaimed(link: Link, object: KubeObject): Promise<void> {
-    const { cluster } = this.#call.world;
-    const what = `${object.kind} ${object.metadata.name}`;
-    if ((await cluster.resource(object)).namespaced) throw new Error(`${what} needs a metadata.namespace`);
-    const existing = await cluster.get(object, object.metadata);
-    if (existing && existing.metadata.labels?.[LABEL.tenant] !== link.tenant) {
-      throw new Refusal(REASON.notOurs, `the host has a ${what} that is not ${link.tenant}'s`);
-    }
   }
 
   async #write<T>(object: KubeObject, write: () => Promise<T>, mustExist = false): Promise<T> {
