@@ -1,6 +1,32 @@
 // Tenant namespace → host namespace. The first write into a host namespace makes it; this keeps it, and ends it.
-import { ANNOTATION, NAMESPACE } from "../../shared/model/mod.ts";
-import { defineFunction } from "../../shared/sdk/mod.ts";
+import { KEPT_ANNOTATION, VOLUME_CLAIM } from "../../shared/model/claims.ts";
+import {
+  ANNOTATION,
+  CONFIG_MAP,
+  hasStatus,
+  hostNamespace,
+  type Kind,
+  type KubeObject,
+  LABEL,
+  NAMESPACE,
+  type Namespace,
+  POD,
+  SECRET,
+  SERVICE,
+  tryEach,
+} from "../../shared/model/mod.ts";
+import { defineFunction, type LinkContext } from "../../shared/sdk/mod.ts";
+
+/** Why a host namespace stays, and when to look again: no event tells of a change in any of these. */
+const KEPT = {
+  OutsideSelector: { againInMs: 60_000 },
+  HoldsClaims: { againInMs: 15_000 },
+  MayNotListClaims: { againInMs: 60_000 },
+};
+type Kept = keyof typeof KEPT;
+
+/** The kinds that the built-ins put in a host namespace, and so those that state is sure to have. */
+const CONTENTS: Kind[] = [POD, CONFIG_MAP, SECRET, SERVICE];
 
 export default defineFunction({
   on: [
@@ -8,20 +34,66 @@ export default defineFunction({
     { side: "host", ...NAMESPACE, linkOnly: true },
   ],
   writes: "host",
-  uses: [{ ...NAMESPACE, verbs: ["delete"] }],
+  uses: [
+    { ...NAMESPACE, verbs: ["delete"] },
+    { ...VOLUME_CLAIM, verbs: ["list"] },
+    ...CONTENTS.map((kind) => ({ ...kind, verbs: ["delete" as const] })),
+  ],
   perLink: true,
   keys: ({ subject }) => [subject],
 
-  async handle(_event, { key: name, link, tenant, host, target }) {
+  async handle(_event, context) {
+    const { key: name, tenant, host, target } = context;
     const { object: onHost } = await host.get(NAMESPACE, { name });
     if (!onHost || onHost.metadata.deletionTimestamp) return undefined;
     const { state } = await tenant.get(NAMESPACE, { name });
-    if (state === "present") await target.namespace(name);
-    if (state !== "deleted" || !onHost.metadata.annotations?.[ANNOTATION.made]) return undefined;
+    if (state === "unknown") return undefined;
+    if (state === "present") return mark(await target.namespace(name), undefined, context);
 
+    // These are read first, so that none of them can belong to a new namespace of the same name.
+    const contents = await contentsOf(name, context);
     if ((await tenant.get(NAMESPACE, { name }, { from: "live" })).object) {
-      return { waitingFor: `the bus to agree with ${link.tenant}, which still has the namespace` };
+      await mark(await target.namespace(name), "OutsideSelector", context);
+      return KEPT.OutsideSelector;
     }
-    return target.delete(onHost);
+    if (!onHost.metadata.annotations?.[ANNOTATION.made]) return mark(onHost, undefined, context);
+
+    const kept = await whyDataKeeps(name, context);
+    if (!kept) return target.delete(onHost);
+    await mark(onHost, kept, context);
+    await tryEach(contents.map((object) => () => target.delete(object)));
+    return KEPT[kept];
   },
 });
+
+async function contentsOf(namespace: string, { link, host }: LinkContext): Promise<KubeObject[]> {
+  const labelSelector = `${LABEL.tenant}=${link.tenant},${LABEL.tenantNamespace}=${namespace}`;
+  const lists = await Promise.all(CONTENTS.map((kind) => host.list(kind, { namespace, labelSelector, from: "state" })));
+  return lists.flat().filter(({ metadata }) => !metadata.deletionTimestamp);
+}
+
+/** A namespace takes its claims with it, whoever made them, and they take their data. */
+async function whyDataKeeps(namespace: string, { host }: LinkContext): Promise<Kept | undefined> {
+  try {
+    const claims = await host.list(VOLUME_CLAIM, { namespace, from: "live" });
+    return claims.length > 0 ? "HoldsClaims" : undefined;
+  } catch (error) {
+    if (hasStatus(error, 403)) return "MayNotListClaims";
+    throw error;
+  }
+}
+
+/**
+ * Tells the host's owner why the namespace stays. The write also wakes the key by the host namespace's own event. A
+ * timer lasts only as long as its event, and the tenant namespace's tombstone leaves the bus after some minutes.
+ */
+async function mark(namespace: Namespace, kept: Kept | undefined, { link, log, target }: LinkContext): Promise<void> {
+  if (namespace.metadata.annotations?.[KEPT_ANNOTATION] === kept) return;
+  await target.patch(namespace, { metadata: { annotations: { [KEPT_ANNOTATION]: kept ?? null } } });
+  const stays = `the host namespace ${hostNamespace(link.tenant, namespace.metadata.name)} stays`;
+  if (kept === "HoldsClaims") log.info(`${stays} until its last volume claim is deleted`);
+  if (kept === "MayNotListClaims") {
+    const fix = `apply what "podferry rbac --cluster ${link.host}" prints`;
+    log.warn(`${stays}, since it may hold data and podferry may not list persistentvolumeclaims: ${fix}`);
+  }
+}

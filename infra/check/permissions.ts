@@ -2,7 +2,7 @@ import type { KubeClient } from "../../shared/kube/mod.ts";
 import { clusterPermissions, type Permission } from "../../shared/rbac/mod.ts";
 import { briefly } from "../inspect/mod.ts";
 import { counted } from "../terminal/mod.ts";
-import { type Finding, failed, ok, type Setup } from "./finding.ts";
+import { type Finding, failed, ok, type Setup, warning } from "./finding.ts";
 
 const GROUP = "authorization.k8s.io/v1";
 
@@ -17,10 +17,18 @@ export async function permissions(client: KubeClient, { scope, functions }: Setu
     const denied = verbs.filter((_, at) => !answers[at]);
     const what = [group ? `${resource} (${group})` : resource, name, namespace && `in ${namespace}`].filter(Boolean);
     if (denied.length === 0) continue;
-    findings.push(failed(`podferry may not ${denied.join(", ")} ${what.join(" ")}, for ${neededBy.join(", ")}`, fix));
+    const lack = `podferry may not ${denied.join(", ")} ${what.join(" ")}, for ${neededBy.join(", ")}`;
+    if (onlyKeepsNamespaces(permission, denied))
+      findings.push(warning(`${lack}, so it deletes no host namespace`, fix));
+    else findings.push(failed(lack, fix));
   }
   if (findings.length > 0 || needed.length === 0) return findings;
   return [ok(`podferry has the ${counted(needed.flatMap(({ verbs }) => verbs).length, "permission")} that it needs`)];
+}
+
+/** An earlier release's RBAC lacks this right, and all else works without it. */
+function onlyKeepsNamespaces({ resource, neededBy }: Permission, denied: string[]): boolean {
+  return resource === "persistentvolumeclaims" && denied.join() === "list" && neededBy.join() === "namespace-sync";
 }
 
 async function isAllowed(client: KubeClient, permission: Permission, verb: string): Promise<boolean> {

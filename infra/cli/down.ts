@@ -3,7 +3,7 @@ import { KubeClient, UnreachableError } from "../../shared/kube/mod.ts";
 import { ANNOTATION, keyOf, messageOf, NODE, type Side, UsageError } from "../../shared/model/mod.ts";
 import { isDnsLabel } from "../../shared/model/name-syntax.ts";
 import { unknownWord } from "../../shared/model/spelling.ts";
-import { hostRemnants, type Remnant, remove, tenantRemnants } from "../down/mod.ts";
+import { hostRemnants, needsWrite, type Remnant, remove, tenantRemnants } from "../down/mod.ts";
 import { printable } from "../process/printable.ts";
 import { counted } from "../terminal/mod.ts";
 import { defineCommand } from "./command.ts";
@@ -16,7 +16,7 @@ const say = (line: string): void => console.error(printable(line));
 
 export default defineCommand({
   summary: "List what podferry made for a link, or remove it",
-  usage: "podferry down --link TENANT:HOST [--yes] [options]",
+  usage: "podferry down --link TENANT:HOST [--yes] [--volumes] [options]",
   example: "podferry down --link dev:east --yes",
   options: {
     ...CONFIG_OPTIONS,
@@ -26,6 +26,7 @@ export default defineCommand({
       help: "The link, which need no longer be in the config (default: that of --tenant and --host)",
     },
     yes: { type: "boolean", help: "Remove what is listed" },
+    volumes: { type: "boolean", help: "Also remove the volume claims on the host, with their data" },
     cluster: { type: "string", multiple: true, value: "NAME", help: "Only on this cluster's side" },
   },
 
@@ -34,19 +35,20 @@ export default defineCommand({
     const link = flags.link ?? (config.file === undefined ? config.links[0]?.name : undefined);
     const ends = parseLink(link);
     const clients = connect(config, ends, flags.cluster);
-    const remnants = await survey(clients, ends);
+    const remnants = await survey(clients, ends, flags.volumes ?? false);
     if (remnants.length === 0) {
       const reversed = config.links.find(({ tenant, host }) => tenant === ends.host && host === ends.tenant);
       return say(`Nothing is left of ${link}.${reversed ? ` Did you mean ${reversed.name}?` : ""}`);
     }
     for (const remnant of remnants) console.log(printable(describe(remnant)));
+    if (!remnants.some(needsWrite)) return say("Nothing is to be removed: all of these stay.");
     await warnOfStrangers(clients, remnants);
     if (config.links.some(({ name }) => name === link)) {
       say(
         `Stop any podferry that serves ${link}${config.file ? ", or take that out of its config" : ""}: it would make these again.`,
       );
     }
-    if (!flags.yes) return say("Nothing was changed. Add --yes to remove these.");
+    if (!flags.yes) return say("Nothing was changed. Add --yes to remove these, but for those that stay.");
 
     let failures = 0;
     for (const remnant of remnants) {
@@ -84,9 +86,12 @@ function connect({ clusters }: Config, ends: Ends, chosen: string[] = Object.val
 }
 
 /** Mirrors come first, so that nothing more is scheduled while the host is cleared. */
-async function survey({ tenant, host }: Clients, ends: Ends): Promise<Remnant[]> {
+async function survey({ tenant, host }: Clients, ends: Ends, volumes: boolean): Promise<Remnant[]> {
   try {
-    const sides = [tenant && tenantRemnants(tenant, ends.host), host && hostRemnants(host, ends.tenant, say)];
+    const sides = [
+      tenant && tenantRemnants(tenant, ends.host),
+      host && hostRemnants(host, ends.tenant, { volumes, warn: say }),
+    ];
     return (await Promise.all(sides)).flatMap((remnants) => remnants ?? []);
   } catch (error) {
     if (!(error instanceof UnreachableError && tenant && host)) throw error;

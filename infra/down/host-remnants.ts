@@ -1,74 +1,73 @@
 import type { KubeClient } from "../../shared/kube/mod.ts";
-import {
-  ANNOTATION,
-  hasStatus,
-  type Kind,
-  type KubeObject,
-  LABEL,
-  NAMESPACE,
-  ownerOf,
-  POD,
-  POD_SECURITY_LABEL,
-} from "../../shared/model/mod.ts";
+import { VOLUME_CLAIM } from "../../shared/model/claims.ts";
+import { ANNOTATION, type KubeObject, POD, POD_SECURITY_LABEL, sameKind } from "../../shared/model/mod.ts";
 import { counted } from "../terminal/mod.ts";
-import { deletableKinds } from "./deletable-kinds.ts";
 import type { Remnant } from "./remnant.ts";
+import { type HostNamespace, surveyHost } from "./survey-host.ts";
 
-/** Others put the tenant's label on these: the host's owner on nodes, and Kubernetes on a Service's endpoints. */
-const NOT_SOUGHT = ["Namespace", "Node", "Endpoints", "EndpointSlice"];
+type Fate = Omit<Remnant, "cluster">;
 
-/** A tenant's host namespaces, what podferry put in the prepared ones, and what its functions made outside any. */
+/** Deleting one of these may delete data. */
+const DATA_KINDS = [VOLUME_CLAIM.kind, "PersistentVolume", "VolumeSnapshot", "VolumeSnapshotContent"];
+const WITH_DATA = "with its data";
+const KEEPS_DATA = "it stays: data goes only with --volumes";
+
+/** What becomes of a tenant's host namespaces, of what is in them, and of what its functions made outside any. */
 export async function hostRemnants(
   cluster: KubeClient,
   tenant: string,
-  warn: (line: string) => void,
+  { volumes, warn }: { volumes: boolean; warn(line: string): void },
 ): Promise<Remnant[]> {
-  const labelled = (kind: Kind): Promise<KubeObject[]> =>
-    cluster.list(kind, { labelSelector: `${LABEL.tenant}=${tenant}`, metadataOnly: true });
-  const namespaces = (await labelled(NAMESPACE)).filter(ownerOf);
-  const made = namespaces.filter(({ metadata }) => metadata.annotations?.[ANNOTATION.made]);
-  const prepared = namespaces.filter((namespace) => !made.includes(namespace));
-
-  const loose: KubeObject[] = [];
-  let forbidden = 0;
-  for (const { kind, namespaced } of await deletableKinds(cluster, warn)) {
-    if (NOT_SOUGHT.includes(kind.kind) || (namespaced && prepared.length === 0)) continue;
-    try {
-      const isLoose = (object: KubeObject) => ownerOf(object) && prepared.some((each) => holds(each, object));
-      loose.push(...(await labelled(kind)).filter((object) => !namespaced || isLoose(object)));
-    } catch (error) {
-      if (!hasStatus(error, 403)) throw error;
-      forbidden++;
-    }
-  }
-  if (forbidden > 0) {
-    warn(`These credentials may not list ${counted(forbidden, "kind")} in ${cluster.name}, which no built-in writes.`);
-  }
-
-  const pods = await labelled(POD);
-  const podsIn = (namespace: KubeObject): string => counted(pods.filter((pod) => holds(namespace, pod)).length, "pod");
-  return [
-    ...made.map((object) => ({ cluster, object, note: `with all that is in it: ${podsIn(object)}` })),
-    ...loose.map((object) => ({ cluster, object })),
-    ...prepared.flatMap((object) => {
-      const release = releaseOf(object);
-      return release ? [{ cluster, object, release, note: "prepared: it stays, and loses podferry's marks" }] : [];
-    }),
+  const { namespaces, labelled } = await surveyHost(cluster, tenant, warn);
+  const inside = (namespace: string | undefined) => labelled.filter(({ metadata }) => metadata.namespace === namespace);
+  const fates = [
+    ...namespaces.flatMap((each) => fatesIn(each, inside(each.object.metadata.name), volumes)),
+    ...inside(undefined).map((object) => fateOf(object, [], volumes)),
   ];
+  return fates.map((fate) => ({ cluster, ...fate }));
 }
 
-function holds(namespace: KubeObject, object: KubeObject): boolean {
-  return namespace.metadata.name === object.metadata.namespace;
+function fatesIn(namespace: HostNamespace, labelled: KubeObject[], volumes: boolean): Fate[] {
+  const { object, isMade, claims, podCount } = namespace;
+  if (isMade && claims && (volumes || claims.length === 0)) {
+    return [
+      ...claims.map((claim) => ({ object: claim, note: WITH_DATA })),
+      { object, note: `with all that is in it: ${counted(podCount, "pod")}` },
+    ];
+  }
+  const own = labelled.map((each) => fateOf(each, claims ?? [], volumes));
+  const others = (claims ?? [])
+    .filter((claim) => !labelled.some(({ metadata }) => metadata.uid === claim.metadata.uid))
+    .map((claim) => ({ object: claim, stays: true, note: isMade ? KEEPS_DATA : "it stays: podferry did not make it" }));
+  return [...own, ...others, { object, stays: true, release: releaseOf(namespace), note: whyItStays(namespace) }];
 }
 
-/** The owner's two labels stay, so that a later tenant of that name can use it. So does a level that the owner chose. */
-function releaseOf({ metadata: { uid, labels = {}, annotations = {} } }: KubeObject): object | undefined {
-  const given = annotations[ANNOTATION.security];
+function fateOf(object: KubeObject, claims: KubeObject[], volumes: boolean): Fate {
+  // Kubernetes deletes a claim with its owner. A pod's own claim is ephemeral, and is meant to end with it.
+  const owners = sameKind(POD, object) ? [] : claims.flatMap(({ metadata }) => metadata.ownerReferences ?? []);
+  const holdsData = DATA_KINDS.includes(object.kind) || owners.some(({ uid }) => uid === object.metadata.uid);
+  if (!holdsData) return { object };
+  return volumes ? { object, note: WITH_DATA } : { object, stays: true, note: KEEPS_DATA };
+}
+
+function whyItStays({ isMade, claims }: HostNamespace): string {
+  if (!isMade) return "prepared: it stays, without podferry's marks";
+  if (claims) return `it stays: it holds ${counted(claims.length, "volume claim")}`;
+  return "it stays: it may hold data, and these credentials may not list persistentvolumeclaims";
+}
+
+/**
+ * The tenant's two labels stay, so that a later tenant of that name can use the namespace. So does the Pod Security
+ * level, unless podferry gave it to a prepared namespace.
+ */
+function releaseOf({ object, isMade }: HostNamespace): object | undefined {
+  const { uid, labels = {}, annotations = {} } = object.metadata;
+  const given = isMade ? undefined : annotations[ANNOTATION.security];
   if (!given && !annotations[ANNOTATION.peerId]) return undefined;
   return {
     metadata: {
       uid,
-      annotations: { [ANNOTATION.peerId]: null, [ANNOTATION.security]: null },
+      annotations: { [ANNOTATION.peerId]: null, ...(given && { [ANNOTATION.security]: null }) },
       labels: given && given === labels[POD_SECURITY_LABEL] ? { [POD_SECURITY_LABEL]: null } : {},
     },
   };

@@ -1,18 +1,23 @@
 import type { KubeClient } from "../../shared/kube/mod.ts";
 import type { KubeObject } from "../../shared/model/mod.ts";
 
-/** Something that podferry has left in a cluster for a link. */
+/** Something that podferry has left in a cluster for a link, or that `down` leaves there on purpose. */
 export interface Remnant {
   cluster: KubeClient;
   object: KubeObject;
-  /** What a person should know before it goes. */
+  /** What a person should know before it goes, or why it stays. */
   note?: string;
-  /** Set for an object that stays: the merge patch that takes podferry's marks off it. */
+  stays?: boolean;
+  /** For an object that stays: the merge patch that takes podferry's marks off it. */
   release?: object;
 }
 
-export async function remove({ cluster, object, release }: Remnant): Promise<void> {
+export function needsWrite({ stays, release }: Remnant): boolean {
+  return !stays || release !== undefined;
+}
+
+export async function remove({ cluster, object, stays, release }: Remnant): Promise<void> {
   const { uid, deletionTimestamp } = object.metadata;
   if (release) await cluster.patch(object, release, { discard: true });
-  else if (!deletionTimestamp) await cluster.delete(object, { uid });
+  else if (!stays && !deletionTimestamp) await cluster.delete(object, { uid });
 }

@@ -65,6 +65,13 @@ export class Rights {
     }
   }
 
+  async withhold(cluster: SceneCluster, resource: string): Promise<void> {
+    await this.granted;
+    const permissions = this.#holdings.get(cluster)?.permissions.filter((each) => each.resource !== resource) ?? [];
+    const manifests = rbacManifests(permissions, this.#user, { kind: "User", name: this.#user });
+    await Promise.all(manifests.map((each) => cluster.apply(each)));
+  }
+
   async revoke(clusters: SceneCluster[]): Promise<void> {
     await this.granted;
     await Promise.all(

@@ -156,6 +156,11 @@ export class Scene {
     return this.#rights.granted;
   }
 
+  /** Takes a resource out of podferry's roles in a cluster, until a config needs more rights there. */
+  withhold(cluster: SceneCluster, resource: string): Promise<void> {
+    return this.#rights.withhold(cluster, resource);
+  }
+
   /** Starts `podferry up`, and does not wait for it. */
   up(...flags: string[]): Run {
     return this.start("up", ...flags);

@@ -91,6 +91,12 @@ host:
     - apiGroups:
         - ""
       resources:
+        - persistentvolumeclaims
+      verbs:
+        - list
+    - apiGroups:
+        - ""
+      resources:
         - pods/ephemeralcontainers
         - pods/resize
         - pods/status
