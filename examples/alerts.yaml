@@ -29,6 +29,20 @@ groups:
         annotations:
           summary: The functions on the {{ $labels.side }} side of {{ $labels.link }} do not run.
           description: Run podferry status --link {{ $labels.link }}.
+      - alert: PodferryClusterConfigUnusable
+        expr: podferry_cluster_config_ok == 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} cannot use the kubeconfig or the key pair of {{ $labels.cluster }}."
+          description: podferry status says why.
+      - alert: PodferryReloadRefused
+        expr: podferry_config_reload_ok == 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} has refused a new config. It runs the old one, and would not start again."
+          description: podferry status says why.
       - alert: PodferryFallsBehind
         expr: max by (function, link) (podferry_lag_events) > 100
         for: 10m

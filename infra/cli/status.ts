@@ -1,3 +1,5 @@
+import type { Config } from "../../shared/config/mod.ts";
+import { UsageError } from "../../shared/model/mod.ts";
 import { SCOPE_OPTIONS, Scope } from "../inspect/mod.ts";
 import { gatherStatus, renderStatus } from "../status/mod.ts";
 import { jsonLines, outputOption, print } from "../terminal/mod.ts";
@@ -14,10 +16,22 @@ export default defineCommand({
 
   async run({ flags, signal }) {
     const format = OUTPUT.read(flags.output);
-    const status = await gatherStatus(new Scope(configFrom(flags), flags), signal);
+    const status = await gatherStatus(new Scope(readConfig(flags), flags), signal);
     await print(...(format === "json" ? jsonLines(status) : renderStatus(status)));
     if (!status.nats.reachable && !status.clusters.some(({ reachable }) => reachable)) {
       throw new Error('neither NATS nor any cluster answers: "podferry check" tells why');
     }
   },
 });
+
+/** Only the config tells where NATS is, so a refusal of the file itself cannot be asked of the running processes. */
+function readConfig(flags: Parameters<typeof configFrom>[0]): Config {
+  try {
+    return configFrom(flags);
+  } catch (error) {
+    if (!(error instanceof UsageError) || flags.tenant || flags.host) throw error;
+    throw new UsageError(
+      `${error.message}\nAny "podferry up" that runs on this file refuses the reload, and keeps its old config.`,
+    );
+  }
+}

@@ -1,13 +1,13 @@
 import type { Bus } from "../../shared/bus/mod.ts";
-import { withKubeletFlag } from "../../shared/config/mod.ts";
-import { type Logger, messageOf } from "../../shared/model/mod.ts";
+import { type Config, withKubeletFlag } from "../../shared/config/mod.ts";
+import { type Logger, sameJson } from "../../shared/model/mod.ts";
 import { awaitBus, Runtime } from "../../shared/runtime/mod.ts";
+import { Deployer } from "../process/deployer.ts";
 import { embedNats } from "../process/embedded-nats.ts";
 import { followConfig } from "../process/follow-config.ts";
 import { keepHeapFrugal } from "../process/frugal-heap.ts";
 import { adviseOnKubelet } from "../process/kubelet-settings.ts";
 import { createLogger } from "../process/logger.ts";
-import { type Prepared, prepare } from "../process/prepare.ts";
 import { defineCommand } from "./command.ts";
 import { CONFIG_OPTIONS, configFrom } from "./config-options.ts";
 
@@ -26,46 +26,40 @@ export default defineCommand({
   async run({ flags, signal }) {
     keepHeapFrugal();
     const log = createLogger();
-    const config = withKubeletFlag(configFrom(flags), flags.kubelet);
-    let runtime: Runtime | undefined;
-    const starting = prepare(config, flags, log);
+    const readConfig = (): Config => withKubeletFlag(configFrom(flags), flags.kubelet);
+    const config = readConfig();
+    const starting = Deployer.start(config, flags, log);
 
     const reload = async (): Promise<void> => {
-      try {
-        await starting;
-        const next = withKubeletFlag(configFrom(flags), flags.kubelet);
-        prepared = await prepare(next, flags, log);
-        runtime?.deploy(prepared.deployment, prepared.clients);
-        log.info("reloaded the config");
-        if (JSON.stringify(next.nats) !== JSON.stringify(config.nats))
-          log.warn("a changed `nats` section needs a restart");
-      } catch (error) {
-        log.error(`the new config is not used, and the old one stays: ${messageOf(error)}`);
-      }
+      const started = await starting.catch(() => undefined);
+      if (!(await started?.reload(readConfig))) return;
+      if (!sameJson(started?.deployment.config.nats, config.nats)) log.warn("a changed `nats` section needs a restart");
     };
     // From the first moment, since a start takes seconds, in which SIGHUP would end the process and a change be missed.
     const following = followConfig(config.file, reload, signal);
 
-    let prepared = await starting;
-    adviseOnKubelet(prepared.deployment, log);
+    const deployer = await starting;
+    adviseOnKubelet(deployer.deployment, log);
 
     let connected: Bus | undefined;
-    const running = () => ({ bus: connected, sites: runtime?.sites ?? [], links: prepared.deployment.links });
+    let runtime: Runtime | undefined;
+    const { faults } = deployer;
+    const running = () => ({ bus: connected, sites: runtime?.sites ?? [], deployment: deployer.deployment, faults });
     const health = flags.listen === undefined ? undefined : await import("../health/mod.ts");
     const onSite = await health?.serveHealth(flags.listen ?? "", running, log);
 
-    await withBus(prepared, log, signal, async (bus) => {
-      runtime = new Runtime(bus, log, signal);
-      [connected, runtime.onSite] = [bus, onSite];
-      runtime.deploy(prepared.deployment, prepared.clients);
-      await Promise.all([runtime.ended(), following]);
+    await withBus(deployer, log, signal, async (bus) => {
+      connected = bus;
+      runtime = new Runtime(bus, faults, log, signal);
+      runtime.onSite = onSite;
+      await Promise.all([deployer.run(runtime, signal), runtime.ended(), following]);
     });
   },
 });
 
 /** An embedded server outlasts the work, which hands back its events and its leadership as it stops. */
 async function withBus(
-  { deployment: { config, links }, clients }: Prepared,
+  { deployment: { config, links }, clients }: Deployer,
   log: Logger,
   signal: AbortSignal,
   work: (bus: Bus) => Promise<void>,

@@ -1,5 +1,6 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 import { backlogsIn, lanesOf } from "../../shared/bus/mod.ts";
+import type { LinkConfig } from "../../shared/model/mod.ts";
 import type { CallListener, Site, Worker } from "../../shared/runtime/mod.ts";
 import type { Running } from "./readiness.ts";
 
@@ -23,6 +24,8 @@ export class Metrics {
   readonly #linkOpen = new Gauge(this.#named("link_open", "Whether a side's functions run", "link", "side"));
   readonly #clusterUp = new Gauge(this.#named("cluster_up", "Whether a cluster's API answers", "cluster"));
   readonly #natsUp = new Gauge(this.#named("nats_up", "Whether this process is connected to NATS"));
+  readonly #usable = new Gauge(this.#named("cluster_config_ok", "Whether a cluster's files can be used", "cluster"));
+  readonly #reloaded = new Gauge(this.#named("config_reload_ok", "Whether the config last read is the one in use"));
 
   constructor() {
     collectDefaultMetrics({ register: this.#registry, prefix: "podferry_", eventLoopMonitoringPrecision: 100 });
@@ -41,15 +44,27 @@ export class Metrics {
     site.listenTo = (worker) => this.#listenerFor(worker);
   }
 
-  async scrape({ bus, sites, links }: Running): Promise<string> {
+  async scrape({ bus, sites, deployment: { links, clusters }, faults }: Running): Promise<string> {
     const own = sites.map(({ name }) => name);
     const backlogs = bus ? await backlogsIn(bus, lanesOf(links, own), links) : [];
     const snapshots = [this.#lag, this.#failing, this.#waiting, this.#linkOpen, this.#clusterUp, this.#dropped];
-    for (const metric of snapshots) metric.reset();
+    for (const metric of [...snapshots, this.#usable]) metric.reset();
     this.#natsUp.set(Number(bus?.connected ?? false));
     for (const { lag, link = "", function: name } of backlogs) this.#lag.set({ function: name, link }, lag);
+    this.#reloaded.set(Number(faults.refusedReload === undefined));
+    for (const cluster of clusters) {
+      this.#usable.set({ cluster }, Number(!faults.unusable.has(cluster)));
+      if (!own.includes(cluster)) this.#markAbsent(cluster, links);
+    }
     for (const site of sites) this.#read(site);
     return this.#registry.metrics();
+  }
+
+  #markAbsent(cluster: string, links: LinkConfig[]): void {
+    this.#clusterUp.set({ cluster }, 0);
+    for (const side of ["tenant", "host"] as const) {
+      for (const link of links) if (link[side] === cluster) this.#linkOpen.set({ link: link.name, side }, 0);
+    }
   }
 
   #read({ name: cluster, probe, droppedCount, monitors, workers }: Site): void {

@@ -1,16 +1,13 @@
 import type { ClusterConfig } from "../../shared/config/mod.ts";
-import { readKeyPair } from "../../shared/kubelet/mod.ts";
 import { type Logger, UsageError } from "../../shared/model/mod.ts";
 import type { Deployment } from "../../shared/runtime/mod.ts";
 
 type Share = Pick<Deployment, "config" | "links" | "clusters">;
 
-/** Throws where this process could never serve a tenant's kubelet API as the config has it. */
-export function checkKubeletSettings(share: Share): void {
+export function refuseSharedKubeletPort(share: Share): void {
   const takenBy = new Map<string, string>();
   for (const { name, kubelet } of tenantsOf(share)) {
     if (!kubelet) continue;
-    if (kubelet.tls && "certFile" in kubelet.tls) readKeyPair(name, kubelet.tls);
     const address = `${kubelet.listen.host}:${kubelet.listen.port}`;
     const other = takenBy.get(address);
     if (other) throw new UsageError(`${other} and ${name} both have kubelet.listen ${address}: give each its own port`);

@@ -1,15 +1,13 @@
-import type { ClusterConfig, Config } from "../../shared/config/mod.ts";
-import { KubeClient } from "../../shared/kube/mod.ts";
+import type { Config } from "../../shared/config/mod.ts";
 import type { Logger } from "../../shared/model/mod.ts";
 import { type Deployment, refuseTwoNames } from "../../shared/runtime/mod.ts";
-import { apiServerProblem } from "./api-server-reach.ts";
-import { checkKubeletSettings } from "./kubelet-settings.ts";
+import { type Connections, closeAll, connectClusters } from "./connect-clusters.ts";
+import { refuseSharedKubeletPort } from "./kubelet-settings.ts";
 import { loadFunctions } from "./load-functions.ts";
 import { type ShareFlags, shareOf } from "./share.ts";
 
-export interface Prepared {
+export interface Prepared extends Connections {
   deployment: Deployment;
-  clients: Map<string, KubeClient>;
 }
 
 /** Does all that can show a config to be wrong, and so comes before anything is started or changed. */
@@ -19,21 +17,15 @@ export async function prepare(config: Config, flags: ShareFlags, log: Logger): P
     const { originOf, outliveStrays } = await import("../modules/mod.ts");
     outliveStrays(log, originOf);
   }
-  checkKubeletSettings({ config, ...share });
-  const functions = await loadFunctions(config);
-  const clients = new Map<string, KubeClient>();
+  refuseSharedKubeletPort({ config, ...share });
+  const deployment = { config, functions: await loadFunctions(config), ...share };
+  const connections = connectClusters(deployment, share.clusters);
   try {
-    for (const name of share.clusters) clients.set(name, KubeClient.connect(config.clusters[name] as ClusterConfig));
-    await refuseTwoNames(clients.values());
+    await refuseTwoNames(connections.clients.values());
   } catch (error) {
-    for (const client of clients.values()) client.close();
+    closeAll(connections.clients);
     throw error;
   }
   if (share.links.length === 0) log.warn("no link falls to this process: see --shard and --cluster");
-  for (const [name, { server }] of clients) {
-    const isTenant = share.links.some(({ tenant }) => tenant === name);
-    const problem = isTenant && !config.clusters[name]?.apiServer && apiServerProblem(name, server);
-    if (problem) log.warn(problem);
-  }
-  return { deployment: { config, functions, ...share }, clients };
+  return { deployment, ...connections };
 }

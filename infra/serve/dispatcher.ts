@@ -33,13 +33,13 @@ export class Dispatcher {
     const failures: unknown[] = [];
     for (const name of new Set(this.#posts.map(({ cluster }) => cluster))) {
       try {
-        this.#clients.set(name, KubeClient.connect(config.clusters[name] as ClusterConfig));
+        this.#clientOf(name);
       } catch (error) {
         failures.push(error);
       }
     }
     if (failures.length > 0 && this.#clients.size === 0) throw failures[0];
-    for (const failure of failures) log.warn(`its events will be refused: ${messageOf(failure)}`);
+    for (const failure of failures) log.warn(`its events are refused until this is mended: ${messageOf(failure)}`);
     this.#connect().catch((error) => log.warn(`${messageOf(error)}; trying again with each event`));
   }
 
@@ -104,13 +104,23 @@ export class Dispatcher {
   }
 
   async #siteOf(cluster: string): Promise<Site> {
-    const client = this.#clients.get(cluster);
-    if (!client) throw new HttpError(503, `${this.#fn.name} has no credentials for ${cluster}: see its log`);
+    let client: KubeClient;
+    try {
+      client = this.#clientOf(cluster);
+    } catch (error) {
+      throw new HttpError(503, `${this.#fn.name} has no credentials for ${cluster}: ${messageOf(error)}`);
+    }
     const bus = await this.#connect().catch((error) => Promise.reject(new HttpError(503, messageOf(error))));
     const config = this.#config.clusters[cluster] as ClusterConfig;
     const site = this.#sites.get(cluster) ?? new Site(config, client, bus, this.#log);
     this.#sites.set(cluster, site);
     return site;
+  }
+
+  #clientOf(cluster: string): KubeClient {
+    const client = this.#clients.get(cluster) ?? KubeClient.connect(this.#config.clusters[cluster] as ClusterConfig);
+    this.#clients.set(cluster, client);
+    return client;
   }
 
   #connect(): Promise<Bus> {

@@ -1,7 +1,8 @@
+import type { Report } from "../../shared/bus/mod.ts";
 import type { LinkConfig } from "../../shared/model/mod.ts";
 import type { Scope } from "../inspect/mod.ts";
 import { linkState } from "./link-state.ts";
-import type { ClusterStatus, Leftover, LinkStatus, ObjectStatus, Status } from "./status.ts";
+import type { ClusterStatus, Leftover, LinkStatus, ObjectStatus, ProcessFault, Status } from "./status.ts";
 import { type BusSurvey, surveyBus } from "./survey-bus.ts";
 import { type Survey, surveyCluster } from "./survey-cluster.ts";
 
@@ -33,6 +34,7 @@ export async function gatherStatus(scope: Scope, signal: AbortSignal): Promise<S
     objects,
     omitted: (bus?.reports ?? []).reduce((sum, { omitted }) => sum + omitted, 0),
     leftovers: surveys.flatMap(leftoversOf).filter(({ link }) => !config.links.some(({ name }) => name === link)),
+    refusedReloads: faultsIn(bus?.reports ?? [], "refusedReload"),
   };
 }
 
@@ -63,7 +65,14 @@ function clusterStatus(name: string, links: LinkConfig[], surveys: Survey[], bus
     leader: beats[0]?.leader,
     processes: reports?.map((report) => report.process).sort(),
     droppedMessages: reports?.reduce((sum, { dropped }) => sum + dropped, 0),
+    unusable: reports && faultsIn(reports, "unusable"),
   };
+}
+
+/** A process reports once for each of its clusters, and is named once. */
+function faultsIn(reports: Report[], fault: "unusable" | "refusedReload"): ProcessFault[] {
+  const errors = new Map(reports.map((report) => [report.process, report[fault]]));
+  return [...errors].flatMap(([process, error]) => (error ? { process, error } : []));
 }
 
 /** A retry may go to any replica, so several may report one key. */

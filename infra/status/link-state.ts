@@ -10,6 +10,13 @@ export function linkState(
   reports: Report[],
 ): Pick<LinkStatus, "state" | "why"> {
   const down = (why: string) => ({ state: "down", why }) as const;
+  const standingsIn = (some: Report[]) => some.flatMap(({ links }) => links.filter(({ name }) => name === link.name));
+  for (const cluster of [link.tenant, link.host]) {
+    const own = reports.filter((report) => report.cluster === cluster);
+    const unusable = own.find((report) => report.unusable)?.unusable;
+    if (unusable && standingsIn(own).length === 0) return down(unusable);
+  }
+
   const { tenant, host } = beats;
   if (!tenant && !host) return down('no bridge answers: "podferry up" is not running');
   if (!tenant || !host) {
@@ -24,7 +31,6 @@ export function linkState(
     if (!answering) return down(`${cluster} is still being listed, or its bridge's log says why it cannot be`);
   }
 
-  const standingsIn = (some: Report[]) => some.flatMap(({ links }) => links.filter(({ name }) => name === link.name));
   const why = identityProblem(link, { tenant, host }) ?? standingsIn(reports).find((each) => each.why)?.why;
   if (why) return { state: "stopped", why };
   for (const cluster of [link.tenant, link.host]) {

@@ -7,11 +7,15 @@ const STATE_STYLES = { running: "green", stopped: "red", down: "red", unknown: "
 
 /** Tables first, and what needs attention last, where the reader's eye is. */
 export function renderStatus(status: Status, now = Date.now()): string[] {
-  const { nats, links, clusters, functions, objects, omitted, leftovers } = status;
+  const { nats, links, clusters, functions, objects, omitted, leftovers, refusedReloads } = status;
   const more = Math.max(0, objects.length - MOST_OBJECTS) + omitted;
   const alarms = [
     ...(nats.error ? [`NATS is down, so this is only what the clusters show: ${nats.error}`] : []),
     ...clusters.flatMap(({ name, error }) => (error ? `cluster ${name}: ${error}` : [])),
+    ...clusters.flatMap(({ name, unusable = [] }) =>
+      unusable.map(({ process, error }) => `${process} cannot use the settings of ${name}, and keeps trying: ${error}`),
+    ),
+    ...refusedReloads.map(({ process, error }) => `${process} has refused a reload, and runs its old config: ${error}`),
     ...links.flatMap(({ name, state, why }) => (why ? `link ${name} is ${state}: ${why}` : [])),
   ];
   const isWell = alarms.length === 0 && objects.length === 0;

@@ -11,6 +11,14 @@ export interface Status {
   /** How many more there are than the processes could report. */
   omitted: number;
   leftovers: Leftover[];
+  /** The processes that run an earlier config than the one that they last read. */
+  refusedReloads: ProcessFault[];
+}
+
+export interface ProcessFault {
+  /** `hostname/pid` */
+  process: string;
+  error: string;
 }
 
 export interface LinkStatus {
@@ -31,6 +39,8 @@ export interface ClusterStatus {
   leader?: string;
   processes?: string[];
   droppedMessages?: number;
+  /** The processes that cannot use the cluster's kubeconfig or key pair, and keep trying. */
+  unusable?: ProcessFault[];
 }
 
 export interface ObjectStatus {

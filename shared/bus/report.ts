@@ -25,6 +25,10 @@ const report = z.object({
   /** The troubles that did not fit. */
   omitted: z.number(),
   dropped: z.number(),
+  /** Why the process cannot use the cluster's kubeconfig or key pair. */
+  unusable: z.string().optional(),
+  /** Why the process runs an earlier config than the one that it last read. */
+  refusedReload: z.string().optional(),
 });
 export type Report = z.infer<typeof report>;
 

@@ -1,6 +1,7 @@
 // Runs functions: it finds their posts, feeds them events, gives them their context, and retries them.
 export { awaitBus } from "./await-bus.ts";
 export { bridgePlan } from "./bridge-plan.ts";
+export type { ConfigFaults } from "./config-faults.ts";
 export { NotListed } from "./context/call.ts";
 export { homeOf, inTenantNames } from "./context/in-tenant-names.ts";
 export { invoke } from "./context/invoke.ts";
@@ -11,5 +12,5 @@ export { agreedLink, type Identity, identityProblem, siteSettings } from "./link
 export { consumersOf, lanesToRead, type Post, postsOf } from "./posts.ts";
 export { Runtime } from "./runtime.ts";
 export { Site } from "./site.ts";
-export { refuseTwoNames } from "./two-names.ts";
+export { identify, refuseTwoNames, twoNamesProblem } from "./two-names.ts";
 export type { CallListener, Worker } from "./worker/worker.ts";

@@ -1,22 +1,30 @@
 import { hostname } from "node:os";
-import { answer, clusterLane, REPORT, type Report, type ReportedTrouble } from "../bus/mod.ts";
+import { answer, type Bus, clusterLane, REPORT, type Report, type ReportedTrouble } from "../bus/mod.ts";
+import type { ConfigFaults } from "./config-faults.ts";
 import type { Site } from "./site.ts";
 
 /** Together they keep a report under the smallest payload limit, 1 MiB. */
 const MOST_TROUBLES = 300;
 const LONGEST_MESSAGE = 1000;
 
-/** Tells whoever asks how this process fares with the site's links and keys, until the signal aborts. */
-export function serveReports(site: Site, signal: AbortSignal): void {
-  answer(site.bus, clusterLane(site.name), REPORT, ({ key }) => reportOf(site, key), {
+interface Subject {
+  cluster: string;
+  /** Unset until the cluster's settings can be used. */
+  site?: Site;
+  faults: ConfigFaults;
+}
+
+/** Tells whoever asks how this process fares with a cluster's links and keys, until the signal aborts. */
+export function serveReports(bus: Bus, subject: Subject, signal: AbortSignal): void {
+  answer(bus, clusterLane(subject.cluster), REPORT, ({ key }) => reportOf(subject, key), {
     signal,
-    onMalformed: (subject, problem) => site.dropped(subject, problem),
+    onMalformed: (about, problem) => subject.site?.dropped(about, problem),
     onlyWhile: () => true,
   });
 }
 
-function reportOf({ name, monitors, workers, droppedCount }: Site, key: string | undefined): Report {
-  const troubles = [...workers]
+function reportOf({ cluster, site, faults }: Subject, key: string | undefined): Report {
+  const troubles = [...(site?.workers ?? [])]
     .flatMap(({ world, troubles }) =>
       troubles.list().map(
         (trouble): ReportedTrouble => ({
@@ -31,15 +39,17 @@ function reportOf({ name, monitors, workers, droppedCount }: Site, key: string |
     .filter((trouble) => key === undefined || trouble.key === key)
     .sort((one, other) => one.kind.localeCompare(other.kind) || one.since.localeCompare(other.since));
   return {
-    cluster: name,
+    cluster,
     process: `${hostname()}/${process.pid}`,
-    links: [...monitors].map(({ config, standing }) => ({
+    links: [...(site?.monitors ?? [])].map(({ config, standing }) => ({
       name: config.name,
       standing: standing.is,
       why: standing.is === "stopped" ? standing.why : undefined,
     })),
     troubles: troubles.slice(0, MOST_TROUBLES),
     omitted: Math.max(0, troubles.length - MOST_TROUBLES),
-    dropped: droppedCount,
+    dropped: site?.droppedCount ?? 0,
+    unusable: faults.unusable.get(cluster)?.slice(0, LONGEST_MESSAGE),
+    refusedReload: faults.refusedReload?.slice(0, LONGEST_MESSAGE),
   };
 }
