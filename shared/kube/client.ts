@@ -35,7 +35,7 @@ export interface RequestOptions {
   discard?: boolean;
   /** Whether it does no harm if the server gets the request twice. By default, only a GET. */
   repeatable?: boolean;
-  /** Passes the requests that queue while the server is overloaded. */
+  /** Has connections of its own, and so never waits behind ordinary requests. */
   urgent?: boolean;
 }
 
@@ -43,6 +43,12 @@ export interface OpenOptions {
   headers?: OutgoingHttpHeaders;
   /** Until the answer begins. After that only the signal ends it. */
   timeoutMs?: number;
+  signal?: AbortSignal;
+}
+
+interface GetOptions {
+  metadataOnly?: boolean;
+  urgent?: boolean;
   signal?: AbortSignal;
 }
 
@@ -87,6 +93,11 @@ export class KubeClient {
     return performance.now() - this.#transport.heardUntil;
   }
 
+  /** Waits for the credentials, as long as a person takes to sign in. A request would do so only within its own time. */
+  logIn(): Promise<void> {
+    return this.#transport.logIn();
+  }
+
   /** Resolves with the answer's JSON, or else its text. */
   async request<T = unknown>(method: string, path: string, options: RequestOptions = {}): Promise<T> {
     const { body, contentType = JSON_TYPE, accept = `${JSON_TYPE}, */*`, discard } = options;
@@ -119,12 +130,12 @@ export class KubeClient {
   async get<T extends KubeObject>(
     kind: Kind<T>,
     name: ObjectName,
-    { metadataOnly, signal }: { metadataOnly?: boolean; signal?: AbortSignal } = {},
+    { metadataOnly, urgent, signal }: GetOptions = {},
   ): Promise<T | undefined> {
     const path = objectPath(kind, await this.#resources.find(kind), name);
     try {
       const accept = metadataOnly ? METADATA_TYPE : JSON_TYPE;
-      return normalize(kind, await this.request<T>("GET", path, { accept, signal }));
+      return normalize(kind, await this.request<T>("GET", path, { accept, urgent, signal }));
     } catch (error) {
       if (isNotFound(error)) return undefined;
       throw error;
@@ -207,7 +218,7 @@ export class KubeClient {
 
   /** What tells this cluster from any other. It is never cached: a cluster may be replaced behind its address. */
   async id(signal?: AbortSignal): Promise<string> {
-    const uid = (await this.get(NAMESPACE, { name: "kube-system" }, { signal }))?.metadata.uid;
+    const uid = (await this.get(NAMESPACE, { name: "kube-system" }, { urgent: true, signal }))?.metadata.uid;
     if (!uid) throw new Error(`cluster "${this.name}" has no kube-system namespace yet`);
     return uid;
   }

@@ -8,6 +8,13 @@ export class UnreachableError extends Error {
   }
 }
 
+/** A request that was never sent, because those ahead of it took too long. It says nothing of the cluster's health. */
+export class BusyError extends Error {
+  constructor(cluster: string, waitedSeconds: string) {
+    super(`a request to cluster "${cluster}" waited ${waitedSeconds} s behind podferry's others, and was not sent`);
+  }
+}
+
 /** A kind that the cluster does not serve, at least for now. */
 export class UnknownKindError extends Error {
   constructor(cluster: string, { apiVersion, kind }: Kind) {

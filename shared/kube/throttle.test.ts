@@ -20,12 +20,12 @@ function refusedAt(inFlight: number): Throttle {
   return throttle;
 }
 
-test("there is no limit until the server pushes back, and one volley of refusals halves it once", () => {
-  expect(room(new Throttle())).toBe(1000);
+test("the limit is 64 until the server pushes back, and one volley of refusals halves it once", () => {
+  expect(room(new Throttle())).toBe(64);
   expect(room(refusedAt(40))).toBe(20);
 });
 
-test("a round of successes makes room for one more, and a calm spell lifts the limit", () => {
+test("a round of successes makes room for one more, and a calm spell restores the limit", () => {
   vi.useFakeTimers();
   onTestFinished(() => void vi.useRealTimers());
   const throttle = refusedAt(40);
@@ -33,14 +33,20 @@ test("a round of successes makes room for one more, and a calm spell lifts the l
   expect(room(throttle)).toBe(21);
   vi.advanceTimersByTime(31_000);
   throttle.accepted();
-  expect(room(throttle)).toBe(1000);
+  expect(room(throttle)).toBe(64);
 });
 
-test("those that wait are let in by turn", async () => {
+test("flows take turns, and one that withdraws loses no place", () => {
   const throttle = refusedAt(4);
   expect([throttle.tryEnter(), throttle.tryEnter(), throttle.tryEnter()]).toEqual([true, true, false]);
-  const waiting = ["first", "second"].map((name) => throttle.wait().then(() => name));
+  const admitted: string[] = [];
+  const queue = (name: string) => throttle.wait(name.charAt(0), () => admitted.push(name));
+  const withdrawFirst = queue("a1");
+  for (const name of ["a2", "a3", "b1", "b2"]) queue(name);
+  queue("c1")();
   throttle.leave();
-  expect(await Promise.race(waiting.toReversed())).toBe("first");
-  expect(throttle.tryEnter()).toBe(false);
+  withdrawFirst();
+  for (let left = 0; left < 5; left++) throttle.leave();
+  expect(admitted).toEqual(["a1", "b1", "a2", "b2", "a3"]);
+  expect(room(throttle)).toBe(2);
 });

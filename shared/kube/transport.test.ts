@@ -1,3 +1,5 @@
+import { text } from "node:stream/consumers";
+import { setImmediate } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
 import { POD } from "../model/objects.ts";
 import { failure, hangUp, json, mockCluster, type Reply, silence } from "./mock-cluster.ts";
@@ -45,6 +47,52 @@ test("a name cannot add a query", async () => {
   const cluster = await mockCluster(json(pod));
   await cluster.connect().get(POD, { namespace: "default", name: "web?watch=1" });
   expect(cluster.received[0]?.request.url).toBe("/api/v1/namespaces/default/pods/web%3Fwatch%3D1");
+});
+
+test("a long name and a selector arrive as they were given", async () => {
+  const cluster = await mockCluster(json({ metadata: {}, items: [] }));
+  const client = cluster.connect();
+  const text = `${"a".repeat(5000)}?#&=+ é\r\n..`;
+  await client.get(POD, { namespace: text, name: text });
+  await client.list(POD, { labelSelector: `${text}/%`, fieldSelector: "a=b&watch=1" });
+  const [got, listed] = cluster.received.map(({ url }) => url);
+  expect(got?.pathname.split("/").map(decodeURIComponent)).toEqual(["", "api", "v1", "namespaces", text, "pods", text]);
+  expect(Object.fromEntries(listed?.searchParams ?? [])).toEqual({
+    labelSelector: `${text}/%`,
+    fieldSelector: "a=b&watch=1",
+    limit: "500",
+  });
+});
+
+test("a burst takes 64 connections, and holds up no probe, lease, watch or other namespace", async () => {
+  const held: (() => void)[] = [];
+  let isHolding = true;
+  const cluster = await mockCluster((response, received) => {
+    const answer = () => json({ metadata: { uid: "id" } })(response, received);
+    if (isHolding && received.url.pathname.includes("/default/")) held.push(answer);
+    else answer();
+  });
+  const client = cluster.connect();
+  const burst = Array.from({ length: 1000 }, () => client.get(POD, pod.metadata));
+  await expect.poll(() => held, { timeout: 10_000 }).toHaveLength(64);
+
+  expect(await client.id()).toBe("id");
+  await client.request("PATCH", "/lease", { urgent: true });
+  await text(await client.open("GET", "/watch"));
+
+  const late = await client.request("GET", "/late", { timeoutMs: 200 }).catch((error) => error);
+  expect(late).not.toBeInstanceOf(UnreachableError);
+  expect(late).toMatchObject({ message: expect.stringContaining("behind podferry's others, and was not sent") });
+
+  const neighbour = client.get(POD, { namespace: "other", name: "web" });
+  await setImmediate();
+  for (const answer of held.splice(0, 2)) answer();
+  await neighbour;
+
+  isHolding = false;
+  for (const answer of held) answer();
+  await Promise.all(burst);
+  expect(new Set(cluster.received.map(({ request }) => request.socket)).size).toBeLessThanOrEqual(65);
 });
 
 test("429, and 5xx with Retry-After, are tried again with the same body", async () => {

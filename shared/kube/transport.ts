@@ -1,7 +1,7 @@
 import type { ClusterSource } from "./access.ts";
 import { Authenticator, type Login } from "./authenticator.ts";
 import { Deadline } from "./deadline.ts";
-import { failureOf, isLostVersion, UnreachableError } from "./errors.ts";
+import { BusyError, failureOf, isLostVersion, UnreachableError } from "./errors.ts";
 import { type Answer, type Call, exchange, StaleConnectionError } from "./exchange.ts";
 import { Throttle } from "./throttle.ts";
 
@@ -19,7 +19,8 @@ export class Transport {
   heardUntil = Number.NEGATIVE_INFINITY;
   readonly #name: string;
   readonly #authenticator: Authenticator;
-  readonly #throttle = new Throttle();
+  readonly #ordinary = new Throttle();
+  readonly #urgent = new Throttle();
   readonly #onRequest: RequestListener;
 
   constructor(source: ClusterSource, onRequest: RequestListener) {
@@ -32,6 +33,10 @@ export class Transport {
     return this.#authenticator.server;
   }
 
+  async logIn(): Promise<void> {
+    await this.#authenticator.renew().catch((error) => Promise.reject(this.unreachable(error)));
+  }
+
   /** Resolves only with a success. An aborted call rejects with its signal's reason. */
   async send(call: Call): Promise<Answer> {
     const deadline = new Deadline(call.timeoutMs ?? DEFAULT_TIMEOUT_MS, call.signal);
@@ -40,7 +45,7 @@ export class Transport {
       answer = await this.#persist(call, deadline);
     } catch (error) {
       call.signal?.throwIfAborted();
-      throw this.unreachable(error);
+      throw error instanceof BusyError ? error : this.unreachable(error);
     } finally {
       deadline.clear();
     }
@@ -60,10 +65,12 @@ export class Transport {
   }
 
   async #persist(call: Call, deadline: Deadline): Promise<Answer> {
+    // A stream lasts, so it takes no place. Those who open streams bound their number.
+    const throttle = call.reply === "stream" ? undefined : call.urgent ? this.#urgent : this.#ordinary;
     let mayReconnect = call.repeatable;
     let mayLogInAgain = true;
     for (let retries = 0; ; retries++) {
-      if (!this.#throttle.tryEnter(call.urgent)) await this.#queue(deadline);
+      if (throttle && !throttle.tryEnter()) await this.#queue(throttle, call, deadline);
       let login: Login | undefined;
       let answer: Answer;
       try {
@@ -76,7 +83,7 @@ export class Transport {
         login?.pool.dropIdle();
         continue;
       } finally {
-        this.#throttle.leave();
+        throttle?.leave();
       }
 
       if (answer.status === 401 && mayLogInAgain) {
@@ -91,18 +98,31 @@ export class Transport {
     }
   }
 
-  async #queue(deadline: Deadline): Promise<void> {
-    const admitted = this.#throttle.wait();
+  /** Takes at most half of the time that is left, so that the server has the rest to answer in. */
+  async #queue(throttle: Throttle, call: Call, deadline: Deadline): Promise<void> {
+    const queuedAt = performance.now();
+    let withdraw = (): void => {};
+    let timer: NodeJS.Timeout | undefined;
+    const admitted = new Promise<void>((resolve, reject) => {
+      withdraw = throttle.wait(namespaceOf(call.path), resolve);
+      const giveUp = (): void => {
+        const seconds = ((performance.now() - queuedAt) / 1000).toFixed(1);
+        reject(new BusyError(this.#name, seconds));
+      };
+      timer = setTimeout(giveUp, deadline.remainingMs / 2);
+    });
     try {
       await deadline.race(admitted);
     } catch (error) {
-      void admitted.then(() => this.#throttle.leave());
+      withdraw();
       throw error;
+    } finally {
+      clearTimeout(timer);
     }
   }
 
   async #attempt(login: Login, call: Call, deadline: Deadline): Promise<Answer> {
-    const { round } = this.#throttle;
+    const { round } = this.#ordinary;
     const startedAt = performance.now();
     let status = 0;
     try {
@@ -111,13 +131,18 @@ export class Transport {
       if (status < 300 || status === 429) {
         this.heardUntil = Math.max(this.heardUntil, performance.now() + (retryDelayMs(answer) ?? 0));
       }
-      if (isOverload(answer)) this.#throttle.pushedBack(round);
-      else if (status < 400) this.#throttle.accepted();
+      if (isOverload(answer)) this.#ordinary.pushedBack(round);
+      else if (status < 400) this.#ordinary.accepted();
       return answer;
     } finally {
       this.#onRequest(call.method, status, performance.now() - startedAt);
     }
   }
+}
+
+/** Requests that wait take turns by namespace, and a host has separate ones for each tenant. */
+function namespaceOf(path: string): string {
+  return /\/namespaces\/([^/?]+)\//.exec(path)?.[1] ?? "";
 }
 
 /** A server also answers 429 while it fills a kind's cache, which says nothing about its load. */
