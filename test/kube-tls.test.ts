@@ -28,8 +28,8 @@ async function listen(server: net.Server): Promise<number> {
 }
 
 /** Answers with the name in the client's certificate. */
-async function startServer(hostname = "127.0.0.1"): Promise<{ port: number; server: string }> {
-  const tls = { ...(await authority.issue("CN=server", [hostname])), ca: authority.cert, requestCert: true };
+async function startServer(hostname = "127.0.0.1", issuer = authority): Promise<{ port: number; server: string }> {
+  const tls = { ...(await issuer.issue("CN=server", [hostname])), ca: authority.cert, requestCert: true };
   const port = await listen(
     https.createServer(tls, ({ socket }, response) =>
       response.end((socket as TLSSocket).getPeerCertificate().subject.CN),
@@ -57,7 +57,9 @@ async function startSocksProxy(port: number, asked: string[]): Promise<string> {
     await once(socket, "data");
     socket.write(Buffer.of(5, 0));
     const [request]: Buffer[] = await once(socket, "data");
-    asked.push(`${request.subarray(4, 8).join(".")}:${request.readUInt16BE(8)}`);
+    const isName = request[3] === 3;
+    const host = isName ? request.subarray(5, -2).toString() : request.subarray(4, -2).join(".");
+    asked.push(`${host}:${request.readUInt16BE(request.length - 2)}`);
     socket.write(Buffer.of(5, 0, 0, 1, 0, 0, 0, 0, 0, 0));
     tunnel(socket, port);
   });
@@ -96,6 +98,36 @@ describe.sequential("a kubeconfig's TLS and proxy settings", () => {
     expect(await whoAmI(connect({ server: (await startServer()).server, ...trust }, { exec }))).toBe("bob");
   });
 
+  test("a certificate beside a plugin is used, and the plugin is not run", async () => {
+    const user = { ...asAnn, exec: { command: "false" } };
+    expect(await whoAmI(connect({ server: (await startServer()).server, ...trust }, user))).toBe("ann");
+  });
+
+  test("an intermediate authority is trusted without its root, and vouches for none of its siblings", async () => {
+    const issuer = await authority.intermediate("issuer");
+    const sibling = await authority.intermediate("sibling");
+    const { server } = await startServer("127.0.0.1", issuer);
+    expect(await whoAmI(connect({ server, "certificate-authority-data": btoa(issuer.cert) }))).toBe("ann");
+    const misled = connect({ server, "certificate-authority-data": btoa(sibling.cert) });
+    await expect(whoAmI(misled)).rejects.toThrow("certificate");
+  });
+
+  test("the system's authorities are trusted, unless the kubeconfig names its own", async () => {
+    const { server } = await startServer();
+    const damaged = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n";
+    const folder = folderWith({ "any-name": damaged + authority.cert, notes: "no certificate" });
+    vi.stubEnv("SSL_CERT_FILE", join(folder, "any-name"));
+    expect(await whoAmI(connect({ server }))).toBe("ann");
+
+    vi.stubEnv("SSL_CERT_FILE", join(folder, "notes"));
+    await expect(whoAmI(connect({ server }))).rejects.toThrow("certificate");
+    vi.stubEnv("SSL_CERT_DIR", `${join(folder, "missing")}:${folder}`);
+    expect(await whoAmI(connect({ server }))).toBe("ann");
+
+    const other = btoa((await createAuthority("other")).cert);
+    await expect(whoAmI(connect({ server, "certificate-authority-data": other }))).rejects.toThrow("certificate");
+  });
+
   test("a server of another authority is refused, until the kubeconfig trusts it", async () => {
     const { server } = await startServer();
     const config = join(folderWith({ config: kubeconfigOf({ server }, asAnn) }), "config");
@@ -121,6 +153,13 @@ describe.sequential("a kubeconfig's TLS and proxy settings", () => {
     const client = connect({ server, ...trust, "proxy-url": await startProxy(port, asked) });
     expect([await whoAmI(client), await whoAmI(client), await whoAmI(client)]).toEqual(["ann", "ann", "ann"]);
     expect(asked).toEqual([`127.0.0.1:${port}`]);
+  });
+
+  test("a socks5 proxy resolves the server's name", async () => {
+    const asked: string[] = [];
+    const proxy = await startSocksProxy((await startServer("api.localhost")).port, asked);
+    expect(await whoAmI(connect({ server: "https://api.localhost:6443", ...trust, "proxy-url": proxy }))).toBe("ann");
+    expect(asked).toEqual(["api.localhost:6443"]);
   });
 
   test("HTTPS_PROXY is used", async () => {

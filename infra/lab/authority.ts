@@ -12,18 +12,27 @@ export interface Identity {
 export interface Authority extends Identity {
   /** An identity for a client or, given the names and addresses that it answers to, a server too. */
   issue(subject: string, hosts?: string[]): Promise<Identity>;
+  /** An authority that this one signs. */
+  intermediate(name: string): Promise<Authority>;
 }
 
 const ALGORITHM = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
 const HOUR_MS = 3_600_000;
 
-/** A new certificate authority. Subjects are written as `CN=admin, O=system:masters`. */
-export async function createAuthority(name: string): Promise<Authority> {
+interface Signer {
+  subject: string;
+  key: webcrypto.CryptoKey;
+}
+
+/** A new certificate authority: a root, unless a signer is given. Subjects are written as `CN=admin, O=system:masters`. */
+export async function createAuthority(name: string, signer?: Signer): Promise<Authority> {
   const keys = await newKeys();
   const validity = { notBefore: new Date(Date.now() - HOUR_MS), notAfter: new Date(Date.now() + 365 * 24 * HOUR_MS) };
-  const root = await x509.X509CertificateGenerator.createSelfSigned({
-    name: `CN=${name}`,
-    keys,
+  const own = await x509.X509CertificateGenerator.create({
+    subject: `CN=${name}`,
+    issuer: signer?.subject ?? `CN=${name}`,
+    publicKey: keys.publicKey,
+    signingKey: signer?.key ?? keys.privateKey,
     signingAlgorithm: ALGORITHM,
     ...validity,
     extensions: [
@@ -38,7 +47,7 @@ export async function createAuthority(name: string): Promise<Authority> {
     const names = hosts.map((value) => ({ type: isIP(value) ? ("ip" as const) : ("dns" as const), value }));
     const certificate = await x509.X509CertificateGenerator.create({
       subject,
-      issuer: root.subject,
+      issuer: own.subject,
       publicKey,
       signingKey: keys.privateKey,
       signingAlgorithm: ALGORITHM,
@@ -53,7 +62,8 @@ export async function createAuthority(name: string): Promise<Authority> {
     return toIdentity(certificate, privateKey);
   }
 
-  return { ...toIdentity(root, keys.privateKey), issue };
+  const intermediate = (child: string) => createAuthority(child, { subject: own.subject, key: keys.privateKey });
+  return { ...toIdentity(own, keys.privateKey), issue, intermediate };
 }
 
 function newKeys(): Promise<webcrypto.CryptoKeyPair> {

@@ -186,6 +186,8 @@ test.each<[string | Buffer, string]>([
     '"dev" and "east" are two names',
   ],
   [MINIMAL.replace("{}", '{ kubelet: { listen: "[::]:10250" } }'), "needs advertise"],
+  [MINIMAL.replace("{}", '{ apiServer: "https://a.test/k8s/c-1" }'), "1: clusters.dev.apiServer: may have no path"],
+  [MINIMAL.replace("{}", '{ apiServer: "https://a.test:6443/" }'), "accepted"],
   [`${MINIMAL}history: { maxBytes: 128m }`, "between 1Mi and 1Pi"],
   [`${MINIMAL}functions: [{ module: a/mod.ts }, { module: b/a.ts }]`, 'two functions are named "a"'],
   [`${MINIMAL}functions: [{ url: "http://a" }]`, "needs a name"],

@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterEach, expect, test, vi } from "vitest";
+import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { connectTo, failure, folderWith, json, kubeconfigOf, mockCluster, type Reply } from "./mock-cluster.ts";
 import type { KubeClient } from "./mod.ts";
 
@@ -113,6 +113,19 @@ test("a plugin runs once for all the requests that were refused together", async
   const sent = await Promise.all(Array.from({ length: 20 }, () => authorizationOf(client)));
   expect(sent).toEqual(Array(20).fill("Bearer token-2"));
   expect(runs()).toHaveLength(2);
+});
+
+test("a plugin's prompt is shown while it waits for the sign-in", async () => {
+  const signedIn = join(folderWith({}), "signed-in");
+  const script = `printf 'Your code: 42' >&2; until [ -e "$0" ]; do sleep 0.02; done; echo '{"status":{"token":"abc"}}'`;
+  const written = vi.spyOn(process.stderr, "write").mockReturnValue(true);
+  onTestFinished(() => written.mockRestore());
+  const client = (await mockCluster(echo)).connect({ exec: { command: "sh", args: ["-c", script, signedIn] } });
+  const login = client.logIn();
+  await expect.poll(() => written.mock.calls.flat().join(""), { timeout: 10_000 }).toContain("Your code: 42");
+  writeFileSync(signedIn, "");
+  await login;
+  expect(await authorizationOf(client)).toBe("Bearer abc");
 });
 
 test.each([

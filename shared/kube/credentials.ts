@@ -4,12 +4,13 @@ import type { OutgoingHttpHeaders } from "node:http";
 import type { Access } from "./access.ts";
 import { type ExecCredential, runExecPlugin } from "./exec-plugin.ts";
 import type { UserEntry } from "./kubeconfig.ts";
+import { systemAuthorities } from "./system-authorities.ts";
 
 /** How long a rotated token or certificate file may go unnoticed, while the old one still works. */
 const REREAD_MS = 60_000;
 
 export interface TlsSettings {
-  ca?: string;
+  ca?: string | string[];
   cert?: string;
   key?: string;
   servername?: string;
@@ -26,6 +27,7 @@ export interface Proof {
 /** Turns a kubeconfig's user into what a request carries. */
 export class Credentials {
   readonly #access: Access;
+  #systemAuthorities?: string[];
   #issued?: ExecCredential;
   #provider?: () => Promise<string | undefined>;
 
@@ -38,7 +40,7 @@ export class Credentials {
     const issued = await this.#issue(signal);
     const authorization = await this.#authorization(issued);
     const tls = {
-      ca: await pem(cluster["certificate-authority"], cluster["certificate-authority-data"]),
+      ca: await this.#authorities(),
       cert: issued?.clientCertificateData ?? (await pem(user["client-certificate"], user["client-certificate-data"])),
       key: issued?.clientKeyData ?? (await pem(user["client-key"], user["client-key-data"])),
       servername: cluster["tls-server-name"] || undefined,
@@ -46,6 +48,14 @@ export class Credentials {
     };
     const headers = { ...impersonation(user), ...(authorization && { Authorization: authorization }) };
     return { tls, headers, staleAt: Math.min(Date.now() + REREAD_MS, expiryOf(issued)) };
+  }
+
+  async #authorities(): Promise<TlsSettings["ca"]> {
+    const { cluster } = this.#access;
+    const named = await pem(cluster["certificate-authority"], cluster["certificate-authority-data"]);
+    if (named || cluster["insecure-skip-tls-verify"] === true || cluster.server.startsWith("http:")) return named;
+    this.#systemAuthorities ??= await systemAuthorities();
+    return this.#systemAuthorities;
   }
 
   async #authorization(issued: ExecCredential | undefined): Promise<string | undefined> {
@@ -62,13 +72,19 @@ export class Credentials {
 
   async #issue(signal: AbortSignal): Promise<ExecCredential | undefined> {
     const { user, cluster } = this.#access;
-    // As in kubectl, a token that is written down overrides the plugin.
-    if (!user.exec || user.token || user.tokenFile) return undefined;
+    if (!user.exec || hasOwnCredentials(user)) return undefined;
     if (!this.#issued || expiryOf(this.#issued) <= Date.now()) {
       this.#issued = await runExecPlugin(user.exec, cluster, signal);
     }
     return this.#issued;
   }
+}
+
+/** As in kubectl, credentials that are written down override the plugin, which is then not run. */
+function hasOwnCredentials(user: UserEntry): boolean {
+  const certificate = user["client-certificate"] || user["client-certificate-data"];
+  const key = user["client-key"] || user["client-key-data"];
+  return Boolean(user.token || user.tokenFile || user.username || (certificate && key));
 }
 
 async function pem(file: string | undefined, data: string | undefined): Promise<string | undefined> {

@@ -32,6 +32,8 @@ export async function runExecPlugin(
       else if (error.code === "ENOENT") reject(pluginError(exec, `is not installed. ${exec.installHint ?? ""}`));
       else reject(pluginError(exec, `failed (${error.code ?? error.signal}): ${stderr.slice(-500)}`));
     });
+    // A plugin asks its user to sign in here, and then waits for that.
+    plugin.stderr?.on("data", (text) => process.stderr.write(text));
     plugin.stdin?.end();
   });
   const credential = parseCredential(output);

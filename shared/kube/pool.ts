@@ -53,7 +53,8 @@ export class Pool {
 
 function createAgent(secure: boolean, proxy: string | undefined): http.Agent {
   if (!proxy) return secure ? new https.Agent(KEEP_ALIVE) : new http.Agent(KEEP_ALIVE);
-  if (proxy.startsWith("socks")) return new SocksProxyAgent(proxy, KEEP_ALIVE);
+  // kubectl leaves the server's name for the proxy to resolve, which this agent calls socks5h.
+  if (proxy.startsWith("socks")) return new SocksProxyAgent(proxy.replace(/^socks5:/, "socks5h:"), KEEP_ALIVE);
   const options = { ...KEEP_ALIVE, proxy, timeout: TUNNEL_TIMEOUT_MS };
   return secure ? new HttpsProxyAgent(options) : new HttpProxyAgent(options);
 }
@@ -64,7 +65,8 @@ function tlsOptions(
   { ca, cert, key, servername, rejectUnauthorized }: TlsSettings,
 ): https.RequestOptions {
   const options: https.AgentOptions = {
-    secureContext: createSecureContext({ ca, cert, key }),
+    // As in kubectl, the authority may be an intermediate one, without the root that signed it.
+    secureContext: createSecureContext({ ca, cert, key, allowPartialTrustChain: true }),
     // Through a SOCKS proxy, Node no longer knows which host it has dialled.
     checkServerIdentity: (_dialled, certificate) => checkServerIdentity(servername ?? host, certificate),
   };

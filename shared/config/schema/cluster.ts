@@ -11,7 +11,10 @@ export function clusterSchema(folder: string): z.ZodType<Omit<ClusterConfig, "na
       .optional()
       .describe("Default: $KUBECONFIG, ~/.kube/config, or the pod's service account."),
     context: text.optional().describe("Default: the kubeconfig's current context."),
-    apiServer: httpUrl.optional().describe("Where this tenant's pods reach its API. Default: the kubeconfig's server."),
+    apiServer: httpUrl
+      .transform(attempt(checkNoPath))
+      .optional()
+      .describe("Where this tenant's pods reach its API. Default: the kubeconfig's server."),
     domain: parsed(checkDomain).optional().describe("The cluster's DNS domain. Default: cluster.local."),
     kubelet: kubeletSchema(folder)
       .optional()
@@ -51,6 +54,12 @@ function kubeletSchema(folder: string): z.ZodType<KubeletConfig> {
         return { listen, advertise, tls };
       }),
     );
+}
+
+function checkNoPath(url: string): string {
+  const { pathname, search, hash } = new URL(url);
+  if (/^\/+$/.test(pathname + search + hash)) return url;
+  throw new Error("may have no path, since a pod is told only a host and a port: expected https://HOST:PORT");
 }
 
 function checkDialable(host: string): string {

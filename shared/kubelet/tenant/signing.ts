@@ -22,6 +22,8 @@ const SIGNING_REQUEST: Kind<SigningRequest> = {
   kind: "CertificateSigningRequest",
 };
 const POLL_MS = 2000;
+/** A signer issues a certificate within seconds of the approval, if it means to. */
+const PATIENCE_MS = 30_000;
 const RENEW_AT_SHARE = 0.8;
 
 /** Gets a certificate from the tenant's signer, and a new one before that runs out, until the signal aborts. */
@@ -54,6 +56,8 @@ async function getSigned({ tenant, signerName, address, log }: Signing, signal: 
   log.warn(
     `the kubelet API waits for its certificate: in ${tenant.name}, kubectl certificate approve ${metadata.name}`,
   );
+  let approvedAt: number | undefined;
+  let hasComplained = false;
   for (;;) {
     await pause(POLL_MS, signal);
     signal.throwIfAborted();
@@ -63,5 +67,12 @@ async function getSigned({ tenant, signerName, address, log }: Signing, signal: 
     if (current.status?.certificate) return { cert: atob(current.status.certificate), key };
     const refusal = current.status?.conditions?.find(({ type }) => type === "Denied" || type === "Failed");
     if (refusal) throw new Error(`its signing request ${metadata.name} is ${refusal.type}: ${refusal.message}`);
+
+    if (current.status?.conditions?.some(({ type }) => type === "Approved")) approvedAt ??= Date.now();
+    if (hasComplained || approvedAt === undefined || Date.now() - approvedAt < PATIENCE_MS) continue;
+    hasComplained = true;
+    log.error(
+      `the kubelet API's signing request ${metadata.name} is approved, but ${signerName} has issued no certificate in ${PATIENCE_MS / 1000} s. Some clusters, such as EKS, sign only for their own nodes: in clusters.${tenant.name}.kubelet.tls, name another signer, or give certFile and keyFile`,
+    );
   }
 }
