@@ -17,6 +17,7 @@ export function sleeper(milliseconds: number, signal: AbortSignal): { woken: Pro
     resolve();
   };
   const timer = setTimeout(wake, milliseconds);
+  setMaxListeners(0, signal);
   if (signal.aborted) wake();
   else signal.addEventListener("abort", wake);
   return { woken, wake };

@@ -143,7 +143,7 @@ export class Bridge {
       await ensureHistoryStream(bus, lane, this.#inventory.router.plan.history).catch(() => {});
       await outlet.open(damaged);
       do await pause(inStep(CHECK_STREAM_MS), signal);
-      while (!signal.aborted && !this.#damaged.has(lane.id) && (await outlet.isIntact()));
+      while (!signal.aborted && !this.#damaged.has(lane.id) && (await outlet.tend()));
       life.abort();
     }
     this.#outlets.delete(lane.id);

@@ -1,8 +1,8 @@
 import { follow, type KubeClient, UnknownKindError, UnreachableError } from "../kube/mod.ts";
-import { hasStatus, keyOf, type Logger } from "../model/mod.ts";
+import { hasStatus, type KubeObject, keyOf, type Logger, messageOf, nestingProblem } from "../model/mod.ts";
 import type { Watch } from "./plan.ts";
 import type { Shelf } from "./shelf.ts";
-import { trim } from "./trim.ts";
+import { standIn, trim } from "./trim.ts";
 
 /** What waits for a list, which one unreadable object can break for good, waits no longer than this. */
 const PATIENCE_MS = 10_000;
@@ -55,9 +55,9 @@ export class Feed {
           const key = keyOf(object.metadata);
           unconfirmed?.delete(key);
           if (shelf.items.get(key)?.version === object.metadata.resourceVersion) return;
-          shelf.set(trim(object, watch.metadataOnly), isListed);
+          this.#alone(object, () => shelf.set(this.#usable(object), isListed));
         },
-        deleted: (object) => shelf.remove(keyOf(object.metadata), trim(object, watch.metadataOnly)),
+        deleted: (object) => this.#alone(object, () => shelf.remove(keyOf(object.metadata), this.#usable(object))),
         listed: () => {
           for (const key of unconfirmed ?? []) shelf.remove(key);
           unconfirmed = undefined;
@@ -81,5 +81,27 @@ export class Feed {
         },
       },
     );
+  }
+
+  /** Only a custom resource can be nested so deeply that walking it would exhaust the stack. */
+  #usable(object: KubeObject): KubeObject {
+    const trimmed = trim(object, this.watch.metadataOnly);
+    const problem = object.apiVersion === "v1" ? undefined : nestingProblem(trimmed);
+    if (!problem) return trimmed;
+    this.#warn(object, `only its metadata is passed on: ${problem}`);
+    return standIn(trimmed, problem);
+  }
+
+  /** One object that cannot be handled must not end the watch of all the others. */
+  #alone(object: KubeObject, handle: () => void): void {
+    try {
+      handle();
+    } catch (error) {
+      this.#warn(object, `it is skipped: ${messageOf(error)}`);
+    }
+  }
+
+  #warn({ kind, metadata }: KubeObject, message: string): void {
+    this.#options.log.warn({ kind, namespace: metadata.namespace, object: metadata.name }, message);
   }
 }

@@ -7,6 +7,8 @@ export interface Held {
   uid?: string;
   /** A digest of the object. */
   version: string;
+  /** Of its event, in bytes. */
+  size: number;
 }
 
 /** An event's data comes last, so that its text is put in and taken out with no parsing. */
@@ -17,6 +19,8 @@ export class Holdings {
   readonly bySlot = new Map<string, Held>();
   /** Whether the survey has removed anything that was no event, and that may have taken an object's place. */
   hadJunk = false;
+  /** At least what the stream's tombstones take, but for those that functions have emitted since the survey. */
+  tombstoneBytes = 0;
   readonly #stream: StateStream;
   /** Until the survey ends: the slots that are being written, of which its view may be out of date. */
   #lookedUp?: Set<string> = new Set();
@@ -43,7 +47,7 @@ export class Holdings {
   }
 
   async #learn(stored: StoredMessage): Promise<void> {
-    const { slot, sequence } = stored;
+    const { slot, sequence, size } = stored;
     if (isMarker(slot)) return;
     const { event } = stored;
     if (!event) {
@@ -51,8 +55,9 @@ export class Holdings {
       this.hadJunk = true;
     } else if (isDeletion(event)) {
       this.#stream.removeLater(slot, sequence);
+      this.tombstoneBytes += size;
     } else if (event.emitter === undefined) {
-      this.bySlot.set(slot, { sequence, uid: event.data.metadata.uid, version: versionOf(dataOf(stored.text)) });
+      this.bySlot.set(slot, { sequence, size, uid: event.data.metadata.uid, version: versionOf(dataOf(stored.text)) });
     }
   }
 }

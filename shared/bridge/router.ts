@@ -78,7 +78,9 @@ export class Router {
         : [...this.namespaces.values()].filter(
             (each) => each.metadata.labels?.[LABEL.tenant] === link.tenant && !each.metadata.deletionTimestamp,
           );
-    return [...new Set(made.flatMap(({ metadata }) => metadata.annotations?.[ANNOTATION.peerId] ?? []))];
+    const ids = made.flatMap(({ metadata }) => metadata.annotations?.[ANNOTATION.peerId]?.slice(0, 64) ?? []);
+    // Two that differ say all there is to say, and a heartbeat must stay small.
+    return [...new Set(ids)].slice(0, 2);
   }
 
   #asTenant(object: KubeObject): Place[] {

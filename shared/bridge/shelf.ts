@@ -1,8 +1,9 @@
 import { slotOf } from "../bus/mod.ts";
 import { type Kind, type KubeObject, keyOf } from "../model/mod.ts";
-import type { Outlet, Parcel } from "./outlet.ts";
+import type { Outlet } from "./outlet.ts";
 import { type Packed, Packer, unpack } from "./packer.ts";
 import type { Place } from "./router.ts";
+import type { Parcel } from "./slot-writer.ts";
 
 export interface Item {
   uid?: string;

@@ -22,6 +22,8 @@ interface Pending {
 
 const REQUEST_TIMEOUT_MS = 5000;
 const NO_RESPONDERS = 503;
+/** NATS closes the connection, which all links share, at a line of over 4,096 bytes. The rest of a line is short. */
+const LONGEST_SUBJECTS = 4000;
 /** After a write of this many messages, the next waits to gather more. Under load, fewer wake-ups save CPU all round. */
 const BUSY = { messages: 16, waitMs: 15, lastsMs: 200 } as const;
 
@@ -92,7 +94,7 @@ export class Bus {
     const reply = this.#inbox + (this.#serial++).toString(36);
     const deadline = performance.now() + (options.timeoutMs ?? REQUEST_TIMEOUT_MS);
     return new Promise((resolve, reject) => {
-      if (this.#pending.size === 0) this.#expiry = setInterval(() => this.#expire(), 250).unref();
+      if (this.#pending.size === 0) this.#expiry = setInterval(() => setImmediate(() => this.#expire()), 250).unref();
       this.#pending.set(reply, { subject, deadline, resolve, reject });
       this.publish(subject, payload, { reply, headers: options.headers });
     });
@@ -131,6 +133,7 @@ export class Bus {
     if (!this.connected) return;
     for (const [subject, payload, options] of outbox) {
       try {
+        refuseLongLine(subject, options?.reply);
         this.#connection.publish(subject, payload, options);
       } catch (error) {
         this.#take(options?.reply ?? "")?.reject(error as Error);
@@ -151,6 +154,7 @@ export class Bus {
     else pending?.reject(new BusUnavailable(`nothing answers on ${pending.subject}`));
   }
 
+  /** It runs after the socket has been read, so that a process which was held up does not blame NATS. */
   #expire(): void {
     const now = performance.now();
     for (const [reply, { subject, deadline }] of this.#pending) {
@@ -181,6 +185,11 @@ export class Bus {
       }
     }
   }
+}
+
+function refuseLongLine(subject: string, reply = ""): void {
+  if (Buffer.byteLength(subject) + reply.length <= LONGEST_SUBJECTS) return;
+  throw new Error(`the subject ${subject.slice(0, 120)}… is too long for NATS: shorten the names in it`);
 }
 
 export function jetStreamAnswer<T>(reply: Message): T {

@@ -23,7 +23,7 @@ export interface ConsumerInfo {
   num_pending: number;
   num_ack_pending: number;
   num_waiting: number;
-  delivered: { last_active?: string };
+  delivered: { stream_seq: number; last_active?: string };
 }
 
 export function consumerName(reader: string, kind: Kind): string {

@@ -12,11 +12,17 @@ export class JetStreamError extends Error {
 }
 
 export const CODE = {
+  accountIsFull: 10002,
   noPeers: 10005,
   consumerNotFound: 10014,
+  serverIsFull: 10023,
+  noMemory: 10028,
   noMessage: 10037,
+  nameInUse: 10058,
   streamNotFound: 10059,
   wrongLastSequence: 10071,
+  /** What a stream at its `max_bytes` answers. */
+  storeFailed: 10077,
   /** Newer servers refuse a fenced publish this way while another to its subject is still being replicated. */
   subjectInFlight: 10164,
 } as const;
@@ -30,4 +36,8 @@ export function unless(code: number): (error: unknown) => undefined {
   return (error) => {
     if (!hasCode(error, code)) throw error;
   };
+}
+
+export function isStreamFull(error: unknown): boolean {
+  return hasCode(error, CODE.storeFailed);
 }

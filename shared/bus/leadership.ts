@@ -1,14 +1,11 @@
-import { randomUUID } from "node:crypto";
 import { inStep, linkedAbort, pause } from "../async/mod.ts";
 import { messageOf } from "../model/mod.ts";
 import type { Bus } from "./bus.ts";
 import { BusUnavailable } from "./errors.ts";
-import { deleteMessage, ensureStream, NANOS_PER_MS, publishFenced, replicasOf } from "./streams.ts";
+import { KEY_LIFE_MS, LeaderKey } from "./leader-key.ts";
+import { ensureStream, NANOS_PER_MS, replicasOf } from "./streams.ts";
 import { leaderStream } from "./subjects.ts";
 
-const KEY_LIFE_MS = 5000;
-/** A leader trusts its key for less than it lives, counted from before it was sent. */
-const TRUST_MS = 4500;
 const RENEW_MS = 1000;
 const CAMPAIGN_MS = 500;
 const UPKEEP_MS = 10_000;
@@ -16,8 +13,15 @@ const UPKEEP_MS = 10_000;
 /** One spell as the leader. */
 export interface Term {
   signal: AbortSignal;
-  /** By this process's own monotonic clock, so it is false at once for a process that wakes from a freeze. */
+  /**
+   * By this process's own monotonic clock, so it is false at once for a process that wakes from a freeze. It is
+   * true again, within the same term, if nobody else has led meanwhile.
+   */
   isLive(): boolean;
+}
+
+export function assertLive(term: Term): void {
+  if (!term.isLive()) throw new Error("this process does not know that it still leads");
 }
 
 export interface Bid {
@@ -52,31 +56,22 @@ export async function campaign(bus: Bus, cluster: string, bid: Bid, signal: Abor
 }
 
 async function serveTerm(bus: Bus, cluster: string, { lead, isFit }: Bid, stop: AbortSignal): Promise<void> {
-  const { stream, subject } = leaderStream(cluster);
-  const holder = randomUUID();
-  let [sequence, trustedUntil] = [0, 0];
-  const renew = async (): Promise<boolean> => {
-    const sent = performance.now();
-    const stored = await publishFenced(bus, subject, holder, sequence);
-    if (stored !== undefined) [sequence, trustedUntil] = [stored, sent + TRUST_MS];
-    return stored !== undefined;
-  };
-  if (!(await renew())) return;
+  const key = new LeaderKey(bus, cluster);
+  if (!(await key.take())) return;
 
   const term = linkedAbort(stop);
-  const isLive = (): boolean => performance.now() < trustedUntil && !term.signal.aborted;
   const keepRenewing = async (): Promise<void> => {
-    do await pause(inStep(RENEW_MS), term.signal);
-    while (isLive() && isFit() && (await renew().catch(() => true)));
-    term.abort();
+    while (!term.signal.aborted) {
+      await pause(inStep(RENEW_MS), term.signal);
+      if (term.signal.aborted || !isFit() || !(await key.renew())) term.abort();
+    }
   };
   const renewing = keepRenewing();
   try {
-    await lead({ signal: term.signal, isLive });
+    await lead({ signal: term.signal, isLive: () => key.isTrusted && !term.signal.aborted });
   } finally {
     term.abort();
     await renewing;
-    // A successor need not wait for the key to expire. After the key's life, its sequence may be another's.
-    if (performance.now() < trustedUntil && stop.aborted) await deleteMessage(bus, stream, sequence).catch(() => {});
+    if (stop.aborted) await key.release();
   }
 }

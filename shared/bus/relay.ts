@@ -1,6 +1,7 @@
 // Request and reply between a link's two sides, for what must be live or must not be stored.
+import { setTimeout as sleep } from "node:timers/promises";
 import type { z } from "zod";
-import { backOff, pause } from "../async/mod.ts";
+import { backOff } from "../async/mod.ts";
 import { messageOf, REASON, Refusal } from "../model/mod.ts";
 import type { Bus, Message } from "./bus.ts";
 import { textOf } from "./decode.ts";
@@ -20,8 +21,6 @@ export interface AskOptions {
   timeoutMs?: number;
 }
 
-const NEVER = new AbortController().signal;
-
 /** Asks the site that writes the lane. */
 export async function ask<Question, Answer>(
   bus: Bus,
@@ -37,7 +36,7 @@ export async function ask<Question, Answer>(
       return readAnswer(operation, reply);
     } catch (error) {
       if (!(error instanceof BusUnavailable) || attempt === attempts) throw error;
-      await pause(backOff(attempt, 50, 1000), NEVER);
+      await sleep(backOff(attempt, 50, 1000));
     }
   }
 }

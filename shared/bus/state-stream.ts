@@ -44,6 +44,10 @@ export class StoredMessage implements Stored {
     return typeof this.decoded === "string" ? undefined : this.decoded;
   }
 
+  get size(): number {
+    return this.#bytes.length;
+  }
+
   get text(): string {
     return textOf(this.#bytes);
   }

@@ -6,20 +6,30 @@ import { type Lane, streamName, subjectPrefix } from "./subjects.ts";
 
 type StreamConfig = { name: string; subjects: string[] } & Record<string, unknown>;
 
+export interface StreamInfo {
+  config: StreamConfig & { max_bytes: number };
+  state: { bytes: number };
+}
+
 export const NANOS_PER_MS = 1_000_000;
 
 export function replicasOf(bus: Bus): number {
   return bus.config.replicas ?? (bus.server.clustered ? 3 : 1);
 }
 
+export function findStream(bus: Bus, name: string): Promise<StreamInfo | undefined> {
+  return bus.api<StreamInfo>(`STREAM.INFO.${name}`).catch(unless(CODE.streamNotFound));
+}
+
+export async function ensureStream(bus: Bus, settings: StreamConfig): Promise<void> {
+  await writeStream(bus, settings, await findStream(bus, settings.name));
+}
+
 /**
  * Makes the stream, or brings the settings given here up to date. NATS places replicas only on servers that are up,
  * so while too few are, a new stream has one, and gets the others from a later call.
  */
-export async function ensureStream(bus: Bus, settings: StreamConfig): Promise<void> {
-  const found = await bus
-    .api<{ config: StreamConfig }>(`STREAM.INFO.${settings.name}`)
-    .catch(unless(CODE.streamNotFound));
+export async function writeStream(bus: Bus, settings: StreamConfig, found: StreamInfo | undefined): Promise<void> {
   const write = async (replicas: unknown): Promise<void> => {
     const wanted: StreamConfig = { ...settings, num_replicas: replicas };
     if (!found) return void (await bus.api(`STREAM.CREATE.${wanted.name}`, wanted));
@@ -33,20 +43,6 @@ export async function ensureStream(bus: Bus, settings: StreamConfig): Promise<vo
     await write(found?.config.num_replicas ?? 1);
     if (!found) bus.log.warn(`${settings.name} has no replicas until ${replicasOf(bus)} NATS servers have room for it`);
   }
-}
-
-/** In memory, because on file a stream that is always overwritten takes a hundred times its size. */
-export function ensureStateStream(bus: Bus, lane: Lane): Promise<void> {
-  return ensureStream(bus, {
-    name: streamName("state", lane),
-    subjects: [`${subjectPrefix("state", lane)}>`],
-    storage: "memory",
-    max_msgs_per_subject: 1,
-    // NATS reserves a limit up front, so by default the lanes share the server's own.
-    max_bytes: bus.config.stateMaxBytes ?? -1,
-    discard: "new",
-    allow_direct: true,
-  });
 }
 
 export function ensureHistoryStream(bus: Bus, lane: Lane, { maxAgeMs, maxBytes }: Config["history"]): Promise<void> {

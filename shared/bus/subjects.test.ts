@@ -54,3 +54,11 @@ test("the names are a stored format", () => {
   const name = { name: "system:node.a_b" };
   expect(slotOf(clusterLane("dev"), { apiVersion: "v1", kind: "Node" }, name)).toBe("node.=.system=3anode_a=5fb");
 });
+
+test("a name of any length gives a short token of its own", () => {
+  const names = ["a".repeat(3000), "a".repeat(3001), "a".repeat(3002), "é".repeat(600), "é".repeat(1_000_000)];
+  const tokens = names.map(token);
+  expect(tokens[0]).toBe(names[0]);
+  for (const each of tokens.slice(1)) expect(each).toMatch(/^==[0-9a-f]{64}$/);
+  expect(new Set(tokens).size).toBe(names.length);
+});

@@ -1,5 +1,5 @@
 // Every name that podferry uses on NATS. They are a stored format, and sites upgrade separately: never change one.
-import { type Kind, type LinkConfig, memoized, type ObjectName, type Side } from "../model/mod.ts";
+import { digest, type Kind, type LinkConfig, memoized, type ObjectName, type Side } from "../model/mod.ts";
 
 /** The events that one site writes for one audience. A lane has a state stream and a history stream. */
 export interface Lane {
@@ -46,8 +46,16 @@ export function relaySubject({ id }: Lane, operation: string): string {
   return `podferry.relay.${id}.${operation}`;
 }
 
-/** Any text as one subject token, reversibly: a dot becomes `_`, and any other odd byte `=XX`. */
+/** NATS closes a connection that sends a line of over 4,096 bytes, and a subject has more in it than one name. */
+const LONGEST_TOKEN = 3000;
+
+/** Any text as one subject token of its own: a dot becomes `_`, any other odd byte `=XX`, and the longest a digest. */
 export function token(text: string): string {
+  const escaped = text.length > LONGEST_TOKEN ? text : escapeBytes(text);
+  return escaped.length > LONGEST_TOKEN ? `==${digest(text, 64)}` : escaped;
+}
+
+function escapeBytes(text: string): string {
   if (!/[^A-Za-z0-9-]/.test(text)) return text;
   return text.replace(/[^A-Za-z0-9-]/gu, (character) =>
     character === "." ? "_" : Buffer.from(character).toString("hex").replace(/../g, "=$&"),
@@ -72,13 +80,20 @@ export function slotOf(lane: Lane, kind: Kind, { namespace, name }: ObjectName, 
   return `${kindToken(kind)}.${hostsOwn}${namespace ? token(namespace) : "="}.${token(name)}`;
 }
 
+export function kindTokenOf(slot: string): string {
+  return slot.slice(0, slot.indexOf("."));
+}
+
 export function slotsOf(kind: Kind, namespace?: string): string {
   return `${kindToken(kind)}.${namespace ? token(namespace) : "*"}.*`;
 }
 
-/** Holds the time at which the kind's list was complete, in epoch milliseconds. No object's slot begins with `_`. */
-export function listedSlot(kind: Kind): string {
-  return `_listed.${kindToken(kind)}`;
+/**
+ * Holds the time at which the list of a kind, or of a kind's token, was complete, in epoch milliseconds.
+ * No object's slot begins with `_`.
+ */
+export function listedSlot(kind: Kind | string): string {
+  return `_listed.${typeof kind === "string" ? kind : kindToken(kind)}`;
 }
 
 /** Holds a value that changes whenever the lane's state may have lost something. */

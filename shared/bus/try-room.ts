@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Bus } from "./bus.ts";
-import { CODE, unless } from "./errors.ts";
-import { replicasOf } from "./streams.ts";
+import { findStream, replicasOf } from "./streams.ts";
 import { type Lane, type Store, streamName } from "./subjects.ts";
 
 /** Enough for the state of a few hundred pods. */
@@ -36,6 +35,6 @@ export async function tryRoom(
 }
 
 async function countMissing(bus: Bus, store: Store, lanes: Lane[]): Promise<number> {
-  const find = (lane: Lane) => bus.api(`STREAM.INFO.${streamName(store, lane)}`).catch(unless(CODE.streamNotFound));
+  const find = (lane: Lane) => findStream(bus, streamName(store, lane));
   return (await Promise.all(lanes.map(find))).filter((found) => !found).length;
 }

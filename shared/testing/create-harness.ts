@@ -47,8 +47,8 @@ export function createHarness(definition: SyncFunction, options: HarnessOptions 
     return effects;
   };
   const contents = (side: Side): Contents => ({
-    get: (kind, name) => memory.reads(side).get(kind, name),
-    list: (kind, query = {}) => memory.reads(side).list(kind, query),
+    get: (kind, name) => memory.contents(side).get(kind, name),
+    list: (kind, query = {}) => memory.contents(side).list(kind, query),
   });
   return {
     link,

@@ -70,6 +70,17 @@ export class MemoryLink {
     return side === "host" ? inTenantNames(this.#clusters.host, this.#link.tenant) : this.#clusters.tenant;
   }
 
+  /** What a test sees of a side. Outside namespaces, that includes what a host has made for other tenants. */
+  contents(side: Side): LiveReads {
+    const cluster = this.#clusters[side];
+    const readsOf = async (kind: Kind): Promise<LiveReads> =>
+      sameKind(kind, NAMESPACE) || (await cluster.resource(kind)).namespaced ? this.reads(side) : cluster;
+    return {
+      get: async (kind, name) => (await readsOf(kind)).get(kind, name),
+      list: async (kind, query) => (await readsOf(kind)).list(kind, query),
+    };
+  }
+
   worldFor(post: Post): World {
     return {
       post,

@@ -9,6 +9,9 @@ import { runsPerLink } from "../deployment.ts";
 import { KeyQueue } from "./key-queue.ts";
 import { Troubles } from "./troubles.ts";
 
+/** Past what they can count, both NATS and Node's timers would not wait at all. */
+const LONGEST_DELAY_MS = 24 * 86_400_000;
+
 /** How a delivery is answered. */
 export interface Receipt {
   ack(): void;
@@ -130,14 +133,14 @@ export class Worker {
   #delayAfter(key: string, outcome: Outcome): number | undefined {
     if (outcome && "waitingFor" in outcome) return this.troubles.note(key, "waiting", outcome.waitingFor).delayMs;
     this.troubles.clear(key);
-    return outcome?.againInMs;
+    return outcome ? Math.min(outcome.againInMs, LONGEST_DELAY_MS) : undefined;
   }
 
   #failed(key: string, error: unknown): number {
     const { delayMs, isNews } = this.troubles.note(key, "failing", messageOf(error));
     const isWorthTelling = isNews && !this.#stopped && !(error instanceof BusUnavailable);
     this.world.log[isWorthTelling ? "warn" : "debug"]({ key }, `${messageOf(error)}; retrying`);
-    return Math.max(delayMs, retryAfterMs(error));
+    return Math.min(Math.max(delayMs, retryAfterMs(error)), LONGEST_DELAY_MS);
   }
 
   /** A tombstone leaves the stream after some minutes, and a deletion that keeps failing must not be forgotten then. */

@@ -1,0 +1,20 @@
+import { type Bus, kindTokenOf, listConsumers, type StateStream, type StoredMessage } from "../bus/mod.ts";
+import { isDeletion } from "../model/mod.ts";
+
+export type Tombstone = Pick<StoredMessage, "slot" | "sequence" | "size">;
+
+/** A stream's tombstones, by whether every function that reads their kind has been given them. */
+export async function findTombstones(
+  bus: Bus,
+  stream: StateStream,
+  signal: AbortSignal,
+): Promise<{ delivered: Tombstone[]; awaited: Tombstone[] }> {
+  const found: Tombstone[] = [];
+  await stream.survey(async ({ slot, sequence, size, event }) => {
+    if (event && isDeletion(event)) found.push({ slot, sequence, size });
+  }, signal);
+  const behind = (await listConsumers(bus, "state", stream.lane)).filter(({ num_pending }) => num_pending > 0);
+  const isAwaited = ({ slot, sequence }: Tombstone): boolean =>
+    behind.some(({ name, delivered }) => name.endsWith(`_${kindTokenOf(slot)}`) && delivered.stream_seq < sequence);
+  return { delivered: found.filter((each) => !isAwaited(each)), awaited: found.filter(isAwaited) };
+}

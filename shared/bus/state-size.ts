@@ -1,0 +1,80 @@
+// How much of NATS's memory a state stream may take. NATS reserves a stream's limit up front and tells no client how
+// much it has, so a stream starts small, and grows only while more than it takes stays free for the others.
+import type { Bus } from "./bus.ts";
+import { CODE, hasCode, JetStreamError } from "./errors.ts";
+import { findStream, type StreamInfo, writeStream } from "./streams.ts";
+import { type Lane, streamName, subjectPrefix } from "./subjects.ts";
+
+export interface StateSize {
+  bytes: number;
+  /** Infinite for a stream that an earlier release made. */
+  limit: number;
+}
+
+const KIB = 1024;
+const STARTING_LIMITS = [4096 * KIB, 1024 * KIB, 256 * KIB];
+const SMALLEST_LIMIT = 64 * KIB;
+/** A new stream takes at most this part of what is free. */
+const STARTING_SHARE = 1 / 64;
+/** After a stream has grown, this many times its limit is still free. */
+const HEADROOM = 2;
+const NO_ROOM = [CODE.accountIsFull, CODE.noPeers, CODE.serverIsFull, CODE.noMemory, CODE.nameInUse];
+
+/** Makes the lane's state stream where it is missing, and says how full it is. */
+export async function ensureStateStream(bus: Bus, lane: Lane): Promise<StateSize> {
+  const found = await findStream(bus, streamName("state", lane));
+  const limit = bus.config.stateMaxBytes ?? (found ? found.config.max_bytes : await startingLimit(bus, lane));
+  await writeStateStream(bus, lane, limit, found);
+  return { bytes: found?.state.bytes ?? 0, limit: limit > 0 ? limit : Number.POSITIVE_INFINITY };
+}
+
+export async function startingLimit(bus: Bus, lane: Lane): Promise<number> {
+  for (const limit of STARTING_LIMITS) if (await canReserve(bus, lane, limit / STARTING_SHARE)) return limit;
+  return SMALLEST_LIMIT;
+}
+
+/**
+ * Gives the stream another limit, unless a higher one would leave too little for the others, and says whether it did.
+ * NATS drops the oldest messages of a stream that is over its new limit, so a lower one must leave a margin.
+ */
+export async function resizeStateStream(bus: Bus, lane: Lane, limit: number): Promise<boolean> {
+  const found = await findStream(bus, streamName("state", lane));
+  if (!found || found.state.bytes >= limit) return false;
+  const growth = limit - Math.max(0, found.config.max_bytes);
+  if (growth > 0 && !(await canReserve(bus, lane, growth + HEADROOM * limit))) return false;
+  return writeStateStream(bus, lane, limit, found).then(() => true, unlessNoRoom);
+}
+
+/** In memory, because on file a stream that is always overwritten takes a hundred times its size. */
+function writeStateStream(bus: Bus, lane: Lane, limit: number, found: StreamInfo | undefined): Promise<void> {
+  const settings = {
+    name: streamName("state", lane),
+    subjects: [`${subjectPrefix("state", lane)}>`],
+    storage: "memory",
+    max_msgs_per_subject: 1,
+    max_bytes: limit,
+    discard: "new",
+    allow_direct: true,
+  };
+  return writeStream(bus, settings, found);
+}
+
+/** Tries the reservation with an empty stream. Its name is fixed, so the next try removes one that a crash has left. */
+async function canReserve(bus: Bus, lane: Lane, bytes: number): Promise<boolean> {
+  const name = `podferry_room_${lane.id}`;
+  try {
+    await bus.api(`STREAM.CREATE.${name}`, { name, storage: "memory", max_bytes: bytes });
+    return true;
+  } catch (error) {
+    if (!(error instanceof JetStreamError)) throw error;
+    // An account may be out of streams, which says nothing of its memory.
+    return !NO_ROOM.some((code) => hasCode(error, code));
+  } finally {
+    await bus.request(`$JS.API.STREAM.DELETE.${name}`);
+  }
+}
+
+function unlessNoRoom(error: unknown): false {
+  if (NO_ROOM.some((code) => hasCode(error, code))) return false;
+  throw error;
+}
