@@ -1,20 +1,28 @@
 import { randomBytes } from "node:crypto";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import natsConf from "../../nats.conf";
-import { pause } from "../../shared/async/mod.ts";
 import type { Config, NatsConfig } from "../../shared/config/mod.ts";
 import { digest, type Logger, messageOf } from "../../shared/model/mod.ts";
 import { type Child, describeExit, findProgram, freePort, lastLines, startChild } from "../programs/mod.ts";
 import { FRUGAL_GO_HEAP } from "./frugal-heap.ts";
+import { type EmbeddedServer, NatsKeeper } from "./nats-keeper.ts";
 
 /** Kept between runs, so that every command with the same config finds the same server and history. */
 interface Access {
   port: number;
   password: string;
 }
+
+interface Settings {
+  folder: string;
+  access: Access;
+  diskBytes: number;
+}
+
+const SERVER_CONFIG = natsConf.replace("jetstream {", "jetstream {\n  max_file_store: $PODFERRY_NATS_DISK");
 
 /** Where a command finds NATS: in the config, or else where the `up` of this config runs its own. */
 export function natsOf(config: Config): NatsConfig | undefined {
@@ -35,31 +43,26 @@ export async function embedNats(
   const program = await findProgram("nats-server", (line) => log.info(line));
   const folder = natsFolderOf(config);
   const access = await claimAccess(folder);
-  const startIfAbsent = async (): Promise<Child | undefined> =>
-    (await listener(access)) === "ours" ? undefined : start(program, folder, access, log);
-
-  const keep = async (first: Child | undefined): Promise<void> => {
-    for (let server = first; !signal.aborted || server; ) {
-      const child = server;
-      const stop = (): void => void child?.stop();
-      if (signal.aborted) stop();
-      signal.addEventListener("abort", stop, { once: true });
-      const exit = await child?.exited;
-      signal.removeEventListener("abort", stop);
-      if (exit && !signal.aborted) log.warn(`nats-server ${describeExit(exit)}; starting it again`);
-      await pause(500, signal);
-      server = signal.aborted ? undefined : await startIfAbsent().catch((error) => void log.error(messageOf(error)));
-    }
+  const nats = { ...config.nats, urls: [urlOf(access)] };
+  const server: EmbeddedServer = {
+    folder,
+    nats,
+    isRunning: async () => (await listener(access)) === "ours",
+    start: (diskBytes) => start(program, { folder, access, diskBytes }, log),
   };
-  return { nats: { ...config.nats, urls: [urlOf(access)] }, ended: keep(await startIfAbsent()) };
+  const keeper = new NatsKeeper(server, log);
+  await keeper.startIfAbsent();
+  return { nats, ended: keeper.keep(signal) };
 }
 
-async function start(program: string, folder: string, access: Access, log: Logger): Promise<Child> {
+async function start(program: string, { folder, access, diskBytes }: Settings, log: Logger): Promise<Child> {
   const { port, password } = access;
   const file = join(folder, "nats.conf");
-  writeFileSync(file, natsConf);
+  // A full disk would not take it anew.
+  if (!existsSync(file) || readFileSync(file, "utf8") !== SERVER_CONFIG) writeFileSync(file, SERVER_CONFIG);
   const env = {
     ...FRUGAL_GO_HEAP,
+    PODFERRY_NATS_DISK: String(diskBytes),
     PODFERRY_NATS_LISTEN: JSON.stringify(`127.0.0.1:${port}`),
     PODFERRY_NATS_NAME: nameOf(access),
     PODFERRY_NATS_PASSWORD: JSON.stringify(password),
@@ -70,7 +73,8 @@ async function start(program: string, folder: string, access: Access, log: Logge
     const onOutput = (text: string): void => {
       output = (output + text).slice(-4000);
       if (!text.includes("Server is ready")) return;
-      log.info(`started nats-server on 127.0.0.1:${port}, with its history in ${folder}`);
+      const history = diskBytes > 0 ? `with its history in ${folder}` : "with no history";
+      log.info(`started nats-server on 127.0.0.1:${port}, ${history}`);
       resolve(child);
     };
     const child = startChild(program, ["-c", file], { env, onOutput });
