@@ -1,8 +1,17 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { mergePatch, NODE_VIEW, type Node, type NodeView, parseTaint, TAINT } from "../../shared/model/mod.ts";
+import {
+  MIRROR_REFUSALS,
+  mergePatch,
+  NODE_VIEW,
+  type Node,
+  type NodeView,
+  parseTaint,
+  TAINT,
+} from "../../shared/model/mod.ts";
 import { NOW, onTheWire, sampleLink } from "../../test/support/samples.ts";
 import { cordoned, followingView, newMirror } from "./mirror.ts";
+import { avoidForMs, PLACEMENT_FAILED } from "./placement.ts";
 import { mirrorStatus } from "./status.ts";
 
 const link = sampleLink();
@@ -19,10 +28,14 @@ const blank = newMirror("n1", false);
 
 test("a renamed mirror has its own hostname, the link's additions, and the node's IDs only as annotations", () => {
   const nodes = { name: "east-{node}", labels: { region: "east" }, taints: [parseTaint("burst:NoSchedule")] };
-  const host = view({ providerId: "aws:///i-1", labels: { "kubernetes.io/hostname": "n1" } });
+  const host = view({
+    providerId: "aws:///i-1",
+    labels: { "kubernetes.io/hostname": "n1", "karpenter.sh/registered": "true" },
+  });
   const { metadata, spec } = followingView(newMirror("east-n1", false), host, sampleLink({ nodes }));
   expect(metadata.labels).toEqual({
     "kubernetes.io/hostname": "east-n1",
+    "kubernetes.azure.com/managed": "false",
     "node.kubernetes.io/exclude-from-external-load-balancers": "true",
     "podferry.dev/host": "east",
     region: "east",
@@ -94,4 +107,51 @@ test("after any history, a mirror has the host's last labels and taints, all the
     expect(mergePatch(mirror, followingView(mirror, last, link))).toBeUndefined();
   });
   fc.assert(property, { seed: 1, numRuns: 300 });
+});
+
+test("a mirror with podferry's address has an InternalIP for a name too, and its node's addresses in an annotation", () => {
+  const served = { ...link, kubelet: { address: "ferry.example", ip: "192.0.2.10", port: 10250 } };
+  const host = view({}, { addresses: [{ type: "InternalIP", address: "10.0.0.1" }] });
+  const mirror = followingView(blank, host, served);
+  expect(mirrorStatus(mirror, host, served, NOW).addresses).toEqual([
+    { type: "Hostname", address: "ferry.example" },
+    { type: "InternalIP", address: "192.0.2.10" },
+  ]);
+  expect(mirror.metadata.annotations?.["podferry.dev/addresses"]).toBe('[{"type":"InternalIP","address":"10.0.0.1"}]');
+  expect(followingView(mirror, host, link).metadata.annotations).not.toHaveProperty(["podferry.dev/addresses"]);
+});
+
+test("an extended resource that the tenant adds is allocatable, and one that the host takes away goes", () => {
+  const resources = { cpu: "8", "example.test/gpu": "4" };
+  const mirror = after(blank, view({}, { capacity: resources, allocatable: resources }));
+  const added = { ...mirror, status: { capacity: { ...resources, "example.test/dongle": "2", memory: "1Ti" } } };
+  const status = mirrorStatus(added, view({}, { capacity: { cpu: "8" }, allocatable: { cpu: "7" } }), link, NOW);
+  expect(status.capacity).toEqual({ cpu: "8", "example.test/dongle": "2" });
+  expect(status.allocatable).toEqual({ cpu: "7", "example.test/dongle": "2" });
+});
+
+test("allocatable makes up for refused pods, in the resources that the node has", () => {
+  const resources = { cpu: "8", pods: "110", "example.test/gpu": "4" };
+  const host = view({}, { capacity: resources, allocatable: resources });
+  const refused = { cpu: "500m", pods: "3", "example.test/gpu": "3", "example.test/other": "1" };
+  const status = mirrorStatus(blank, host, link, NOW, refused);
+  expect(status.allocatable).toEqual({ cpu: "8500m", pods: "113", "example.test/gpu": "7" });
+  expect(status.capacity).toEqual(resources);
+});
+
+test.each([
+  [undefined, 0],
+  ["2030-01-01T11:59:00Z", 240_000],
+  ["2030-01-01T11:55:00Z", 0],
+  ["2999-01-01T00:00:00Z", 0],
+  ["never", 0],
+])("after a failed placement at %s, the mirror is avoided for %i ms more", (placementFailedAt, expected) => {
+  const refusals = { ...MIRROR_REFUSALS, metadata: { name: "n1" }, requests: {}, placementFailedAt };
+  expect(avoidForMs(refusals, NOW)).toBe(expected);
+});
+
+test("a passing taint goes again", () => {
+  const avoided = followingView(blank, view(), link, [PLACEMENT_FAILED]);
+  expect(avoided.spec?.taints).toEqual([PLACEMENT_FAILED]);
+  expect(after(avoided, view()).spec?.taints).toEqual([]);
 });

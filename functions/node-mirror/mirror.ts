@@ -1,5 +1,7 @@
 import {
   ANNOTATION,
+  isExtendedResource,
+  isMirroredLabel,
   LABEL,
   type Labels,
   type Link,
@@ -9,6 +11,7 @@ import {
   type Node,
   type NodeView,
   overlay,
+  pickEntries,
   shortened,
   TAINT,
   type Taint,
@@ -17,7 +20,7 @@ import {
 
 const HOSTNAME = "kubernetes.io/hostname";
 /** All mirrors share one address, so each tells metrics-server a path of its own. */
-const OUR_ANNOTATIONS = [ANNOTATION.providerId, METRICS_PATH];
+const OUR_ANNOTATIONS = [ANNOTATION.providerId, ANNOTATION.addresses, METRICS_PATH];
 
 export function newMirror(name: string, optIn: boolean): Node {
   if (!optIn) return { ...NODE, metadata: { name } };
@@ -25,14 +28,14 @@ export function newMirror(name: string, optIn: boolean): Node {
   return { ...NODE, metadata: { name, annotations }, spec: { taints: [{ key: TAINT.optIn, effect: "NoSchedule" }] } };
 }
 
-/** The mirror with the host's part brought up to date. Whatever the tenant has put on it stays. */
-export function followingView(mirror: Node, view: NodeView, link: Link): Node {
+/** The mirror with the host's part, and any `passing` taints, up to date. Whatever the tenant has put on it stays. */
+export function followingView(mirror: Node, view: NodeView, link: Link, passing: Taint[] = []): Node {
   const { lent } = view;
   if (!lent) return mirror;
   const before = lastWritten(mirror);
   const labels = labelsFor(mirror.metadata.name, view, link);
   const taints = [
-    ...new Map([...(link.nodes.taints ?? []), ...lent.taints].map((each) => [idOf(each), each])).values(),
+    ...new Map([...(link.nodes.taints ?? []), ...passing, ...lent.taints].map((each) => [idOf(each), each])).values(),
   ];
   // The opt-in taint is given once, so the tenant may take it off. It goes when the link names its own taints.
   const optIn = before.optIn === true && link.nodes.taints === undefined;
@@ -46,6 +49,9 @@ export function followingView(mirror: Node, view: NodeView, link: Link): Node {
     labels: Object.keys(labels).sort(),
     taints: taints.map(idOf),
     conditions: view.status.conditions?.map(({ type }) => type),
+    resources: Object.keys(view.status.capacity ?? {})
+      .filter(isExtendedResource)
+      .sort(),
     cordon: (lent.cordoned && !cordonedByTenant) || undefined,
     optIn: optIn || undefined,
   };
@@ -54,7 +60,10 @@ export function followingView(mirror: Node, view: NodeView, link: Link): Node {
     [ANNOTATION.node]: view.metadata.name,
     [ANNOTATION.nodeUid]: lent.uid,
     ...(lent.providerId && { [ANNOTATION.providerId]: lent.providerId }),
-    ...(link.kubelet && { [METRICS_PATH]: `/nodes/${mirror.metadata.name}/metrics/resource` }),
+    ...(link.kubelet && {
+      [METRICS_PATH]: `/nodes/${mirror.metadata.name}/metrics/resource`,
+      [ANNOTATION.addresses]: JSON.stringify(view.status.addresses ?? []),
+    }),
     [ANNOTATION.written]: JSON.stringify(written),
   };
   return {
@@ -82,10 +91,13 @@ export function cordoned(mirror: Node): Node {
 
 function labelsFor(name: string, { metadata, lent }: NodeView, link: Link): Labels {
   return {
-    ...lent?.labels,
+    // The host's side may be of a release that drops fewer.
+    ...pickEntries(lent?.labels, isMirroredLabel),
     ...(name !== metadata.name && { [HOSTNAME]: shortened(name, 63) }),
     ...link.nodes.labels,
     "node.kubernetes.io/exclude-from-external-load-balancers": "true",
+    // Azure's node controller deletes a node that it finds no machine for, unless it has this.
+    "kubernetes.azure.com/managed": "false",
     [LABEL.host]: link.host,
   };
 }

@@ -6,6 +6,7 @@ import {
   isMirrorOf,
   isReady,
   LABEL,
+  MIRROR_REFUSALS,
   mergePatch,
   mirrorName,
   NODE,
@@ -15,10 +16,12 @@ import {
   nodeNamedBy,
   POD,
   type Pod,
+  type Resources,
   TAINT,
 } from "../../shared/model/mod.ts";
 import { defineFunction, type LinkContext, type Outcome } from "../../shared/sdk/mod.ts";
 import { cordoned, followingView, newMirror } from "./mirror.ts";
+import { avoidForMs, PLACEMENT_FAILED } from "./placement.ts";
 import { mirrorStatus } from "./status.ts";
 
 const RETIRING_POLL_MS = 3000;
@@ -27,6 +30,7 @@ export default defineFunction({
   on: [
     { side: "host", ...NODE_VIEW },
     { side: "tenant", ...NODE },
+    { side: "tenant", ...MIRROR_REFUSALS },
   ],
   writes: "tenant",
   uses: [
@@ -53,8 +57,7 @@ export default defineFunction({
           `set the link's nodes.name, for example to "{host}-{node}"`,
       );
     }
-    const current = await writeStatus(mirror, view, context);
-    return write(current, followingView(current, view, link), context);
+    return update(mirror, view, context);
   },
 });
 
@@ -68,6 +71,14 @@ async function create(view: NodeView, { key, link, tenant, target, now, log }: L
     `mirrored ${link.host}'s node ${view.metadata.name} with the taint ${TAINT.optIn}, since ${link.tenant} has nodes ` +
       `of its own: tolerate that taint in the pods that may run there, or set the link's nodes.taints to []`,
   );
+}
+
+async function update(mirror: Node, view: NodeView, context: LinkContext): Promise<Outcome> {
+  const { object: refusals } = await context.tenant.get(MIRROR_REFUSALS, { name: context.key });
+  const current = await writeStatus(mirror, view, context, refusals?.requests);
+  const againInMs = avoidForMs(refusals, context.now);
+  await write(current, followingView(current, view, context.link, againInMs > 0 ? [PLACEMENT_FAILED] : []), context);
+  return againInMs > 0 ? { againInMs } : undefined;
 }
 
 /** A mirror whose node is deleted goes at once. One that is merely no longer lent waits for its pods. */
@@ -95,8 +106,13 @@ async function retire(mirror: Node, context: LinkContext): Promise<Outcome> {
   return target.delete(mirror);
 }
 
-async function writeStatus(mirror: Node, view: NodeView, { link, target, now }: LinkContext): Promise<Node> {
-  const status = mergePatch(mirror.status, mirrorStatus(mirror, view, link, now));
+async function writeStatus(
+  mirror: Node,
+  view: NodeView,
+  { link, target, now }: LinkContext,
+  refused?: Resources,
+): Promise<Node> {
+  const status = mergePatch(mirror.status, mirrorStatus(mirror, view, link, now, refused));
   return status ? target.patch(mirror, { status }, { subresource: "status" }) : mirror;
 }
 

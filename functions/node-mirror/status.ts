@@ -1,4 +1,5 @@
 import {
+  addResources,
   isIpAddress,
   type Link,
   lastWritten,
@@ -6,7 +7,10 @@ import {
   type NodeCondition,
   type NodeStatus,
   type NodeView,
+  pickEntries,
+  type Resources,
   sameJson,
+  tenantsResources,
   timestamp,
   writtenNames,
 } from "../../shared/model/mod.ts";
@@ -14,18 +18,28 @@ import {
 /** The tenant's controller sets these to Unknown when a lease lapses, whether or not the node had them. */
 const KUBELET_CONDITIONS = ["Ready", "MemoryPressure", "DiskPressure", "PIDPressure"];
 
-export function mirrorStatus(mirror: Node, view: NodeView, link: Link, now: Date): NodeStatus {
+/** `refused` is what the pods that are bound to the mirror and do not run there request. */
+export function mirrorStatus(mirror: Node, view: NodeView, link: Link, now: Date, refused: Resources = {}): NodeStatus {
   const conditions = mergeConditions(mirror, view.status.conditions ?? [], now);
-  return view.lent ? { ...view.status, ...endpointOf(link), conditions } : { ...mirror.status, conditions };
+  if (!view.lent) return { ...mirror.status, conditions };
+  return { ...view.status, ...resourcesOf(mirror, view, refused), ...endpointOf(link), conditions };
+}
+
+/** The tenant's scheduler counts a refused pod's room as taken, so that much is added to what is allocatable. */
+function resourcesOf(mirror: Node, { status }: NodeView, refused: Resources): NodeStatus {
+  if (!status.capacity) return {};
+  const own = tenantsResources(mirror, status.capacity);
+  const allocatable = { ...status.allocatable, ...own };
+  const unused = pickEntries(refused, (name) => Object.hasOwn(allocatable, name));
+  return { capacity: { ...status.capacity, ...own }, allocatable: addResources(allocatable, unused) };
 }
 
 function endpointOf({ kubelet }: Link): NodeStatus {
   if (!kubelet) return {};
-  const { address, port } = kubelet;
-  return {
-    addresses: [{ type: isIpAddress(address) ? "InternalIP" : "Hostname", address }],
-    daemonEndpoints: { kubeletEndpoint: { Port: port } },
-  };
+  const { address, ip, port } = kubelet;
+  const addresses = [{ type: isIpAddress(address) ? "InternalIP" : "Hostname", address }];
+  if (ip) addresses.push({ type: "InternalIP", address: ip });
+  return { addresses, daemonEndpoints: { kubeletEndpoint: { Port: port } } };
 }
 
 /** The host's conditions, and those that the tenant's own agents report. */

@@ -31,6 +31,7 @@ const node: Node = {
       "node-restriction.kubernetes.io/pci": "true",
       "example.com.node-restriction.kubernetes.io/fips": "true",
       "podferry.dev/anything": "x",
+      "karpenter.sh/nodepool": "default",
     },
   },
   spec: { podCIDR: "10.1.0.0/24", providerID: "aws:///i-1", unschedulable: true },
@@ -66,4 +67,9 @@ test("a view has what a tenant may know, and what others have left free", () => 
 test("of a node that is not lent, only the conditions are told", () => {
   const { lent, status } = withheldView(node);
   expect([lent, status]).toEqual([undefined, { conditions: [{ type: "Ready", status: "True" }] }]);
+});
+
+test("a link may drop further labels", () => {
+  const link = sampleLink({ nodes: { dropLabels: ["node-role.*"] } });
+  expect(lentView(node, undefined, link).lent?.labels).toEqual({ disk: "ssd" });
 });

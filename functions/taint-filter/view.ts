@@ -1,13 +1,13 @@
 import {
   addResources,
-  CONTROL_PLANE_LABELS,
+  isMirroredLabel,
   type LinkConfig,
+  matchesAnyPattern,
   NODE_VIEW,
   type Node,
   type NodeCondition,
   type NodeUsage,
   type NodeView,
-  OUR_PREFIX,
   pickEntries,
   type Resources,
   subtractResources,
@@ -23,7 +23,10 @@ export function lentView(node: Node, usage: NodeUsage | undefined, link: LinkCon
     lent: {
       uid: metadata.uid ?? "",
       providerId: spec.providerID,
-      labels: pickEntries(metadata.labels, isCopiedLabel),
+      labels: pickEntries(
+        metadata.labels,
+        (key) => isMirroredLabel(key) && !matchesAnyPattern(link.nodes.dropLabels, key),
+      ),
       taints: visibleTaints(spec.taints ?? [], link.pods.tolerations),
       cordoned: spec.unschedulable ?? false,
     },
@@ -46,9 +49,4 @@ function freeFor(tenant: string, allocatable: Resources, usage: NodeUsage | unde
 /** Without the heartbeat's time, which changes when nothing else does. */
 function conditionsOf({ status }: Node): NodeCondition[] {
   return (status?.conditions ?? []).map(({ lastHeartbeatTime, ...condition }) => condition);
-}
-
-function isCopiedLabel(key: string): boolean {
-  const restricted = /(^|\.)node-restriction\.kubernetes\.io\//.test(key);
-  return !restricted && !key.startsWith(OUR_PREFIX) && !CONTROL_PLANE_LABELS.includes(key);
 }

@@ -50,7 +50,12 @@ export interface Link extends LinkConfig {
   /** Each cluster's DNS domain, where its config names one. */
   domains?: Partial<Record<Side, string>>;
   /** Where the tenant's API server reaches podferry as the mirrors' kubelet, if that is turned on. */
-  kubelet?: { address: string; port: number };
+  kubelet?: {
+    address: string;
+    /** What `address` resolves to, where that is a name. */
+    ip?: string;
+    port: number;
+  };
 }
 
 export function otherSide(side: Side): Side {

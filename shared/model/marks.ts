@@ -27,6 +27,8 @@ export const ANNOTATION = {
   node: "podferry.dev/node",
   nodeUid: "podferry.dev/node-uid",
   providerId: "podferry.dev/provider-id",
+  /** On a mirror that has podferry's address: its host node's own, as JSON. */
+  addresses: "podferry.dev/addresses",
   /** On a mirror or a host pod: what podferry last put there, so that it leaves the rest alone. */
   written: "podferry.dev/written",
   /** On a host pod that mounts them: the tenant pod's labels and annotations, as the downward API lays them out. */
@@ -43,6 +45,8 @@ export const TAINT = {
   optIn: "podferry.dev/mirror",
   /** Keeps new pods off the mirrors of a lost host, under `onHostLoss: hold`. */
   hostLost: "podferry.dev/host-lost",
+  /** Steers new pods away from a mirror on whose node the host has just failed to place one. */
+  placementFailed: "podferry.dev/placement-failed",
 } as const;
 
 export const POD_SECURITY_LABEL = "pod-security.kubernetes.io/enforce";

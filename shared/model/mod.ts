@@ -10,6 +10,7 @@ export * from "./logger.ts";
 export * from "./marks.ts";
 export * from "./memoized.ts";
 export * from "./merge-patch.ts";
+export * from "./mirror-resources.ts";
 export * from "./names.ts";
 export * from "./nesting.ts";
 export * from "./node-notes.ts";

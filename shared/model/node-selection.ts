@@ -1,9 +1,18 @@
 import type { LinkConfig } from "./link.ts";
-import { LABEL } from "./marks.ts";
+import { LABEL, OUR_PREFIX } from "./marks.ts";
 import type { Node } from "./objects.ts";
 import { matchesSelector } from "./selector.ts";
 
-export const CONTROL_PLANE_LABELS = ["node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"];
+const CONTROL_PLANE_LABELS = ["node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"];
+
+/** A tenant's own Karpenter would take a node with these for one that it has made, and stall on it. */
+const KARPENTER_CLAIMS = ["karpenter.sh/nodepool", "karpenter.sh/initialized", "karpenter.sh/registered"];
+
+/** Whether a host node's label may be on a mirror at all. */
+export function isMirroredLabel(key: string): boolean {
+  if (key.startsWith(OUR_PREFIX) || /(^|\.)node-restriction\.kubernetes\.io\//.test(key)) return false;
+  return !CONTROL_PLANE_LABELS.includes(key) && !KARPENTER_CLAIMS.includes(key);
+}
 
 export function isMirror({ metadata }: Node): boolean {
   return metadata.labels?.[LABEL.host] !== undefined;

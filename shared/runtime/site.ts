@@ -5,6 +5,7 @@ import type { KubeClient } from "../kube/mod.ts";
 import { type Link, type Logger, otherSide } from "../model/mod.ts";
 import type { World } from "./context/world.ts";
 import type { NamedFunction } from "./deployment.ts";
+import { KubeletEndpoint } from "./link/kubelet-endpoint.ts";
 import type { LinkMonitor } from "./link/monitor.ts";
 import { peerOver } from "./link/peer.ts";
 import type { Post } from "./posts.ts";
@@ -20,6 +21,8 @@ export class Site {
   readonly client: KubeClient;
   readonly probe: Probe;
   readonly log: Logger;
+  /** Set where the cluster's config has a `kubelet` section. */
+  readonly kubelet?: KubeletEndpoint;
   /** What runs now. */
   readonly workers = new Set<Worker>();
   readonly monitors = new Set<LinkMonitor>();
@@ -41,6 +44,7 @@ export class Site {
     this.client = client;
     this.log = log.child({ cluster: config.name });
     this.probe = new Probe(client, this.log);
+    this.kubelet = config.kubelet && new KubeletEndpoint(config.kubelet, this.log);
   }
 
   state(lane: Lane): State {

@@ -47,9 +47,10 @@ export class LinkMonitor {
   /** Brings the standing up to date once, and says whether both sides answered. */
   async look(signal?: AbortSignal): Promise<boolean> {
     const [tenant, host] = await Promise.all([this.#heartbeat("tenant"), this.#heartbeat("host")]);
+    const kubelet = this.side === "tenant" ? await this.#site.kubelet?.current() : undefined;
     if (signal?.aborted) return false;
     const healthy = tenant?.answering && host?.answering ? { tenant, host } : undefined;
-    this.#become(healthy ? this.#judge(healthy) : this.#judgeSilence({ tenant, host }));
+    this.#become(healthy ? this.#judge(healthy, kubelet) : this.#judgeSilence({ tenant, host }));
     return healthy !== undefined;
   }
 
@@ -57,9 +58,9 @@ export class LinkMonitor {
     return ask(this.#site.bus, linkLane(this.config, side), HEARTBEAT, {}, { attempts: 1 }).catch(() => undefined);
   }
 
-  #judge(beats: Record<Side, Heartbeat>): Standing {
+  #judge(beats: Record<Side, Heartbeat>, kubelet: Link["kubelet"]): Standing {
     [this.#healthyAt, this.#peerSilentSince] = [performance.now(), undefined];
-    const { name, probe, config } = this.#site;
+    const { name, probe } = this.#site;
     // A replica that cannot reach the cluster leaves the events to one that can.
     if (!probe.isAnswering) return { is: "unknown" };
     if (probe.clusterId !== beats[this.side].clusterId) {
@@ -68,7 +69,7 @@ export class LinkMonitor {
     }
     const why = identityProblem(this.config, beats);
     if (why) return { is: "stopped", why };
-    const link = agreedLink(this.config, beats, this.side === "tenant" ? config.kubelet : undefined);
+    const link = agreedLink(this.config, beats, kubelet);
     return { is: "open", link, epochs: `${beats.tenant.epoch} ${beats.host.epoch}` };
   }
 

@@ -1,5 +1,5 @@
 import type { Heartbeat, SiteSettings } from "../../bus/mod.ts";
-import type { ClusterConfig, KubeletConfig } from "../../config/mod.ts";
+import type { ClusterConfig } from "../../config/mod.ts";
 import {
   ANNOTATION,
   formatSelector,
@@ -30,7 +30,7 @@ export function siteSettings(
 }
 
 /** This site's copy of a link, with what the other site's copy decides. */
-export function agreedLink(config: LinkConfig, beats: Record<Side, Heartbeat>, kubelet?: KubeletConfig): Link {
+export function agreedLink(config: LinkConfig, beats: Record<Side, Heartbeat>, kubelet?: Link["kubelet"]): Link {
   const { terms } = beats.tenant;
   if (!terms) throw new Error("the tenant's heartbeat has no terms");
   const { nodeName, namespaces, systemDaemonSets, apiServer } = terms;
@@ -46,7 +46,7 @@ export function agreedLink(config: LinkConfig, beats: Record<Side, Heartbeat>, k
     ids: { tenant: beats.tenant.clusterId, host: beats.host.clusterId },
     apiServer,
     domains: { tenant: beats.tenant.domain, host: beats.host.domain },
-    ...(kubelet && { kubelet: { address: kubelet.advertise, port: kubelet.listen.port } }),
+    ...(kubelet && { kubelet }),
   };
 }
 
