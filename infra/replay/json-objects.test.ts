@@ -41,3 +41,9 @@ test.for([
 ])("%s is reported at its line", async ([, text]) => {
   await expect(read(text)).rejects.toMatchObject({ line: 3 });
 });
+
+test("an object may take 16 MiB, in however many chunks, and no more", async () => {
+  const longest = JSON.stringify({ a: "x".repeat(16 * 2 ** 20 - 8) });
+  expect((await read(`${longest}\n{}`, 1024)).map(({ line }) => line)).toEqual([1, 2]);
+  await expect(read(`{ ${longest.slice(1)}`, 65_536)).rejects.toThrow("does not end within 16 MiB");
+});

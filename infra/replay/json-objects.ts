@@ -15,18 +15,23 @@ const CUT_SHORT = "it is not JSON: it ends in the middle of an object";
 
 /** The objects in a text, whether one a line, pretty-printed, or in an array. It holds one at a time. */
 export async function* jsonObjects(chunks: AsyncIterable<string>): AsyncGenerator<{ value: unknown; line: number }> {
-  let [text, line] = ["", 1];
+  let line = 1;
   let arrayFrom: number | undefined;
+  let open: OpenObject | undefined;
   for await (const chunk of chunks) {
-    text += chunk;
-    let at = 0;
-    while (at < text.length) {
-      const character = text[at] as string;
-      if (character === "{") {
-        const found = (arrayFrom === undefined && wholeLine(text, at)) || objectAt(text, at, line);
+    for (let at = 0; at < chunk.length; ) {
+      const character = chunk[at] as string;
+      if (open || character === "{") {
+        let found = open || arrayFrom !== undefined ? undefined : wholeLine(chunk, at);
+        if (!found) {
+          open ??= new OpenObject(line);
+          found = open.read(chunk, at);
+        }
         if (!found) break;
         yield { value: found.value, line };
-        [at, line] = [found.end, line + found.newlines];
+        open = undefined;
+        at = found.end;
+        line += found.newlines;
         continue;
       }
       if (character === "\n") line++;
@@ -36,43 +41,62 @@ export async function* jsonObjects(chunks: AsyncIterable<string>): AsyncGenerato
       else if (!/[\s,]/.test(character)) throw new BrokenLine(line, "it is not a JSON object");
       at++;
     }
-    text = text.slice(at);
-    if (text.length > LONGEST) throw new BrokenLine(line, TOO_LONG);
   }
-  if (text) throw new BrokenLine(line, CUT_SHORT);
+  if (open) throw new BrokenLine(line, CUT_SHORT);
   if (arrayFrom !== undefined) throw new BrokenLine(arrayFrom, "the array that begins there is never closed");
 }
 
 interface Found {
   value: unknown;
+  /** In the chunk that was read last. */
   end: number;
   newlines: number;
 }
 
 /** The usual case, which needs no scan. */
-function wholeLine(text: string, start: number): Found | undefined {
-  const end = text.indexOf("\n", start);
-  const value = end < 0 ? undefined : parsed(text.slice(start, end));
+function wholeLine(chunk: string, start: number): Found | undefined {
+  const end = chunk.indexOf("\n", start);
+  const value = end < 0 ? undefined : parsed(chunk.slice(start, end));
   return value === undefined ? undefined : { value, end, newlines: 0 };
 }
 
-/** Nothing, if the text ends before the object does. */
-function objectAt(text: string, start: number, line: number): Found | undefined {
-  let [depth, newlines, inString] = [0, 0, false];
-  for (let at = start; at < text.length; at++) {
-    const character = text[at];
-    if (character === "\n" && inString) throw new BrokenLine(line, CUT_SHORT);
-    if (character === '"') inString = !inString;
-    else if (inString) at += character === "\\" ? 1 : 0;
-    else if (character === "\n") newlines++;
-    else if (character === "{") depth++;
-    else if (character === "}" && --depth === 0) {
-      const value = parsed(text.slice(start, at + 1));
-      if (value === undefined) throw new BrokenLine(line, "it is not valid JSON");
-      return { value, end: at + 1, newlines };
-    }
+/** An object whose end has not come yet. The scan goes on where the last chunk left it, so each character is read once. */
+class OpenObject {
+  readonly #line: number;
+  #text = "";
+  #depth = 0;
+  #newlines = 0;
+  #inString = false;
+  #isEscaped = false;
+
+  constructor(line: number) {
+    this.#line = line;
   }
-  return undefined;
+
+  /** Nothing, if the chunk ends before the object does. */
+  read(chunk: string, start: number): Found | undefined {
+    const end = this.#endIn(chunk, start);
+    this.#text += chunk.slice(start, end);
+    if (this.#text.length > LONGEST) throw new BrokenLine(this.#line, TOO_LONG);
+    if (end === undefined) return undefined;
+    const value = parsed(this.#text);
+    if (value === undefined) throw new BrokenLine(this.#line, "it is not valid JSON");
+    return { value, end, newlines: this.#newlines };
+  }
+
+  #endIn(chunk: string, start: number): number | undefined {
+    for (let at = start; at < chunk.length; at++) {
+      const character = chunk[at];
+      if (character === "\n" && this.#inString) throw new BrokenLine(this.#line, CUT_SHORT);
+      if (this.#isEscaped) this.#isEscaped = false;
+      else if (character === '"') this.#inString = !this.#inString;
+      else if (this.#inString) this.#isEscaped = character === "\\";
+      else if (character === "\n") this.#newlines++;
+      else if (character === "{") this.#depth++;
+      else if (character === "}" && --this.#depth === 0) return at + 1;
+    }
+    return undefined;
+  }
 }
 
 /** A parser's complaint would quote the text, which may hold anything. */
