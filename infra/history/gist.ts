@@ -24,7 +24,10 @@ export function gistOf(object: KubeObject): string {
 }
 
 function describe(object: KubeObject): string {
-  if (isKind(POD, object)) return [podState(object), podHindrance(object)].filter(Boolean).join(": ");
+  if (isKind(POD, object)) {
+    const state = [podState(object), podHindrance(object)].filter(Boolean).join(": ");
+    return [state, podDisruption(object)].filter(Boolean).join("; ");
+  }
   if (isKind(POD_VERDICT, object)) return explained(object);
   if (isKind(EVENT, object)) return explained(object);
   if (isKind(COPY_RECEIPT, object)) return object.refusal ? explained(object.refusal) : "copied";
@@ -50,6 +53,12 @@ export function podHindrance(pod: Pod): string | undefined {
     if (state?.terminated?.exitCode) return `container ${name} exited with ${state.terminated.exitCode}`;
   }
   return undefined;
+}
+
+/** Why the pod is being removed against its owner's will: a preemption, an eviction, a taint or a lost node. */
+export function podDisruption(pod: Pod): string | undefined {
+  const condition = conditionOf(pod, "DisruptionTarget");
+  return condition?.status === "True" ? `disrupted: ${explained(condition)}` : undefined;
 }
 
 export function explained({ reason, message }: { reason?: string; message?: string }): string {

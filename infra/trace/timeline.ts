@@ -11,7 +11,7 @@ import {
   type Pod,
   type Side,
 } from "../../shared/model/mod.ts";
-import { explained, podHindrance, podState } from "../history/mod.ts";
+import { explained, podDisruption, podHindrance, podState } from "../history/mod.ts";
 
 export type Milestone = "bound" | "created" | "ready" | "finished" | "terminating" | "deleted";
 
@@ -23,6 +23,9 @@ export interface Step {
   /** What the pod reached here for the first time. */
   milestones: Milestone[];
 }
+
+/** Events that tell of a removal, although their type is Normal. */
+const REMOVALS = ["Preempted", "TaintManagerEviction"];
 
 /** One pod's story, told from its events. Those of another pod that had the name are passed over. */
 export class Timeline {
@@ -49,8 +52,9 @@ export class Timeline {
     };
     if (isKind(POD, data)) this.#addPod(data, side, cluster, time, isDeletion(event));
     else if (isKind(POD_VERDICT, data) && data.tenantUid === this.#uid) tell("verdict", `held up: ${explained(data)}`);
-    else if (isKind(EVENT, data) && this.#hostUids.has(data.involvedObject?.uid) && data.type === "Warning") {
-      tell(`event ${data.reason}`, `warning: ${explained(data)}`);
+    else if (isKind(EVENT, data) && this.#hostUids.has(data.involvedObject?.uid)) {
+      if (data.type === "Warning") tell(`event ${data.reason}`, `warning: ${explained(data)}`);
+      else if (REMOVALS.includes(data.reason ?? "")) tell(`event ${data.reason}`, explained(data));
     }
   }
 
@@ -62,11 +66,13 @@ export class Timeline {
     for (const each of milestones) this.#reached.add(`${side} ${each}`);
     const state = [podState(pod), podHindrance(pod)].filter(Boolean).join(": ");
     const restarts = (pod.status?.containerStatuses ?? []).reduce((sum, each) => sum + each.restartCount, 0);
+    const disruption = podDisruption(pod);
     const words = [
       milestones.includes("created") &&
         `${side === "host" ? "host pod " : ""}${isNew(pod, time) ? "created" : "first seen"}`,
       milestones.includes("bound") && `bound to ${pod.spec.nodeName}`,
       this.#isNews(`${side} restarts`, String(restarts)) && restarts > 0 && `restart ${restarts}`,
+      this.#isNews(`${side} disruption`, disruption ?? "") && disruption,
       this.#isNews(side, state) && (state !== "Pending" || !milestones.includes("created")) && state,
       milestones.includes("deleted") && "deleted",
     ].filter(Boolean);
@@ -90,6 +96,7 @@ export function stepsKeptIn(pod: Pod, side: Side, cluster: string): Step[] {
     // The tenant pod's later times are copies of these.
     [side === "host" ? status?.startTime : undefined, "taken up by its kubelet"],
     [side === "host" ? since("Ready")?.lastTransitionTime : undefined, "Running, Ready"],
+    [since("DisruptionTarget")?.lastTransitionTime, podDisruption(pod)],
   ];
   return moments.flatMap(([time, what]) => (time && what ? [{ time, cluster, side, what, milestones: [] }] : []));
 }
