@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { createServer, type Server } from "node:https";
+import { MAX_REQUEST_BYTES } from "../../shared/kubelet/protocol.ts";
 import { freePort } from "../programs/mod.ts";
 import { createAuthority } from "./authority.ts";
 import { NODE_ADDRESS } from "./node-object.ts";
@@ -9,7 +10,7 @@ const NO_CONTAINER = "This node is simulated, so no container runs. For a real o
 /** The kubelet port of simulated nodes. Every log says that it is not one, and all else is refused. */
 export async function startSimulatedKubelet(): Promise<{ server: Server; port: number }> {
   const identity = await (await createAuthority("podferry-lab-nodes")).issue("CN=simulated-node", [NODE_ADDRESS]);
-  const server = createServer(identity, ({ url = "" }, response) => {
+  const server = createServer({ ...identity, maxHeaderSize: MAX_REQUEST_BYTES }, ({ url = "" }, response) => {
     const [, namespace, pod, container] = /^\/containerLogs\/([^/]+)\/([^/]+)\/([^/?]+)/.exec(url) ?? [];
     if (!container) response.writeHead(400).end(NO_CONTAINER);
     else

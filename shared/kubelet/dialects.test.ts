@@ -28,6 +28,12 @@ test.for([
   expect(translate(target, SPDY).path).toBe(`${POD_PATH}/${expected}`);
 });
 
+test("the host's side refuses a command that no API server would take", () => {
+  const exec = (length: number) => translate(`/exec/ns/app/main?command=${"~".repeat(length)}`, SPDY);
+  expect(exec(1_000_000).path).toHaveLength(`${POD_PATH}/exec?container=main&command=`.length + 1_000_000);
+  expect(() => exec(2 ** 20)).toThrow("Kubernetes takes 1 MiB");
+});
+
 test("of a handshake's headers, only Kubernetes' protocols reach the host", () => {
   const offered = "v5.channel.k8s.io, base64url.bearer.authorization.k8s.io.abc, SPDY/3.1+portforward.k8s.io";
   const headers = { upgrade: "WebSocket", "sec-websocket-protocol": offered, "sec-websocket-key": "a2V5" };

@@ -49,6 +49,11 @@ export type PodCall = Extract<KubeletCall, { pod: unknown }>;
 export type NodeCall = Extract<KubeletCall, { node: unknown }>;
 export type Upgrade = z.infer<typeof upgrade>;
 
+/** What a kubelet and an API server take for a request's URL and headers together. A command travels in the URL. */
+export const MAX_REQUEST_BYTES = 2 ** 20;
+export const TOO_LONG =
+  "the request is too long: Kubernetes takes 1 MiB, with the command URL-encoded. Send a long script on standard input";
+
 export const KUBELET = channelOperation("kubelet", kubeletCall);
 
 const head = z.union([

@@ -8,7 +8,7 @@ import { Bus, openChannel } from "../../shared/bus/mod.ts";
 import { loadConfig } from "../../shared/config/mod.ts";
 import { KUBELET, readHead } from "../../shared/kubelet/protocol.ts";
 import type { AnyObject, LinkConfig, Logger } from "../../shared/model/mod.ts";
-import { test, until } from "../support/mod.ts";
+import { startNats, test, until } from "../support/mod.ts";
 import { administratorOf, answerTo, dial, mockKubelet, withKubelet } from "./stage.ts";
 
 const POLL = { timeout: 30_000 };
@@ -22,7 +22,7 @@ test("two sites carry logs and streams, and free them however they end", async (
   const hostsCopy = s.writeConfig({}, "host.yaml");
   s.writeConfig({ config: withKubelet(s, { listen: `127.0.0.1:${port}` }) });
   await s.granted();
-  s.up("--cluster", s.tenant.name);
+  const tenantSite = s.up("--cluster", s.tenant.name);
   const hostSite = s.up("--cluster", s.host.name, "--config", hostsCopy);
   const hostPod = await s.hostPodOf(await s.launch("app"));
   const there = `${hostPod?.metadata.namespace}/app`;
@@ -44,15 +44,30 @@ test("two sites carry logs and streams, and free them however they end", async (
   socket.destroy();
   await until("the hang-up reaches the host's kubelet", () => kubelet.streams.size === 0);
 
+  const tenantPort = Number(new URL(s.tenant.server).port);
   // The tenant's API server turns kubectl's parameters into a kubelet's, and so does the host's.
   const exec = `/api/v1/namespaces/${s.namespace}/pods/app/exec?command=cat&command=a+b&stdin=true&stdout=true`;
-  const [, shell, greeting] = await once(dial(Number(new URL(s.tenant.server).port), exec, upgrade), "upgrade");
+  const [, shell, greeting] = await once(dial(tenantPort, exec, upgrade), "upgrade");
   let said = String(greeting);
   (shell as Socket).on("data", (chunk) => (said += chunk)).write("hello");
   await until("the input is echoed", () => said.endsWith("hello"));
   expect(said).toBe(`/exec/${there}/app?command=cat&command=a+b&input=1&output=1\nhello`);
   shell.destroy();
   await until("its hang-up reaches the host's kubelet", () => kubelet.streams.size === 0);
+
+  // Nearly 1 MiB in the URL, of characters that grow in JSON or in a stricter URL encoding.
+  const long = `command=${"%01".repeat(200_000)}${"~".repeat(400_000)}`;
+  const longExec = `/api/v1/namespaces/${s.namespace}/pods/app/exec?${long}&stdout=true`;
+  const webSocket = { connection: "Upgrade", upgrade: "websocket", "sec-websocket-key": btoa("0123456789abcdef") };
+  for (const handshake of [upgrade, { ...admin, headers: webSocket }]) {
+    const [, stream, first] = await once(dial(tenantPort, longExec, handshake), "upgrade");
+    let echoed = String(first);
+    (stream as Socket).on("data", (chunk) => (echoed += chunk));
+    await until("the long command is echoed whole", () => echoed === `/exec/${there}/app?${long}&output=1\n`);
+    stream.destroy();
+  }
+  const tooLong = `/exec/${s.namespace}/app/app?command=${"a".repeat(2 ** 21)}`;
+  expect(await answerTo(port, tooLong, upgrade)).toMatch(/^431 .*Kubernetes takes 1 MiB/);
 
   const follow = async () => {
     const [response] = await once(dial(port, `/containerLogs/${s.namespace}/app/app?follow=true`, admin), "response");
@@ -73,10 +88,12 @@ test("two sites carry logs and streams, and free them however they end", async (
     code: 1,
     stdout: expect.stringContaining(`"up" runs for ${s.host.name}`),
   });
+  expect(tenantSite.output() + hostSite.output()).not.toContain("MaxListenersExceededWarning");
 });
 
 test("it lets in whom the tenant lets in, and only to the tenant's own containers", async ({ scene, expect }) => {
   const s = await scene({ nodes: 2 });
+  s.nats = await startNats(s.workspace, "small-nats", { maxPayload: "1MB" });
   const port = await freePort();
   const link = { pods: { patch: { spec: { containers: [{ name: "mesh", image: "mesh" }] } } } };
   s.writeConfig({ link, config: withKubelet(s, { listen: `127.0.0.1:${port}` }) });
@@ -96,6 +113,9 @@ test("it lets in whom the tenant lets in, and only to the tenant's own container
   expect(await ask(log("app", "mesh"))).toMatch(/^404 .* no container mesh/);
   expect(await ask(`${log("app")}?tailLines=many`)).toMatch(/^400 .*tailLines/);
   expect(await ask(`/exec/${s.namespace}/app/app?command=ls&output=1`)).toMatch(/^400 .*upgrade/);
+  const spdy = { ...admin, method: "POST", headers: { connection: "Upgrade", upgrade: "SPDY/3.1" } };
+  const swollen = `/exec/${s.namespace}/app/app?command=${"%01".repeat(200_000)}&output=1`;
+  expect(await ask(swollen, spdy)).toMatch(/^431 .*NATS carries 1048576.*max_payload/);
   expect(await ask("/metrics/resource")).toMatch(/^400 .*\/nodes\/<mirror>/);
   expect((await s.mirror())?.metadata.annotations).toMatchObject({
     "metrics.k8s.io/resource-metrics-path": `/nodes/${s.node.name}/metrics/resource`,

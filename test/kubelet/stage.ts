@@ -14,7 +14,8 @@ export async function mockKubelet(): Promise<{ port: number; streams: Set<Socket
   const streams = new Set<Socket>();
   const hold = (socket: Socket) =>
     streams.add(socket.on("error", () => {}).once("close", () => streams.delete(socket)));
-  const server = createServer(await (await createAuthority("mock")).issue("CN=node"), ({ url, socket }, response) => {
+  const identity = await (await createAuthority("mock")).issue("CN=node");
+  const server = createServer({ ...identity, maxHeaderSize: 2 ** 20 }, ({ url, socket }, response) => {
     response.write(`${url}\n`);
     if (url?.includes("follow=true")) hold(socket);
     else response.end();

@@ -1,5 +1,6 @@
 import type { OutgoingHttpHeaders } from "node:http";
-import type { PodCall, Upgrade } from "../protocol.ts";
+import { MAX_REQUEST_BYTES, type PodCall, TOO_LONG, type Upgrade } from "../protocol.ts";
+import { Rejection } from "../rejection.ts";
 
 export interface ApiCall {
   method: string;
@@ -9,7 +10,10 @@ export interface ApiCall {
 
 /** The request to the host's API server for a call, whose names are known to be plain ones. */
 export function apiCallFor(call: PodCall, hostNamespace: string): ApiCall {
-  const path = `/api/v1/namespaces/${hostNamespace}/pods/${call.pod.name}/${call.is}?${queryOf(call)}`;
+  // Kubernetes' clients leave "~" as it is, so escaping it would make a command that fitted three times as long.
+  const query = String(queryOf(call)).replaceAll("%7E", "~");
+  const path = `/api/v1/namespaces/${hostNamespace}/pods/${call.pod.name}/${call.is}?${query}`;
+  if (path.length > MAX_REQUEST_BYTES) throw new Rejection(431, TOO_LONG);
   return call.is === "log" ? { method: "GET", path, headers: {} } : { path, ...handshakeFor(call.upgrade) };
 }
 

@@ -9,6 +9,9 @@ import { apiCallFor } from "./api-call.ts";
 import { nodeUsage } from "./node-usage.ts";
 import { ownContainers } from "./own-containers.ts";
 
+/** An API server's error may quote the whole command, and the answer's first line has a limit. */
+const LONGEST_MESSAGE = 4000;
+
 /** Does what the tenant's side asks, if that is the tenant's business, and answers on the channel. Never rejects. */
 export async function runCall(host: KubeClient, link: Link, call: KubeletCall, channel: Channel): Promise<void> {
   const hangUp = new AbortController();
@@ -65,7 +68,11 @@ function pour(source: Readable, channel: Channel, { host }: Link): void {
 function failureHead(error: unknown, link: Link, call: KubeletCall): Head {
   if (error instanceof Rejection) return { status: error.status, message: error.message };
   const home = "pod" in call ? call.pod.namespace : undefined;
-  const message = home ? messageOf(error).replaceAll(hostNamespace(link.tenant, home), home) : messageOf(error);
+  const said = home ? messageOf(error).replaceAll(hostNamespace(link.tenant, home), home) : messageOf(error);
+  const message = said.slice(0, LONGEST_MESSAGE);
+  if (hasStatus(error, 414, 431)) {
+    return { status: 431, message: `${link.host}, or a proxy before it, refused the command's length: ${message}` };
+  }
   if (home && hasStatus(error, 400, 404, 422)) return { status: error.status === 404 ? 404 : 400, message };
   // The host's 401 or 403 is about podferry's own rights, and would mislead if it were passed on as the caller's.
   return { status: 502, message: error instanceof ApiError ? `${link.host} answered podferry: ${message}` : message };

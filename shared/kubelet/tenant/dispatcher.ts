@@ -45,6 +45,12 @@ export class Dispatcher {
   }
 
   async #open(link: LinkConfig, call: KubeletCall): Promise<Channel> {
+    const size = Buffer.byteLength(JSON.stringify(call));
+    const { maxPayload } = this.#bus.server;
+    if (size > maxPayload) {
+      const fix = "send a long script on standard input, or raise its max_payload";
+      throw new Rejection(431, `the command takes ${size} bytes, and NATS carries ${maxPayload}: ${fix}`);
+    }
     try {
       return await openChannel(this.#bus, link, KUBELET, call);
     } catch (error) {

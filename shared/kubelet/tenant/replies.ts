@@ -57,7 +57,8 @@ function chunksOf(stream: Readable): AsyncIterable<Buffer> {
   return stream.iterator({ destroyOnReturn: false });
 }
 
-export function refuseUpgrade(socket: Socket, error: unknown): void {
+/** For an upgrade, and for a request that could not be read: neither has a response to write to. */
+export function refuseOnSocket(socket: Socket, error: unknown): void {
   const text = messageOf(error);
   const headers = { "Content-Type": "text/plain; charset=utf-8", "Content-Length": Buffer.byteLength(text) };
   socket.end(headText(statusOf(error), { ...headers, Connection: "close" }) + text);

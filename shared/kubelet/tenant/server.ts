@@ -7,8 +7,10 @@ import type { Bus } from "../../bus/mod.ts";
 import type { KubeletConfig } from "../../config/mod.ts";
 import type { KubeClient } from "../../kube/mod.ts";
 import { type LinkConfig, type Logger, messageOf } from "../../model/mod.ts";
+import { MAX_REQUEST_BYTES, TOO_LONG } from "../protocol.ts";
+import { Rejection } from "../rejection.ts";
 import { Dispatcher, type Granted } from "./dispatcher.ts";
-import { refuseUpgrade, sendBody, sendFailure, sendUpgrade } from "./replies.ts";
+import { refuseOnSocket, sendBody, sendFailure, sendUpgrade } from "./replies.ts";
 import { TlsSettings } from "./tls-settings.ts";
 
 export interface KubeletServerOptions {
@@ -30,7 +32,13 @@ export async function runKubeletServer(options: KubeletServerOptions, signal: Ab
   const tls = new TlsSettings(tenant, config, log);
   await tls.load();
   // A caller without a certificate may have a token, and one with neither is owed a 401.
-  const server = createServer({ ...tls.current, ...SOCKET_OPTIONS, requestCert: true, rejectUnauthorized: false });
+  const server = createServer({
+    ...tls.current,
+    ...SOCKET_OPTIONS,
+    requestCert: true,
+    rejectUnauthorized: false,
+    maxHeaderSize: MAX_REQUEST_BYTES,
+  });
   const dispatcher = new Dispatcher(tenant, bus, links);
   const answers = new Set<Granted["body"]>();
 
@@ -52,7 +60,13 @@ export async function runKubeletServer(options: KubeletServerOptions, signal: Ab
     socket.on("error", () => {}).unshift(early);
     dispatch(request, socket)
       .then((granted) => sendUpgrade(socket, granted))
-      .catch((error) => refuseUpgrade(socket, error));
+      .catch((error) => refuseOnSocket(socket, error));
+  });
+  server.on("clientError", (error: NodeJS.ErrnoException, socket: Socket) => {
+    // Each further piece of a request that is refused already comes as another error.
+    if (socket.writableEnded && error.code === "HPE_HEADER_OVERFLOW") return;
+    if (error.code === "HPE_HEADER_OVERFLOW") refuseOnSocket(socket, new Rejection(431, TOO_LONG));
+    else socket.destroy();
   });
 
   try {
