@@ -20,7 +20,9 @@ export function tour(
   const on = ({ kubeconfig }: Cluster, command: string) =>
     `  ${enter}${program} --kubeconfig ${quoted(kubeconfig)} ${command}`;
   const self = process.argv.slice(0, 2).map(quoted).join(" ");
-  const podferry = (command: string): string => `  ${self} ${command} --config ${quoted(config)}`;
+  // The embedded NATS is found through this folder, and a sandbox has its own.
+  const state = sandbox ? `env XDG_STATE_HOME=${quoted(sandbox.folder)} ` : "";
+  const podferry = (command: string): string => `  ${enter}${state}${self} ${command} --config ${quoted(config)}`;
   return [
     columns([
       ...[tenant, ...hosts].map(({ name, kubeconfig }) => [`${name} kubeconfig`, kubeconfig]),
@@ -33,8 +35,8 @@ export function tour(
     on(tenant, "logs deployment/web"),
     ...(sandbox ? [on(tenant, "exec -it deployment/web -- sh")] : []),
     on(tenant, "scale deployment web --replicas 8"),
-    // A sandbox keeps its embedded NATS to itself.
-    ...(sandbox ? [] : [podferry("status"), podferry("events --kind pod")]),
+    podferry("status"),
+    podferry("events --kind pod"),
     ...hosts.map((host) => on(host, "get nodes,pods --all-namespaces -o wide")),
   ].join("\n");
 }

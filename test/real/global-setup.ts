@@ -12,6 +12,8 @@ export interface RealLab {
   pid: string;
   kubeconfigs: { tenant: string; host: string };
   config: string;
+  log: string;
+  podferryCommands: string[];
   kubectl: string;
   busybox: string;
 }
@@ -38,6 +40,8 @@ export default async function setUp(project: TestProject): Promise<() => Promise
     pid: printed("--target"),
     kubeconfigs: { tenant: printed("tenant kubeconfig"), host: printed("host kubeconfig") },
     config: printed("podferry's config"),
+    log: printed("podferry's log"),
+    podferryCommands: lab.output().match(/nsenter .* --config .*/g) ?? [],
     kubectl: await findProgram("kubectl"),
     busybox: await findProgram("busybox"),
   });

@@ -1,5 +1,6 @@
 // The real kubectl, pointed at the tenant, reaches into real containers on the host.
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { readFileSync } from "node:fs";
+import { afterAll, beforeAll, describe, expect, inject, test } from "vitest";
 import { IMAGE } from "../../infra/lab/mod.ts";
 import { hostNamespace } from "../../shared/model/mod.ts";
 import { container, labProcesses, pod, residentMebibytes, Terminal } from "./terminal.ts";
@@ -65,6 +66,12 @@ describe.concurrent("kubectl", () => {
       expect(stderr).toBe("a b&c=é\ncommand terminated with exit code 9\n");
     });
 
+    test("exec, with a command of 900 KB", async ({ expect }) => {
+      const words = "$(for word in $(seq 9); do printf '%0100000d ' 0; done)";
+      const command = `sh -c 'printf %s "$@" | wc -c' sh ${words}`;
+      expect(await tenant.read(`${dialect}kubectl exec box -- ${command}`)).toBe("900000\n");
+    });
+
     test("exec, with a terminal of the caller's size", async ({ expect }) => {
       const inside = 'until [ "$(stty size)" = "31 97" ]; do sleep 0.1; done 2>/dev/null; tty; exit 4';
       const script = tenant.workspace.write(
@@ -115,6 +122,12 @@ describe.concurrent("kubectl", () => {
   });
 });
 
+test("the podferry commands that the lab prints find its NATS from outside", async () => {
+  const [status, events] = inject("realLab").podferryCommands.map((line) => tenant.workspace.run("sh", ["-c", line]));
+  expect(await status?.exited).toMatchObject({ code: 0, stdout: expect.stringMatching(/tenant:host/) });
+  expect(await events?.exited).toMatchObject({ code: 0, stdout: expect.stringContaining("default/box") });
+});
+
 test("cp carries 100 MB each way, intact, while podferry's memory stays flat", async () => {
   const { podferry } = await labProcesses();
   const checksum = (await tenant.read("head -c 100000000 /dev/urandom >big && sha256sum <big")).slice(0, 64);
@@ -129,6 +142,7 @@ test("cp carries 100 MB each way, intact, while podferry's memory stays flat", a
   console.log(`podferry's resident memory: ${before.toFixed(0)} MiB before, ${peak.toFixed(0)} MiB at the peak`);
   expect([inPod, back, late].map((line) => line.slice(0, 64))).toEqual([checksum, checksum, checksum]);
   expect(peak - before).toBeLessThan(60);
+  expect(readFileSync(inject("realLab").log, "utf8")).not.toContain("MaxListenersExceededWarning");
 });
 
 test("a lost bus ends every stream with an error", async () => {
