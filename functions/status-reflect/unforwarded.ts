@@ -1,5 +1,6 @@
 // A pod that is bound to a mirror and is not forwarded. The host never hears of it, so the tenant's side says why.
 import {
+  hasRun,
   isDaemonSetPod,
   KEEP_OFF_MIRRORS,
   type ObjectName,
@@ -7,7 +8,6 @@ import {
   type Pod,
   REASON,
   UNFORWARDED_POD,
-  wasSeen,
 } from "../../shared/model/mod.ts";
 import type { LinkContext } from "../../shared/sdk/mod.ts";
 import { heldUp } from "./endings.ts";
@@ -26,7 +26,7 @@ export async function readUnforwarded(
   if (note?.link !== link.name) return undefined;
   const { object: pod } = await tenant.get(POD, name, { from: "live" });
   // A pod that has run is forwarded whatever the note says, and is about to be in the link's lane.
-  return pod?.metadata.uid === note.tenantUid && !wasSeen(pod) ? { pod, message: note.message } : undefined;
+  return pod?.metadata.uid === note.tenantUid && !hasRun(pod) ? { pod, message: note.message } : undefined;
 }
 
 export async function explainUnforwarded({ pod, message }: Unforwarded, context: LinkContext): Promise<void> {

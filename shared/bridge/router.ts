@@ -2,6 +2,7 @@ import { clusterLane, type Lane } from "../bus/mod.ts";
 import {
   ANNOTATION,
   coversNamespace,
+  hasRun,
   inNamespace,
   isKind,
   isMirror,
@@ -19,7 +20,6 @@ import {
   type Side,
   sameKind,
   tenantOfClusterScoped,
-  wasSeen,
   whyNotForwarded,
 } from "../model/mod.ts";
 import { type BridgePlan, CORE_KINDS, type Interest, isAmong, type LinkEnd } from "./plan.ts";
@@ -60,7 +60,7 @@ export class Router {
     const end = mirror && this.#endOfMirror(mirror);
     if (!mirror || !end) return undefined;
     const namespace = this.namespaces.get(pod.metadata.namespace ?? "");
-    if (end.link.pods.namespaces && !namespace && !wasSeen(pod)) return undefined;
+    if (end.link.pods.namespaces && !namespace && !hasRun(pod)) return undefined;
     return { end, whyNot: whyNotForwarded(pod, { mirror, namespaceLabels: namespace?.metadata.labels }, end.link) };
   }
 

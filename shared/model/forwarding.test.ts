@@ -31,6 +31,13 @@ test.each<[string, PodParts, Partial<PodPolicy>, Node, string?]>([
   ["in a selected namespace", {}, { namespaces: parseSelector("team=ml") }, plain],
   ["in another namespace", {}, { namespaces: parseSelector("team=web") }, plain, "pods.namespaces"],
   ["that runs already", { status: { phase: "Running" } }, { namespaces: parseSelector("team=web") }, plain],
+  ["that failed without running", { status: { phase: "Failed" } }, { namespaces: parseSelector("a=b") }, plain, "a=b"],
+  [
+    "that ran and failed",
+    { status: { phase: "Failed", startTime: "then" } },
+    { namespaces: parseSelector("a=b") },
+    plain,
+  ],
   ["of kube-system", { metadata: system }, {}, plain],
   ["of a system DaemonSet", { metadata: { ...system, ownerReferences } }, {}, plain, "pods.systemDaemonSets"],
   ["of an allowed system DaemonSet", { metadata: { ...system, ownerReferences } }, { systemDaemonSets: true }, plain],

@@ -25,7 +25,7 @@ export function coversNamespace({ pods }: LinkConfig, namespace: Namespace | und
 
 /** Why the tenant keeps a pod at home although it is bound to a mirror. A pod that already ran there stays forwarded. */
 export function whyNotForwarded(pod: Pod, around: Surroundings, { pods }: LinkConfig): string | undefined {
-  if (wasSeen(pod)) return undefined;
+  if (hasRun(pod)) return undefined;
   const { namespace } = pod.metadata;
   if (pods.namespaces && !matchesSelector(pods.namespaces, around.namespaceLabels)) {
     return `namespace ${namespace} does not match the link's pods.namespaces (${formatSelector(pods.namespaces)})`;
@@ -37,6 +37,12 @@ export function whyNotForwarded(pod: Pod, around: Surroundings, { pods }: LinkCo
     return `a pod runs on this mirror only if it tolerates the taint ${TAINT.optIn} by its key, or selects ${LABEL.host}`;
   }
   return undefined;
+}
+
+/** A pod that never left its tenant also gets the phase Failed when it is deleted, but from no kubelet. */
+export function hasRun(pod: Pod): boolean {
+  const { status } = pod;
+  return wasSeen(status?.phase === "Failed" ? { ...pod, status: { ...status, phase: "Pending" } } : pod);
 }
 
 export function isOptIn({ key }: { key?: string }): boolean {
