@@ -49,10 +49,17 @@ export default async function setUp(project: TestProject): Promise<() => Promise
 
   return async () => {
     const { code } = await lab.stop("SIGINT");
-    const processes = await runToEnd("ps", ["-A", "-o", "pidns=,args="]);
+    const remaining = async (): Promise<string[]> => {
+      const processes = await runToEnd("ps", ["-A", "-o", "pidns=,stat=,args="]);
+      // A zombie has ended, and only waits for the machine's init to collect it.
+      return processes.split("\n").filter((line) => {
+        const [id, state = ""] = line.trim().split(/ +/);
+        return namespace === `pid:[${id}]` && !state.startsWith("Z");
+      });
+    };
     const left = {
       code,
-      processes: processes.split("\n").filter((line) => namespace === `pid:[${line.trim().split(" ")[0]}]`),
+      processes: await remaining(),
       files: readdirSync(workspace.temporary),
       machine: machineState(),
     };
