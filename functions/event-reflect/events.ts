@@ -1,4 +1,5 @@
 import {
+  boundedMessage,
   digest,
   EVENT,
   hostNamespace,
@@ -7,18 +8,33 @@ import {
   POD,
   type Pod,
   type PodVerdict,
+  pinnedNodeOf,
   shortened,
   timestamp,
 } from "../../shared/model/mod.ts";
 
-export function eventOfHost(source: KubeEvent, pod: Pod, link: Link): KubeEvent {
-  const { namespace = "" } = pod.metadata;
+export function eventOfHost(source: KubeEvent, pod: Pod, hostPod: Pod, link: Link): KubeEvent {
+  const { namespace = "", uid = "" } = pod.metadata;
   const { related, ...fields } = source;
+  const names = new Map([
+    [hostNamespace(link.tenant, namespace), namespace],
+    [hostPod.metadata.uid ?? "", uid],
+  ]);
+  const node = pinnedNodeOf(hostPod);
+  const told = (text: string | undefined): string | undefined => {
+    if (text === undefined) return undefined;
+    // A node's name may be short, so only a whole word counts.
+    let result = text.replace(/\w([\w.-]*\w)?/g, (word) => (word === node ? (pod.spec.nodeName ?? word) : word));
+    for (const [onHost, inTenant] of names) if (onHost) result = result.replaceAll(onHost, inTenant);
+    return boundedMessage(result);
+  };
   return {
     ...fields,
     metadata: { namespace, name: nameFor(pod, source.metadata.uid) },
     involvedObject: { ...referenceTo(pod), fieldPath: source.involvedObject.fieldPath },
-    message: source.message?.replaceAll(hostNamespace(link.tenant, namespace), namespace),
+    message: told(source.message),
+    source: source.source && { ...source.source, host: told(source.source.host) },
+    reportingInstance: told(source.reportingInstance),
   };
 }
 
@@ -33,7 +49,7 @@ export function eventOfVerdict(
     involvedObject: referenceTo(pod),
     type: "Warning",
     reason,
-    message,
+    message: boundedMessage(message),
     source: { component: "podferry" },
     count: 1,
     firstTimestamp: timestamp(new Date(since)),

@@ -36,7 +36,8 @@ export default defineFunction({
     if (isDeletion(event) || shared) return [];
     if (isKind(UNFORWARDED_POD, data)) return data.link === link.name ? [subject + UNFORWARDED] : [];
     if (!isKind(EVENT, data)) return [subject + VERDICT];
-    return data.involvedObject?.kind === POD.kind ? [subject] : [];
+    // The tenant's own scheduler has said where the pod went, and a pod with a preset node has no such Event at home.
+    return data.involvedObject?.kind === POD.kind && data.reason !== "Scheduled" ? [subject] : [];
   },
 
   handle({ time }, context) {
@@ -74,7 +75,8 @@ async function reflectEvent(isNew: boolean, context: LinkContext): Promise<Outco
   const hostPod = onHost.object ?? onHost.last;
   if (!tenantPod) return undefined;
   if (hostPod?.metadata.uid !== source.involvedObject.uid) return isNew ? { waitingFor: "the Event's pod" } : undefined;
-  if (isHostPodOf(tenantPod, hostPod)) await write(eventOfHost(source, tenantPod, link), "current", context);
+  if (!hostPod || !isHostPodOf(tenantPod, hostPod)) return undefined;
+  await write(eventOfHost(source, tenantPod, hostPod, link), "current", context);
 }
 
 async function write(wanted: KubeEvent, keep: "once" | "current", { tenant, target }: LinkContext): Promise<void> {

@@ -47,7 +47,7 @@ test.each([
   [REASON.hostRefused, ["none"]],
   [REASON.gated, ["gated"]],
   [REASON.unschedulable, ["unschedulable"]],
-  [REASON.noToken, ["gated", "unschedulable", "placed"]],
+  [REASON.noToken, ["none", "gated", "unschedulable", "placed"]],
 ])("%s holds for these host pods: %s", (reason, expected) => {
   const holding = Object.keys(HOST_PODS).filter((state) => stillHolds({ reason, message: "" }, HOST_PODS[state]));
   expect(holding).toEqual(expected);

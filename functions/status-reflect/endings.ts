@@ -28,7 +28,7 @@ export function stillHolds({ reason }: Cause, hostPod: Pod | undefined): boolean
     case REASON.gated:
       return hostPod !== undefined && schedulingGatesOf(hostPod).length > 0;
     case REASON.noToken:
-      return hostPod !== undefined;
+      return true;
     default:
       return hostPod === undefined;
   }

@@ -18,6 +18,7 @@ import { defineFunction, type LinkContext, type Outcome } from "../../shared/sdk
 import { disrupted, ended, heldUp, stillHolds } from "./endings.ts";
 import { nextStep } from "./next-step.ts";
 import { reflected } from "./reflected.ts";
+import { withRefusals } from "./refused-containers.ts";
 import { explainUnforwarded, readUnforwarded } from "./unforwarded.ts";
 import { writeStatus } from "./write-status.ts";
 
@@ -73,8 +74,15 @@ async function reflect(tenantPod: Pod, hostPod: Pod, context: LinkContext): Prom
     ? (await context.tenant.get(NODE, { name: tenantPod.spec.nodeName ?? "" })).object
     : undefined;
   const heldBack = becomesReady && !(mirror && isReady(mirror));
-  await writeStatus(tenantPod, reflected(tenantPod, hostPod, !heldBack), context);
-  return heldBack ? { waitingFor: "its mirror to be Ready" } : undefined;
+  const { status, againInMs } = await withRefusals(
+    tenantPod,
+    hostPod,
+    reflected(tenantPod, hostPod, !heldBack),
+    context,
+  );
+  await writeStatus(tenantPod, status, context);
+  if (heldBack) return { waitingFor: "its mirror to be Ready" };
+  return againInMs ? { againInMs } : undefined;
 }
 
 /** No kubelet has reported yet. If something holds the pod up, its status says what. */

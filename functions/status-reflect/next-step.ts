@@ -44,7 +44,7 @@ function endedByItself(pod: Pod): boolean {
   const ends = (pod.status?.containerStatuses ?? []).map(
     ({ state }) => Date.parse(state?.terminated?.finishedAt ?? "") || 0,
   );
-  const endedAt = Math.max(0, ...ends);
+  const endedAt = ends.reduce((latest, end) => Math.max(latest, end), 0);
   if (endedAt > deletedAt) return false;
   // Times are whole seconds, and a kubelet's last delete moves the deletion's, so the pod's other marks decide.
   // A reason is a failure that a kubelet found.

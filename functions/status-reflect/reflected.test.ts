@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { type ContainerStatus, conditionOf, isReady, mergePatch, type PodStatus } from "../../shared/model/mod.ts";
-import { onTheWire, sampleHostPod, samplePod } from "../../test/support/samples.ts";
+import { onTheWire, sampleHostPod, samplePod, terminating } from "../../test/support/samples.ts";
 import { reflected } from "./reflected.ts";
 
 const GATE = "example.test/gate";
@@ -36,6 +36,37 @@ test("shows the host's phase, addresses and containers, but keeps what is the te
 test("a finished resize leaves no condition behind", () => {
   const pod = samplePod({ status: { conditions: [{ type: "PodResizeInProgress", status: "True" }] } });
   expect(reflected(pod, sampleHostPod({ status: { phase: "Running" } }), true).conditions).toEqual([]);
+});
+
+test.each<[string, number, string | undefined, number | undefined, number | undefined]>([
+  ["a change that is carried and observed", 3, "3", 7, 3],
+  ["a change that the kubelet has yet to observe", 3, "3", 6, 2],
+  ["a change that is yet to be carried", 3, "2", 7, 2],
+  ["a host that tells of no generation", 3, "3", undefined, 2],
+  ["a record that is ahead of the tenant pod", 3, "4", 7, 3],
+  ["a changed pod of the first release", 3, undefined, 7, 2],
+])("observedGeneration after %s", (_, generation, recorded, onHost, expected) => {
+  const observing = (observedGeneration?: number): PodStatus => ({
+    observedGeneration,
+    conditions: [{ type: "Ready", status: "False", observedGeneration }],
+  });
+  const annotations = { "podferry.dev/written": JSON.stringify({ "generation/": recorded }) };
+  const pod = samplePod({ metadata: { generation }, status: observing(2) });
+  const hostPod = sampleHostPod({ metadata: { generation: 7, annotations }, status: observing(onHost) });
+  expect(reflected(pod, hostPod, true)).toMatchObject(observing(expected));
+});
+
+test("a deletion is observed once the host pod's is", () => {
+  const pod = terminating(samplePod({ metadata: { generation: 2 }, status: { observedGeneration: 1 } }));
+  const metadata = { generation: 5, annotations: { "podferry.dev/written": '{"generation/":"1"}' } };
+  const hostPod = sampleHostPod({ metadata, status: { observedGeneration: 5 } });
+  expect([hostPod, terminating(hostPod)].map((each) => reflected(pod, each, true).observedGeneration)).toEqual([1, 2]);
+});
+
+test("a gate on one of the kubelet's conditions does not hide the host's", () => {
+  const pod = samplePod({ spec: { readinessGates: [{ conditionType: "ContainersReady" }] } });
+  const conditions = ["ContainersReady", "Ready"].map((type) => ({ type, status: "True" }));
+  expect(reflected(pod, sampleHostPod({ status: { conditions } }), true).conditions).toEqual(conditions);
 });
 
 const statuses: fc.Arbitrary<PodStatus> = fc.record({

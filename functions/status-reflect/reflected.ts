@@ -1,49 +1,69 @@
 import {
   type Container,
   type ContainerStatus,
-  conditionOf,
+  conditionsByType,
   isFinished,
+  isRefusedContainer,
+  PASSING_CONDITIONS,
   type Pod,
   type PodCondition,
   type PodStatus,
+  readinessGatesOf,
 } from "../../shared/model/mod.ts";
-
-/** A kubelet takes these away again, so one that the host pod lacks must go. */
-const PASSING_CONDITIONS = ["PodResizePending", "PodResizeInProgress", "AllContainersRestarting"];
+import { generationTranslator, type Translator } from "./generation.ts";
 
 /** The host pod's status as the tenant pod's. Unless `mayBeReady`, the pod is not made Ready. */
 export function reflected(tenantPod: Pod, hostPod: Pod, mayBeReady: boolean): PodStatus {
   const { spec, status: own = {} } = tenantPod;
   const { status: host = {} } = hostPod;
+  const translate = generationTranslator(tenantPod, hostPod);
   return {
     ...host,
     // A kubelet that restarts a pod's sandbox may report it Pending again.
     phase: host.phase === "Pending" && own.phase === "Running" ? "Running" : host.phase,
     qosClass: own.qosClass,
-    observedGeneration: own.observedGeneration,
+    observedGeneration: translate(host.observedGeneration, own.observedGeneration),
     nominatedNodeName: own.nominatedNodeName,
     resourceClaimStatuses: own.resourceClaimStatuses,
-    conditions: conditionsFor(tenantPod, hostPod, mayBeReady),
+    conditions: conditionsFor(tenantPod, hostPod, mayBeReady, translate),
     containerStatuses: ofOwn(host.containerStatuses, spec.containers),
     initContainerStatuses: ofOwn(host.initContainerStatuses, spec.initContainers),
-    ephemeralContainerStatuses: ofOwn(host.ephemeralContainerStatuses, spec.ephemeralContainers),
+    ephemeralContainerStatuses: withRefused(
+      ofOwn(host.ephemeralContainerStatuses, spec.ephemeralContainers),
+      own.ephemeralContainerStatuses,
+    ),
   };
 }
 
 /** Without the containers that the host injected. */
 function ofOwn(statuses: ContainerStatus[] | undefined, containers: Container[] = []): ContainerStatus[] | undefined {
-  return statuses?.filter(({ name }) => containers.some((container) => container.name === name));
+  const names = new Set(containers.map(({ name }) => name));
+  return statuses?.filter(({ name }) => names.has(name));
 }
 
-function conditionsFor(tenantPod: Pod, hostPod: Pod, mayBeReady: boolean): PodCondition[] {
-  const gates = (tenantPod.spec.readinessGates ?? []).map(({ conditionType }) => conditionType);
-  const gatesAreOpen = gates.every((type) => conditionOf(tenantPod, type)?.status === "True");
+/** With the ephemeral containers that the host refused. An API server lets none leave the state `terminated`. */
+function withRefused(fromHost: ContainerStatus[] = [], own: ContainerStatus[] = []): ContainerStatus[] | undefined {
+  const statuses = new Map(fromHost.map((status) => [status.name, status]));
+  for (const status of own.filter(isRefusedContainer)) {
+    if (status.state?.terminated || !statuses.has(status.name)) statuses.set(status.name, status);
+  }
+  return statuses.size > 0 ? [...statuses.values()] : undefined;
+}
+
+function conditionsFor(tenantPod: Pod, hostPod: Pod, mayBeReady: boolean, translate: Translator): PodCondition[] {
+  const inTenant = conditionsByType(tenantPod);
+  const onHost = conditionsByType(hostPod);
+  const gates = readinessGatesOf(tenantPod);
+  const gatesAreOpen = [...gates].every((type) => inTenant.get(type)?.status === "True");
 
   const choose = (type: string): PodCondition | undefined => {
-    const own = conditionOf(tenantPod, type);
-    const found = conditionOf(hostPod, type);
-    const host = found && { ...found, observedGeneration: undefined };
-    if (gates.includes(type)) return own;
+    const own = inTenant.get(type);
+    const found = onHost.get(type);
+    const host = found && {
+      ...found,
+      observedGeneration: translate(found.observedGeneration, own?.observedGeneration),
+    };
+    if (gates.has(type)) return own;
     // A pod with a preset node has no scheduler to say so.
     if (type === "PodScheduled") return own ?? host;
     // A Job's failure policy must learn that a kubelet ended the pod under pressure.
@@ -55,6 +75,5 @@ function conditionsFor(tenantPod: Pod, hostPod: Pod, mayBeReady: boolean): PodCo
     return host ?? (PASSING_CONDITIONS.includes(type) ? undefined : own);
   };
   // The tenant's order comes first, so that nothing is written for the order's sake.
-  const types = [tenantPod, hostPod].flatMap(({ status }) => status?.conditions ?? []).map(({ type }) => type);
-  return [...new Set(types)].flatMap((type) => choose(type) ?? []);
+  return [...new Set([...inTenant.keys(), ...onHost.keys()])].flatMap((type) => choose(type) ?? []);
 }

@@ -20,6 +20,31 @@ export function conditionOf({ status }: Pod, type: string): PodCondition | undef
   return status?.conditions?.find((condition) => condition.type === type);
 }
 
+export function conditionsByType({ status }: Pod): Map<string, PodCondition> {
+  return new Map(status?.conditions?.map((condition) => [condition.type, condition]));
+}
+
+/** A kubelet takes these away again. */
+export const PASSING_CONDITIONS = ["PodResizePending", "PodResizeInProgress", "AllContainersRestarting"];
+
+/** The conditions of a kubelet, of a scheduler, and of whatever evicts a pod. */
+const KUBERNETES_CONDITIONS = new Set([
+  "PodScheduled",
+  "DisruptionTarget",
+  "PodHasNetwork",
+  "PodReadyToStartContainers",
+  "Initialized",
+  "ContainersReady",
+  "Ready",
+  ...PASSING_CONDITIONS,
+]);
+
+/** The conditions that the tenant sets for the pod's readiness gates. A gate on one of Kubernetes' own is the host's to judge. */
+export function readinessGatesOf({ spec }: Pod): Set<string> {
+  const types = spec.readinessGates?.map(({ conditionType }) => conditionType);
+  return new Set(types?.filter((type) => !KUBERNETES_CONDITIONS.has(type)));
+}
+
 export function isReady({ status }: Pod | Node): boolean {
   return status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True") ?? false;
 }
@@ -28,8 +53,33 @@ export function isDaemonSetPod({ metadata }: Pod): boolean {
   return metadata.ownerReferences?.some(({ kind, controller }) => controller && kind === "DaemonSet") ?? false;
 }
 
+const WITHDRAWN = ".withdrawn";
+
+/** What a host pod has in place of its tenant pod's UID, once it is to be deleted because its node was taken back. */
+export function withdrawnUid(tenantUid: string): string {
+  return tenantUid + WITHDRAWN;
+}
+
+export function isWithdrawn({ metadata }: Pod): boolean {
+  return metadata.labels?.[LABEL.tenantUid]?.endsWith(WITHDRAWN) ?? false;
+}
+
+/** The UID of the tenant pod that a host pod was made for. */
+export function tenantUidOf(hostPod: Pod): string | undefined {
+  const label = hostPod.metadata.labels?.[LABEL.tenantUid];
+  return isWithdrawn(hostPod) ? label?.slice(0, -WITHDRAWN.length) : label;
+}
+
+/** A withdrawn pod counts only if it got a node before its deletion, since it may then have run. */
 export function isHostPodOf(tenantPod: Pod, hostPod: Pod | undefined): boolean {
-  return hostPod !== undefined && hostPod.metadata.labels?.[LABEL.tenantUid] === tenantPod.metadata.uid;
+  if (!hostPod || (isWithdrawn(hostPod) && !hostPod.spec.nodeName)) return false;
+  return tenantUidOf(hostPod) === tenantPod.metadata.uid;
+}
+
+/** The node that a host pod is on, or that its affinity pins it to. */
+export function pinnedNodeOf({ spec }: Pod): string | undefined {
+  const terms = spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms;
+  return spec.nodeName ?? terms?.flatMap(({ matchFields }) => matchFields ?? [])[0]?.values?.[0];
 }
 
 /** The host scheduler's reason, while it finds no room for the pod. A pod that is gated has not been tried. */

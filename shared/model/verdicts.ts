@@ -1,6 +1,6 @@
 // Why a tenant pod is held up.
 import { noteKind } from "./notes.ts";
-import type { KubeObject } from "./objects.ts";
+import type { ContainerStatus, KubeObject } from "./objects.ts";
 
 /** From pod-forward and token-issue: why a tenant pod is held up. */
 export interface PodVerdict extends KubeObject {
@@ -11,6 +11,14 @@ export interface PodVerdict extends KubeObject {
   since: string;
   /** The host has given up on the pod, which must fail. */
   final?: true;
+  refusedContainers?: RefusedContainer[];
+}
+
+/** An ephemeral container that the host does not take. */
+export interface RefusedContainer {
+  name: string;
+  message: string;
+  at: string;
 }
 export const POD_VERDICT = noteKind<PodVerdict>("PodVerdict");
 
@@ -30,4 +38,21 @@ export const REASON = {
   gated: "HostSchedulingGated",
   nameInUse: "PreviousPodStopping",
   noToken: "HostRefusedToken",
+  fieldNotSupported: "HostLacksField",
+  nodeDrained: "HostNodeDrained",
 } as const;
+
+/** Whether podferry gave an ephemeral container this status, because the host refused it. */
+export function isRefusedContainer({ state }: ContainerStatus): boolean {
+  return (state?.waiting ?? state?.terminated)?.reason === REASON.changeRefused;
+}
+
+const MOST_MESSAGE_LENGTH = 1024;
+
+/** A message may quote any amount of a tenant's text. The end is kept too, since an API server's has the cause there. */
+export function boundedMessage(message: string): string {
+  if (message.length <= MOST_MESSAGE_LENGTH) return message;
+  // No half of a surrogate pair is left at a cut.
+  const start = message.slice(0, MOST_MESSAGE_LENGTH - 303).replace(/[\ud800-\udbff]$/, "");
+  return `${start} … ${message.slice(-300).replace(/^[\udc00-\udfff]/, "")}`;
+}

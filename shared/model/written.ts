@@ -10,6 +10,9 @@ export function lastWritten({ metadata }: KubeObject): Record<string, unknown> {
   }
 }
 
+/** In a host pod's note: the newest generation of the tenant pod all of whose changes have been made. */
+export const GENERATION_FIELD = "generation/";
+
 /** One list of names from that note. */
 export function writtenNames(note: Record<string, unknown>, field: string): string[] {
   const names = note[field];
@@ -18,7 +21,8 @@ export function writtenNames(note: Record<string, unknown>, field: string): stri
 
 /** The entries that others put there, with podferry's `wanted` ones in place of those that it `wrote` before. */
 export function overlay(current: Labels | undefined, wrote: string[], wanted: Labels): Labels {
-  return { ...pickEntries(current, (key) => !wrote.includes(key)), ...wanted };
+  const ours = new Set(wrote);
+  return { ...pickEntries(current, (key) => !ours.has(key)), ...wanted };
 }
 
 export function pickEntries(entries: Labels | undefined, keep: (key: string) => boolean): Labels {

@@ -1,18 +1,32 @@
+import { hostNamespace } from "../model/names.ts";
 import type { Pod } from "../model/objects.ts";
-import { POD_VERDICT, type PodVerdict } from "../model/verdicts.ts";
+import { boundedMessage, POD_VERDICT, type PodVerdict } from "../model/verdicts.ts";
 import type { LinkContext } from "./contract.ts";
 
 /** Tells a tenant pod's owner what holds it up. A function on the host cannot write to the tenant, so it emits this. */
 export async function tell(
   { metadata: { namespace, name, uid = "" } }: Pod,
-  { reason, message }: { reason: string; message: string },
-  { host, emit, now }: LinkContext,
+  cause: Pick<PodVerdict, "reason" | "message" | "refusedContainers">,
+  { link, host, emit, now }: LinkContext,
   finalAfterMs = Number.POSITIVE_INFINITY,
 ): Promise<PodVerdict> {
+  const { reason } = cause;
+  const told = (text: string): string =>
+    boundedMessage(namespace && link ? text.replaceAll(hostNamespace(link.tenant, namespace), namespace) : text);
+  const refusedContainers = cause.refusedContainers?.map((each) => ({ ...each, message: told(each.message) }));
   const { object: before } = await host.get(POD_VERDICT, { namespace, name });
   const since = before?.tenantUid === uid && before.reason === reason ? before.since : now.toISOString();
   const final = now.getTime() - Date.parse(since) >= finalAfterMs || undefined;
-  const verdict = { ...POD_VERDICT, metadata: { namespace, name }, tenantUid: uid, reason, message, since, final };
+  const verdict = {
+    ...POD_VERDICT,
+    metadata: { namespace, name },
+    tenantUid: uid,
+    reason,
+    message: told(cause.message),
+    since,
+    final,
+    ...(refusedContainers?.length ? { refusedContainers } : {}),
+  };
   await emit(verdict);
   return verdict;
 }
