@@ -1,60 +1,91 @@
-import { asRefusal, hasStatus, type Pod, REASON, Refusal, tryEach, withOwnPatch } from "../../shared/model/mod.ts";
-import type { LinkContext, Outcome } from "../../shared/sdk/mod.ts";
-import { type Change, changesFor, together } from "./changes.ts";
+import {
+  asRefusal,
+  GENERATION_FIELD,
+  matchesAnyPattern,
+  OUR_PREFIX,
+  type Pod,
+  type Refusal,
+  tryEach,
+  withOwnPatch,
+} from "../../shared/model/mod.ts";
+import type { LinkContext } from "../../shared/sdk/mod.ts";
+import { ChangeWriter } from "./change-writer.ts";
+import { type Change, changesFor } from "./changes.ts";
 import { controlledBy, hasController } from "./controller.ts";
 import { awaitedConfigs } from "./dependencies.ts";
 import { hostPodFor } from "./host-pod.ts";
-import { recording } from "./record.ts";
+import { readRecord } from "./record.ts";
+
+/** Each one's ConfigMaps and Secrets are read by themselves. Further ones follow in the next call. */
+export const MOST_NEW_CONTAINERS = 8;
+
+export interface Carried {
+  waitingFor?: string;
+  refused: Map<Change, Refusal>;
+}
 
 /** Makes the tenant's later changes to the host pod. One that is refused blocks no other. */
-export async function carryChanges(tenantPod: Pod, seen: Pod, context: LinkContext): Promise<Outcome> {
+export async function carryChanges(tenantPod: Pod, hostPod: Pod, context: LinkContext): Promise<Carried> {
   const { link, target } = context;
+  const { namespace = "", generation } = tenantPod.metadata;
   const pod = withOwnPatch(tenantPod, link);
-  const changes = changesFor(seen, hostPodFor(pod, link, seen.spec.nodeName ?? ""), tenantPod);
-  let hostPod = seen;
-  let waitingFor: string | undefined;
+  const wanted = hostPodFor(pod, link, hostPod.spec.nodeName ?? "");
+  const record = readRecord(hostPod, wanted);
+  const changes = changesFor(hostPod, record, wanted, tenantPod);
+  // A generation may change nothing on the host. A record of the first release gets one only with a real change.
+  const isBehind = record[GENERATION_FIELD] !== undefined && Number(record[GENERATION_FIELD]) < (generation ?? 0);
+  if (isBehind && !changes.some(({ patch }) => patch.spec)) changes.push({ patch: { spec: {} } });
+  const writer = new ChangeWriter(hostPod, record, changes, generation, context);
+  const carried: Carried = { refused: writer.refused };
 
-  const make = async ({ patch, subresource, record, adds }: Change): Promise<void> => {
-    const awaited = adds && (await awaitedConfigs(withOnlyEphemeral(pod, adds), context));
-    waitingFor ||= awaited;
-    if (awaited) return;
-    // A subresource takes no annotation, so its change is recorded afterwards.
-    if (subresource) {
-      hostPod = await target.patch(hostPod, patch, { type: "strategic", subresource }).catch((error) => {
-        throw subresource === "resize" && isUnserved(error) ? cannotResize(link.host) : error;
-      });
-    }
-    if (!record) return;
-    hostPod = await target.patch(hostPod, recording(hostPod, record, subresource ? {} : patch), { type: "strategic" });
-  };
-  const makeEach = (some: Change[]): Promise<void> => tryEach(some.map((change) => () => make(change)));
-
-  // Labels that change together must never be seen half changed by a selector, unless the host refuses one of them.
-  const marks = changes.filter(({ patch }) => patch.metadata);
-  const makeMarks = (): Promise<void> =>
-    marks.length < 2
-      ? makeEach(marks)
-      : make(together(marks)).catch((error) => (asRefusal(error, link.host) ? makeEach(marks) : Promise.reject(error)));
   const followAdoption = async (): Promise<void> => {
     if (!hasController(pod) || hasController(hostPod)) return;
-    const home = await target.namespace(pod.metadata.namespace ?? "");
-    await make({ patch: { metadata: controlledBy(home, link.tenant) }, record: {} });
+    await writer.make([{ patch: { metadata: controlledBy(await target.namespace(namespace), link.tenant) } }]);
   };
-  await tryEach([makeMarks, followAdoption, () => makeEach(changes.filter(({ patch }) => !patch.metadata))]);
-  return waitingFor ? { waitingFor } : undefined;
+  const addContainer = async (change: Change): Promise<void> => {
+    try {
+      const awaited = await awaitedConfigs(withOnlyEphemeral(pod, change.adds), context);
+      carried.waitingFor ||= awaited;
+      if (awaited) return;
+    } catch (error) {
+      const refusal = asRefusal(error, link.host);
+      if (!refusal) throw error;
+      carried.refused.set(change, refusal);
+      return;
+    }
+    await writer.make([change]);
+  };
+  const to = (subresource: Change["subresource"]): Change[] =>
+    changes.filter((each) => each.subresource === subresource);
+  await tryEach([
+    // Labels that change together must never be seen half changed by a selector, unless the host refuses one of them.
+    () => writer.make(to(undefined).filter(({ patch }) => patch.metadata)),
+    followAdoption,
+    () => writer.make(to(undefined).filter(({ patch }) => patch.spec)),
+    () => writer.make(to("resize")),
+    ...to("ephemeralcontainers")
+      .slice(0, MOST_NEW_CONTAINERS)
+      .map((change) => () => addContainer(change)),
+    () => writer.make(to("status")),
+  ]);
+  return carried;
 }
 
-/** For a pod that is gone, the answer names the pod. */
-function isUnserved(error: unknown): boolean {
-  return hasStatus(error, 404) && error.message.includes("could not find the requested resource");
-}
-
-function cannotResize(host: string): Refusal {
-  return new Refusal(REASON.changeRefused, `${host} cannot resize a running pod: that takes Kubernetes 1.33 or later`);
+/** For a pod whose changes cannot be worked out. That must not let it keep what `pods.dropMarks` takes from it. */
+export async function carryOnlyDroppedMarks(tenantPod: Pod, hostPod: Pod, context: LinkContext): Promise<void> {
+  const { dropMarks } = context.link.pods;
+  if (!dropMarks?.length) return;
+  const wanted = hostPodFor(tenantPod, context.link, hostPod.spec.nodeName ?? "");
+  const record = readRecord(hostPod, wanted);
+  const changes = changesFor(hostPod, record, wanted, tenantPod).filter(({ patch: { metadata } }) => {
+    const [key] = Object.keys({ ...metadata?.labels, ...metadata?.annotations });
+    return key !== undefined && !key.startsWith(OUR_PREFIX) && matchesAnyPattern(dropMarks, key);
+  });
+  await new ChangeWriter(hostPod, record, changes, undefined, context).make(changes);
 }
 
 /** What the rest of the pod names may be long gone, and must not keep a debugger out. */
-function withOnlyEphemeral(pod: Pod, container: string): Pod {
+function withOnlyEphemeral(pod: Pod, container: string | undefined): Pod {
   const ephemeralContainers = pod.spec.ephemeralContainers?.filter(({ name }) => name === container);
   return { ...pod, spec: { containers: [], ephemeralContainers } };
 }

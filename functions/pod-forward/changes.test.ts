@@ -1,16 +1,19 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { type Pod, parseToleration, strategicMerge } from "../../shared/model/mod.ts";
+import { ANNOTATION, type Labels, type Pod, parseToleration, REASON, strategicMerge } from "../../shared/model/mod.ts";
 import { onTheWire, type PodParts, sampleLink, samplePod } from "../../test/support/samples.ts";
 import { type Change, changesFor, together } from "./changes.ts";
 import { hostPodFor } from "./host-pod.ts";
-import { recording, withRecord } from "./record.ts";
+import { readRecord, recording, withRecord } from "./record.ts";
 
 const wanted = (parts: PodParts): Pod => hostPodFor(samplePod(parts), sampleLink(), "n1");
 const created = (parts: PodParts): Pod => onTheWire(withRecord(wanted(parts)));
-const changes = (hostPod: Pod, parts: PodParts): Change[] => changesFor(hostPod, wanted(parts), samplePod(parts));
-const applied = (hostPod: Pod, { patch, record = {} }: Change): Pod =>
-  strategicMerge(hostPod, { ...recording(hostPod, record, patch) });
+const changes = (hostPod: Pod, parts: PodParts): Change[] =>
+  changesFor(hostPod, readRecord(hostPod, wanted(parts)), wanted(parts), samplePod(parts));
+const applied = (hostPod: Pod, parts: PodParts): Pod => {
+  const { patch, record } = together(changes(hostPod, parts));
+  return strategicMerge(hostPod, { ...recording({ ...readRecord(hostPod, wanted(parts)), ...record }, patch) });
+};
 
 const resources = { requests: { cpu: "2" } };
 const gate = { type: "example.test/gate", status: "True" };
@@ -83,9 +86,7 @@ test("through any changes, the tenant's wishes arrive, the host's additions stay
     let hostPod = strategicMerge(created(first), mutation);
     let image = "cache/app";
     for (const [index, version] of later.entries()) {
-      const all = changes(hostPod, version);
-      const marks = together(all.filter(({ patch }) => patch.metadata));
-      hostPod = [marks, ...all.filter(({ patch }) => !patch.metadata)].reduce(applied, hostPod);
+      hostPod = applied(hostPod, version);
       const [before, now] = [later[index - 1] ?? first, version].map(({ spec }) => spec.containers[0]?.image ?? "");
       if (now && now !== before) image = now;
     }
@@ -97,4 +98,51 @@ test("through any changes, the tenant's wishes arrive, the host's additions stay
     expect(hostPod.spec.containers).toMatchObject([{ image, resources }, { name: "proxy" }]);
   });
   fc.assert(property, { seed: 1, numRuns: 100 });
+});
+
+test.each(["PodScheduled", "Ready", "ContainersReady", "Initialized", "DisruptionTarget", "PodResizePending"])(
+  "a readiness gate does not set the host's %s",
+  (type) => {
+    const parts = { spec: { readinessGates: [{ conditionType: type }] }, status: { conditions: [{ ...gate, type }] } };
+    expect(changes(created({}), parts)).toEqual([]);
+  },
+);
+
+const numbered = (from: number, to: number): Labels =>
+  Object.fromEntries(Array.from({ length: to - from }, (_, index) => [`key-${from + index}`, "v"]));
+
+test("a record of the first release is read with no change, whatever its size", () => {
+  const annotations = { ...numbered(0, 2000), note: "long enough to be hashed" };
+  const parts = { metadata: { labels: { app: "web" }, annotations } };
+  const record = {
+    "label/app": "web",
+    ...Object.fromEntries(Object.keys(annotations).map((key) => [`annotation/${key}`, "v"])),
+    "annotation/note": "#2f9229a9b119",
+    "image/app": "app:1",
+    "resources/app": "{}",
+    "tolerations/": "[]",
+  };
+  const hostPod = wanted(parts);
+  hostPod.metadata.annotations = { ...annotations, [ANNOTATION.written]: JSON.stringify(record) };
+  expect(changes(hostPod, parts)).toEqual([]);
+});
+
+test("250 KB of small annotations take a record of under 1 KB, which still tells the host's own apart", () => {
+  const first = { metadata: { annotations: numbered(0, 26_000) } };
+  const hostPod = strategicMerge(created(first), { metadata: { annotations: { "cni.test/ip": "kept" } } });
+  expect(hostPod.metadata.annotations?.[ANNOTATION.written]?.length).toBeLessThan(1000);
+  expect(changes(hostPod, first)).toEqual([]);
+
+  const later = { metadata: { annotations: { ...numbered(9000, 27_000), "key-9000": "changed" } } };
+  expect(changes(hostPod, later)).toHaveLength(9000 + 1000 + 1);
+  const changed = applied(hostPod, later);
+  const { [ANNOTATION.written]: _, ...annotations } = changed.metadata.annotations ?? {};
+  expect(annotations).toEqual({ ...later.metadata.annotations, "cni.test/ip": "kept" });
+  expect(changes(changed, later)).toEqual([]);
+}, 60_000);
+
+test("annotations that leave the record no room are refused with the limit", () => {
+  expect(() => created({ metadata: { annotations: { a: "x".repeat(262_140) } } })).toThrow(
+    expect.objectContaining({ reason: REASON.tooLarge, message: expect.stringContaining("allows 262144") }),
+  );
 });

@@ -1,4 +1,11 @@
-import { lastWritten, type Pod, sameJson, type Toleration } from "../../shared/model/mod.ts";
+import {
+  type Container,
+  conditionsByType,
+  isRefusedContainer,
+  type Pod,
+  readinessGatesOf,
+  type Toleration,
+} from "../../shared/model/mod.ts";
 import { changeableFields, type Entries, fingerprint, type PodPatch } from "./record.ts";
 
 /** One strategic merge patch of a host pod, as small as the host can refuse. */
@@ -11,31 +18,51 @@ export interface Change {
   adds?: string;
 }
 
-/** What it takes to bring a running host pod to the `wanted` one. */
-export function changesFor(hostPod: Pod, wanted: Pod, tenantPod: Pod): Change[] {
-  const [record, fields] = [lastWritten(hostPod), changeableFields(wanted)];
+/** The list of a pod's spec that each container is in, by its name. */
+type Lists = Map<string, "containers" | "initContainers">;
+
+/** What it takes to bring a running host pod, whose record is given, to the `wanted` one. Removals come first. */
+export function changesFor(hostPod: Pod, record: Entries, wanted: Pod, tenantPod: Pod): Change[] {
+  const fields = changeableFields(wanted);
+  const lists: Lists = new Map();
+  for (const list of ["containers", "initContainers"] as const) {
+    for (const { name } of hostPod.spec[list] ?? []) lists.set(name, list);
+  }
   const changes: Change[] = [];
-  for (const field of new Set([...fields.keys(), ...Object.keys(record)])) {
+  for (const field of [...Object.keys(record).filter((each) => !fields.has(each)), ...fields.keys()]) {
     const value = fields.get(field);
     const entry = value === undefined ? undefined : fingerprint(value);
-    const change = entry === record[field] ? undefined : changeOf(field, value, hostPod);
+    const change = entry === record[field] ? undefined : changeOf(field, value, hostPod, lists);
     if (change) changes.push({ ...change, record: { [field]: entry } });
   }
-  return [...changes, ...newEphemeralContainers(hostPod, wanted), ...readinessGates(hostPod, tenantPod)];
+  return [...changes, ...newEphemeralContainers(hostPod, wanted, tenantPod), ...readinessGates(hostPod, tenantPod)];
 }
 
-/** Changes of labels and annotations as one. */
+/** Changes to one subresource as one. Their mappings and lists are joined. */
 export function together(changes: Change[]): Change {
-  const all = <T extends object>(part: (change: Change) => T | undefined): T => Object.assign({}, ...changes.map(part));
-  const labels = all(({ patch }) => patch.metadata?.labels);
-  const annotations = all(({ patch }) => patch.metadata?.annotations);
-  return { patch: { metadata: { labels, annotations } }, record: all(({ record }) => record) };
+  const patch: Record<string, Record<string, unknown>> = {};
+  const record: Entries = {};
+  for (const change of changes) {
+    Object.assign(record, change.record);
+    for (const [section, fields] of Object.entries(change.patch)) {
+      patch[section] ??= {};
+      for (const [field, value] of Object.entries(fields)) join(patch[section], field, value);
+    }
+  }
+  return { patch, subresource: changes[0]?.subresource, record };
 }
 
-function changeOf(field: string, value: unknown, { spec }: Pod): Change | undefined {
+function join(section: Record<string, unknown>, field: string, value: unknown): void {
+  const before = section[field];
+  if (before === undefined) section[field] = structuredClone(value);
+  else if (Array.isArray(before)) before.push(...(value as unknown[]));
+  else Object.assign(before as object, value);
+}
+
+function changeOf(field: string, value: unknown, { spec }: Pod, lists: Lists): Change | undefined {
   const slash = field.indexOf("/");
-  const [part, name] = [field.slice(0, slash), field.slice(slash + 1)];
-  const list = (["containers", "initContainers"] as const).find((each) => spec[each]?.some((one) => one.name === name));
+  const part = field.slice(0, slash);
+  const name = field.slice(slash + 1);
   if (part === "label" || part === "annotation")
     return { patch: { metadata: { [`${part}s`]: { [name]: value ?? null } } } };
   if (value === undefined) return undefined;
@@ -43,6 +70,7 @@ function changeOf(field: string, value: unknown, { spec }: Pod): Change | undefi
   if (part === "tolerations")
     return { patch: { spec: { tolerations: joined(spec.tolerations ?? [], value as Toleration[]) } } };
   if (part === "resources" && !name) return { patch: { spec: { resources: value } }, subresource: "resize" };
+  const list = lists.get(name);
   if (!list) return undefined;
   if (part === "image") return { patch: { spec: { [list]: [{ name, image: value }] } } };
   // A merge, so requests and limits that only the host has, as from a LimitRange, stay.
@@ -51,32 +79,39 @@ function changeOf(field: string, value: unknown, { spec }: Pod): Change | undefi
 
 /** A pod's tolerations can be added to, and their times changed, but none can go. */
 function joined(current: Toleration[], wanted: Toleration[]): Toleration[] {
-  const same = (one: Toleration, other: Toleration): boolean =>
-    sameJson({ ...one, tolerationSeconds: undefined }, { ...other, tolerationSeconds: undefined });
-  const missing = wanted.filter((each) => !current.some((other) => sameJson(each, other)));
-  const updated = current.map((each) =>
-    wanted.some((other) => sameJson(each, other)) ? each : (missing.find((other) => same(each, other)) ?? each),
-  );
-  return [...updated, ...missing.filter((each) => !updated.includes(each))];
+  const untimed = ({ key, operator, value, effect }: Toleration): string =>
+    JSON.stringify([key, operator, value, effect]);
+  const timed = (toleration: Toleration): string => `${untimed(toleration)} ${toleration.tolerationSeconds}`;
+  const currentIds = new Set(current.map(timed));
+  const wantedIds = new Set(wanted.map(timed));
+  const missing = wanted.filter((each) => !currentIds.has(timed(each)));
+  const retimed = new Map(missing.map((each) => [untimed(each), each]));
+  const updated = current.map((each) => (wantedIds.has(timed(each)) ? each : (retimed.get(untimed(each)) ?? each)));
+  const placed = new Set(updated);
+  return [...updated, ...missing.filter((each) => !placed.has(each))];
 }
 
-function newEphemeralContainers({ spec }: Pod, wanted: Pod): Change[] {
-  return (wanted.spec.ephemeralContainers ?? [])
-    .filter(({ name }) => !spec.ephemeralContainers?.some((each) => each.name === name))
-    .map((container) => ({
-      patch: { spec: { ephemeralContainers: [container] } },
-      subresource: "ephemeralcontainers",
-      adds: container.name,
-    }));
+/** One that the tenant pod shows as refused is not tried again: it must not start after it was reported ended. */
+export function missingEphemeralContainers({ spec }: Pod, wanted: Pod, { status }: Pod): Container[] {
+  const refused = status?.ephemeralContainerStatuses?.filter(isRefusedContainer) ?? [];
+  const settled = new Set([...(spec.ephemeralContainers ?? []), ...refused].map(({ name }) => name));
+  return (wanted.spec.ephemeralContainers ?? []).filter(({ name }) => !settled.has(name));
 }
 
-function readinessGates(hostPod: Pod, { spec, status }: Pod): Change[] {
-  return (spec.readinessGates ?? []).flatMap(({ conditionType: type }): Change[] => {
-    const [wanted, current] = [status, hostPod.status].map((each) =>
-      each?.conditions?.find((one) => one.type === type),
-    );
-    if ((wanted?.status ?? "False") === (current?.status ?? "False")) return [];
-    const { observedGeneration, ...condition } = wanted ?? { type, status: "False" };
+function newEphemeralContainers(hostPod: Pod, wanted: Pod, tenantPod: Pod): Change[] {
+  return missingEphemeralContainers(hostPod, wanted, tenantPod).map((container) => ({
+    patch: { spec: { ephemeralContainers: [container] } },
+    subresource: "ephemeralcontainers",
+    adds: container.name,
+  }));
+}
+
+function readinessGates(hostPod: Pod, tenantPod: Pod): Change[] {
+  const inTenant = conditionsByType(tenantPod);
+  const onHost = conditionsByType(hostPod);
+  return [...readinessGatesOf(tenantPod)].flatMap((type): Change[] => {
+    const { observedGeneration, ...condition } = inTenant.get(type) ?? { type, status: "False" };
+    if (condition.status === (onHost.get(type)?.status ?? "False")) return [];
     return [{ patch: { status: { conditions: [condition] } }, subresource: "status" }];
   });
 }

@@ -4,8 +4,11 @@ import {
   conditionOf,
   hasStatus,
   LABEL,
+  type Link,
   NAMESPACE,
+  type Namespace,
   NODE,
+  type Node,
   POD,
   POD_VERDICT,
   type Pod,
@@ -18,8 +21,11 @@ import {
 import { isLent, type LinkContext, type Outcome, tell } from "../../shared/sdk/mod.ts";
 import { controlledBy, hasController } from "./controller.ts";
 import { awaitedCopy } from "./dependencies.ts";
+import { refuseReturn } from "./drain.ts";
 import { hostPodFor } from "./host-pod.ts";
 import { withRecord } from "./record.ts";
+import { refuseDroppedSafeguards, safeguardsOf } from "./safeguards.ts";
+import { awaitTokens, giveUpTokens } from "./tokens.ts";
 import { refuseHostStorage } from "./volumes.ts";
 
 /** A replica that was frozen for longer may be about to start a pod that has since run and gone. */
@@ -37,10 +43,12 @@ export async function create(tenantPod: Pod, began: Date, context: LinkContext):
   } catch (error) {
     const refusal = asRefusal(error, link.host) ?? (await clash(error, tenantPod, context));
     if (!refusal) throw error;
-    await tell(tenantPod, refusal, context);
+    const { reason, message } = await tell(tenantPod, refusal, context);
+    await giveUpTokens(tenantPod, context);
     // Making a pod before its ConfigMap is no fault, and the pod should start soon after.
-    if (refusal.reason === REASON.missingReference) return { waitingFor: `what is missing: ${refusal.message}` };
-    throw refusal;
+    if (reason === REASON.missingReference) return { waitingFor: `what is missing: ${message}` };
+    if (reason === REASON.nodeDrained) return { waitingFor: "its node's cordon to end" };
+    throw new Refusal(reason, message);
   }
 }
 
@@ -51,6 +59,7 @@ async function attempt(tenantPod: Pod, began: Date, context: LinkContext): Promi
   if (tooLarge) throw new Refusal(REASON.tooLarge, `the pod is too large to forward: ${tooLarge}`);
   const node = await lentNode(tenantPod, context);
   if (!node) return { waitingFor: "its node and its namespace" };
+  await refuseReturn(tenantPod, node, context);
   const pod = withOwnPatch(tenantPod, link);
   refuseHostStorage(pod.spec, link.pods);
   const [home, waitingFor, isFirst] = await Promise.all([
@@ -60,17 +69,32 @@ async function attempt(tenantPod: Pod, began: Date, context: LinkContext): Promi
   ]);
   if (waitingFor) return { waitingFor };
 
+  const hostPod = newHostPod(pod, link, node.metadata.name, home);
+  let tried: Promise<void> | undefined;
+  const dryRun = (): Promise<void> => {
+    tried ??= target.dryRun(hostPod).then((stored) => refuseDroppedSafeguards(hostPod, stored, link.host));
+    return tried;
+  };
+  const waitingForTokens = await awaitTokens(pod, dryRun, context);
+  if (waitingForTokens) return waitingForTokens;
+  if (safeguardsOf(hostPod).length > 0) await dryRun();
+
   if (!isFirst && (await hasHadItsTurn(tenantPod, context))) {
     return { waitingFor: `the bus to catch up with ${link.tenant}` };
   }
   if (context.now.getTime() - began.getTime() > FRESH_MS) return { againInMs: 0 };
-  const { metadata, spec } = withRecord(hostPodFor(pod, link, node));
-  return target.create({
+  return target.create(hostPod);
+}
+
+function newHostPod(pod: Pod, link: Link, node: string, home: Namespace): Pod {
+  // Ephemeral containers can only be added to a pod that exists, so the generation that added one is yet to be carried.
+  const generation = pod.spec.ephemeralContainers?.length ? 0 : pod.metadata.generation;
+  const { metadata, spec } = withRecord(hostPodFor(pod, link, node), generation);
+  return {
     ...POD,
     metadata: { ...metadata, ...(hasController(pod) && controlledBy(home, link.tenant)) },
-    // Ephemeral containers can only be added to a pod that exists.
     spec: { ...spec, ephemeralContainers: undefined },
-  });
+  };
 }
 
 /** If the bus has forgotten no host pod since this pod was bound, its creation costs the tenant no read. */
@@ -87,7 +111,7 @@ async function hasHadItsTurn(pod: Pod, { tenant }: LinkContext): Promise<boolean
 }
 
 /** The host node that the pod's mirror stands for. A tenant can forge a mirror, so the host checks the node itself. */
-async function lentNode(pod: Pod, { link, tenant, host }: LinkContext): Promise<string | undefined> {
+async function lentNode(pod: Pod, { link, tenant, host }: LinkContext): Promise<Node | undefined> {
   const [{ object: mirror }, namespace] = await Promise.all([
     tenant.get(NODE, { name: pod.spec.nodeName ?? "" }),
     link.pods.namespaces && tenant.get(NAMESPACE, { name: pod.metadata.namespace ?? "" }),
@@ -99,7 +123,7 @@ async function lentNode(pod: Pod, { link, tenant, host }: LinkContext): Promise<
   const name = mirror.metadata.annotations?.[ANNOTATION.node] ?? mirror.metadata.name;
   const { state, object: node } = await host.get(NODE, { name });
   if (state === "unknown") return undefined;
-  if (node && (await isLent(node, link, host))) return name;
+  if (node && (await isLent(node, link, host))) return node;
   throw new Refusal(REASON.nodeNotLent, `${link.host} lends ${link.tenant} no node called ${name}`);
 }
 

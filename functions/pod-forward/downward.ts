@@ -33,16 +33,13 @@ export function tenantValue({ metadata, spec }: Pod, fieldPath: string | undefin
 
 /** The annotations that `withTenantFields` points at, for a pod that mounts all its labels or annotations. */
 export function downwardAnnotations({ metadata, spec }: Pod): Labels {
-  const annotations: Labels = {};
-  for (const volume of spec.volumes ?? []) {
-    const files = (volume.projected?.sources ?? [volume]).flatMap(({ downwardAPI }) => downwardAPI?.items ?? []);
-    for (const { fieldRef } of files) {
-      if (fieldRef?.fieldPath === "metadata.labels") annotations[ANNOTATION.labels] = asFile(metadata.labels);
-      if (fieldRef?.fieldPath === "metadata.annotations")
-        annotations[ANNOTATION.annotations] = asFile(metadata.annotations);
-    }
-  }
-  return annotations;
+  const sources = (spec.volumes ?? []).flatMap((volume) => volume.projected?.sources ?? [volume]);
+  const files = sources.flatMap(({ downwardAPI }) => downwardAPI?.items ?? []);
+  const paths = new Set(files.map(({ fieldRef }) => fieldRef?.fieldPath));
+  return {
+    ...(paths.has("metadata.labels") && { [ANNOTATION.labels]: asFile(metadata.labels) }),
+    ...(paths.has("metadata.annotations") && { [ANNOTATION.annotations]: asFile(metadata.annotations) }),
+  };
 }
 
 function asFile(entries: Labels = {}): string {

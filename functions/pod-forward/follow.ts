@@ -1,27 +1,51 @@
 import {
   ANNOTATION,
-  asRefusal,
+  boundedMessage,
   POD_VERDICT,
   type Pod,
   REASON,
+  Refusal,
+  type RefusedContainer,
   schedulingGatesOf,
   whyUnschedulable,
 } from "../../shared/model/mod.ts";
 import { type LinkContext, type Outcome, tell } from "../../shared/sdk/mod.ts";
-import { carryChanges } from "./carry-changes.ts";
+import { carryChanges, carryOnlyDroppedMarks, MOST_NEW_CONTAINERS } from "./carry-changes.ts";
+import { missingEphemeralContainers } from "./changes.ts";
+import { withdrawIfTakenBack } from "./take-back.ts";
 
 /** Looks after a host pod that exists: its placement, and the tenant's later changes. */
 export async function follow(tenantPod: Pod, hostPod: Pod, context: LinkContext): Promise<Outcome> {
+  if (await withdrawIfTakenBack(hostPod, context)) return undefined;
   const timer = await followPlacement(tenantPod, hostPod, context);
-  if ([tenantPod, hostPod].some(({ metadata }) => metadata.annotations?.[ANNOTATION.tooLarge])) return timer;
-  try {
-    return (await carryChanges(tenantPod, hostPod, context)) ?? timer;
-  } catch (error) {
-    const message = asRefusal(error, context.link.host)?.message;
-    // A pod has one verdict, and the one on its placement comes first.
-    if (message && hostPod.spec.nodeName) await tell(tenantPod, { reason: REASON.changeRefused, message }, context);
-    throw error;
+  if ([tenantPod, hostPod].some(({ metadata }) => metadata.annotations?.[ANNOTATION.tooLarge])) {
+    await carryOnlyDroppedMarks(tenantPod, hostPod, context);
+    return timer;
   }
+  const at = context.now.toISOString();
+  const refuse = async (refusal: Refusal, refusedContainers: RefusedContainer[]): Promise<never> => {
+    const verdict = { reason: REASON.changeRefused, message: refusal.message, refusedContainers };
+    // A pod has one verdict, and the one on its placement comes first.
+    if (hostPod.spec.nodeName) await tell(tenantPod, verdict, context);
+    throw new Refusal(refusal.reason, boundedMessage(refusal.message));
+  };
+
+  const { refused, waitingFor } = await carryChanges(tenantPod, hostPod, context).catch(async (error) => {
+    if (!(error instanceof Refusal)) throw error;
+    // A patch does not fit the pod, so none of its changes can be made.
+    await carryOnlyDroppedMarks(tenantPod, hostPod, context);
+    const missing = missingEphemeralContainers(hostPod, tenantPod, tenantPod).slice(0, MOST_NEW_CONTAINERS);
+    return refuse(
+      error,
+      missing.map(({ name }) => ({ name, message: error.message, at })),
+    );
+  });
+  const [first] = refused.values();
+  if (!first) return waitingFor ? { waitingFor } : timer;
+  return refuse(
+    first,
+    [...refused].flatMap(([{ adds }, { message }]) => (adds ? [{ name: adds, message, at }] : [])),
+  );
 }
 
 async function followPlacement(tenantPod: Pod, hostPod: Pod, context: LinkContext): Promise<Outcome> {

@@ -27,6 +27,7 @@ test("drops what the tenant has decided, keeps what it does not know, and pins t
     serviceAccount: "operator",
     automountServiceAccountToken: true,
   };
+  Object.assign(decided, { schedulingGroup: { podGroupName: "gang" } });
   const newer = { fieldOfTheFuture: 1 };
   const tolerations = [parseToleration("own"), parseToleration("both")];
   const { spec } = made(
@@ -61,6 +62,43 @@ test("a tenant sets no mark of podferry's or a kubelet's, no owner and no finali
     labels: { app: "web", "podferry.dev/tenant-uid": "tenant-uid" },
     annotations: { note: "kept" },
   });
+});
+
+const SAFE_TO_EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict";
+
+test.each<[string, boolean, string | undefined, string[], string | undefined]>([
+  ["a pod that nothing replaces", false, undefined, [], undefined],
+  ["a controller's pod", true, undefined, [], "true"],
+  ["one that says otherwise", true, "false", [], "false"],
+  ["one that says otherwise to a host that drops it", true, "false", [SAFE_TO_EVICT], "true"],
+])("safe-to-evict on %s", (_, controller, own, dropMarks, expected) => {
+  const ownerReferences = [{ apiVersion: "apps/v1", kind: "ReplicaSet", name: "web", uid: "1", controller }];
+  const metadata = { ownerReferences, annotations: own ? { [SAFE_TO_EVICT]: own } : undefined };
+  expect(made({ metadata }, { dropMarks }).metadata.annotations?.[SAFE_TO_EVICT]).toBe(expected);
+});
+
+test("dropped marks come only from the link's patch, and the downward API still gives the tenant's", () => {
+  const marks = { "iam.test/role": "admin", "iam.test/zone": "tenant's", app: "web" };
+  const items = [{ path: "role", fieldRef: { fieldPath: "metadata.annotations['iam.test/role']" } }];
+  const env = [field("ZONE", "metadata.labels['iam.test/zone']"), field("APP", "metadata.labels['app']")];
+  const { metadata, spec } = made(
+    {
+      metadata: { labels: marks, annotations: marks },
+      spec: { containers: [{ name: "app", env }], volumes: [{ name: "v", downwardAPI: { items } }] },
+    },
+    { dropMarks: ["iam.test/*"], patch: { metadata: { labels: { "iam.test/zone": "link's" } } } },
+  );
+  expect(metadata.labels).toEqual({ app: "web", "iam.test/zone": "link's", "podferry.dev/tenant-uid": "tenant-uid" });
+  expect(Object.keys(metadata.annotations ?? {}).filter((key) => !key.startsWith("podferry.dev/"))).toEqual(["app"]);
+  const holders = [
+    ...(spec.containers[0]?.env?.flatMap(({ valueFrom }) => valueFrom ?? []) ?? []),
+    ...(spec.volumes?.[0]?.downwardAPI?.items ?? []),
+  ];
+  const resolved = holders.map(({ fieldRef }) => {
+    const [map = "", key = ""] = fieldRef?.fieldPath.split("'") ?? [];
+    return (map.includes("labels") ? metadata.labels : metadata.annotations)?.[key];
+  });
+  expect(resolved).toEqual(["tenant's", "web", "admin"]);
 });
 
 test("the link's patch comes last, and neither moves the pod nor changes whose it is", () => {

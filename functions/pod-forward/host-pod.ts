@@ -2,6 +2,7 @@ import {
   checkPodShape,
   LABEL,
   type Link,
+  matchesAnyPattern,
   messageOf,
   OUR_PREFIX,
   POD,
@@ -14,7 +15,9 @@ import {
   strategicMerge,
 } from "../../shared/model/mod.ts";
 import { hostContainer, withApiAlias } from "./containers.ts";
+import { hasController } from "./controller.ts";
 import { downwardAnnotations } from "./downward.ts";
+import { withDroppedMarks } from "./dropped-marks.ts";
 import { hostVolume } from "./volumes.ts";
 
 /** The tenant's scheduler has already decided these, or the host cannot resolve them. */
@@ -28,18 +31,30 @@ const DROPPED = new Set([
   "priorityClassName",
   "schedulerName",
   "schedulingGates",
+  "schedulingGroup",
   "serviceAccount",
   "serviceAccountName",
   "topologySpreadConstraints",
   "workloadRef",
 ]);
 
+/** Without it, cluster-autoscaler keeps a node for a pod whose kind of controller it does not know. */
+const SAFE_TO_EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict";
+
 /** The host pod for a tenant pod that its own patch is already in. The spec is copied, so that newer fields pass. */
 export function hostPodFor(pod: Pod, link: Link, node: string): Pod {
   const { namespace, name, uid = "" } = pod.metadata;
-  const labels = pickEntries(pod.metadata.labels, isTenantsToSet);
-  const annotations = { ...pickEntries(pod.metadata.annotations, isTenantsToSet), ...downwardAnnotations(pod) };
-  const copy = withLinkPatch({ ...POD, metadata: { name, labels, annotations }, spec: corrected(pod, link) }, link);
+  const isKept = (key: string): boolean => isTenantsToSet(key) && !matchesAnyPattern(link.pods.dropMarks, key);
+  const standIns = withDroppedMarks(pod, link.pods.dropMarks);
+  const labels = pickEntries(pod.metadata.labels, isKept);
+  const annotations = {
+    ...(hasController(pod) && { [SAFE_TO_EVICT]: "true" }),
+    ...pickEntries(pod.metadata.annotations, isKept),
+    ...downwardAnnotations(pod),
+    ...standIns.annotations,
+  };
+  const spec = corrected({ ...pod, spec: standIns.spec }, link);
+  const copy = withLinkPatch({ ...POD, metadata: { name, labels, annotations }, spec }, link);
   return {
     ...POD,
     metadata: { ...copy.metadata, namespace, name, labels: { ...copy.metadata.labels, [LABEL.tenantUid]: uid } },

@@ -1,26 +1,43 @@
 // Tenant pod → host pod.
 import {
   CONFIG_MAP,
+  isDeletion,
   isFinished,
+  isKind,
+  isTerminating,
+  keyOf,
+  NODE,
+  NODE_VIEW,
+  type ObjectName,
   POD,
   POD_VERDICT,
   type Pod,
   parseKey,
   REASON,
   SECRET,
+  tenantUidOf,
   wasSeen,
 } from "../../shared/model/mod.ts";
+import { podOfTokenSecret } from "../../shared/model/token-secret.ts";
 import { defineFunction, type LinkContext, type Outcome, tell } from "../../shared/sdk/mod.ts";
 import { create } from "./create.ts";
+import { releaseFromDeadNode } from "./dead-node.ts";
+import { DAEMON_EVICTION, expireEviction, noteEviction } from "./drain.ts";
 import { follow } from "./follow.ts";
 import { nextStep, type Step } from "./next-step.ts";
+import { withdrawAllFrom } from "./take-back.ts";
 
 const LOOK_AGAIN_MS = 15_000;
+const TAKEN_BACK = "#taken-back";
+const EVICTION = "#eviction";
 
 export default defineFunction({
   on: [
     { side: "tenant", ...POD },
     { side: "host", ...POD },
+    { side: "host", ...SECRET, linkOnly: true, metadataOnly: true },
+    { side: "host", ...NODE_VIEW },
+    { side: "host", ...DAEMON_EVICTION },
   ],
   writes: "host",
   uses: [
@@ -28,28 +45,48 @@ export default defineFunction({
     { ...POD, subresource: "status", verbs: ["patch"] },
     { ...POD, subresource: "resize", verbs: ["patch"] },
     { ...POD, subresource: "ephemeralcontainers", verbs: ["patch"] },
+    { ...NODE, verbs: ["get"] },
     { ...CONFIG_MAP, verbs: ["get"] },
     { ...SECRET, verbs: ["get"] },
     { side: "tenant", ...CONFIG_MAP, verbs: ["get"] },
     { side: "tenant", ...SECRET, verbs: ["get"] },
   ],
   perLink: true,
-  keys: ({ subject }) => [subject],
 
-  async handle(_event, context) {
-    const name = parseKey(context.key);
-    const began = context.now;
-    let onHost = await context.host.get(POD, name);
-    const inTenant = await context.tenant.get(POD, name);
-    // A new pod need not wait until the host's whole list is on the bus.
-    if (onHost.state === "unknown" && nextStep(inTenant, { state: "deleted" }).do === "create") {
-      onHost = await context.host.get(POD, name, { from: "live" });
-    }
-    const outcome = await perform(nextStep(inTenant, onHost), began, context);
-    // A host pod that comes and goes in a gap of the host's watch leaves no event. The first status ends this timer.
-    return outcome ?? (inTenant.object && !wasSeen(inTenant.object) ? { againInMs: LOOK_AGAIN_MS } : undefined);
+  keys(event) {
+    const { data, subject, shared } = event;
+    if (isKind(POD, data)) return [subject];
+    if (isKind(NODE_VIEW, data)) return data.lent && !isDeletion(event) ? [] : [subject + TAKEN_BACK];
+    if (isDeletion(event) || shared) return [];
+    if (isKind(DAEMON_EVICTION, data)) return [subject + EVICTION];
+    const pod = podOfTokenSecret(data);
+    return pod ? [keyOf(pod)] : [];
+  },
+
+  handle({ time }, context) {
+    const { key } = context;
+    if (key.endsWith(TAKEN_BACK)) return withdrawAllFrom(key.slice(0, -TAKEN_BACK.length), context);
+    if (key.endsWith(EVICTION)) return expireEviction(parseKey(key.slice(0, -EVICTION.length)), time, context);
+    return forward(parseKey(key), context);
   },
 });
+
+async function forward(name: ObjectName, context: LinkContext): Promise<Outcome> {
+  const began = context.now;
+  let onHost = await context.host.get(POD, name);
+  const inTenant = await context.tenant.get(POD, name);
+  // A new pod need not wait until the host's whole list is on the bus.
+  if (onHost.state === "unknown" && nextStep(inTenant, { state: "deleted" }).do === "create") {
+    onHost = await context.host.get(POD, name, { from: "live" });
+  }
+  await noteEviction(inTenant, onHost, context);
+  const outcome = await perform(nextStep(inTenant, onHost), began, context);
+  if (outcome) return outcome;
+  const hostPod = onHost.object;
+  if (hostPod && isTerminating(hostPod) && tenantUidOf(hostPod)) return releaseFromDeadNode(inTenant, hostPod, context);
+  // A host pod that comes and goes in a gap of the host's watch leaves no event. The first status ends this timer.
+  return inTenant.object && !wasSeen(inTenant.object) ? { againInMs: LOOK_AGAIN_MS } : undefined;
+}
 
 async function perform(step: Step, began: Date, context: LinkContext): Promise<Outcome> {
   switch (step.do) {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { LABEL, type Pod } from "../../shared/model/mod.ts";
+import { LABEL, type Pod, withdrawnUid } from "../../shared/model/mod.ts";
 import type { Found } from "../../shared/sdk/mod.ts";
 import { sampleHostPod, samplePod, terminating } from "../../test/support/samples.ts";
 import { nextStep, type Step } from "./next-step.ts";
@@ -13,6 +13,8 @@ const running = samplePod({ status: { phase: "Running" } });
 const finished = samplePod({ status: { phase: "Failed" } });
 const hostPod = sampleHostPod({ status: { phase: "Running" } });
 const earlier = sampleHostPod({ metadata: { labels: { [LABEL.tenantUid]: "earlier" } } });
+const labels = { [LABEL.tenantUid]: withdrawnUid("tenant-uid") };
+const withdrawn = (nodeName?: string) => sampleHostPod({ metadata: { labels }, spec: { nodeName } });
 const hostsOwn = sampleHostPod({ metadata: { labels: {} } });
 
 test.each<[string, Found<Pod>, Found<Pod>, Step["do"]]>([
@@ -24,6 +26,10 @@ test.each<[string, Found<Pod>, Found<Pod>, Step["do"]]>([
   ["a pod whose host pod went unreported", is(fresh), gone(hostPod), "nothing"],
   ["a pod that was seen, with no host pod", is(running), gone(), "nothing"],
   ["a pod that was seen only Pending", is(samplePod({ status: { startTime: "then" } })), gone(), "nothing"],
+  ["a host pod that is half withdrawn", is(fresh), is(withdrawn()), "delete"],
+  ["one that got its node meanwhile", is(fresh), is(withdrawn("n1")), "delete"],
+  ["a pod whose host pod was withdrawn", is(fresh), gone(withdrawn()), "create"],
+  ["a pod whose host pod was withdrawn too late, and may have run", is(fresh), gone(withdrawn("n1")), "nothing"],
   ["a running pair", is(running), is(hostPod), "follow"],
   ["a host pod that is drained", is(running), is(terminating(hostPod)), "nothing"],
   ["a host pod that has finished", is(running), is(sampleHostPod({ status: { phase: "Succeeded" } })), "nothing"],

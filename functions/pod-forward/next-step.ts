@@ -1,4 +1,12 @@
-import { isFinished, isHostPodOf, isTerminating, LABEL, type Pod, wasSeen } from "../../shared/model/mod.ts";
+import {
+  isFinished,
+  isHostPodOf,
+  isTerminating,
+  isWithdrawn,
+  LABEL,
+  type Pod,
+  wasSeen,
+} from "../../shared/model/mod.ts";
 import type { Found } from "../../shared/sdk/mod.ts";
 
 export type Step =
@@ -25,7 +33,7 @@ export function nextStep(inTenant: Found<Pod>, onHost: Found<Pod>): Step {
     const hadItsTurn = wasSeen(tenantPod) || isHostPodOf(tenantPod, onHost.last);
     return hadItsTurn || isTerminating(tenantPod) ? NOTHING : { do: "create", tenantPod };
   }
-  if (!tenantPod) return end(hostPod);
+  if (!tenantPod || (isWithdrawn(hostPod) && !isTerminating(hostPod))) return end(hostPod);
   if (!isHostPodOf(tenantPod, hostPod)) {
     const isNext = isTerminating(hostPod) && !wasSeen(tenantPod) && !isTerminating(tenantPod);
     return isNext ? { do: "queue", tenantPod } : end(hostPod);

@@ -1,13 +1,14 @@
-// A host pod that mounts tokens → a Secret with the tenant's tokens for it, renewed at half their life.
+// A pod that mounts tokens → a Secret with the tenant's tokens for it, from just before its host pod until that ends.
 import {
   asRefusal,
-  type IssuedToken,
-  isDeletion,
+  type CloudEvent,
   isFinished,
   isHostPodOf,
   isKind,
+  isTerminating,
   keyOf,
   LABEL,
+  messageOf,
   type ObjectName,
   POD,
   POD_VERDICT,
@@ -16,82 +17,113 @@ import {
   REASON,
   SECRET,
   type Secret,
+  tenantUidOf,
   tokenSecretName,
   wasSeen,
 } from "../../shared/model/mod.ts";
-import { defineFunction, type LinkContext, tell } from "../../shared/sdk/mod.ts";
-import { dueInMs, renewalLabel } from "./renewal.ts";
+import { isDiscarded, podOfTokenSecret, TOKEN_NEED, type TokenNeed } from "../../shared/model/token-secret.ts";
+import { defineFunction, type LinkContext, type Outcome, tell } from "../../shared/sdk/mod.ts";
+import { dueInMs } from "./renewal.ts";
+import { discard, emptySecret, store } from "./secret.ts";
+
+/** A tenant pod's deletion does not wake this function, and a host pod's may be superseded by its successor's event. */
+const LOOK_AGAIN_MS = 5000;
+/** A failure that is no refusal is told to the pod's owner once it has lasted this long. */
+const PATIENCE_MS = 10_000;
 
 export default defineFunction({
   on: [
+    { side: "host", ...TOKEN_NEED },
     { side: "host", ...POD },
     { side: "host", ...SECRET, linkOnly: true, metadataOnly: true },
   ],
   writes: "host",
   uses: [
-    { ...SECRET, verbs: ["create", "patch"] },
+    { ...SECRET, verbs: ["create", "patch", "delete"] },
     { side: "tenant", apiVersion: "v1", kind: "ServiceAccount", subresource: "token", verbs: ["create"] },
   ],
   perLink: true,
-
-  keys(event) {
-    const { data, subject, shared } = event;
-    if (isKind(POD, data)) return !isDeletion(event) && secretOf(data) ? [subject] : [];
-    const owner = data.metadata.ownerReferences?.find(({ kind }) => kind === POD.kind);
-    return owner && !shared && data.metadata.labels?.[LABEL.renewAt]
-      ? [keyOf({ ...data.metadata, name: owner.name })]
-      : [];
-  },
+  keys: keysOf,
 
   async handle(_event, context) {
-    const { key, link, tenant, host, now } = context;
-    const { object: hostPod } = await host.get(POD, parseKey(key));
-    const name = hostPod && secretOf(hostPod);
-    if (!hostPod || !name) return undefined;
-    let found = await host.get(SECRET, name);
+    const { key, tenant, host } = context;
+    const [podKey = "", uid = ""] = key.split("#");
+    const name = parseKey(podKey);
+    const found = await host.get(SECRET, { ...name, name: tokenSecretName(uid) });
+    // The need is read first, because it is retracted only once the host pod can be read.
+    const { object: noted } = await host.get(TOKEN_NEED, name);
+    const need = noted?.tenantUid === uid ? noted : undefined;
+    const onHost = await host.get(POD, name);
+    const hostPod = onHost.object && tenantUidOf(onHost.object) === uid ? onHost.object : undefined;
+
+    if (need && !hostPod) {
+      const { state, object: tenantPod } = await tenant.get(POD, name);
+      if (state === "unknown") return undefined;
+      if (tenantPod?.metadata.uid === uid && !isTerminating(tenantPod) && !wasSeen(tenantPod)) {
+        const secret = found.state === "unknown" ? await readLive(name, uid, context) : found.object;
+        if (dueInMs(secret, context.now) === 0) await issue(tenantPod, secret, context, need);
+        return { againInMs: LOOK_AGAIN_MS };
+      }
+    }
+    if (onHost.state === "unknown") return undefined;
+    if (need) await context.retract(TOKEN_NEED, name);
+    if (!hostPod || isFinished(hostPod) || !mountsTokens(hostPod))
+      return found.object && discard(found.object, context);
+
     // A new pod need not wait until all of the host's Secrets are on the bus.
     if (found.state === "unknown" && hostPod.status?.phase !== "Pending") return undefined;
-    // A pod that a kubelet has taken up most likely has its Secret, and the bus is only a moment behind.
-    if (found.state === "unknown" || (!found.object && wasSeen(hostPod)))
-      found = await host.get(SECRET, name, { from: "live" });
-    const againInMs = dueInMs(found.object, now);
-    if (againInMs > 0) return { againInMs };
-
-    const { object: tenantPod } = await tenant.get(POD, hostPod.metadata);
-    if (!tenantPod || !isHostPodOf(tenantPod, hostPod) || isFinished(tenantPod)) return undefined;
-    try {
-      // The Secret's own event sets the timer for its renewal.
-      await store(await tenant.tokens(tenantPod), found.object ?? emptySecret(name, hostPod), context);
-    } catch (error) {
-      const refusal = asRefusal(error, link.host);
-      const message = `the pod's tokens need a Secret, and ${refusal?.message}`;
-      if (refusal) await tell(tenantPod, { reason: REASON.noToken, message }, context);
-      throw error;
-    }
-    if (tenantPod.status?.reason === REASON.noToken) await context.retract(POD_VERDICT, tenantPod.metadata);
+    // A host pod most likely has its Secret, and the bus is only a moment behind.
+    return renew(hostPod, found.object ?? (await readLive(name, uid, context)), context);
   },
 });
 
-async function store(tokens: Record<string, IssuedToken>, secret: Secret, { target, now }: LinkContext): Promise<void> {
-  const { metadata } = secret;
-  const labels = { ...metadata.labels, ...renewalLabel(Object.values(tokens), now) };
-  const data = Object.fromEntries(Object.entries(tokens).map(([key, { token }]) => [key, btoa(token)]));
-  if (metadata.resourceVersion) await target.patch(secret, { metadata: { labels }, data });
-  else await target.create({ ...secret, metadata: { ...metadata, labels }, data });
+/** `namespace/name#uid` of a tenant pod, since each pod of a name has a Secret of its own. */
+function keysOf({ data, subject, shared }: CloudEvent): string[] {
+  if (isKind(TOKEN_NEED, data)) return [`${subject}#${data.tenantUid}`];
+  if (isKind(POD, data)) return mountsTokens(data) ? [`${subject}#${tenantUidOf(data)}`] : [];
+  const pod = podOfTokenSecret(data);
+  const uid = data.metadata.labels?.[LABEL.tenantUid];
+  return pod && uid && !shared ? [`${keyOf(pod)}#${uid}`] : [];
 }
 
-/** The host's garbage collector removes it with its pod. */
-function emptySecret(name: ObjectName, { metadata }: Pod): Secret {
-  const labels = { [LABEL.tenantUid]: metadata.labels?.[LABEL.tenantUid] ?? "" };
-  const ownerReferences = [{ ...POD, name: metadata.name, uid: metadata.uid ?? "" }];
-  return { ...SECRET, metadata: { ...name, labels, ownerReferences } };
+function mountsTokens(hostPod: Pod): boolean {
+  const name = tokenSecretName(tenantUidOf(hostPod) ?? "");
+  const { volumes = [] } = hostPod.spec;
+  return volumes.some(({ projected }) => projected?.sources?.some(({ secret }) => secret?.name === name));
 }
 
-/** The name of the token Secret that an unfinished pod mounts. A pod that no node has yet needs none. */
-function secretOf(pod: Pod): ObjectName | undefined {
-  const name = tokenSecretName(pod.metadata.labels?.[LABEL.tenantUid] ?? "");
-  const mounts = pod.spec.volumes?.some(({ projected }) =>
-    projected?.sources?.some(({ secret }) => secret?.name === name),
-  );
-  return mounts && pod.spec.nodeName && !isFinished(pod) ? { namespace: pod.metadata.namespace, name } : undefined;
+async function readLive(pod: ObjectName, uid: string, { host }: LinkContext): Promise<Secret | undefined> {
+  return (await host.get(SECRET, { ...pod, name: tokenSecretName(uid) }, { from: "live" })).object;
+}
+
+async function renew(hostPod: Pod, secret: Secret | undefined, context: LinkContext): Promise<Outcome> {
+  const leftMs = dueInMs(secret, context.now);
+  if (leftMs > 0) return { againInMs: isTerminating(hostPod) ? Math.min(leftMs, LOOK_AGAIN_MS) : leftMs };
+  const { object: tenantPod } = await context.tenant.get(POD, hostPod.metadata);
+  // The Secret's own event sets the timer for its renewal.
+  if (tenantPod && isHostPodOf(tenantPod, hostPod) && !isFinished(tenantPod)) await issue(tenantPod, secret, context);
+}
+
+async function issue(
+  tenantPod: Pod,
+  secret: Secret | undefined,
+  context: LinkContext,
+  need?: TokenNeed,
+): Promise<void> {
+  const { link, tenant, now } = context;
+  const { metadata, status } = tenantPod;
+  // Its deletion wakes the key.
+  if (secret && isDiscarded(secret)) return;
+  try {
+    await store(await tenant.tokens(tenantPod), secret ?? emptySecret(metadata, metadata.uid ?? ""), context);
+  } catch (error) {
+    const refusal = asRefusal(error, link.host);
+    const isOverdue = need !== undefined && now.getTime() - Date.parse(need.since) > PATIENCE_MS;
+    const message = refusal
+      ? `the pod's tokens need a Secret, and ${refusal.message}`
+      : `the pod's tokens cannot be issued: ${messageOf(error)}`;
+    if (refusal || isOverdue) await tell(tenantPod, { reason: REASON.noToken, message }, context);
+    throw error;
+  }
+  if (status?.reason === REASON.noToken) await context.retract(POD_VERDICT, metadata);
 }

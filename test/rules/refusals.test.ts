@@ -14,7 +14,7 @@ import {
   SECRET,
 } from "../../shared/model/mod.ts";
 import { type Scene, startNats, stays, test, until } from "../support/mod.ts";
-import { becomes, hasEvent, isHeldUp, minorVersionOf, starts } from "./pod-checks.ts";
+import { becomes, isHeldUp, minorVersionOf, starts } from "./pod-checks.ts";
 
 const QUOTA: Kind<KubeObject & { spec: object; status?: { used?: object } }> = {
   apiVersion: "v1",
@@ -126,9 +126,9 @@ test("what the host has no room for", async ({ scene: open }) => {
   const quota = await host.create({ ...QUOTA, metadata: { namespace, name: "q" }, spec: { hard: { secrets: "1" } } });
   await until("the quota counts", async () => (await host.get(QUOTA, quota.metadata))?.status?.used);
 
-  // The first pod's tokens have taken the one Secret. The simulated kubelet reports at once, which leaves an Event.
+  // The first pod's tokens have taken the one Secret.
   const tokenless = await scene.submit("tokenless", { nodeName });
-  await hasEvent(scene, tokenless, "HostRefusedToken", /exceeded quota/);
+  await isHeldUp(scene, tokenless, "HostRefusedToken", /exceeded quota/);
   await host.delete(quota);
 
   const huge = await scene.submit("huge", {

@@ -1,0 +1,56 @@
+// The downward API still gives the value of a label or annotation that `pods.dropMarks` keeps from the host pod.
+import {
+  type Container,
+  digest,
+  type Labels,
+  matchesAnyPattern,
+  OUR_PREFIX,
+  type Pod,
+  type PodSpec,
+  type Projection,
+  type Volume,
+} from "../../shared/model/mod.ts";
+
+/** With a digest of the field's path, the annotation of a host pod that holds such a value. It is a stored format. */
+const STAND_IN_PREFIX = `${OUR_PREFIX}mark-`;
+
+/** The spec with each reference to a dropped mark pointed at an annotation of podferry's, and those annotations. */
+export function withDroppedMarks(pod: Pod, dropMarks: string[] = []): { spec: PodSpec; annotations: Labels } {
+  const { metadata, spec } = pod;
+  const annotations: Labels = {};
+  if (dropMarks.length === 0) return { spec, annotations };
+
+  const redirect = <T extends { fieldRef?: { fieldPath: string } }>(holder: T): T => {
+    const path = String(holder.fieldRef?.fieldPath);
+    const [, map, key = ""] = /^metadata\.(labels|annotations)\['(.+)'\]$/.exec(path) ?? [];
+    if (!map || !matchesAnyPattern(dropMarks, key)) return holder;
+    const marks = (map === "labels" ? metadata.labels : metadata.annotations) ?? {};
+    const standIn = STAND_IN_PREFIX + digest(path, 16);
+    annotations[standIn] = Object.hasOwn(marks, key) ? (marks[key] ?? "") : "";
+    return { ...holder, fieldRef: { ...holder.fieldRef, fieldPath: `metadata.annotations['${standIn}']` } };
+  };
+  const inContainer = <T extends Container>(container: T): T => ({
+    ...container,
+    env: container.env?.map((each) => (each.valueFrom ? { ...each, valueFrom: redirect(each.valueFrom) } : each)),
+  });
+  const inSource = <T extends Volume | Projection>(source: T): T => {
+    const { downwardAPI } = source;
+    return downwardAPI
+      ? { ...source, downwardAPI: { ...downwardAPI, items: downwardAPI.items?.map(redirect) } }
+      : source;
+  };
+  const inVolume = (volume: Volume): Volume => {
+    const { projected } = volume;
+    return projected
+      ? { ...volume, projected: { ...projected, sources: projected.sources?.map(inSource) } }
+      : inSource(volume);
+  };
+  const redirected = {
+    ...spec,
+    containers: spec.containers.map(inContainer),
+    initContainers: spec.initContainers?.map(inContainer),
+    ephemeralContainers: spec.ephemeralContainers?.map(inContainer),
+    volumes: spec.volumes?.map(inVolume),
+  };
+  return { spec: redirected, annotations };
+}

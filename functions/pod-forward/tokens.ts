@@ -1,0 +1,57 @@
+// A host pod waits for its token Secret, which token-issue makes on request. A kubelet that saw the pod first would
+// report FailedMount, and start it only after a back-off.
+import { type Pod, REASON, Refusal, SECRET, tokenProjections, tokenSecretName } from "../../shared/model/mod.ts";
+import { isDiscarded, TOKEN_NEED, type TokenNeed } from "../../shared/model/token-secret.ts";
+import type { LinkContext, Outcome } from "../../shared/sdk/mod.ts";
+
+/** Each token costs the tenant a request, at the start and at every renewal. */
+const MOST_TOKENS = 32;
+/** token-issue may be deployed apart, and be down or older. The pod is then made, and its kubelet says what is missing. */
+const LONGEST_WAIT_MS = 120_000;
+/** The Secret's event wakes the key much sooner. */
+const WAITING = { againInMs: 15_000 };
+const BACK_OFF = { firstMs: 250, ceilingMs: 25_000 };
+
+/**
+ * Asks for the pod's token Secret. With no outcome, the host pod may be made now. A pod that has been refused must
+ * pass `dryRun` first, so that its retries make no Secret.
+ */
+export async function awaitTokens(pod: Pod, dryRun: () => Promise<void>, context: LinkContext): Promise<Outcome> {
+  const { host, emit, now } = context;
+  const { namespace, name, uid: tenantUid = "" } = pod.metadata;
+  const count = tokenProjections(pod.spec).size;
+  if (count === 0) return undefined;
+  if (count > MOST_TOKENS) {
+    throw new Refusal(
+      REASON.tooLarge,
+      `the pod mounts ${count} service account tokens, and the limit is ${MOST_TOKENS}`,
+    );
+  }
+
+  const secretName = { namespace, name: tokenSecretName(tenantUid) };
+  const [noted, found] = await Promise.all([host.get(TOKEN_NEED, { namespace, name }), host.get(SECRET, secretName)]);
+  const need = noted.object?.tenantUid === tenantUid ? noted.object : undefined;
+  if (!need) {
+    const earlier = noted.last?.tenantUid === tenantUid ? noted.last : undefined;
+    if (earlier || pod.status?.reason) await dryRun();
+    // A host may pass every dry run, and refuse every create.
+    const againInMs = earlier ? Date.parse(earlier.since) + pauseMsAfter(earlier) - now.getTime() : 0;
+    if (againInMs > 0) return { againInMs };
+    const attempt = (earlier?.attempt ?? 0) + 1;
+    await emit({ ...TOKEN_NEED, metadata: { namespace, name }, tenantUid, since: now.toISOString(), attempt });
+  }
+  // A new pod need not wait until all of the host's Secrets are on the bus.
+  const { object: secret } = found.state === "unknown" ? await host.get(SECRET, secretName, { from: "live" }) : found;
+  if (secret && !isDiscarded(secret)) return undefined;
+  const isUnanswered = need && now.getTime() - Date.parse(need.since) > LONGEST_WAIT_MS;
+  return isUnanswered && pod.status?.reason !== REASON.noToken ? undefined : WAITING;
+}
+
+function pauseMsAfter({ attempt }: TokenNeed): number {
+  return Math.min(BACK_OFF.firstMs * 2 ** (attempt - 1), BACK_OFF.ceilingMs);
+}
+
+/** For a pod that is refused. token-issue then removes its Secret, if it has one. */
+export function giveUpTokens({ metadata }: Pod, { retract }: LinkContext): Promise<void> {
+  return retract(TOKEN_NEED, metadata);
+}

@@ -1,0 +1,47 @@
+import { expect, test, vi } from "vitest";
+import { ApiError, LABEL, SECRET, type Secret } from "../../shared/model/mod.ts";
+import { isDiscarded, TOKEN_NEED } from "../../shared/model/token-secret.ts";
+import type { Context, SyncFunction } from "../../shared/sdk/mod.ts";
+import { createHarness } from "../../shared/testing/mod.ts";
+import { NOW, samplePod, terminating } from "../../test/support/samples.ts";
+import tokenIssue from "./mod.ts";
+import { emptySecret } from "./secret.ts";
+
+const pod = samplePod();
+const name = { namespace: "shop", name: "web" };
+const need = { ...TOKEN_NEED, metadata: name, tenantUid: "tenant-uid", since: NOW.toISOString(), attempt: 1 };
+const { metadata } = emptySecret(name, "tenant-uid");
+const labels = { ...metadata.labels, [LABEL.renewAt]: String(NOW.getTime() / 1000 + 1800) };
+const secret: Secret = { ...SECRET, metadata: { ...metadata, labels } };
+
+/** token-issue, with parts of its context replaced. */
+function withContext(parts: (context: Context) => Partial<Context>): SyncFunction {
+  const definition: SyncFunction = tokenIssue;
+  return { ...definition, handle: (event, context) => definition.handle(event, { ...context, ...parts(context) }) };
+}
+
+test.each([
+  ["is about to be made", [pod], true],
+  ["is terminating", [terminating(pod)], false],
+  ["has a successor", [samplePod({ metadata: { uid: "next" } })], false],
+  ["is gone", [], false],
+])("the Secret of a pod with no host pod that %s", async (_, tenant, isKept) => {
+  const retract = vi.fn();
+  const harness = createHarness(
+    withContext(() => ({ retract })),
+    { tenant, host: [need], now: () => NOW },
+  );
+  await harness.change("host", secret);
+  expect((await harness.host.get(SECRET, metadata)) !== undefined).toBe(isKept);
+  expect(retract.mock.calls).toEqual(isKept ? [] : [[TOKEN_NEED, name]]);
+});
+
+test("without the right to delete, the Secret is left to the garbage collector", async () => {
+  const forbidden = () => Promise.reject(new ApiError(403, "Forbidden", "no"));
+  const confined = withContext(({ target }) => ({ target: { ...target, delete: forbidden } }));
+  const harness = createHarness(confined, { now: () => NOW });
+  await harness.change("host", secret);
+  const stored = await harness.host.get(SECRET, metadata);
+  expect(stored?.metadata.ownerReferences).toMatchObject([{ kind: "Pod", name: "web", uid: "tenant-uid" }]);
+  expect(stored && isDiscarded(stored)).toBe(true);
+});
