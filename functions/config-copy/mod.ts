@@ -1,34 +1,34 @@
 // A ConfigMap or Secret that forwarded pods name → its copy on the host. The contents never touch a stream.
 import {
   asRefusal,
-  CONFIG_KINDS,
   CONFIG_MAP,
   COPY_RECEIPT,
   type ConfigKind,
   type ConfigName,
   canExist,
+  failedReceipt,
+  isReservedName,
+  isVerdict,
   keyOf,
-  LABEL,
-  mergePatch,
   nameInTenant,
-  nameOnHost,
   parseKey,
   parseReferenceName,
-  REASON,
   REFERENCE,
-  Refusal,
+  receiptFor,
   referenceName,
   SECRET,
 } from "../../shared/model/mod.ts";
-import { defineFunction, type LinkContext, type Outcome, untilWatched } from "../../shared/sdk/mod.ts";
-import { type Config, contentsOf } from "./contents.ts";
+import { untilLent } from "../../shared/sdk/lent-needs.ts";
+import { defineFunction } from "../../shared/sdk/mod.ts";
+import { isCopy, keepCopies, removeCopies } from "./copies.ts";
+import { acceptedUses } from "./uses.ts";
 
 export default defineFunction({
   on: [
     { side: "tenant", ...REFERENCE },
     { side: "host", ...CONFIG_MAP, linkOnly: true, metadataOnly: true },
     { side: "host", ...SECRET, linkOnly: true, metadataOnly: true },
-    // A slow replica may retract one that is wanted again.
+    // A slow replica may retract one that is wanted again, and pod-forward retracts one that lacks a use.
     { side: "host", ...COPY_RECEIPT },
   ],
   writes: "host",
@@ -40,32 +40,45 @@ export default defineFunction({
   ],
   perLink: true,
 
-  keys({ data: { kind, metadata }, subject, shared }) {
+  keys({ data, subject, shared }) {
+    const { kind, metadata } = data;
     if (kind === REFERENCE.kind || kind === COPY_RECEIPT.kind) {
       return metadata.namespace && isCopyable(parseReferenceName(metadata.name)) ? [subject] : [];
     }
-    if (shared || !metadata.labels?.[LABEL.copy]) return [];
+    if (shared || !isCopy(data)) return [];
     const copy = { kind: kind as ConfigKind, name: metadata.name };
-    return [keyOf({ ...metadata, name: referenceName({ ...copy, name: nameInTenant(copy) }) })];
+    const original = { ...copy, name: nameInTenant(copy) };
+    return isCopyable(original) ? [keyOf({ ...metadata, name: referenceName(original) })] : [];
   },
 
   async handle(_event, context) {
     const { key, link, tenant, host, emit, retract } = context;
+    const began = context.now;
     const metadata = parseKey(key);
-    await host.get(COPY_RECEIPT, metadata);
+    const config = { ...parseReferenceName(metadata.name), namespace: metadata.namespace ?? "" };
+    const { object: before } = await host.get(COPY_RECEIPT, metadata);
     const { state, object: reference } = await tenant.get(REFERENCE, metadata);
     if (state === "unknown") return;
-    if (!reference) await retract(COPY_RECEIPT, metadata);
 
-    const config = parseReferenceName(metadata.name);
-    const receipt = { ...COPY_RECEIPT, metadata, version: reference?.version };
+    const uses = reference && (await acceptedUses(config, reference, before, context));
+    if (reference && !uses) return untilLent(reference);
+    if (!reference || !uses?.length) {
+      if (reference?.partial) return;
+      await retract(COPY_RECEIPT, metadata);
+      return removeCopies(config, context);
+    }
+
+    const receipt = { ...receiptFor(metadata, reference.version, began, before), uses };
     try {
-      const outcome = await copy(config, metadata.namespace, reference?.version !== undefined, context);
-      if (reference) await emit(receipt);
+      const outcome = await keepCopies(config, reference, uses, context);
+      if (!(outcome && "waitingFor" in outcome)) await emit(receipt);
       return outcome;
     } catch (error) {
-      const refusal = reference && asRefusal(error, link.host);
-      if (refusal) await emit({ ...receipt, refusal: { reason: refusal.reason, message: refusal.message } });
+      const refusal = isVerdict(error) && asRefusal(error, link.host);
+      const told = refusal
+        ? { ...receipt, refusal: { reason: refusal.reason, message: refusal.message } }
+        : failedReceipt(metadata, error, before);
+      if (told) await emit(told);
       throw error;
     }
   },
@@ -73,33 +86,5 @@ export default defineFunction({
 
 /** pod-forward tells the pod's owner of any other. */
 function isCopyable(config: ConfigName): boolean {
-  return canExist(config) && nameInTenant(config) === config.name;
-}
-
-async function copy(
-  config: ConfigName,
-  namespace: string | undefined,
-  isWanted: boolean,
-  context: LinkContext,
-): Promise<Outcome> {
-  const { link, tenant, host, target } = context;
-  const [kind, name] = [CONFIG_KINDS[config.kind], { namespace, name: nameOnHost(config) }];
-  const { object: current } = await host.get<Config>(kind, name, { from: "live" });
-  const source = isWanted
-    ? (await tenant.get<Config>(kind, { ...name, name: config.name }, { from: "live" })).object
-    : undefined;
-  if (current && !current.metadata.labels?.[LABEL.copy]) {
-    if (!source) return;
-    throw new Refusal(REASON.notOurs, `${link.host} has a ${config.kind} ${name.name} that podferry did not make`);
-  }
-
-  const wanted = source && contentsOf(source);
-  if (current && wanted && current.type === wanted.type && !current.immutable) {
-    const patch = mergePatch(contentsOf(current), wanted);
-    if (patch) await target.patch(current, patch);
-  } else {
-    if (current) await target.delete(current);
-    if (wanted) await target.create({ ...kind, metadata: { ...name, labels: { [LABEL.copy]: "true" } }, ...wanted });
-  }
-  return untilWatched(host, kind, wanted ? [name] : []);
+  return canExist(config) && !isReservedName(config);
 }

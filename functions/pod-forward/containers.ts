@@ -1,17 +1,50 @@
-import { type Container, isIpAddress, memoized, type Pod, type PodSpec } from "../../shared/model/mod.ts";
+import {
+  aliasOf,
+  type ConfigKind,
+  type Container,
+  isIpAddress,
+  memoized,
+  namedConfigs,
+  type Pod,
+  type PodSpec,
+  referenceName,
+} from "../../shared/model/mod.ts";
 import { tenantValue } from "./downward.ts";
 import { onHost } from "./volumes.ts";
 
 type Variable = NonNullable<Container["env"]>[number];
+type VariableSource = NonNullable<Container["envFrom"]>[number];
 
 /** The container with the variables that it would have at home. */
 export function hostContainer<T extends Container>(container: T, pod: Pod, apiServer: string): T {
   const own = (container.env ?? []).map((variable) => hostVariable(variable, pod));
   const api = apiVariables(apiServer).filter(({ name }) => !own.some((variable) => variable.name === name));
-  const envFrom = container.envFrom?.map((each) =>
-    each.configMapRef ? { ...each, configMapRef: onHost(each.configMapRef) } : each,
-  );
+  const envFrom = container.envFrom?.map((source) => hostSource(source, pod.spec));
   return { ...container, env: [...api, ...own], envFrom };
+}
+
+function hostSource(source: VariableSource, spec: PodSpec): VariableSource {
+  const { configMapRef, secretRef } = source;
+  const alias = (kind: ConfigKind, { name = "", optional }: { name?: string; optional?: boolean }) =>
+    !optional && aliasedIn(spec).has(referenceName({ kind, name })) && { name: aliasOf({ kind, name }) };
+  return {
+    ...source,
+    ...(configMapRef && { configMapRef: { ...onHost(configMapRef), ...alias("ConfigMap", configMapRef) } }),
+    ...(secretRef && { secretRef: { ...secretRef, ...alias("Secret", secretRef) } }),
+  };
+}
+
+/** A pod may have thousands of sources, and its spec is searched only once for them all. */
+const aliasedBySpec = new WeakMap<PodSpec, Set<string>>();
+
+function aliasedIn(spec: PodSpec): Set<string> {
+  let aliased = aliasedBySpec.get(spec);
+  if (!aliased) {
+    const configs = namedConfigs(spec).filter(({ uses }) => uses.includes("aliased"));
+    aliased = new Set(configs.map(referenceName));
+    aliasedBySpec.set(spec, aliased);
+  }
+  return aliased;
 }
 
 function hostVariable(variable: Variable, pod: Pod): Variable {

@@ -1,80 +1,199 @@
+// Whether the ConfigMaps, Secrets and Services that a pod needs are on the host.
 import {
   CONFIG_KINDS,
   COPY_RECEIPT,
+  type CopyReceipt,
   canExist,
+  conditionOf,
+  describeConfig,
+  isReservedName,
   LABEL,
+  MOST_CONFIGS,
   type NamedConfig,
   namedConfigs,
   nameOnHost,
+  POD,
   type Pod,
   REASON,
   REFERENCE,
   Refusal,
-  ROOT_CA,
   referenceName,
   SERVICE_SET,
+  volumesUsedBy,
+  withOwnPatch,
 } from "../../shared/model/mod.ts";
-import type { LinkContext } from "../../shared/sdk/mod.ts";
+import { type LinkContext, tell } from "../../shared/sdk/mod.ts";
+
+export const WAITING_FOR_COPY = "WaitingForCopy";
+
+/** A pod's status says what it waits for once it has been on its node for this long. */
+const PATIENCE_MS = 10_000;
+/** An API server gives a pod's creation time in whole seconds, rounded down. */
+const ROUNDING_MS = 1000;
+/** Nothing records when an ephemeral container was added, so it takes a copy of up to this age. */
+const RECENT_MS = 5000;
+/** Checks run this many at a time, and end with the first group in which one fails. */
+const CHECKS_AT_ONCE = 16;
+/** How many missing optional objects are sought live, in case they were made a moment before the pod. */
+const MOST_LIVE_READS = 8;
+
+interface Wait {
+  what: string;
+  /** What the host has answered to the last attempt. */
+  failure?: string;
+  /** Set for an essential object that the bus says is missing. */
+  missing?: NamedConfig;
+}
+
+type Check = () => Promise<Wait | undefined>;
+
+/** What waits for the copies. */
+interface Waiter {
+  namespace: string;
+  /** Copies of this time will do, in epoch milliseconds. */
+  createdAt: number;
+  /** Gathers the objects that are missing and do not hold it up. */
+  doesWithout: NamedConfig[];
+}
 
 /**
  * What must still be copied before the pod may start, if anything. A kubelet sets a container's variables once,
  * so a pod that started ahead of its Services, or of an optional or changed ConfigMap, would never see them.
  */
 export async function awaitedCopy(pod: Pod, context: LinkContext): Promise<string | undefined> {
-  const { namespace = "" } = pod.metadata;
-  return (await Promise.all([awaitedConfigs(pod, context), awaitedServices(namespace, context)])).find(Boolean);
+  const { namespace = "", creationTimestamp = "" } = pod.metadata;
+  const waiter = { namespace, createdAt: Date.parse(creationTimestamp) + ROUNDING_MS, doesWithout: [] };
+  const checks = [() => awaitedServices(waiter, context), ...configChecks(pod, waiter, context)];
+  const wait = await runChecks(checks, waiter, context);
+  if (wait) await tellIfLate(pod, wait, context);
+  return wait && `${wait.what} to be copied`;
 }
 
-export async function awaitedConfigs({ metadata, spec }: Pod, context: LinkContext): Promise<string | undefined> {
-  const configs = namedConfigs(spec).map((config) => awaitedConfig(config, metadata.namespace ?? "", context));
-  return (await Promise.all(configs)).find(Boolean);
+/** The same for the ephemeral containers of a running pod. What the rest of the pod names must not keep them out. */
+export async function awaitedConfigs(pod: Pod, context: LinkContext): Promise<string | undefined> {
+  const containers = pod.spec.ephemeralContainers ?? [];
+  const used = volumesUsedBy(containers);
+  const { object: whole } = await context.tenant.get(POD, pod.metadata);
+  const volumes = whole && withOwnPatch(whole, context.link).spec.volumes?.filter(({ name }) => used.has(name));
+  const createdAt = context.now.getTime() - RECENT_MS;
+  const waiter = { namespace: pod.metadata.namespace ?? "", createdAt, doesWithout: [] };
+  const checks = configChecks({ ...pod, spec: { containers, volumes } }, waiter, context);
+  const wait = await runChecks(checks, waiter, context);
+  return wait && `${wait.what} to be copied`;
 }
 
-async function awaitedServices(name: string, { tenant, host }: LinkContext): Promise<string | undefined> {
-  const { object: services } = await tenant.get(SERVICE_SET, { name });
-  const copied =
-    services && (!services.version || (await host.get(COPY_RECEIPT, { name })).object?.version === services.version);
-  return copied ? undefined : "the namespace's Services to be copied";
+/** What held the pod up last time comes first, and then all that is essential, so that a retry ends early. */
+function configChecks({ spec, status }: Pod, waiter: Waiter, context: LinkContext): Check[] {
+  const configs = namedConfigs(spec);
+  if (configs.length > MOST_CONFIGS) {
+    const message = `the pod names more than ${MOST_CONFIGS} ConfigMaps and Secrets, which is the limit: merge some of them`;
+    throw new Refusal(REASON.tooLarge, message);
+  }
+  const blamed = /(ConfigMap|Secret) [a-z0-9.-]+/.exec(status?.message ?? "")?.[0];
+  const rank = (config: NamedConfig): number => (describeConfig(config) === blamed ? 0 : config.essential ? 1 : 2);
+  return configs
+    .sort((one, other) => rank(one) - rank(other))
+    .map((config) => () => awaitedConfig(config, waiter, context));
 }
 
-async function awaitedConfig(
-  config: NamedConfig,
-  namespace: string,
-  context: LinkContext,
-): Promise<string | undefined> {
-  const { tenant, host } = context;
-  const what = `${config.kind} ${config.name}`;
-  if (config.kind === "ConfigMap" && config.name === ROOT_CA.onHost) {
+/** However many objects are missing, only a few are read from an API server. */
+async function runChecks(checks: Check[], waiter: Waiter, context: LinkContext): Promise<Wait | undefined> {
+  const wait = await firstWait(checks);
+  if (wait?.missing) await refuseIfMissing(wait.missing, waiter.namespace, context);
+  return wait ?? justMade(waiter, context);
+}
+
+async function firstWait(checks: Check[]): Promise<Wait | undefined> {
+  for (let start = 0; start < checks.length; start += CHECKS_AT_ONCE) {
+    const waits = await Promise.all(checks.slice(start, start + CHECKS_AT_ONCE).map((check) => check()));
+    const wait = waits.find((each) => each?.missing) ?? waits.find((each) => each?.failure) ?? waits.find(Boolean);
+    if (wait) return wait;
+  }
+  return undefined;
+}
+
+async function awaitedServices(waiter: Waiter, { tenant, host }: LinkContext): Promise<Wait | undefined> {
+  const what = "the namespace's Services";
+  const name = { name: waiter.namespace };
+  const { object: services } = await tenant.get(SERVICE_SET, name);
+  if (!services || services.idle) return { what };
+  if (!services.version) return undefined;
+  const { object: receipt } = await host.get(COPY_RECEIPT, name);
+  return receipt && isNewEnough(receipt, services.version, waiter) ? undefined : { what, failure: receipt?.failure };
+}
+
+async function awaitedConfig(config: NamedConfig, waiter: Waiter, context: LinkContext): Promise<Wait | undefined> {
+  const { tenant, host, retract } = context;
+  const { namespace } = waiter;
+  const what = describeConfig(config);
+  if (isReservedName(config)) {
     throw new Refusal(REASON.notOurs, `the name of ${what} is reserved on the host: give it another`);
   }
-  if (!canExist(config)) return refuseIfEssential(config, namespace);
+  if (!canExist(config)) {
+    if (config.essential) throw missingReference(config, namespace);
+    return undefined;
+  }
   const name = { namespace, name: referenceName(config) };
   const [{ object: reference }, { object: receipt }] = await Promise.all([
     tenant.get(REFERENCE, name),
     host.get(COPY_RECEIPT, name),
   ]);
-  if (!reference || !receipt || receipt.version !== reference.version) return `${what} to be copied`;
-  if (receipt.refusal) throw new Refusal(receipt.refusal.reason, receipt.refusal.message);
-  return reference.version ? undefined : checkMissing(config, namespace, context);
-}
-
-/** The tenant seems to lack it. It may have been made a moment ago, and the host's own must not stand in for it. */
-async function checkMissing(config: NamedConfig, namespace: string, context: LinkContext): Promise<string | undefined> {
-  const { link, tenant, host } = context;
-  const [kind, what] = [CONFIG_KINDS[config.kind], `${config.kind} ${config.name}`];
-  const [inTenant, onHost] = await Promise.all([
-    tenant.get(kind, { namespace, name: config.name }, { from: "live" }),
-    host.get(kind, { namespace, name: nameOnHost(config) }, { from: "live" }),
-  ]);
-  if (inTenant.object) return `${what} to be copied`;
-  if (onHost.object && !onHost.object.metadata.labels?.[LABEL.copy]) {
-    throw new Refusal(REASON.notOurs, `the pod names ${what}, and ${link.host} has one that podferry did not make`);
+  if (!reference) return { what };
+  if (config.essential && !reference.version) return { what, missing: config };
+  const wait = { what, failure: receipt?.failure };
+  if (!receipt || !isNewEnough(receipt, reference.version, waiter)) return wait;
+  if (config.essential && !receipt.version) return wait;
+  const provisions = config.uses.filter((use) => use === "reserved" || use === "aliased");
+  if (provisions.some((use) => receipt.uses?.includes(use) === false)) {
+    // A tenant of the first release does not tell of a new use, so config-copy must be woken to look for it.
+    if (!reference.uses) await retract(COPY_RECEIPT, name);
+    return wait;
   }
-  return refuseIfEssential(config, namespace);
+  if (receipt.refusal) throw new Refusal(receipt.refusal.reason, receipt.refusal.message);
+  if (!reference.version) waiter.doesWithout.push(config);
+  return undefined;
 }
 
-function refuseIfEssential({ kind, name, essential }: NamedConfig, namespace: string): undefined {
-  if (!essential) return undefined;
-  const message = `the pod needs ${kind} ${name}, which is not found in namespace ${namespace}`;
-  throw new Refusal(REASON.missingReference, message);
+/** The copy of an object that keeps changing is never the newest. */
+function isNewEnough({ version, asOf = "" }: CopyReceipt, newest: string | undefined, { createdAt }: Waiter): boolean {
+  return version === newest || Date.parse(asOf) >= createdAt;
+}
+
+/** A pod and its ConfigMap come by different watches, so the bus may lack one that was made just before the pod. */
+function justMade({ namespace, doesWithout }: Waiter, context: LinkContext): Promise<Wait | undefined> {
+  const check = (config: NamedConfig) => async () =>
+    (await isInTenant(config, namespace, context)) ? { what: describeConfig(config) } : undefined;
+  return firstWait(doesWithout.slice(0, MOST_LIVE_READS).map(check));
+}
+
+async function isInTenant({ kind, name }: NamedConfig, namespace: string, { tenant }: LinkContext): Promise<boolean> {
+  return (await tenant.get(CONFIG_KINDS[kind], { namespace, name }, { from: "live" })).object !== undefined;
+}
+
+/** The bus lacks an essential object. Unless it was made a moment ago, the pod's owner must hear of that. */
+async function refuseIfMissing(config: NamedConfig, namespace: string, context: LinkContext): Promise<void> {
+  const { link, host } = context;
+  const [isThere, { object: onHost }] = await Promise.all([
+    isInTenant(config, namespace, context),
+    host.get(CONFIG_KINDS[config.kind], { namespace, name: nameOnHost(config) }, { from: "live" }),
+  ]);
+  if (isThere) return;
+  if (!onHost || onHost.metadata.labels?.[LABEL.copy]) throw missingReference(config, namespace);
+  const message = `the pod names ${describeConfig(config)}, and ${link.host} has one that podferry did not make`;
+  throw new Refusal(REASON.notOurs, message);
+}
+
+function missingReference(config: NamedConfig, namespace: string): Refusal {
+  const message = `the pod needs ${describeConfig(config)}, which is not found in namespace ${namespace}`;
+  return new Refusal(REASON.missingReference, message);
+}
+
+async function tellIfLate(pod: Pod, { what, failure }: Wait, context: LinkContext): Promise<void> {
+  const { link, now } = context;
+  const boundAt = conditionOf(pod, "PodScheduled")?.lastTransitionTime ?? pod.metadata.creationTimestamp ?? "";
+  const isLate = now.getTime() - Date.parse(boundAt) > PATIENCE_MS;
+  // Each new message is a write of the pod's status, so mere progress through many copies is not told.
+  if (!isLate || (pod.status?.reason === WAITING_FOR_COPY && !failure)) return;
+  const message = `the pod waits for ${what} to be copied to ${link.host}${failure ? `, which answers: ${failure}` : ""}`;
+  await tell(pod, { reason: WAITING_FOR_COPY, message }, context);
 }

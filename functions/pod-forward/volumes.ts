@@ -1,4 +1,5 @@
 import {
+  type Container,
   nameOnHost,
   type Pod,
   type PodPolicy,
@@ -41,15 +42,25 @@ export function refuseHostStorage({ volumes = [], resourceClaims = [] }: PodSpec
 export function hostVolume(volume: Volume, { metadata, spec }: Pod): Volume {
   const { projected } = volume;
   if (!projected) return withTenantContents(volume);
-  // A kubelet keeps a token from all but the pod's group, where there is one. It adds the group's right by itself.
-  const mode = spec.securityContext?.fsGroup === undefined ? {} : { mode: 0o600 };
   const sources = projected.sources?.map((source, index): Projection => {
     if (!source.serviceAccountToken) return withTenantContents(source);
-    const items = [{ key: tokenKey(volume, index), path: source.serviceAccountToken.path, ...mode }];
+    const items = [{ key: tokenKey(volume, index), path: source.serviceAccountToken.path, ...tokenMode(spec) }];
     const { serviceAccountToken, ...rest } = source;
     return withTenantContents({ ...rest, secret: { name: tokenSecretName(metadata.uid ?? ""), items } });
   });
   return { ...volume, projected: { ...projected, sources } };
+}
+
+/**
+ * A kubelet gives a token the mode 0600, whatever the volume's, if the pod has an `fsGroup` or all of its containers
+ * name the same user. It then lets that group read the file, as it does a Secret's, or makes that user its owner. A
+ * Secret's file stays root's, so another user can read it only if all can.
+ */
+function tokenMode({ securityContext, initContainers = [], containers }: PodSpec): { mode?: number } {
+  if (securityContext?.fsGroup !== undefined) return { mode: 0o600 };
+  const userOf = (container: Container) => container.securityContext?.runAsUser ?? securityContext?.runAsUser;
+  const [user, ...others] = new Set([...initContainers, ...containers].map(userOf));
+  return user && others.length === 0 ? { mode: 0o644 } : {};
 }
 
 function withTenantContents<T extends Volume | Projection>(source: T): T {

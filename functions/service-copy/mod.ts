@@ -1,20 +1,16 @@
-// The Services of a namespace that has forwarded pods → their copies on the host.
+// The Services of a namespace that has forwarded pods → their copies on the host, which last as long as they do.
 import {
-  asRefusal,
   COPY_RECEIPT,
-  keyOf,
-  LABEL,
-  mergePatch,
-  REASON,
-  Refusal,
+  failedReceipt,
+  isVerdict,
+  receiptFor,
   SERVICE,
   SERVICE_SET,
-  type Service,
   sameKind,
-  tryEach,
 } from "../../shared/model/mod.ts";
-import { defineFunction, type LinkContext, type Outcome, untilWatched } from "../../shared/sdk/mod.ts";
-import { canBecome, portableSpec } from "./spec.ts";
+import { isForLentNode, untilLent } from "../../shared/sdk/lent-needs.ts";
+import { defineFunction, type LinkContext, type Outcome } from "../../shared/sdk/mod.ts";
+import { type Extent, isCopy, keepCopies } from "./copies.ts";
 
 export default defineFunction({
   on: [
@@ -37,63 +33,39 @@ export default defineFunction({
   },
 
   async handle(_event, context) {
-    const { key: namespace, link, tenant, host, emit, retract } = context;
+    const { key: namespace, tenant, host, emit, retract } = context;
+    const began = context.now;
     const metadata = { name: namespace };
-    await host.get(COPY_RECEIPT, metadata);
+    const { object: before } = await host.get(COPY_RECEIPT, metadata);
     const { state, object: set } = await tenant.get(SERVICE_SET, metadata);
     if (state === "unknown") return;
     if (!set?.version) {
       await retract(COPY_RECEIPT, metadata);
-      if ((await host.list(SERVICE, { namespace, where: isCopy, limit: 1 })).length === 0) return;
+      return tend(set?.idle?.version ? "existing" : "none", context);
+    }
+    // A receipt is proof that the host has seen a pod on a lent node.
+    if (!before && !(await isForLentNode(set, { namespace }, context))) {
+      await tend("existing", context);
+      return untilLent(set);
     }
 
-    const receipt = async (): Promise<void> => {
-      if (set?.version) await emit({ ...COPY_RECEIPT, metadata, version: set.version });
-    };
+    const receipt = receiptFor(metadata, set.version, began, before);
     try {
-      const outcome = await copyAll(namespace, set?.version !== undefined, context);
-      await receipt();
+      const outcome = await keepCopies(namespace, "all", context);
+      await emit(receipt);
       return outcome;
     } catch (error) {
       // A Service that the host refuses, or a list that is too large for the bus, holds up no pod.
-      if (asRefusal(error, link.host)) await receipt();
+      const told = isVerdict(error) ? receipt : failedReceipt(metadata, error, before);
+      if (told) await emit(told);
       throw error;
     }
   },
 });
 
-function isCopy({ metadata }: Pick<Service, "metadata">): boolean {
-  return metadata.labels?.[LABEL.copy] !== undefined;
-}
-
-async function copyAll(namespace: string, areWanted: boolean, context: LinkContext): Promise<Outcome> {
-  const onHost = await context.host.list(SERVICE, { namespace, from: "live" });
-  const inTenant = areWanted ? await context.tenant.list(SERVICE, { namespace, from: "live" }) : [];
-  const wanted = inTenant.filter((service) => keyOf(service.metadata) !== "default/kubernetes");
-  const names = new Set([...onHost, ...wanted].map((service) => service.metadata.name));
-  const named = (services: Service[], name: string) => services.find((service) => service.metadata.name === name);
-  await tryEach([...names].map((name) => () => copy(named(wanted, name), named(onHost, name), context)));
-  const copies = wanted.map(({ metadata }) => metadata);
-  return untilWatched(context.host, SERVICE, copies);
-}
-
-async function copy(
-  source: Service | undefined,
-  current: Service | undefined,
-  { link, target }: LinkContext,
-): Promise<void> {
-  if (current && !isCopy(current)) {
-    if (!source) return;
-    throw new Refusal(REASON.notOurs, `${link.host} has a Service ${current.metadata.name} that podferry did not make`);
-  }
-  const spec = source && portableSpec(source);
-  if (current && spec && canBecome(current, spec)) {
-    const patch = mergePatch(portableSpec(current), spec);
-    if (patch) await target.patch(current, { spec: patch });
-    return;
-  }
-  if (current) await target.delete(current);
-  if (!source || !spec) return;
-  const { namespace, name } = source.metadata;
-  await target.create({ ...SERVICE, metadata: { namespace, name, labels: { [LABEL.copy]: "true" } }, spec });
+/** For a namespace that gets no new copy. One that has none costs no request. */
+async function tend(extent: Extent, context: LinkContext): Promise<Outcome> {
+  const { key: namespace, host } = context;
+  const [copy] = await host.list(SERVICE, { namespace, where: isCopy, limit: 1 });
+  return copy && keepCopies(namespace, extent, context);
 }

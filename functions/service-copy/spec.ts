@@ -1,4 +1,5 @@
-import type { Service } from "../../shared/model/mod.ts";
+import type { Link, Service } from "../../shared/model/mod.ts";
+import { hostExternalName } from "./external-name.ts";
 
 type Spec = Service["spec"];
 
@@ -16,6 +17,7 @@ const NOT_PORTABLE = [
   "loadBalancerSourceRanges",
 ];
 
+/** The part of a Service's spec that means the same in any cluster. */
 export function portableSpec({ spec }: Service): Spec {
   return {
     ...Object.fromEntries(Object.entries(spec).filter(([field]) => !NOT_PORTABLE.includes(field))),
@@ -23,6 +25,35 @@ export function portableSpec({ spec }: Service): Spec {
     clusterIP: spec.clusterIP === "None" ? "None" : undefined,
     ports: spec.ports?.map(({ nodePort, ...port }) => port),
   };
+}
+
+/** The spec of a Service's copy, but for its IP families. */
+export function hostSpec(source: Service, link: Link): Spec {
+  const spec = portableSpec(source);
+  return spec.externalName ? { ...spec, externalName: hostExternalName(spec.externalName, link) } : spec;
+}
+
+/** A new copy asks for its original's first family, and gets a second one if it wants one and the host has it. */
+export function familiesToAsk({ spec }: Service): Spec {
+  const [first] = spec.ipFamilies ?? [];
+  return first ? { ipFamilies: [first], ipFamilyPolicy: isDualStack(spec) ? "PreferDualStack" : "SingleStack" } : {};
+}
+
+/** For a host that lacks the family which was asked for. */
+export const ANY_FAMILIES: Spec = { ipFamilyPolicy: "PreferDualStack" };
+
+/** A copy's first family cannot change. If that is not its original's, the copy gets the other one beside it. */
+export function familiesPatch(current: Service, source: Service): Spec | undefined {
+  const has = current.spec.ipFamilies?.[0];
+  const wants = source.spec.ipFamilies?.[0];
+  if (!has || !wants) return undefined;
+  const needsBoth = isDualStack(source.spec) || has !== wants;
+  if (needsBoth === isDualStack(current.spec)) return undefined;
+  return { ipFamilyPolicy: needsBoth ? "PreferDualStack" : "SingleStack" };
+}
+
+function isDualStack({ ipFamilyPolicy = "SingleStack" }: Spec): boolean {
+  return ipFamilyPolicy !== "SingleStack";
 }
 
 /** A Service cannot become headless or stop being so: it must be made again. */

@@ -1,5 +1,7 @@
 import { clusterLane, kindToken } from "../bus/mod.ts";
 import {
+  ANNOTATION,
+  coversNamespace,
   EVENT,
   isFinished,
   isKind,
@@ -134,8 +136,10 @@ export class Inventory {
     noteUnforwarded(this.#unforwarded, key, pod, decision);
     this.#refused.track(key, decision && pod);
     const forwardedTo = pod && !isFinished(pod) && !decision?.whyNot ? decision?.end.lane.id : undefined;
+    const mirror = this.router.mirrors.get(pod?.spec.nodeName ?? "");
+    const forwarded = pod && mirror && { pod, mirror };
     for (const { lane, link } of this.router.plan.ends) {
-      this.#needs.get(lane.id)?.track(key, lane.id === forwardedTo ? pod : undefined, link);
+      this.#needs.get(lane.id)?.track(key, lane.id === forwardedTo ? forwarded : undefined, link);
     }
   }
 
@@ -160,6 +164,9 @@ export class Inventory {
   #trackNamespace(name: string, namespace: Namespace | undefined): void {
     const { namespaces } = this.router;
     const before = namespaces.get(name);
+    for (const { lane, link } of this.router.plan.ends) {
+      this.#needs.get(lane.id)?.cover(name, namespace !== undefined && coversNamespace(link, namespace));
+    }
     if (!namespace) return void namespaces.delete(name);
     namespaces.set(name, namespace);
     if (before && sameJson(before.metadata.labels, namespace.metadata.labels)) return;
@@ -169,7 +176,10 @@ export class Inventory {
 
 /** All of a mirror that bears on its pods' addresses and needs. */
 function bearing(mirror: Node | undefined): string {
-  return `${mirror?.metadata.labels?.[LABEL.host]} ${mirror?.spec?.taints?.some(isOptIn) ?? false}`;
+  if (!mirror) return "";
+  const { labels, annotations } = mirror.metadata;
+  const { taints = [], unschedulable = false } = mirror.spec ?? {};
+  return `${labels?.[LABEL.host]} ${annotations?.[ANNOTATION.node]} ${taints.some(isOptIn)} ${unschedulable}`;
 }
 
 /** A pod that is yet to start or to end goes first in a catch-up, with the nodes and namespaces that it needs. */

@@ -51,8 +51,15 @@ export function nodeNamedBy({ nodes }: LinkConfig, mirror: string): string | und
   return fits ? mirror.slice(prefix.length, mirror.length - suffix.length) : undefined;
 }
 
-/** The host has a `kube-root-ca.crt` of its own in every namespace. */
-export const ROOT_CA = { inTenant: "kube-root-ca.crt", onHost: "podferry-root-ca.crt" } as const;
+/** ConfigMaps that a platform puts in every namespace, the host's too, and the names of the tenant's copies. */
+export const PLATFORM_CONFIG_MAPS: ReadonlyMap<string, string> = new Map([
+  ["kube-root-ca.crt", "podferry-root-ca.crt"],
+  ["istio-ca-root-cert", "podferry-istio-ca-root-cert"],
+  ["openshift-service-ca.crt", "podferry-openshift-service-ca.crt"],
+]);
+
+/** Begins the name of a ConfigMap's or Secret's second copy, which exists only while the original does. */
+export const ALIAS_PREFIX = "podferry-env.";
 
 export function tokenSecretName(tenantUid: string): string {
   return `podferry-token-${tenantUid}`;

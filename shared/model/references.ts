@@ -1,54 +1,121 @@
-import { ROOT_CA } from "./names.ts";
-import { CONFIG_MAP, type Kind, type PodSpec, type Projection, SECRET, type Volume } from "./objects.ts";
+import { isDnsSubdomain } from "./name-syntax.ts";
+import { ALIAS_PREFIX, PLATFORM_CONFIG_MAPS } from "./names.ts";
+import {
+  CONFIG_MAP,
+  type Container,
+  type Kind,
+  type PodSpec,
+  type Projection,
+  SECRET,
+  type Volume,
+} from "./objects.ts";
 import { allContainers } from "./pod-state.ts";
 
 export type ConfigKind = "ConfigMap" | "Secret";
 
 export const CONFIG_KINDS = { ConfigMap: CONFIG_MAP, Secret: SECRET } satisfies Record<ConfigKind, Kind>;
 
+/** How many ConfigMaps and Secrets one pod may name. */
+export const MOST_CONFIGS = 2000;
+
 export interface ConfigName {
   kind: ConfigKind;
   name: string;
 }
 
+/**
+ * What a pod needs of a name on the host while the tenant has no such object.
+ * - `required`: a container takes all of the contents, and would go on with none, so a copy must not be emptied.
+ * - `keyed`: a container takes one key, so an empty copy stops it just as a missing one does.
+ * - `reserved`: the pod starts without it, so an empty copy must keep the name from the host's own objects.
+ * - `aliased`: the pod starts without it, but a later container must wait for it. An empty copy would satisfy that
+ *   container's `envFrom`, so it reads a second copy, under a name that nothing else on the host makes.
+ */
+export type ConfigUse = "required" | "keyed" | "reserved" | "aliased";
+
+export const CONFIG_USES: ConfigUse[] = ["required", "keyed", "reserved", "aliased"];
+
 export interface NamedConfig extends ConfigName {
   /** Nothing of the pod can start without it. */
   essential: boolean;
+  /** Never empty. */
+  uses: ConfigUse[];
 }
 
-/** Each ConfigMap and Secret that a pod names, once. */
-export function namedConfigs(spec: PodSpec): NamedConfig[] {
-  const found = new Map<string, NamedConfig>();
-  const add = (kind: ConfigKind, name: string | undefined, essential: boolean): void => {
-    if (name && (essential || !found.has(`${kind}/${name}`))) found.set(`${kind}/${name}`, { kind, name, essential });
-  };
-  const addSource = (kind: ConfigKind, source: { name?: string; optional?: boolean } | undefined, first = true): void =>
-    add(kind, source?.name, first && !source?.optional);
+/** When a kubelet insists on an object: before the first container starts, before a later one does, or never. */
+type Due = "first" | "later" | "never";
 
-  for (const volume of spec.volumes ?? []) {
-    addSource("ConfigMap", volume.configMap);
-    add("Secret", volume.secret?.secretName, !volume.secret?.optional);
-    for (const { configMap, secret } of volume.projected?.sources ?? []) {
-      addSource("ConfigMap", configMap);
-      addSource("Secret", secret);
-    }
-    for (const name of driverSecrets(volume)) add("Secret", name, true);
+interface Source {
+  name?: string;
+  optional?: boolean;
+}
+
+type Mention = [ConfigKind, Source | undefined, Due, takes?: "one key"];
+
+/** Each ConfigMap and Secret that a pod names, once. It stops at the first one past `MOST_CONFIGS`. */
+export function namedConfigs(spec: PodSpec): NamedConfig[] {
+  const found = new Map<string, ConfigName & { mentions: Mention[] }>();
+  for (const [kind, source, due, takes] of mentionsIn(spec)) {
+    const name = source?.name;
+    if (typeof name !== "string" || name === "") continue;
+    const config = found.get(`${kind}/${name}`) ?? { kind, name, mentions: [] };
+    config.mentions.push([kind, source, source?.optional ? "never" : due, takes]);
+    found.set(`${kind}/${name}`, config);
+    if (found.size > MOST_CONFIGS) break;
   }
+  return [...found.values()].map(({ mentions, ...config }) => {
+    const fitsAlias = (): boolean => canExist({ ...config, name: aliasOf(config) });
+    const essential = mentions.some(
+      ([, , due, takes]) => due === "first" || (due === "later" && !takes && !fitsAlias()),
+    );
+    const uses = mentions.flatMap((mention) => usesOf(mention, essential));
+    return { ...config, essential, uses: CONFIG_USES.filter((use) => uses.includes(use)) };
+  });
+}
+
+function usesOf([, , due, takes]: Mention, essential: boolean): ConfigUse[] {
+  if (due === "never") return ["reserved"];
+  if (takes === "one key") return essential ? ["keyed"] : ["keyed", "reserved"];
+  return essential ? ["required"] : ["required", "aliased"];
+}
+
+/** Ephemeral containers come last, so that adding one never pushes another name past the limit. */
+function* mentionsIn(spec: PodSpec): Iterable<Mention> {
+  const { initContainers = [], containers, ephemeralContainers = [] } = spec;
+  const mounted = volumesUsedBy([...initContainers, ...containers]);
+  for (const volume of spec.volumes ?? [])
+    yield* mentionsInVolume(volume, mounted.has(volume.name) ? "first" : "never");
+  for (const secret of spec.imagePullSecrets ?? []) yield ["Secret", secret, "never"];
   // A kubelet resolves variables as it starts each container, so an init container may make what a later one needs.
-  const first = spec.initContainers?.length ? spec.initContainers.slice(0, 1) : spec.containers;
-  for (const container of allContainers(spec)) {
-    const startsFirst = first.includes(container);
-    for (const { configMapRef, secretRef } of container.envFrom ?? []) {
-      addSource("ConfigMap", configMapRef, startsFirst);
-      addSource("Secret", secretRef, startsFirst);
+  const firstCount = initContainers.length > 0 ? 1 : containers.length;
+  const lastingCount = allContainers(spec).length - ephemeralContainers.length;
+  for (const [index, { env = [], envFrom = [] }] of allContainers(spec).entries()) {
+    const due = index < firstCount ? "first" : index >= lastingCount ? "never" : "later";
+    for (const { configMapRef, secretRef } of envFrom) {
+      yield ["ConfigMap", configMapRef, due];
+      yield ["Secret", secretRef, due];
     }
-    for (const { valueFrom } of container.env ?? []) {
-      addSource("ConfigMap", valueFrom?.configMapKeyRef, startsFirst);
-      addSource("Secret", valueFrom?.secretKeyRef, startsFirst);
+    for (const { valueFrom } of env) {
+      yield ["ConfigMap", valueFrom?.configMapKeyRef, due, "one key"];
+      yield ["Secret", valueFrom?.secretKeyRef, due, "one key"];
     }
   }
-  for (const { name } of spec.imagePullSecrets ?? []) add("Secret", name, false);
-  return [...found.values()];
+}
+
+function* mentionsInVolume(volume: Volume, due: Due): Iterable<Mention> {
+  yield ["ConfigMap", volume.configMap, due];
+  yield ["Secret", { name: volume.secret?.secretName, optional: volume.secret?.optional }, due];
+  for (const { configMap, secret } of volume.projected?.sources ?? []) {
+    yield ["ConfigMap", configMap, due];
+    yield ["Secret", secret, due];
+  }
+  for (const name of driverSecrets(volume)) yield ["Secret", { name }, due];
+}
+
+/** A kubelet sets up no other volume. A pod's own patch may have put anything in the place of these lists. */
+export function volumesUsedBy(containers: Container[]): Set<string | undefined> {
+  const uses = containers.flatMap(({ volumeMounts, volumeDevices }) => [volumeMounts, volumeDevices].flat());
+  return new Set(uses.map((use) => use?.name));
 }
 
 /** The credentials of the volume types that only `pods.volumes` allows. */
@@ -59,7 +126,17 @@ function driverSecrets({ csi, azureFile, ...others }: Volume): (string | undefin
 
 /** An API server does not validate the name in a volume, so a pod may well name `other-namespace/login`. */
 export function canExist({ name }: ConfigName): boolean {
+  return isDnsSubdomain(name);
+}
+
+/** A little more than `canExist`: a host of the first release also waits for the Reference of a name such as `login-`. */
+export function hasReference({ name }: ConfigName): boolean {
   return name.length <= 253 && /^[a-z0-9][a-z0-9.-]*$/.test(name);
+}
+
+/** For a message. */
+export function describeConfig({ kind, name }: ConfigName): string {
+  return name.length <= 253 ? `${kind} ${name}` : `${kind} ${name.slice(0, 40)}… (${name.length} characters)`;
 }
 
 /** The name of the Reference for a ConfigMap or Secret, such as `secret.login`. */
@@ -72,11 +149,22 @@ export function parseReferenceName(text: string): ConfigName {
 }
 
 export function nameOnHost({ kind, name }: ConfigName): string {
-  return kind === "ConfigMap" && name === ROOT_CA.inTenant ? ROOT_CA.onHost : name;
+  return (kind === "ConfigMap" && PLATFORM_CONFIG_MAPS.get(name)) || name;
 }
 
+export function aliasOf({ name }: ConfigName): string {
+  return ALIAS_PREFIX + name;
+}
+
+/** The name of a copy's original. */
 export function nameInTenant({ kind, name }: ConfigName): string {
-  return kind === "ConfigMap" && name === ROOT_CA.onHost ? ROOT_CA.inTenant : name;
+  if (name.startsWith(ALIAS_PREFIX)) return name.slice(ALIAS_PREFIX.length);
+  return (kind === "ConfigMap" && [...PLATFORM_CONFIG_MAPS].find(([, onHost]) => onHost === name)?.[0]) || name;
+}
+
+/** Whether the name is, on the host, that of another object's copy. */
+export function isReservedName(config: ConfigName): boolean {
+  return nameInTenant(config) !== config.name;
 }
 
 export type TokenProjection = NonNullable<Projection["serviceAccountToken"]>;

@@ -62,7 +62,10 @@ test("a pod waits for the ConfigMaps and Secrets that it requires", async ({ sce
   const volumes = [{ name: "key", secret: { secretName: "key" } }];
   const { read, reaches } = await onHost(
     s,
-    s.pod("web", { volumes, containers: [{ name: "app", image: "app", envFrom }] }),
+    s.pod("web", {
+      volumes,
+      containers: [{ name: "app", image: "app", envFrom, volumeMounts: [{ name: "key", mountPath: "/key" }] }],
+    }),
   );
   for (const [kind, name] of [
     [SECRET, "key"],

@@ -10,7 +10,7 @@ test("gates, tolerations, a debugger, an adoption and Services follow a running 
   const onHost = (name: string) => ({ namespace: hostNamespace(tenant.name, namespace), name });
   scene.up();
   const [settings, owner] = await Promise.all([
-    tenant.create({ ...CONFIG_MAP, metadata: { namespace, name: "settings" } }),
+    tenant.create({ ...CONFIG_MAP, metadata: { namespace, name: "settings" }, data: { a: "1" } }),
     tenant.create({ ...CONFIG_MAP, metadata: { namespace, name: "owner" } }),
   ]);
   const gate = "example.test/registered";
@@ -36,7 +36,7 @@ test("gates, tolerations, a debugger, an adoption and Services follow a running 
   ]);
 
   await tenant.delete(settings);
-  await until("the ConfigMap's copy goes", async () => !(await host.get(CONFIG_MAP, onHost("settings"))));
+  await until("the ConfigMap's copy is emptied", async () => !(await host.get(CONFIG_MAP, onHost("settings")))?.data);
   await change(
     { spec: { ephemeralContainers: [{ name: "debug", image: "example.test/debug:1" }] } },
     "ephemeralcontainers",

@@ -49,7 +49,9 @@ test("what a pod's owner can put right", async ({ scene: open }) => {
     await lift(pod);
     await starts(scene, pod);
   };
+  const containers = [{ ...APP, volumeMounts: [{ name: "v", mountPath: "/v" }] }];
   const secret = (secretName: string, optional = false): Partial<PodSpec> => ({
+    containers,
     volumes: [{ name: "v", secret: { secretName, optional } }],
   });
   const hostsOwn = await host.create({ ...SECRET, metadata: { namespace: onHost, name: "hosts-own" } });
@@ -75,7 +77,7 @@ test("what a pod's owner can put right", async ({ scene: open }) => {
         patchOwn(pod, "spec: { resourceClaims: null }"),
       ),
     story(
-      scene.submit("early", { volumes: [{ name: "v", configMap: { name: "late" } }] }),
+      scene.submit("early", { containers, volumes: [{ name: "v", configMap: { name: "late" } }] }),
       "MissingReference",
       /ConfigMap late/,
       () => tenant.create({ ...CONFIG_MAP, metadata: { namespace, name: "late" } }),

@@ -182,7 +182,9 @@ function newPod(name: string, mountsConfig: boolean): Pod {
   const spec = {
     nodeName: NODE_NAME,
     restartPolicy: "OnFailure",
-    containers: [{ name: "app", image: "app" }],
+    containers: [
+      { name: "app", image: "app", volumeMounts: volumes?.map(({ name }) => ({ name, mountPath: "/etc/app" })) },
+    ],
     volumes,
   };
   return { ...POD, metadata: { namespace: HOME.tenant, name, labels: { revision: "0" } }, spec };

@@ -3,6 +3,7 @@ import { type State, slotOf } from "../../bus/mod.ts";
 import {
   CONFIG_KINDS,
   coversNamespace,
+  hasReference,
   isDeletion,
   isFinished,
   isKind,
@@ -23,6 +24,7 @@ import {
   SERVICE_SET,
   type Side,
   sameKind,
+  usesInEffect,
   wasSeen,
   whyNotForwarded,
 } from "../../model/mod.ts";
@@ -56,9 +58,12 @@ export class Authoriser {
       return async (object) =>
         (await this.#isLinks(object)) ? trim(object, false) : where.name ? identityOf(object) : undefined;
     }
-    if (this.#side === "tenant" && (await this.#isNeeded(kind, where))) return async (object) => object;
+    const need = this.#side === "tenant" ? await this.#needFor(kind, where) : undefined;
+    if (need === "needed") return async (object) => object;
     const refusal = `${this.#link[this.#side]} does not give this link that ${kind.kind}`;
     const triggers = this.#subscribed.filter((trigger) => sameKind(trigger, kind));
+    // A host of the first release asks for every Reference, and would repeat a refused question for ever.
+    if (triggers.length === 0 && need === "not in effect") return async () => undefined;
     if (triggers.length === 0) throw new Error(`${refusal}: no forwarded pod needs it`);
     // An answer that there is none would have the other side delete its copy.
     if (!(await this.#covers(where.namespace))) throw new Error(`${refusal}: it is outside pods.namespaces`);
@@ -105,12 +110,17 @@ export class Authoriser {
     return coversNamespace(this.#link, await this.#stored(NAMESPACE, { name }));
   }
 
-  async #isNeeded(kind: Kind, { namespace, name }: Partial<ObjectName>): Promise<boolean> {
-    if (!namespace) return false;
-    if (sameKind(kind, SERVICE)) return (await this.#stored(SERVICE_SET, { name: namespace })) !== undefined;
+  /** A name is not in effect if pods have it only with their own patches and the host allows none, or the reverse. */
+  async #needFor(
+    kind: Kind,
+    { namespace, name }: Partial<ObjectName>,
+  ): Promise<"needed" | "not in effect" | undefined> {
+    if (!namespace) return undefined;
+    if (sameKind(kind, SERVICE)) return (await this.#stored(SERVICE_SET, { name: namespace })) && "needed";
     const config = (["ConfigMap", "Secret"] as const).find((each) => sameKind(CONFIG_KINDS[each], kind));
-    if (!config || !name) return false;
-    return (await this.#stored(REFERENCE, { namespace, name: referenceName({ kind: config, name }) })) !== undefined;
+    if (!config || !name || !hasReference({ kind: config, name })) return undefined;
+    const reference = await this.#stored(REFERENCE, { namespace, name: referenceName({ kind: config, name }) });
+    return reference && (usesInEffect(reference, this.#link)?.length === 0 ? "not in effect" : "needed");
   }
 
   async #stored<T extends KubeObject>(kind: Kind<T>, name: ObjectName): Promise<T | undefined> {

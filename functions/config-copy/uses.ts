@@ -1,0 +1,56 @@
+import {
+  CONFIG_USES,
+  type ConfigUse,
+  type CopyReceipt,
+  type LinkConfig,
+  namedConfigs,
+  nameOnHost,
+  type Pod,
+  type Reference,
+  usesInEffect,
+  withOwnPatch,
+} from "../../shared/model/mod.ts";
+import { isForLentNode, podsOnLentNodes } from "../../shared/sdk/lent-needs.ts";
+import type { LinkContext } from "../../shared/sdk/mod.ts";
+import { findOnHost, isCopy, type Original } from "./copies.ts";
+
+/**
+ * How the pods use the object under the host's settings, which may be not at all. It is unset until the host has seen
+ * that one of them is on a lent node. A receipt or a copy is proof that it once has.
+ */
+export async function acceptedUses(
+  original: Original,
+  reference: Reference,
+  receipt: CopyReceipt | undefined,
+  context: LinkContext,
+): Promise<ConfigUse[] | undefined> {
+  const { link } = context;
+  const askers = { namespace: original.namespace, where: (pod: Pod) => usesBy(pod, original, link).length > 0 };
+  const wasAccepted = async (): Promise<boolean> =>
+    receipt !== undefined || isCopy(await findOnHost(original, nameOnHost(original), context));
+
+  const told = usesInEffect(reference, link);
+  if (told) {
+    const isAccepted = told.length === 0 || receipt || (await isForLentNode(reference, askers, context));
+    return isAccepted || (await wasAccepted()) ? CONFIG_USES.filter((use) => told.includes(use)) : undefined;
+  }
+  // A tenant of the first release tells no uses. Finding them takes every pod, so it is not done for a mere change.
+  if (receipt && reference.version) return receipt.uses ?? ["required"];
+  const found = (await podsOnLentNodes(askers, context)).flatMap((pod) => usesBy(pod, original, link));
+  if (found.length > 0) return CONFIG_USES.filter((use) => found.includes(use));
+  return (await wasAccepted()) ? ["required"] : undefined;
+}
+
+function usesBy(pod: Pod, { kind, name }: Original, link: LinkConfig): ConfigUse[] {
+  const configs = namedConfigs(patchedIfValid(pod, link).spec);
+  return configs.find((config) => config.kind === kind && config.name === name)?.uses ?? [];
+}
+
+/** pod-forward reports a bad patch. */
+function patchedIfValid(pod: Pod, link: LinkConfig): Pod {
+  try {
+    return withOwnPatch(pod, link);
+  } catch {
+    return pod;
+  }
+}
