@@ -1,6 +1,7 @@
 // A ConfigMap or Secret that forwarded pods name → its copy on the host. The contents never touch a stream.
 import {
   asRefusal,
+  boundedMessage,
   CONFIG_MAP,
   COPY_RECEIPT,
   type ConfigKind,
@@ -76,7 +77,7 @@ export default defineFunction({
     } catch (error) {
       const refusal = isVerdict(error) && asRefusal(error, link.host);
       const told = refusal
-        ? { ...receipt, refusal: { reason: refusal.reason, message: refusal.message } }
+        ? { ...receipt, refusal: { reason: refusal.reason, message: boundedMessage(refusal.message) } }
         : failedReceipt(metadata, error, before);
       if (told) await emit(told);
       throw error;

@@ -4,7 +4,7 @@ import type { LinkConfig } from "./link.ts";
 import { noteKind } from "./notes.ts";
 import type { Kind, KubeObject, ObjectName } from "./objects.ts";
 import type { ConfigUse } from "./references.ts";
-import { briefMessage } from "./refusals.ts";
+import { boundedMessage } from "./verdicts.ts";
 
 /** How many nodes a need lists. With no bound, it would change with each pod of a wide rollout. */
 export const MOST_NEED_NODES = 4;
@@ -82,5 +82,5 @@ export function failedReceipt(
 ): CopyReceipt | undefined {
   // The first message stays. One that differs each time would wake the function again at once, with no back-off.
   if (!(error instanceof ApiError) || error.status === 409 || before?.failure) return undefined;
-  return { ...(before ?? { ...COPY_RECEIPT, metadata, version: "" }), failure: briefMessage(error) };
+  return { ...(before ?? { ...COPY_RECEIPT, metadata, version: "" }), failure: boundedMessage(error.message) };
 }

@@ -1,9 +1,6 @@
 import { ApiError, Refusal } from "./errors.ts";
 import { REASON } from "./verdicts.ts";
 
-/** An API server's message may repeat whatever a tenant has sent. */
-const MESSAGE_LENGTH = 4096;
-
 /**
  * The error as something to tell an object's owner. A conflict, an overload or an outage is nothing to tell. A 500 is
  * told, since it may well last, but only `isVerdict` says whether the host has decided anything.
@@ -11,7 +8,7 @@ const MESSAGE_LENGTH = 4096;
 export function asRefusal(error: unknown, host: string): Refusal | undefined {
   if (error instanceof Refusal) return error;
   if (!(error instanceof ApiError) || [401, 409, 429, 502, 503, 504].includes(error.status)) return undefined;
-  return new Refusal(REASON.hostRefused, `${host} refused it: ${briefMessage(error)}`);
+  return new Refusal(REASON.hostRefused, `${host} refused it: ${error.message}`);
 }
 
 /** Whether the same request would meet the same answer. A timeout, or a webhook that cannot be reached, may pass. */
@@ -20,10 +17,6 @@ export function isVerdict(error: unknown): boolean {
   // A webhook chooses the status of its denial, and a cluster that has no Service address left answers 500.
   if (error.status >= 500) return /denied the request|range is full/.test(error.message);
   return ![401, 408, 409, 429].includes(error.status);
-}
-
-export function briefMessage({ message }: ApiError): string {
-  return message.length <= MESSAGE_LENGTH ? message : `${message.slice(0, MESSAGE_LENGTH)}…`;
 }
 
 /** Runs every step, so that one which is refused holds up no other, and then throws the first failure. */
