@@ -7,7 +7,7 @@ groups:
         for: 1m
         labels: { severity: critical }
         annotations:
-          summary: No podferry runs. After five minutes, tenants may evict their pods.
+          summary: No podferry runs. Tenants may evict their pods after five minutes, and in some clouds after two.
       - alert: PodferryLostNats
         expr: podferry_nats_up == 0
         for: 2m

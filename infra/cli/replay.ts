@@ -6,10 +6,11 @@ import type { Config } from "../../shared/config/mod.ts";
 import { UsageError } from "../../shared/model/mod.ts";
 import { PERIOD_OPTIONS, periodFrom } from "../history/mod.ts";
 import { SCOPE_OPTIONS } from "../inspect/mod.ts";
-import { originOf, outliveStrays } from "../modules/mod.ts";
+import { originOf } from "../modules/mod.ts";
 import { keepHeapFrugal } from "../process/frugal-heap.ts";
 import { loadFunction } from "../process/load-functions.ts";
 import { createLogger } from "../process/logger.ts";
+import { reportUncaught } from "../process/report-uncaught.ts";
 import { replay, rerunOnSave } from "../replay/mod.ts";
 import { outputOption } from "../terminal/mod.ts";
 import { defineCommand } from "./command.ts";
@@ -55,12 +56,10 @@ export default defineCommand({
 /** A draft is debugged with `console.log`, which must not end up among the writes, and it may lack an `await`. */
 function prepareForDrafts(): void {
   globalThis.console = new Console(process.stderr);
-  outliveStrays(createLogger(), originOf);
-  for (const stray of ["unhandledRejection", "uncaughtException"]) {
-    process.on(stray, () => {
-      process.exitCode = 1;
-    });
-  }
+  reportUncaught(createLogger(), (error) => {
+    process.exitCode = 1;
+    return { at: originOf(error) };
+  });
 }
 
 /** It is not loaded here, since a draft need not compile. */

@@ -1,7 +1,8 @@
 import { UsageError } from "../../shared/model/mod.ts";
-import { originOf, outliveStrays } from "../modules/mod.ts";
+import { blameModule } from "../modules/origin.ts";
 import { loadFunction } from "../process/load-functions.ts";
 import { createLogger } from "../process/logger.ts";
+import { reportUncaught } from "../process/report-uncaught.ts";
 import { portFrom, withMountedSecrets } from "../serve/environment.ts";
 import { hostFunction } from "../serve/host-function.ts";
 import { serveFunction } from "../serve/serve-function.ts";
@@ -20,10 +21,11 @@ export default defineCommand({
 
   async run({ flags, positionals: [name = ""], signal }) {
     const [env, log] = [withMountedSecrets(), createLogger()];
+    reportUncaught(log, blameModule);
+    signal.addEventListener("abort", () => log.info("stopping on a signal"));
     const [port, config] = [portFrom(flags.port, env), configFrom(flags, env)];
     const fn = await loadFunction(name, config);
     if (fn.endpoint) throw new UsageError(`${fn.name} has only a url, and so no code to serve: give it a module`);
-    if (fn.module) outliveStrays(log, originOf);
     await serveFunction(port, async (bound) => hostFunction(fn, { config, port: bound, env, log }), signal);
   },
 });

@@ -2,12 +2,14 @@ import type { Bus } from "../../shared/bus/mod.ts";
 import { type Config, withKubeletFlag } from "../../shared/config/mod.ts";
 import { type Logger, sameJson } from "../../shared/model/mod.ts";
 import { awaitBus, Runtime } from "../../shared/runtime/mod.ts";
+import { blameModule } from "../modules/origin.ts";
 import { Deployer } from "../process/deployer.ts";
 import { embedNats } from "../process/embedded-nats.ts";
 import { followConfig } from "../process/follow-config.ts";
 import { keepHeapFrugal } from "../process/frugal-heap.ts";
 import { adviseOnKubelet } from "../process/kubelet-settings.ts";
 import { createLogger } from "../process/logger.ts";
+import { reportUncaught } from "../process/report-uncaught.ts";
 import { defineCommand } from "./command.ts";
 import { CONFIG_OPTIONS, configFrom } from "./config-options.ts";
 
@@ -26,6 +28,8 @@ export default defineCommand({
   async run({ flags, signal }) {
     keepHeapFrugal();
     const log = createLogger();
+    reportUncaught(log, blameModule);
+    signal.addEventListener("abort", () => log.info("stopping on a signal"));
     const readConfig = (): Config => withKubeletFlag(configFrom(flags), flags.kubelet);
     const config = readConfig();
     const starting = Deployer.start(config, flags, log);

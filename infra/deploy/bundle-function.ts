@@ -8,9 +8,8 @@ export async function bundleFunction({ name, version, module }: LoadedFunction):
   const source = module ?? libraryFile(`functions/${name}`);
   const bundled: Bundled = { name, version, isBuiltIn: !module };
   const contents = `
-    import definition from ${JSON.stringify(source)};
     import { runBundle } from ${JSON.stringify(libraryFile("run-bundle"))};
-    await runBundle(definition, ${JSON.stringify(bundled)});`;
+    await runBundle(() => import(${JSON.stringify(source)}), ${JSON.stringify(bundled)});`;
   const [output] = await bundle({
     absWorkingDir: dirname(source),
     stdin: { contents, resolveDir: dirname(source) },

@@ -1,5 +1,6 @@
 import pLimit from "p-limit";
 import type { Context, Outcome, Reader, SyncFunction } from "../../shared/sdk/mod.ts";
+import { asModule, asPodferry } from "./module-scope.ts";
 
 /** An API server queues all of podferry's requests together, the built-ins' too. */
 const MOST_AT_ONCE = 8;
@@ -12,7 +13,9 @@ export const SLOW_MS = 10_000;
  * that writes without end fails, and so does a key that keeps waking itself. A slow call is logged.
  */
 export function contain(definition: SyncFunction): SyncFunction {
-  const limit = pLimit(MOST_AT_ONCE);
+  const { keys } = definition;
+  const queue = pLimit(MOST_AT_ONCE);
+  const limit = <T>(request: () => Promise<T>): Promise<T> => queue(() => asPodferry(request));
   const writingCalls = new Map<string, number>();
   let countedSince = 0;
 
@@ -63,10 +66,11 @@ export function contain(definition: SyncFunction): SyncFunction {
   };
   return {
     ...definition,
+    keys: keys && ((event, link) => asModule(() => keys(event, link))),
     async handle(event, context): Promise<Outcome> {
       const slow = setTimeout(() => context.log.warn(`a call has run for ${SLOW_MS / 1000} s: does it hang?`), SLOW_MS);
       try {
-        return await definition.handle(event, narrowed(context));
+        return await asModule(() => definition.handle(event, narrowed(context)));
       } finally {
         clearTimeout(slow);
       }

@@ -1,11 +1,13 @@
 import { statSync } from "node:fs";
-import { SourceMap } from "node:module";
-import { dirname, resolve } from "node:path";
+import { SourceMap, syncBuiltinESMExports } from "node:module";
+import { dirname } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Plugin } from "esbuild";
 import { digest, messageOf, UsageError } from "../../shared/model/mod.ts";
 import * as sdk from "../../shared/sdk/mod.ts";
 import { bundle } from "./bundle.ts";
+import { asModule } from "./module-scope.ts";
+import { originOf, sourceMaps } from "./origin.ts";
 
 export interface ImportedModule {
   exports: Record<string, unknown>;
@@ -14,8 +16,6 @@ export interface ImportedModule {
 }
 
 const SDK = "podferry.sdk";
-const FRAME = /podferry-module:([0-9a-f]+):(\d+):(\d+)/g;
-const sourceMaps = new Map<string, { folder: string; map: SourceMap }>();
 
 /** `podferry` is this very process's API, so it needs no install, and its error classes are the runtime's own. */
 const ownSdk: Plugin = {
@@ -59,21 +59,14 @@ export async function importModule(file: string): Promise<ImportedModule> {
   const label = `podferry-module:${version}`;
   const source = Buffer.from(`${code.text}\n//# sourceURL=${label}`).toString("base64");
   try {
-    return { exports: await import(/* @vite-ignore */ `data:text/javascript;base64,${source}#${label}`), version };
+    const exports = await asModule(() => {
+      // `import { exit } from "node:process"` must also give the one that refuses.
+      syncBuiltinESMExports();
+      return import(/* @vite-ignore */ `data:text/javascript;base64,${source}#${label}`);
+    });
+    return { exports, version };
   } catch (error) {
     const cause = messageOf(error).replace(/data:text\/javascript\S+/g, file);
     throw new UsageError(`${originOf(error) ?? file}: it throws as it loads: ${cause}`);
   }
-}
-
-/** The `file:line` in an imported module from which an error came, if its stack shows one. */
-export function originOf(error: unknown): string | undefined {
-  for (const [, version = "", line, column] of String((error as Error | undefined)?.stack).matchAll(FRAME)) {
-    const compiled = sourceMaps.get(version);
-    const entry = compiled?.map.findEntry(Number(line) - 1, Number(column) - 1);
-    if (compiled && entry && "originalSource" in entry) {
-      return `${resolve(compiled.folder, entry.originalSource)}:${entry.originalLine + 1}`;
-    }
-  }
-  return undefined;
 }

@@ -2,6 +2,6 @@
 export { bundle } from "./bundle.ts";
 export { checkDefinition } from "./check-definition.ts";
 export { contain } from "./contain.ts";
-export { importModule, originOf } from "./import-module.ts";
+export { importModule } from "./import-module.ts";
 export { libraryFile } from "./library.ts";
-export { outliveStrays } from "./outlive-strays.ts";
+export { originOf } from "./origin.ts";

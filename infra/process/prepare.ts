@@ -13,10 +13,6 @@ export interface Prepared extends Connections {
 /** Does all that can show a config to be wrong, and so comes before anything is started or changed. */
 export async function prepare(config: Config, flags: ShareFlags, log: Logger): Promise<Prepared> {
   const share = shareOf(config, flags);
-  if (config.functions.some(({ module }) => module)) {
-    const { originOf, outliveStrays } = await import("../modules/mod.ts");
-    outliveStrays(log, originOf);
-  }
   refuseSharedKubeletPort({ config, ...share });
   const deployment = { config, functions: await loadFunctions(config), ...share };
   const connections = connectClusters(deployment, share.clusters);

@@ -1,9 +1,10 @@
 import { loadConfig } from "../../shared/config/load-config.ts";
 import type { SyncFunction } from "../../shared/sdk/contract.ts";
 import { contain } from "../modules/contain.ts";
-import { outliveStrays } from "../modules/outlive-strays.ts";
+import { blameModule } from "../modules/origin.ts";
 import { configureFunction } from "../process/configure-function.ts";
 import { createLogger } from "../process/logger.ts";
+import { reportUncaught } from "../process/report-uncaught.ts";
 import { withMountedSecrets } from "./environment.ts";
 import { hostFunction } from "./host-function.ts";
 import type { Host } from "./server.ts";
@@ -20,9 +21,8 @@ export function hostBundled(definition: SyncFunction, bundled: Bundled, file: st
   const [env, log] = [withMountedSecrets(), createLogger()];
   const config = loadConfig(file, env);
   const fn = configureFunction(definition, version, config.functions.find((entry) => entry.name === name) ?? { name });
-  if (!isBuiltIn) {
-    fn.definition = contain(fn.definition);
-    outliveStrays(log);
-  }
+  if (!isBuiltIn) fn.definition = contain(fn.definition);
+  // Deno loses the scope of an uncaught error, so there each one may be the module's.
+  reportUncaught(log, !isBuiltIn && "Deno" in globalThis ? () => ({}) : blameModule);
   return hostFunction(fn, { config, port, env, log });
 }

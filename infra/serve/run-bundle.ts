@@ -2,18 +2,23 @@
 import process from "node:process";
 import { messageOf, UsageError } from "../../shared/model/errors.ts";
 import type { SyncFunction } from "../../shared/sdk/contract.ts";
+import { asModule } from "../modules/module-scope.ts";
 import { printable } from "../process/printable.ts";
 import { portFrom } from "./environment.ts";
 import type { Bundled } from "./host-bundled.ts";
 import { serveFunction } from "./serve-function.ts";
 
 /** Serves the function until SIGTERM or SIGINT, and ends the process. */
-export async function runBundle(definition: SyncFunction, bundled: Bundled): Promise<never> {
+export async function runBundle(
+  importFunction: () => Promise<{ default: SyncFunction }>,
+  bundled: Bundled,
+): Promise<never> {
   const stop = new AbortController();
   for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => stop.abort());
   try {
     const file = process.env.PODFERRY_CONFIG;
     if (!file) throw new UsageError("set $PODFERRY_CONFIG to the path of a podferry.yaml");
+    const { default: definition } = await (bundled.isBuiltIn ? importFunction() : asModule(importFunction));
     const load = async (port: number) =>
       (await import("./host-bundled.ts")).hostBundled(definition, bundled, file, port);
     await serveFunction(portFrom(undefined, process.env), load, stop.signal);

@@ -17,6 +17,8 @@ export default {
     if (metadata.name === "throws") throw new Error("no luck");
     if (metadata.name === "waits") return { waitingFor: "Godot" };
     if (metadata.name === "strays") return void Promise.reject(new Error("nobody awaits this"));
+    if (metadata.name === "exits") process.exit(0);
+    if (metadata.name === "times") return void setTimeout(() => { throw "from a timer"; }, 1100);
     if (metadata.name === "slow") log.info("the slow call has begun");
     while (metadata.name === "slow" && !existsSync("go")) await new Promise((resolve) => setTimeout(resolve, 20));
     await target.apply({ ...CONFIG_MAP, metadata });
@@ -77,6 +79,9 @@ test.for(["node", "deno"])("a bundle keeps the platforms' contract on %s", async
   expect(await post(HTTP.binary(about("waits")))).toEqual(refusal(409, "Godot"));
   await post(HTTP.binary(about("strays")));
   await run.says("nobody awaits this");
+  await post(HTTP.binary(about("times")));
+  await run.says(/escaped from a function.*from a timer/);
+  expect(await post(HTTP.binary(about("exits")))).toEqual(refusal(500, "process.exit(0) is refused"));
 
   const slow = post(HTTP.binary(about("slow")));
   await run.says("the slow call has begun");
