@@ -34,6 +34,7 @@ export async function gatherStatus(scope: Scope, signal: AbortSignal): Promise<S
     objects,
     omitted: (bus?.reports ?? []).reduce((sum, { omitted }) => sum + omitted, 0),
     leftovers: surveys.flatMap(leftoversOf).filter(({ link }) => !config.links.some(({ name }) => name === link)),
+    unforwarded: surveys.flatMap(({ unforwarded }) => unforwarded).filter(isAsked),
     refusedReloads: faultsIn(bus?.reports ?? [], "refusedReload"),
   };
 }

@@ -1,3 +1,4 @@
+import { describeUnforwarded, HOW_TO_KEEP_OFF } from "../inspect/mod.ts";
 import { type Cell, counted, indented, paint, paragraphs, roughly, type Style, table } from "../terminal/mod.ts";
 import type { ClusterStatus, Leftover, LinkStatus, ObjectStatus, Status } from "./status.ts";
 
@@ -7,7 +8,7 @@ const STATE_STYLES = { running: "green", stopped: "red", down: "red", unknown: "
 
 /** Tables first, and what needs attention last, where the reader's eye is. */
 export function renderStatus(status: Status, now = Date.now()): string[] {
-  const { nats, links, clusters, functions, objects, omitted, leftovers, refusedReloads } = status;
+  const { nats, links, clusters, functions, objects, omitted, leftovers, unforwarded, refusedReloads } = status;
   const more = Math.max(0, objects.length - MOST_OBJECTS) + omitted;
   const alarms = [
     ...(nats.error ? [`NATS is down, so this is only what the clusters show: ${nats.error}`] : []),
@@ -35,6 +36,7 @@ export function renderStatus(status: Status, now = Date.now()): string[] {
     leftovers.flatMap(leftoverLines),
     objects.slice(0, MOST_OBJECTS).flatMap((object) => objectLines(object, now)),
     more > 0 ? [`and ${more} more`] : [],
+    unforwardedLines(unforwarded),
     alarms.map((alarm) => paint("red", alarm)),
     isWell ? [paint("green", "Every link is running, and nothing fails.")] : [],
   );
@@ -61,6 +63,12 @@ function objectLines({ object, state, link, function: name, error, since, attemp
   const details = [link, name, age, attempts && counted(attempts, "attempt")].filter(Boolean).join(", ");
   const head = `${paint(state === "failing" ? "red" : "yellow", state)}  ${paint("bold", object)}`;
   return [`${head}  ${paint("gray", `(${details})`)}`, ...indented([paint(undefined, error)])];
+}
+
+function unforwardedLines(workloads: Status["unforwarded"]): string[] {
+  if (workloads.length === 0) return [];
+  const lines = workloads.map((each) => paint("yellow", `${each.link}: ${describeUnforwarded(each)}`));
+  return [...lines, ...indented([paint("cyan", HOW_TO_KEEP_OFF)])];
 }
 
 function leftoverLines({ link, cluster, mirrors, namespaces, pods }: Leftover): string[] {

@@ -1,5 +1,6 @@
 // What `podferry status -o json` prints. A field that is unset could not be learned.
 import type { Backlog } from "../../shared/bus/mod.ts";
+import type { UnforwardedWorkload } from "../inspect/mod.ts";
 
 export interface Status {
   nats: { reachable: boolean; version?: string; error?: string };
@@ -11,6 +12,8 @@ export interface Status {
   /** How many more there are than the processes could report. */
   omitted: number;
   leftovers: Leftover[];
+  /** Each comes with the affinity, as YAML, that keeps its pods off mirrors. */
+  unforwarded: (UnforwardedWorkload & { link: string; affinity: string })[];
   /** The processes that run an earlier config than the one that they last read. */
   refusedReloads: ProcessFault[];
 }

@@ -1,5 +1,6 @@
 import {
   isReady,
+  KEEP_OFF_MIRRORS,
   keyOf,
   LABEL,
   messageOf,
@@ -11,8 +12,8 @@ import {
   REASON,
 } from "../../shared/model/mod.ts";
 import { explained } from "../history/mod.ts";
-import { briefly, type Scope } from "../inspect/mod.ts";
-import type { ObjectStatus } from "./status.ts";
+import { briefly, type Scope, unforwardedWorkloads } from "../inspect/mod.ts";
+import type { ObjectStatus, Status } from "./status.ts";
 
 /** What one link has in one cluster, as its labels tell. */
 export interface Footprint {
@@ -27,6 +28,7 @@ export interface Survey {
   /** By link, whether the config has it or not. */
   footprints: Map<string, Footprint>;
   heldUp: ObjectStatus[];
+  unforwarded: Status["unforwarded"];
 }
 
 /** What a cluster shows of podferry's work, with no help from NATS. */
@@ -60,9 +62,13 @@ export async function surveyCluster(scope: Scope, cluster: string): Promise<Surv
       if (owner) of(`${owner.tenant}:${cluster}`).hostPods.push(keyOf({ ...owner, name: pod.metadata.name }));
     }
     const heldUp = pending.flatMap((pod) => heldUpStatus(pod, linkOfMirror.get(pod.spec.nodeName)));
-    return { cluster, footprints, heldUp };
+    const unforwarded = [...new Set(linkOfMirror.values())].flatMap((link) => {
+      const onMirrors = pending.filter(({ spec }) => linkOfMirror.get(spec.nodeName) === link);
+      return unforwardedWorkloads(onMirrors).map((workload) => ({ link, ...workload, affinity: KEEP_OFF_MIRRORS }));
+    });
+    return { cluster, footprints, heldUp, unforwarded };
   } catch (error) {
-    return { cluster, error: messageOf(error), footprints, heldUp: [] };
+    return { cluster, error: messageOf(error), footprints, heldUp: [], unforwarded: [] };
   }
 }
 
