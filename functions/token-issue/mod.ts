@@ -26,7 +26,7 @@ import { defineFunction, type LinkContext, type Outcome, tell } from "../../shar
 import { dueInMs } from "./renewal.ts";
 import { discard, emptySecret, store } from "./secret.ts";
 
-/** A tenant pod's deletion does not wake this function, and a host pod's may be superseded by its successor's event. */
+/** For a pod that has no host pod yet, whose deletion does not wake this function. */
 const LOOK_AGAIN_MS = 5000;
 /** A failure that is no refusal is told to the pod's owner once it has lasted this long. */
 const PATIENCE_MS = 10_000;
@@ -98,7 +98,7 @@ async function readLive(pod: ObjectName, uid: string, { host }: LinkContext): Pr
 
 async function renew(hostPod: Pod, secret: Secret | undefined, context: LinkContext): Promise<Outcome> {
   const leftMs = dueInMs(secret, context.now);
-  if (leftMs > 0) return { againInMs: isTerminating(hostPod) ? Math.min(leftMs, LOOK_AGAIN_MS) : leftMs };
+  if (leftMs > 0) return { againInMs: leftMs };
   const { object: tenantPod } = await context.tenant.get(POD, hostPod.metadata);
   // The Secret's own event sets the timer for its renewal.
   if (tenantPod && isHostPodOf(tenantPod, hostPod) && !isFinished(tenantPod)) await issue(tenantPod, secret, context);
