@@ -24,8 +24,11 @@ export async function runMainJob(scene: Scene): Promise<void> {
   await tenant.patch(pod, { metadata: { labels: { stage: "late" } } });
   await until("the Secret follows", async () => (await host.get(SECRET, copy))?.data?.password === btoa("two"));
   await until("the label follows", async () => (await scene.hostPodOf(pod))?.metadata.labels?.stage === "late");
-  const scheduled = { namespace, fieldSelector: "reason=Scheduled" };
-  await until("the host's Event joins the tenant's", async () => (await tenant.list(EVENT, scheduled)).length > 1);
+  const { apiVersion, kind } = hostPod;
+  const involvedObject = { apiVersion, kind, ...copy, uid: hostPod.metadata.uid };
+  await host.create({ ...EVENT, metadata: copy, involvedObject, type: "Normal", reason: "Pulled" });
+  const pulled = { namespace, fieldSelector: "reason=Pulled" };
+  await until("the host's Event reaches the tenant", async () => (await tenant.list(EVENT, pulled)).length > 0);
   await until("the mirror has a lease", () =>
     tenant.get(LEASE, { namespace: "kube-node-lease", name: scene.node.name }),
   );
