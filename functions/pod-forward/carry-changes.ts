@@ -1,6 +1,7 @@
 import {
   asRefusal,
   GENERATION_FIELD,
+  isVerdict,
   matchesAnyPattern,
   OUR_PREFIX,
   type Pod,
@@ -49,7 +50,7 @@ export async function carryChanges(tenantPod: Pod, hostPod: Pod, context: LinkCo
       if (awaited) return;
     } catch (error) {
       const refusal = asRefusal(error, link.host);
-      if (!refusal) throw error;
+      if (!refusal || !isVerdict(error)) throw error;
       carried.refused.set(change, refusal);
       return;
     }

@@ -14,6 +14,7 @@ async function carry(first: PodParts, second: PodParts) {
   const patch = async (_: Pod, body: Record<string, unknown>): Promise<Pod> => {
     requests++;
     if (JSON.stringify(body).includes("forbidden")) throw new ApiError(403, "Forbidden", "it is forbidden");
+    if (JSON.stringify(body).includes("unlucky")) throw new ApiError(500, "InternalError", "etcd timed out");
     hostPod = strategicMerge(hostPod, onTheWire(body));
     return hostPod;
   };
@@ -57,4 +58,13 @@ test("500 refused labels cost 32 requests, and a generation that changes nothing
       withLabels(() => "forbidden"),
     ),
   ).toMatchObject({ requests: 33, generation: "2" });
+});
+
+test("a server's error is not taken for a refusal of any change", async () => {
+  await expect(
+    carry(
+      {},
+      withLabels(() => "unlucky"),
+    ),
+  ).rejects.toThrow("etcd timed out");
 });

@@ -1,4 +1,12 @@
-import { asRefusal, GENERATION_FIELD, hasStatus, type Pod, REASON, Refusal } from "../../shared/model/mod.ts";
+import {
+  asRefusal,
+  GENERATION_FIELD,
+  hasStatus,
+  isVerdict,
+  type Pod,
+  REASON,
+  Refusal,
+} from "../../shared/model/mod.ts";
 import type { LinkContext } from "../../shared/sdk/mod.ts";
 import { type Change, together } from "./changes.ts";
 import { type Entries, recording } from "./record.ts";
@@ -35,7 +43,7 @@ export class ChangeWriter {
         await this.#write(part);
       } catch (error) {
         const refusal = asRefusal(error, this.#context.link.host);
-        if (!refusal || hasStatus(error, 404)) throw error;
+        if (!refusal || !isVerdict(error) || hasStatus(error, 404)) throw error;
         const half = part.length >> 1;
         if (half > 0) parts.push(part.slice(half), part.slice(0, half));
         else this.refused.set(part[0] as Change, refusal);

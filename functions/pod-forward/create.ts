@@ -3,6 +3,7 @@ import {
   asRefusal,
   conditionOf,
   hasStatus,
+  isVerdict,
   LABEL,
   type Link,
   NAMESPACE,
@@ -44,7 +45,8 @@ export async function create(tenantPod: Pod, began: Date, context: LinkContext):
     const refusal = asRefusal(error, link.host) ?? (await clash(error, tenantPod, context));
     if (!refusal) throw error;
     const { reason, message } = await tell(tenantPod, refusal, context);
-    await giveUpTokens(tenantPod, context);
+    // After a server's error, the host pod may exist all the same.
+    if (isVerdict(error) || reason === REASON.notOurs) await giveUpTokens(tenantPod, context);
     // Making a pod before its ConfigMap is no fault, and the pod should start soon after.
     if (reason === REASON.missingReference) return { waitingFor: `what is missing: ${message}` };
     if (reason === REASON.nodeDrained) return { waitingFor: "its node's cordon to end" };

@@ -1,6 +1,8 @@
 import {
   ANNOTATION,
+  asRefusal,
   boundedMessage,
+  hasStatus,
   POD_VERDICT,
   type Pod,
   REASON,
@@ -31,7 +33,10 @@ export async function follow(tenantPod: Pod, hostPod: Pod, context: LinkContext)
   };
 
   const { refused, waitingFor } = await carryChanges(tenantPod, hostPod, context).catch(async (error) => {
-    if (!(error instanceof Refusal)) throw error;
+    const refusal = asRefusal(error, context.link.host);
+    if (!refusal || hasStatus(error, 404)) throw error;
+    // A server's error may pass, so it ends no ephemeral container.
+    if (!(error instanceof Refusal)) return refuse(refusal, []);
     // A patch does not fit the pod, so none of its changes can be made.
     await carryOnlyDroppedMarks(tenantPod, hostPod, context);
     const missing = missingEphemeralContainers(hostPod, tenantPod, tenantPod).slice(0, MOST_NEW_CONTAINERS);
