@@ -3,18 +3,22 @@ import { clusterLane, type Lane, linkLane } from "../../shared/bus/mod.ts";
 import {
   type CloudEvent,
   clusterOf,
+  coversNamespace,
   isKind,
   type Kind,
   type LinkConfig,
   lends,
   NAMESPACE,
+  type Namespace,
   NODE,
   NODE_USAGE,
   POD,
   type Side,
+  sameJson,
   sameKind,
+  tenantOfClusterScoped,
 } from "../../shared/model/mod.ts";
-import { consumersOf, type Post, postsOf, runsPerLink, sideOf } from "../../shared/runtime/mod.ts";
+import { consumersOf, homeOf, type Post, postsOf, runsPerLink, sideOf } from "../../shared/runtime/mod.ts";
 import { isClusterWide } from "../history/mod.ts";
 import type { LoadedFunction } from "../process/load-functions.ts";
 
@@ -32,6 +36,8 @@ export class Routes {
   readonly links: LinkConfig[];
   readonly posts: Post[];
   readonly #woken = new Map<string, Post[]>();
+  /** By `<cluster>/<name>`, as the events so far have shown them. */
+  readonly #namespaces = new Map<string, Namespace>();
 
   /** With `clusters`, the function works only at their sites. */
   constructor(fn: LoadedFunction, links: LinkConfig[], clusters?: string[]) {
@@ -56,9 +62,10 @@ export class Routes {
         link.name === event.link ? [{ lane: linkLane(link, side), event }] : [],
       );
     }
+    if (isKind(NAMESPACE, event.data)) this.#namespaces.set(`${cluster}/${event.subject}`, event.data);
     const { link: _link, shared: _shared, ...original } = event;
     const copies = ends
-      .filter(({ link, side }) => this.#isCopied(event, link, side))
+      .filter(({ link, side }) => this.#isCopied(event, link, side) && this.#covers(event, link, side))
       .map(
         ({ link, side }): Placed => ({
           lane: linkLane(link, side),
@@ -71,6 +78,16 @@ export class Routes {
   postsWokenBy({ lane, event }: Placed): Post[] {
     if (event.shared && !runsPerLink(this.fn.definition)) return [];
     return this.#woken.get(topic(lane, event.data)) ?? [];
+  }
+
+  /** Where no event has shown a namespace's labels, it is covered if the event did go to a link with that selector. */
+  #covers({ data, link: sentTo }: CloudEvent, link: LinkConfig, side: Side): boolean {
+    if (side === "host") return (tenantOfClusterScoped(data) ?? link.tenant) === link.tenant;
+    const name = homeOf(data, data.metadata);
+    if (!name || !link.pods.namespaces) return true;
+    const namespace = this.#namespaces.get(`${link.tenant}/${name}`);
+    if (namespace) return coversNamespace(link, namespace);
+    return sameJson(this.links.find((each) => each.name === sentTo)?.pods.namespaces, link.pods.namespaces);
   }
 
   #isCopied({ data }: CloudEvent, link: LinkConfig, side: Side): boolean {

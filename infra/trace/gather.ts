@@ -102,7 +102,7 @@ async function troublesOf(bus: Bus, scope: Scope, { link }: Present, key: string
   const own = [link.tenant, link.host].filter((cluster) => scope.sees(cluster));
   const [beats, ...answers] = await Promise.all([
     heartbeatsOf(bus, link),
-    ...own.map((cluster) => collectReports(bus, cluster, signal, key)),
+    ...own.map((cluster) => collectReports(bus, cluster, signal, { key })),
   ]);
   const reports = answers.flat();
   const { state, why } = linkState(link, beats, reports);

@@ -18,7 +18,7 @@ export { assertLive, campaign, type Term } from "./leadership.ts";
 export * from "./operations.ts";
 export { type Delivery, pull } from "./pull.ts";
 export { type AnswerOptions, answer, ask, type Operation } from "./relay.ts";
-export { collectReports, REPORT, type Report, type ReportedTrouble } from "./report.ts";
+export { collectReports, REPORT, type Report, type ReportedTrouble, type ReportQuestion } from "./report.ts";
 export type { State, Stored } from "./state.ts";
 export { ensureStateStream, resizeStateStream, startingLimit } from "./state-size.ts";
 export { StateStream, type StoredMessage, TOMBSTONE_LIFE_MS } from "./state-stream.ts";

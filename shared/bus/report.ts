@@ -29,22 +29,32 @@ const report = z.object({
   unusable: z.string().optional(),
   /** Why the process runs an earlier config than the one that it last read. */
   refusedReload: z.string().optional(),
+  /** In a roll call: what each of its workers goes by. A release that tells none differs from every later one. */
+  revisions: z.record(z.string(), z.string()).optional(),
 });
 export type Report = z.infer<typeof report>;
 
-/** With a `key`, only that key's troubles are told. */
-export const REPORT: Operation<{ key?: string }, Report> = {
-  name: "report",
-  question: z.object({ key: z.string().optional() }),
-  answer: report,
-};
+const question = z.object({
+  /** Only this key's troubles are told. */
+  key: z.string().optional(),
+  /** From a replica: whether it only asks, or has found one that differs from it. */
+  rollCall: z.enum(["asks", "differs"]).optional(),
+});
+export type ReportQuestion = z.infer<typeof question>;
+
+export const REPORT: Operation<ReportQuestion, Report> = { name: "report", question, answer: report };
 
 const FIRST_ANSWER_MS = 2500;
 /** Nobody knows how many processes there are, so the roll call ends after this much silence. */
 const NEXT_ANSWER_MS = 400;
 
 /** Asks every process that serves the cluster. */
-export async function collectReports(bus: Bus, cluster: string, signal: AbortSignal, key?: string): Promise<Report[]> {
+export async function collectReports(
+  bus: Bus,
+  cluster: string,
+  signal: AbortSignal,
+  asked: ReportQuestion = {},
+): Promise<Report[]> {
   const reports: Report[] = [];
   const [inbox, answers] = [bus.newInbox(), new Pulse()];
   const unsubscribe = bus.subscribe(inbox, (message) => {
@@ -52,7 +62,7 @@ export async function collectReports(bus: Bus, cluster: string, signal: AbortSig
     if (data) reports.push(data.answer);
     answers.send();
   });
-  bus.publish(relaySubject(clusterLane(cluster), REPORT.name), JSON.stringify({ key }), { reply: inbox });
+  bus.publish(relaySubject(clusterLane(cluster), REPORT.name), JSON.stringify(asked), { reply: inbox });
   await answers.wait(FIRST_ANSWER_MS, signal);
   for (let heard = 0; heard < reports.length; await answers.wait(NEXT_ANSWER_MS, signal)) heard = reports.length;
   unsubscribe();

@@ -1,5 +1,13 @@
 import { hostname } from "node:os";
-import { answer, type Bus, clusterLane, REPORT, type Report, type ReportedTrouble } from "../bus/mod.ts";
+import {
+  answer,
+  type Bus,
+  clusterLane,
+  REPORT,
+  type Report,
+  type ReportedTrouble,
+  type ReportQuestion,
+} from "../bus/mod.ts";
 import type { ConfigFaults } from "./config-faults.ts";
 import type { Site } from "./site.ts";
 
@@ -16,14 +24,18 @@ interface Subject {
 
 /** Tells whoever asks how this process fares with a cluster's links and keys, until the signal aborts. */
 export function serveReports(bus: Bus, subject: Subject, signal: AbortSignal): void {
-  answer(bus, clusterLane(subject.cluster), REPORT, ({ key }) => reportOf(subject, key), {
+  const respond = (question: ReportQuestion): Report => {
+    if (question.rollCall === "differs") subject.site?.replicas.callRoll();
+    return reportOf(subject, question);
+  };
+  answer(bus, clusterLane(subject.cluster), REPORT, respond, {
     signal,
     onMalformed: (about, problem) => subject.site?.dropped(about, problem),
     onlyWhile: () => true,
   });
 }
 
-function reportOf({ cluster, site, faults }: Subject, key: string | undefined): Report {
+function reportOf({ cluster, site, faults }: Subject, { key, rollCall }: ReportQuestion): Report {
   const troubles = [...(site?.workers ?? [])]
     .flatMap(({ world, troubles }) =>
       troubles.list().map(
@@ -49,6 +61,7 @@ function reportOf({ cluster, site, faults }: Subject, key: string | undefined): 
     troubles: troubles.slice(0, MOST_TROUBLES),
     omitted: Math.max(0, troubles.length - MOST_TROUBLES),
     dropped: site?.droppedCount ?? 0,
+    revisions: rollCall && (site?.replicas.revisions ?? {}),
     unusable: faults.unusable.get(cluster)?.slice(0, LONGEST_MESSAGE),
     refusedReload: faults.refusedReload?.slice(0, LONGEST_MESSAGE),
   };

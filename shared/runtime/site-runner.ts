@@ -50,6 +50,7 @@ export class SiteRunner {
     }
     this.#tasks.run([
       probe,
+      { name: "replicas", run: (signal) => site.replicas.run(signal) },
       this.#bridge(deployment),
       ...this.#linkSides(deployment),
       ...this.#clusterPosts(deployment),
@@ -97,7 +98,7 @@ export class SiteRunner {
           !lane.link || links.some(({ name }) => name === lane.link);
         const consumers = consumersOf(post).filter(served);
         const run = (signal: AbortSignal): Promise<void> =>
-          consume(site, new Worker(site.worldFor(post, functions)), consumers, post.fn.version, signal);
+          consume(site, new Worker(site.worldFor(post, functions)), consumers, { revision: post.fn.version }, signal);
         const spec = [consumers, post.clusterLinks.map(({ name }) => name), functions.map(specOf)];
         return consumers.length > 0 ? [{ name: `function ${post.fn.name}`, spec, run }] : [];
       });

@@ -9,6 +9,7 @@ import { KubeletEndpoint } from "./link/kubelet-endpoint.ts";
 import type { LinkMonitor } from "./link/monitor.ts";
 import { peerOver } from "./link/peer.ts";
 import type { Post } from "./posts.ts";
+import { Replicas } from "./replicas.ts";
 import type { CallListener, Worker } from "./worker/worker.ts";
 
 const QUIET_MS = 1000;
@@ -21,6 +22,7 @@ export class Site {
   readonly client: KubeClient;
   readonly probe: Probe;
   readonly log: Logger;
+  readonly replicas: Replicas;
   /** Set where the cluster's config has a `kubelet` section. */
   readonly kubelet?: KubeletEndpoint;
   /** What runs now. */
@@ -44,6 +46,7 @@ export class Site {
     this.client = client;
     this.log = log.child({ cluster: config.name });
     this.probe = new Probe(client, this.log);
+    this.replicas = new Replicas(bus, config.name, this.log);
     this.kubelet = config.kubelet && new KubeletEndpoint(config.kubelet, this.log);
   }
 

@@ -52,13 +52,13 @@ function whileOpen(
     },
   };
   const workers = posts.map((post): Task => {
-    const revision = digest(JSON.stringify([{ ...link, shard: undefined }, epochs, post.fn.version]), 16);
+    const revision = digest(JSON.stringify([{ ...link, shard: undefined }, post.fn.version]), 16);
     const hasNeighbours = (): boolean => post.fn.definition.writes === "host" && site.tenantCount > 1;
     const run = (signal: AbortSignal): Promise<void> => {
       const worker = new Worker(site.worldFor(post, functions, link), hasNeighbours);
-      return consume(site, worker, consumersOf(post), revision, signal);
+      return consume(site, worker, consumersOf(post), { revision, epochs }, signal);
     };
-    return { name: post.fn.name, spec: revision, run };
+    return { name: post.fn.name, spec: [revision, epochs], run };
   });
   return [relay, ...workers];
 }

@@ -1,0 +1,49 @@
+// Replicas that differ for a while leave nothing half done, and a timer of any length does not loop.
+import { NODE } from "../../shared/model/mod.ts";
+import { type Scene, stays, test, until } from "../support/mod.ts";
+
+async function erasOf(scene: Scene): Promise<(string | undefined)[]> {
+  const mirrors = await scene.tenant.list(NODE, { labelSelector: `podferry.dev/host=${scene.host.name}` });
+  return mirrors.map(({ metadata }) => metadata.labels?.era);
+}
+
+test.for(["reloads", "dies"])(
+  "a new config ends up everywhere when the replica with the old one %s",
+  async (end, { scene: open }) => {
+    const scene = await open({ nodes: 8 });
+    const configure = (file: string, era: string) => scene.writeConfig({ link: { nodes: { labels: { era } } } }, file);
+    const [early, late] = ["early.yaml", "late.yaml"].map((file) => scene.up("--config", configure(file, "old")));
+    await Promise.all([early, late].map((each) => each.says("tenant's side is running")));
+    await until("all are mirrored", async () => (await erasOf(scene)).length === 8);
+
+    configure("early.yaml", "new");
+    await Promise.all([early, late].map((each) => each.says("runs another config or release")));
+    if (end === "reloads") configure("late.yaml", "new");
+    else await late.stop("SIGKILL");
+    const isEverywhere = async () => (await erasOf(scene)).every((era) => era === "new");
+    await until("the new label is everywhere", isEverywhere);
+    await stays("it stays", isEverywhere, 1000);
+  },
+);
+
+test("a function that asks to be called in a very long time is not called at once", async ({
+  scene: open,
+  workspace,
+  expect,
+}) => {
+  const scene = await open();
+  const sleeper = `export default {
+    on: [{ side: "tenant", apiVersion: "v1", kind: "Namespace" }],
+    handle({ subject }, { log }) {
+      if (subject !== "${scene.namespace}") return;
+      log.info("it is awake");
+      return { againInMs: Number.MAX_SAFE_INTEGER };
+    },
+  };`;
+  scene.writeConfig({ config: { functions: [{ module: workspace.write("sleeper/mod.ts", sleeper) }] } });
+  await scene.granted();
+  const podferry = scene.up();
+  await podferry.says("it is awake");
+  await scene.launch("meanwhile");
+  expect(podferry.output().match(/it is awake/g)).toHaveLength(1);
+});
