@@ -23,11 +23,14 @@ export function tellingWrites(cluster: Cluster, tell: WriteListener): Cluster {
       await cluster.create(object, options);
       await tell({ verb: "create", object });
     },
+    dryRun: cluster.dryRun?.bind(cluster),
     async apply(object) {
       // It is only for the diff, and the credentials need not allow it.
       const before = await cluster.get(object, object.metadata).catch(() => undefined);
       const after = (await cluster.apply(object)) as KubeObject;
-      await tell({ verb: "apply", object: after, before, patch: object });
+      // These are the runtime's preconditions, and differ from run to run.
+      const metadata = { ...object.metadata, uid: undefined, resourceVersion: undefined };
+      await tell({ verb: "apply", object: after, before, patch: { ...object, metadata } });
     },
     async patch(before, patch, options) {
       const object = await cluster.patch(before, patch, options);

@@ -24,7 +24,9 @@ export function natsSchema(folder: string): z.ZodType<NatsConfig> {
       credsFile: path.optional().describe("A NATS credentials file."),
       tls: tls.optional().describe("Connects over TLS."),
       replicas: integer(1, 5).optional().describe("How many servers keep each stream."),
-      stateMaxBytes: byteSize.optional().describe("The memory that NATS reserves for each state stream, such as 64Mi."),
+      stateMaxBytes: byteSize
+        .optional()
+        .describe("A fixed size for each state stream, such as 64Mi. Default: a share of the memory that is free."),
     })
     .transform(
       attempt(({ url, ...rest }) => {

@@ -16,25 +16,27 @@ export async function selfSigned(address: string): Promise<KeyPair> {
     signingAlgorithm: ALGORITHM,
     notBefore: new Date(Date.now() - DAY_MS),
     notAfter: new Date(Date.now() + 3650 * DAY_MS),
-    extensions: [validFor(address), new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.serverAuth])],
+    extensions: [validFor([address]), new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.serverAuth])],
   });
   return { cert: certificate.toString("pem"), key };
 }
 
 /** The subject has the form on which the signer `kubernetes.io/kubelet-serving` insists. */
-export async function certificateRequest(address: string): Promise<{ request: string; key: string }> {
+export async function certificateRequest(addresses: string[]): Promise<{ request: string; key: string }> {
   const { keys, key } = await newKeys();
   const request = await x509.Pkcs10CertificateRequestGenerator.create({
     name: "O=system:nodes, CN=system:node:podferry",
     keys,
     signingAlgorithm: ALGORITHM,
-    extensions: [validFor(address)],
+    extensions: [validFor(addresses)],
   });
   return { request: request.toString("pem"), key };
 }
 
-function validFor(value: string): x509.Extension {
-  return new x509.SubjectAlternativeNameExtension([{ type: isIP(value) ? "ip" : "dns", value }]);
+function validFor(addresses: string[]): x509.Extension {
+  return new x509.SubjectAlternativeNameExtension(
+    addresses.map((value) => ({ type: isIP(value) ? "ip" : "dns", value })),
+  );
 }
 
 async function newKeys(): Promise<{ keys: webcrypto.CryptoKeyPair; key: string }> {

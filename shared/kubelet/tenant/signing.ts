@@ -3,6 +3,7 @@ import { backOff, pause } from "../../async/mod.ts";
 import type { KubeClient } from "../../kube/mod.ts";
 import { type Kind, type KubeObject, type Logger, messageOf } from "../../model/mod.ts";
 import { certificateRequest } from "./certificates.ts";
+import { firstAddressOf } from "./first-address.ts";
 import type { KeyPair } from "./key-pair.ts";
 
 type SigningRequest = KubeObject & {
@@ -47,7 +48,9 @@ export async function keepSigned(signing: Signing, use: (pair: KeyPair) => void,
 }
 
 async function getSigned({ tenant, signerName, address, log }: Signing, signal: AbortSignal): Promise<KeyPair> {
-  const { request, key } = await certificateRequest(address);
+  // Mirrors also name the IP that a name resolves to, and an API server may dial either.
+  const ip = await firstAddressOf(address).catch(() => address);
+  const { request, key } = await certificateRequest([...new Set([address, ip])]);
   const { metadata } = await tenant.create<SigningRequest>({
     ...SIGNING_REQUEST,
     metadata: { name: "", generateName: "podferry-kubelet-" },

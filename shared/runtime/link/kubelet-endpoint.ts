@@ -1,8 +1,8 @@
 import { X509Certificate } from "node:crypto";
-import { lookup } from "node:dns/promises";
 import { readFile } from "node:fs/promises";
 import { isIP } from "node:net";
 import type { KubeletConfig } from "../../config/mod.ts";
+import { firstAddressOf } from "../../kubelet/tenant/first-address.ts";
 import { type Link, type Logger, messageOf } from "../../model/mod.ts";
 
 const REFRESH_MS = 30_000;
@@ -55,11 +55,4 @@ export class KubeletEndpoint {
     }
     return ip;
   }
-}
-
-/** Replicas must all choose the same one, in whatever order DNS answers. */
-export async function firstAddressOf(name: string): Promise<string> {
-  const answers = await lookup(name, { all: true });
-  answers.sort((one, other) => one.family - other.family || one.address.localeCompare(other.address));
-  return answers[0]?.address as string;
 }
