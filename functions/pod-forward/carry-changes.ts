@@ -2,6 +2,7 @@ import {
   asRefusal,
   GENERATION_FIELD,
   isVerdict,
+  type Link,
   matchesAnyPattern,
   OUR_PREFIX,
   type Pod,
@@ -16,6 +17,7 @@ import { controlledBy, hasController } from "./controller.ts";
 import { awaitedConfigs } from "./dependencies.ts";
 import { hostPodFor } from "./host-pod.ts";
 import { readRecord } from "./record.ts";
+import { tenantResourcesNotedOn, withoutTenantResources } from "./tenant-resources.ts";
 
 /** Each one's ConfigMaps and Secrets are read by themselves. Further ones follow in the next call. */
 export const MOST_NEW_CONTAINERS = 8;
@@ -30,7 +32,7 @@ export async function carryChanges(tenantPod: Pod, hostPod: Pod, context: LinkCo
   const { link, target } = context;
   const { namespace = "", generation } = tenantPod.metadata;
   const pod = withOwnPatch(tenantPod, link);
-  const wanted = hostPodFor(pod, link, hostPod.spec.nodeName ?? "");
+  const wanted = wantedFor(pod, hostPod, link);
   const record = readRecord(hostPod, wanted);
   const changes = changesFor(hostPod, record, wanted, tenantPod);
   // A generation may change nothing on the host. A record of the first release gets one only with a real change.
@@ -76,7 +78,7 @@ export async function carryChanges(tenantPod: Pod, hostPod: Pod, context: LinkCo
 export async function carryOnlyDroppedMarks(tenantPod: Pod, hostPod: Pod, context: LinkContext): Promise<void> {
   const { dropMarks } = context.link.pods;
   if (!dropMarks?.length) return;
-  const wanted = hostPodFor(tenantPod, context.link, hostPod.spec.nodeName ?? "");
+  const wanted = wantedFor(tenantPod, hostPod, context.link);
   const record = readRecord(hostPod, wanted);
   const changes = changesFor(hostPod, record, wanted, tenantPod).filter(({ patch: { metadata } }) => {
     const [key] = Object.keys({ ...metadata?.labels, ...metadata?.annotations });
@@ -89,4 +91,8 @@ export async function carryOnlyDroppedMarks(tenantPod: Pod, hostPod: Pod, contex
 function withOnlyEphemeral(pod: Pod, container: string | undefined): Pod {
   const ephemeralContainers = pod.spec.ephemeralContainers?.filter(({ name }) => name === container);
   return { ...pod, spec: { containers: [], ephemeralContainers } };
+}
+
+function wantedFor(pod: Pod, hostPod: Pod, link: Link): Pod {
+  return withoutTenantResources(hostPodFor(pod, link, hostPod.spec.nodeName ?? ""), tenantResourcesNotedOn(hostPod));
 }

@@ -26,6 +26,7 @@ import { refuseReturn } from "./drain.ts";
 import { hostPodFor } from "./host-pod.ts";
 import { withRecord } from "./record.ts";
 import { refuseDroppedSafeguards, safeguardsOf } from "./safeguards.ts";
+import { tenantResourcesOf, withoutTenantResources } from "./tenant-resources.ts";
 import { awaitTokens, giveUpTokens } from "./tokens.ts";
 import { refuseHostStorage } from "./volumes.ts";
 
@@ -33,6 +34,12 @@ import { refuseHostStorage } from "./volumes.ts";
 const FRESH_MS = 5000;
 /** How far the tenant's clock may be ahead of the host side's. */
 const SKEW_MS = 5000;
+
+/** A pod's mirror, and the host node that it stands for. */
+interface Placement {
+  mirror: Node;
+  node: Node;
+}
 
 /** Makes the host pod, or tells the tenant why not. `began` is when the host was seen to have none. */
 export async function create(tenantPod: Pod, began: Date, context: LinkContext): Promise<Outcome> {
@@ -59,9 +66,9 @@ async function attempt(tenantPod: Pod, began: Date, context: LinkContext): Promi
   const { namespace = "", annotations } = tenantPod.metadata;
   const tooLarge = annotations?.[ANNOTATION.tooLarge];
   if (tooLarge) throw new Refusal(REASON.tooLarge, `the pod is too large to forward: ${tooLarge}`);
-  const node = await lentNode(tenantPod, context);
-  if (!node) return { waitingFor: "its node and its namespace" };
-  await refuseReturn(tenantPod, node, context);
+  const placement = await lentNode(tenantPod, context);
+  if (!placement) return { waitingFor: "its node and its namespace" };
+  await refuseReturn(tenantPod, placement.node, context);
   const pod = withOwnPatch(tenantPod, link);
   refuseHostStorage(pod.spec, link.pods);
   const [home, waitingFor, isFirst] = await Promise.all([
@@ -71,7 +78,7 @@ async function attempt(tenantPod: Pod, began: Date, context: LinkContext): Promi
   ]);
   if (waitingFor) return { waitingFor };
 
-  const hostPod = newHostPod(pod, link, node.metadata.name, home);
+  const hostPod = newHostPod(pod, link, placement, home);
   let tried: Promise<void> | undefined;
   const dryRun = (): Promise<void> => {
     tried ??= target.dryRun(hostPod).then((stored) => refuseDroppedSafeguards(hostPod, stored, link.host));
@@ -88,10 +95,14 @@ async function attempt(tenantPod: Pod, began: Date, context: LinkContext): Promi
   return target.create(hostPod);
 }
 
-function newHostPod(pod: Pod, link: Link, node: string, home: Namespace): Pod {
+function newHostPod(pod: Pod, link: Link, { mirror, node }: Placement, home: Namespace): Pod {
   // Ephemeral containers can only be added to a pod that exists, so the generation that added one is yet to be carried.
   const generation = pod.spec.ephemeralContainers?.length ? 0 : pod.metadata.generation;
-  const { metadata, spec } = withRecord(hostPodFor(pod, link, node), generation);
+  const wanted = withoutTenantResources(
+    hostPodFor(pod, link, node.metadata.name),
+    tenantResourcesOf(pod, mirror, node),
+  );
+  const { metadata, spec } = withRecord(wanted, generation);
   return {
     ...POD,
     metadata: { ...metadata, ...(hasController(pod) && controlledBy(home, link.tenant)) },
@@ -113,7 +124,7 @@ async function hasHadItsTurn(pod: Pod, { tenant }: LinkContext): Promise<boolean
 }
 
 /** The host node that the pod's mirror stands for. A tenant can forge a mirror, so the host checks the node itself. */
-async function lentNode(pod: Pod, { link, tenant, host }: LinkContext): Promise<Node | undefined> {
+async function lentNode(pod: Pod, { link, tenant, host }: LinkContext): Promise<Placement | undefined> {
   const [{ object: mirror }, namespace] = await Promise.all([
     tenant.get(NODE, { name: pod.spec.nodeName ?? "" }),
     link.pods.namespaces && tenant.get(NAMESPACE, { name: pod.metadata.namespace ?? "" }),
@@ -125,7 +136,7 @@ async function lentNode(pod: Pod, { link, tenant, host }: LinkContext): Promise<
   const name = mirror.metadata.annotations?.[ANNOTATION.node] ?? mirror.metadata.name;
   const { state, object: node } = await host.get(NODE, { name });
   if (state === "unknown") return undefined;
-  if (node && (await isLent(node, link, host))) return node;
+  if (node && (await isLent(node, link, host))) return { mirror, node };
   throw new Refusal(REASON.nodeNotLent, `${link.host} lends ${link.tenant} no node called ${name}`);
 }
 

@@ -24,8 +24,6 @@ import {
 } from "../../shared/model/mod.ts";
 import { type LinkContext, tell } from "../../shared/sdk/mod.ts";
 
-export const WAITING_FOR_COPY = "WaitingForCopy";
-
 /** A pod's status says what it waits for once it has been on its node for this long. */
 const PATIENCE_MS = 10_000;
 /** An API server gives a pod's creation time in whole seconds, rounded down. */
@@ -193,7 +191,7 @@ async function tellIfLate(pod: Pod, { what, failure }: Wait, context: LinkContex
   const boundAt = conditionOf(pod, "PodScheduled")?.lastTransitionTime ?? pod.metadata.creationTimestamp ?? "";
   const isLate = now.getTime() - Date.parse(boundAt) > PATIENCE_MS;
   // Each new message is a write of the pod's status, so mere progress through many copies is not told.
-  if (!isLate || (pod.status?.reason === WAITING_FOR_COPY && !failure)) return;
+  if (!isLate || (pod.status?.reason === REASON.waitingForCopy && !failure)) return;
   const message = `the pod waits for ${what} to be copied to ${link.host}${failure ? `, which answers: ${failure}` : ""}`;
-  await tell(pod, { reason: WAITING_FOR_COPY, message }, context);
+  await tell(pod, { reason: REASON.waitingForCopy, message }, context);
 }

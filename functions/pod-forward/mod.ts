@@ -13,12 +13,12 @@ import {
   POD_VERDICT,
   type Pod,
   parseKey,
+  podOfTokenSecret,
   REASON,
   SECRET,
   tenantUidOf,
   wasSeen,
 } from "../../shared/model/mod.ts";
-import { podOfTokenSecret } from "../../shared/model/token-secret.ts";
 import { defineFunction, type LinkContext, type Outcome, tell } from "../../shared/sdk/mod.ts";
 import { create } from "./create.ts";
 import { releaseFromDeadNode } from "./dead-node.ts";

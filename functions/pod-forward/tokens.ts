@@ -1,7 +1,16 @@
 // A host pod waits for its token Secret, which token-issue makes on request. A kubelet that saw the pod first would
 // report FailedMount, and start it only after a back-off.
-import { type Pod, REASON, Refusal, SECRET, tokenProjections, tokenSecretName } from "../../shared/model/mod.ts";
-import { isDiscarded, TOKEN_NEED, type TokenNeed } from "../../shared/model/token-secret.ts";
+import {
+  isDiscarded,
+  type Pod,
+  REASON,
+  Refusal,
+  SECRET,
+  TOKEN_NEED,
+  type TokenNeed,
+  tokenProjections,
+  tokenSecretName,
+} from "../../shared/model/mod.ts";
 import type { LinkContext, Outcome } from "../../shared/sdk/mod.ts";
 
 /** Each token costs the tenant a request, at the start and at every renewal. */

@@ -2,6 +2,7 @@
 import {
   asRefusal,
   type CloudEvent,
+  isDiscarded,
   isFinished,
   isHostPodOf,
   isKind,
@@ -14,14 +15,16 @@ import {
   POD_VERDICT,
   type Pod,
   parseKey,
+  podOfTokenSecret,
   REASON,
   SECRET,
   type Secret,
+  TOKEN_NEED,
+  type TokenNeed,
   tenantUidOf,
   tokenSecretName,
   wasSeen,
 } from "../../shared/model/mod.ts";
-import { isDiscarded, podOfTokenSecret, TOKEN_NEED, type TokenNeed } from "../../shared/model/token-secret.ts";
 import { defineFunction, type LinkContext, type Outcome, tell } from "../../shared/sdk/mod.ts";
 import { dueInMs } from "./renewal.ts";
 import { discard, emptySecret, store } from "./secret.ts";

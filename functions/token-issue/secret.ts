@@ -2,6 +2,7 @@
 import {
   hasStatus,
   type IssuedToken,
+  isDiscarded,
   LABEL,
   type ObjectName,
   POD,
@@ -9,7 +10,6 @@ import {
   type Secret,
   tokenSecretName,
 } from "../../shared/model/mod.ts";
-import { isDiscarded } from "../../shared/model/token-secret.ts";
 import type { LinkContext } from "../../shared/sdk/mod.ts";
 import { renewalLabel } from "./renewal.ts";
 

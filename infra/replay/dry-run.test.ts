@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { configFromFlags } from "../../shared/config/mod.ts";
-import { type CloudEvent, envelopeOf, hostNamespace, LABEL, POD, SECRET } from "../../shared/model/mod.ts";
+import { type CloudEvent, envelopeOf, hostNamespace, LABEL, POD, REFERENCE, SECRET } from "../../shared/model/mod.ts";
 import { FUNCTION_DEFAULTS } from "../../shared/runtime/mod.ts";
 import type { SyncFunction } from "../../shared/sdk/mod.ts";
 import { BUILT_INS } from "../process/built-ins.ts";
@@ -85,3 +85,12 @@ test.for(["diff", "json"] as const)("a cluster's event reaches its link, and %s 
   expect(text).toMatch(new RegExp(`${home}.*copy.*placeholder.*password`, "s"));
   expect(text).not.toContain("hunter2");
 });
+
+test.each([{}, { nodes: ["n1"], uses: { unpatched: ["required"], patched: ["required"] } }])(
+  "a recording that lacks the pod's node still copies what a Reference names: %j",
+  async (fields) => {
+    const reference = { ...REFERENCE, metadata: { name: "secret.login" }, version: "1", ...fields };
+    const lines = await replayed(BUILT_INS["config-copy"], [event("dev", reference, "dev:east")]);
+    expect(lines).toContain(`east create Secret ${home}/login`);
+  },
+);

@@ -65,6 +65,10 @@ export function addStandIns(past: Past, link: LinkConfig, { lane, event }: Place
 
   if (isKind(NODE, data) && lane.side === "tenant" && !isDeletion(event)) {
     assumeHostNode(nodeNamedBy(link, data.metadata.name));
+  } else if (isKind(REFERENCE, data) && !isDeletion(event)) {
+    // A Reference comes ahead of its pod and that pod's node. A receipt of no version says that the node is lent.
+    const { namespace, name } = data.metadata;
+    assume(linkLane(link, "host"), COPY_RECEIPT, { namespace, name }, { version: "" });
   } else if (isKind(POD, data) && lane.side) {
     const hasTwin = !isDeletion(event) && (lane.side === "host" || wasSeen(data));
     past.setUnknown(linkLane(link, otherSide(lane.side)), POD, data.metadata, hasTwin);

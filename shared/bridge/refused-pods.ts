@@ -22,6 +22,7 @@ interface Entry {
 /** With these, a pod has a host pod or will soon have one, and so keeps its room as it would at home. */
 const KEEPS_ITS_ROOM: string[] = [
   REASON.missingReference,
+  REASON.waitingForCopy,
   REASON.changeRefused,
   REASON.unschedulable,
   REASON.gated,

@@ -34,6 +34,8 @@ export const ANNOTATION = {
   /** On a host pod that mounts them: the tenant pod's labels and annotations, as the downward API lays them out. */
   labels: "podferry.dev/labels",
   annotations: "podferry.dev/annotations",
+  /** On a host pod: the extended resources that it does not request, because only its mirror has them. */
+  tenantResources: "podferry.dev/tenant-resources",
   /** On a tenant pod: its own strategic merge patch. */
   patch: "podferry.dev/patch",
   /** On the stand-in for an object that does not fit on the bus: why. */

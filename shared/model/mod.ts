@@ -29,5 +29,6 @@ export * from "./strategic-merge.ts";
 export * from "./taints.ts";
 export * from "./tenant-notes.ts";
 export * from "./time.ts";
+export * from "./token-secret.ts";
 export * from "./verdicts.ts";
 export * from "./written.ts";

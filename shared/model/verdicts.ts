@@ -31,6 +31,7 @@ export const REASON = {
   invalidPatch: "InvalidPatch",
   tooLarge: "TooLarge",
   missingReference: "MissingReference",
+  waitingForCopy: "WaitingForCopy",
   notOurs: "HostObjectInTheWay",
   hostRefused: "HostRefused",
   changeRefused: "HostRefusedChange",

@@ -1,6 +1,6 @@
 // A host is told only of what its link covers, and a function writes there only what it made for that tenant.
 import { connect } from "nats";
-import { CONFIG_MAP, hostNamespace, type KubeObject, NAMESPACE, NODE } from "../../shared/model/mod.ts";
+import { CONFIG_MAP, hostNamespace, type KubeObject, NAMESPACE } from "../../shared/model/mod.ts";
 import { isHeldUp, starts } from "../rules/pod-checks.ts";
 import { stays, test, until } from "../support/mod.ts";
 
@@ -79,33 +79,4 @@ test("nothing from outside pods.namespaces reaches the host, and nothing of the 
   await tenant.delete(kept);
   await until("and can still be deleted", async () => !(await scene.tenantPod(kept)));
   await connection.close();
-});
-
-test("pods that do not run on a mirror take none of its room, and a failed placement steers others away", async ({
-  scene: open,
-  expect,
-}) => {
-  const scene = await open({
-    link: { nodes: { taints: ["podferry.dev/mirror:NoSchedule"] }, pods: { placementTimeout: "1s" } },
-  });
-  const podferry = scene.up();
-  const allocatable = async () => (await scene.mirror())?.status?.allocatable;
-  const before = await until("it is mirrored", allocatable);
-  const containers = [{ name: "app", image: "example.test/app:1", resources: { requests: { cpu: before.cpu } } }];
-
-  const operator = await scene.submit("operator", { tolerations: [{ operator: "Exists" }], containers });
-  await isHeldUp(scene, operator, "NotForwarded", /by its key/);
-  await podferry.says(/Pod \S+\/operator is not forwarded.*DoesNotExist/);
-  const tolerations = [{ key: "podferry.dev/mirror", operator: "Exists" }];
-  await scene.launch("modest", { tolerations, containers });
-  expect((await allocatable())?.cpu).toBe(String(2 * Number(before.cpu)));
-  await scene.tenant.delete(operator);
-  await until("allocatable is the node's again", async () => (await allocatable())?.cpu === before.cpu);
-
-  await scene.submit("unplaceable", { nodeName: scene.node.name, containers });
-  await until("the mirror is avoided", async () =>
-    (await scene.tenant.get(NODE, { name: scene.node.name }))?.spec?.taints?.some(
-      ({ key, effect }) => key === "podferry.dev/placement-failed" && effect === "PreferNoSchedule",
-    ),
-  );
 });

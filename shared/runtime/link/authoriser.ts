@@ -4,6 +4,7 @@ import {
   CONFIG_KINDS,
   coversNamespace,
   hasReference,
+  hasRun,
   isDeletion,
   isFinished,
   isKind,
@@ -25,7 +26,6 @@ import {
   type Side,
   sameKind,
   usesInEffect,
-  wasSeen,
   whyNotForwarded,
 } from "../../model/mod.ts";
 import type { Trigger } from "../../sdk/mod.ts";
@@ -99,7 +99,7 @@ export class Authoriser {
   async #isForwarded(pod: Pod): Promise<boolean> {
     const { namespace: name = "" } = pod.metadata;
     const mirror = pod.spec.nodeName ? await this.#stored(NODE, { name: pod.spec.nodeName }) : undefined;
-    if (!mirror || !(wasSeen(pod) || (await this.#covers(name)))) return false;
+    if (!mirror || !(hasRun(pod) || (await this.#covers(name)))) return false;
     const namespace = this.#link.pods.namespaces && (await this.#stored(NAMESPACE, { name }));
     return !whyNotForwarded(pod, { mirror, namespaceLabels: namespace?.metadata.labels }, this.#link);
   }
@@ -134,7 +134,14 @@ function labelled({ metadata }: KubeObject, label: string): string | undefined {
 }
 
 /** A pod may stop being forwarded just after its host pod was made, and that one must still end with it. */
-function identityOf({ apiVersion, kind, metadata }: KubeObject): KubeObject {
+function identityOf(object: KubeObject): KubeObject {
+  const { apiVersion, kind, metadata } = object;
   const { namespace, name, uid, deletionTimestamp, deletionGracePeriodSeconds } = metadata;
-  return { apiVersion, kind, metadata: { namespace, name, uid, deletionTimestamp, deletionGracePeriodSeconds } };
+  const ending = isKind(POD, object) && isFinished(object) && { status: { phase: object.status?.phase } };
+  return {
+    apiVersion,
+    kind,
+    metadata: { namespace, name, uid, deletionTimestamp, deletionGracePeriodSeconds },
+    ...ending,
+  };
 }

@@ -1,0 +1,41 @@
+// An extended resource that a tenant adds to a mirror is counted by the tenant's scheduler alone. The host's node lacks
+// it, so a host pod that requested it would never be placed.
+import {
+  ANNOTATION,
+  allContainers,
+  type Container,
+  type Node,
+  type Pod,
+  pickEntries,
+  tenantsResources,
+} from "../../shared/model/mod.ts";
+
+/** Those that a new pod requests. */
+export function tenantResourcesOf({ spec }: Pod, mirror: Node, node: Node): string[] {
+  const added = tenantsResources(mirror, node.status?.capacity);
+  const requested = allContainers(spec).flatMap(({ resources }) => Object.keys(resources?.limits ?? {}));
+  return [...new Set(requested)].filter((name) => Object.hasOwn(added, name));
+}
+
+/** Those that a host pod was made without. The mirror may have changed since. */
+export function tenantResourcesNotedOn({ metadata }: Pod): string[] {
+  return metadata.annotations?.[ANNOTATION.tenantResources]?.split(",") ?? [];
+}
+
+export function withoutTenantResources(hostPod: Pod, names: string[]): Pod {
+  if (names.length === 0) return hostPod;
+  const dropped = new Set(names);
+  const isKept = (name: string): boolean => !dropped.has(name);
+  const without = (container: Container): Container => {
+    const { resources } = container;
+    if (!resources?.limits) return container;
+    const kept = { requests: pickEntries(resources.requests, isKept), limits: pickEntries(resources.limits, isKept) };
+    return { ...container, resources: { ...resources, ...kept } };
+  };
+  const { metadata, spec } = hostPod;
+  return {
+    ...hostPod,
+    metadata: { ...metadata, annotations: { ...metadata.annotations, [ANNOTATION.tenantResources]: names.join() } },
+    spec: { ...spec, containers: spec.containers.map(without), initContainers: spec.initContainers?.map(without) },
+  };
+}
