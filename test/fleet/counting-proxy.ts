@@ -11,11 +11,16 @@ export interface CountingProxy {
   kubeconfig: string;
   /** The cluster-wide lists and watches that have come through. */
   sweeps: string[];
+  requests: { method: string; url: string }[];
   close(): void;
 }
 
-/** Stands before a shared cluster, whose own metrics count other tests' requests too. It acts as the scene's user. */
-export async function countingProxy(scene: Scene, cluster: SceneCluster): Promise<CountingProxy> {
+/** Stands before a shared cluster, whose own metrics count other tests' requests too. It acts as the user given. */
+export async function countingProxy(
+  scene: Scene,
+  cluster: SceneCluster,
+  as = `podferry-${scene.id}`,
+): Promise<CountingProxy> {
   const document = parse(readFileSync(cluster.kubeconfig, "utf8"));
   const { user } = document.users[0];
   const agent = new Agent({
@@ -25,10 +30,12 @@ export async function countingProxy(scene: Scene, cluster: SceneCluster): Promis
     key: atob(user["client-key-data"]),
   });
   const sweeps: string[] = [];
+  const requests: CountingProxy["requests"] = [];
   const server = createServer((request, response) => {
-    const { method, url = "" } = request;
+    const { method = "", url = "" } = request;
+    requests.push({ method, url });
     if (method === "GET" && /^\/api\/v1\/[a-z]+(\?|$)/.test(url)) sweeps.push(url);
-    const headers = { ...request.headers, "impersonate-user": `podferry-${scene.id}` };
+    const headers = { ...request.headers, "impersonate-user": as };
     const upstream = forward(new URL(url, cluster.server), { method, headers, agent }, (answer) => {
       response.writeHead(answer.statusCode ?? 502, answer.headers).flushHeaders();
       pipeline(answer, response, () => {});
@@ -45,5 +52,10 @@ export async function countingProxy(scene: Scene, cluster: SceneCluster): Promis
     server.close().closeAllConnections();
     agent.destroy();
   };
-  return { kubeconfig: scene.workspace.write("counted.kubeconfig", stringify(document)), sweeps, close };
+  return {
+    kubeconfig: scene.workspace.write(`counted-${as}.kubeconfig`, stringify(document)),
+    sweeps,
+    requests,
+    close,
+  };
 }

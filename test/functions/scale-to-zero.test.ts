@@ -1,40 +1,73 @@
 import { join } from "node:path";
 import { BUILT_INS } from "../../infra/process/built-ins.ts";
+import { sideOf } from "../../shared/runtime/mod.ts";
 import { runMainJob } from "../fleet/main-job.ts";
+import { minorVersionOf } from "../rules/pod-checks.ts";
 import { test, until } from "../support/mod.ts";
 import { Activator } from "./activator.ts";
+import { useEveryRight } from "./every-right.ts";
+import { type OwnRbac, ownRbac } from "./own-rbac.ts";
 
-test("the main job works with every built-in started from zero", async ({ scene, expect, onTestFinished }) => {
+/** These are for a read after a conflict, and for whichever function first writes into a host namespace. */
+const ONLY_IN_RACES = /^get |^(create|patch) namespaces$/;
+
+test("every built-in works when started from zero, under the RBAC that is printed for it alone", async ({
+  scene,
+  expect,
+  onTestFinished,
+}) => {
   const s = await scene();
   const { workspace } = s;
-  const build = (name: string) => s.cli("build", name, "--target", "knative", "--out", join(workspace.folder, name));
-  for (const { code } of await Promise.all(Object.keys(BUILT_INS).map(build))) expect(code).toBe(0);
   const activators: Record<string, Activator> = {};
+  const rbac: Record<string, OwnRbac> = {};
   const functions: object[] = [];
-  for (const [name, { writes, on }] of Object.entries(BUILT_INS)) {
+  const deploy = async ([name, definition]: [string, (typeof BUILT_INS)[string]]): Promise<void> => {
     const out = join(workspace.folder, name);
-    const PODFERRY_CONFIG = join(workspace.folder, s.id, `${writes ?? on[0]?.side}.yaml`);
+    expect((await s.cli("build", name, "--target", "knative", "--out", out)).code).toBe(0);
+    const own = s[sideOf(definition)];
+    const rights = await ownRbac(s, own, name);
+    onTestFinished(rights.close);
+    // A function has the credentials of its own side alone.
+    const clusters = { [s.tenant.name]: {}, [s.host.name]: {}, [own.name]: { kubeconfig: rights.kubeconfig } };
+    const config = JSON.stringify({ nats: { url: s.nats.url }, clusters, links: [s.link()] });
+    const env = { PODFERRY_CONFIG: workspace.write(`${name}.yaml`, config), PODFERRY_TOKEN: `${name}-token` };
     const activator = new Activator((port) =>
-      workspace.run(process.execPath, [join(out, "function.mjs")], { PORT: String(port), PODFERRY_CONFIG }),
+      workspace.run(process.execPath, [join(out, "function.mjs")], { ...env, PORT: String(port) }),
     );
     onTestFinished(() => activator.close());
     activators[name] = activator;
-    functions.push({ name, url: await activator.listen(), token: `${name}-token` });
-  }
+    rbac[name] = rights;
+    functions.push({ name, url: await activator.listen(), token: env.PODFERRY_TOKEN });
+  };
+  await Promise.all(Object.entries(BUILT_INS).map(deploy));
   s.writeConfig({ config: { functions } });
-  for (const side of ["tenant", "host"] as const) {
-    // A function has the credentials of its own side alone.
-    const clusters = { [s.tenant.name]: {}, [s.host.name]: {}, [s[side].name]: { kubeconfig: s[side].kubeconfig } };
-    s.writeConfig({ config: { clusters, functions } }, `${side}.yaml`);
+  const clusters: Record<string, object> = {};
+  const ofUp: OwnRbac[] = [];
+  for (const cluster of [s.tenant, s.host]) {
+    const rights = await ownRbac(s, cluster);
+    onTestFinished(rights.close);
+    ofUp.push(rights);
+    clusters[cluster.name] = { kubeconfig: rights.kubeconfig };
   }
-  await s.granted();
+  s.writeConfig({ config: { clusters, functions } });
 
   s.up();
-  await runMainJob(s);
+  const canResize = Math.min(await minorVersionOf(s.tenant), await minorVersionOf(s.host)) >= 33;
+  await Promise.all([runMainJob(s), useEveryRight(s, canResize)]);
   const all = Object.values(activators);
   await until("each has been called, and has stopped", () => all.every(({ endings }) => endings.length > 0));
   await until("pod-forward is at zero", () => activators["pod-forward"]?.isAtZero);
   await s.launch("after-the-pause");
   expect(activators["pod-forward"]?.starts).toBeGreaterThan(1);
   expect(all.flatMap(({ endings }) => endings).filter(({ code }) => code !== 0)).toEqual([]);
-}, 240_000);
+
+  expect(
+    ofUp.flatMap(({ forbidden }) => forbidden()),
+    "what up asks for without the right",
+  ).toEqual([]);
+  for (const [name, { forbidden, unused }] of Object.entries(rbac)) {
+    expect.soft(forbidden(), `what ${name} asks for without the right`).toEqual([]);
+    const untried = unused().filter((right) => !ONLY_IN_RACES.test(right) && (canResize || !right.endsWith("/resize")));
+    expect.soft(untried, `the rights of ${name} that no path uses`).toEqual([]);
+  }
+}, 300_000);

@@ -16,9 +16,10 @@ interface Holding {
   kubeconfig: string;
   permissions: Permission[];
   manifests: AnyObject[];
+  ofOthers: AnyObject[];
 }
 
-/** The user as whom a scene's podferry acts. It has the RBAC that the scene's configs need, and no more. */
+/** The user as whom a scene's podferry acts. It has what `podferry rbac` prints for the scene's configs, and no more. */
 export class Rights {
   granted: Promise<void> = Promise.resolve();
   readonly #user: string;
@@ -30,7 +31,7 @@ export class Rights {
       const document = parse(readFileSync(cluster.kubeconfig, "utf8"));
       for (const { user } of document.users) user.as = this.#user;
       const kubeconfig = workspace.write(`${id}/${cluster.name}.kubeconfig`, stringify(document, { lineWidth: 0 }));
-      this.#holdings.set(cluster, { kubeconfig, permissions: [], manifests: [] });
+      this.#holdings.set(cluster, { kubeconfig, permissions: [], manifests: [], ofOthers: [] });
     }
   }
 
@@ -51,11 +52,9 @@ export class Rights {
     for (const [cluster, holding] of this.#holdings) {
       const names = Object.values(config.clusters).filter(({ kubeconfig }) => kubeconfig === holding.kubeconfig);
       if (names.length === 0) continue;
-      // `podferry serve` acts as this user too, so a function with a URL keeps its rights.
-      const local = { ...config, functions: [] };
       const permissions = merged([
         ...holding.permissions,
-        ...names.flatMap(({ name }) => clusterPermissions(local, functionsOf(config), name)),
+        ...names.flatMap(({ name }) => clusterPermissions(config, functionsOf(config), name)),
         ...added.map((each) => ({ ...each, neededBy: ["the test"] })),
       ]);
       if (JSON.stringify(permissions) === JSON.stringify(holding.permissions)) continue;
@@ -63,6 +62,12 @@ export class Rights {
       Object.assign(holding, { permissions, manifests });
       this.granted = this.granted.then(async () => void (await Promise.all(manifests.map((m) => cluster.apply(m)))));
     }
+  }
+
+  /** Applies roles and bindings for another user, which are revoked with this one's. */
+  async addRoles(cluster: SceneCluster, manifests: AnyObject[]): Promise<void> {
+    this.#holdings.get(cluster)?.ofOthers.push(...manifests);
+    await Promise.all(manifests.map((each) => cluster.apply(each)));
   }
 
   async withhold(cluster: SceneCluster, resource: string): Promise<void> {
@@ -74,9 +79,10 @@ export class Rights {
 
   async revoke(clusters: SceneCluster[]): Promise<void> {
     await this.granted;
-    await Promise.all(
-      clusters.flatMap((cluster) => this.#holdings.get(cluster)?.manifests.map((each) => cluster.delete(each))),
-    );
+    for (const [cluster, { manifests, ofOthers }] of this.#holdings) {
+      if (clusters.includes(cluster))
+        await Promise.all([...manifests, ...ofOthers].map((each) => cluster.delete(each)));
+    }
   }
 }
 

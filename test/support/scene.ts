@@ -11,6 +11,7 @@ import {
 } from "../../infra/lab/mod.ts";
 import type { KubeClient } from "../../shared/kube/mod.ts";
 import {
+  type AnyObject,
   type Labels,
   type Metadata,
   NAMESPACE,
@@ -154,6 +155,11 @@ export class Scene {
   /** Resolves when the clusters hold the RBAC for every config written so far. */
   granted(): Promise<void> {
     return this.#rights.granted;
+  }
+
+  /** Applies roles and bindings, which go when the test ends. */
+  addRoles(cluster: SceneCluster, manifests: AnyObject[]): Promise<void> {
+    return this.#rights.addRoles(cluster, manifests);
   }
 
   /** Takes a resource out of podferry's roles in a cluster, until a config needs more rights there. */
