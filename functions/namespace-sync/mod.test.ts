@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
-import { KEPT_ANNOTATION, VOLUME_CLAIM } from "../../shared/model/claims.ts";
-import { CONFIG_MAP, NAMESPACE } from "../../shared/model/mod.ts";
+import { ANNOTATION, CONFIG_MAP, NAMESPACE, VOLUME_CLAIM } from "../../shared/model/mod.ts";
 import { createHarness } from "../../shared/testing/mod.ts";
 import namespaceSync from "./mod.ts";
 
@@ -29,7 +28,7 @@ test("one with a claim loses its other contents, and goes after its last claim",
 test("one that was kept is in use again when the tenant makes its namespace anew", async () => {
   const harness = createHarness(namespaceSync, { host: [claim] });
   const reason = async () =>
-    (await harness.host.get(NAMESPACE, shop.metadata))?.metadata.annotations?.[KEPT_ANNOTATION];
+    (await harness.host.get(NAMESPACE, shop.metadata))?.metadata.annotations?.[ANNOTATION.kept];
   await harness.delete("tenant", shop);
   expect(await reason()).toBe("HoldsClaims");
   expect((await harness.change("tenant", shop)).calls).toEqual([{ key: "shop", outcome: undefined }]);

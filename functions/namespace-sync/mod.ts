@@ -1,6 +1,5 @@
 // Tenant namespace → host namespace. The first write into a host namespace makes it; this keeps it, and ends it.
-import { KEPT_ANNOTATION, VOLUME_CLAIM } from "../../shared/model/claims.ts";
-import {
+import { ANNOTATION, 
   ANNOTATION,
   CONFIG_MAP,
   hasStatus,
@@ -13,8 +12,7 @@ import {
   POD,
   SECRET,
   SERVICE,
-  tryEach,
-} from "../../shared/model/mod.ts";
+  tryEach,VOLUME_CLAIM, } from "../../shared/model/mod.ts";
 import { defineFunction, type LinkContext } from "../../shared/sdk/mod.ts";
 
 /** Why a host namespace stays, and when to look again: no event tells of a change in any of these. */
@@ -88,8 +86,8 @@ async function whyDataKeeps(namespace: string, { host }: LinkContext): Promise<K
  * timer lasts only as long as its event, and the tenant namespace's tombstone leaves the bus after some minutes.
  */
 async function mark(namespace: Namespace, kept: Kept | undefined, { link, log, target }: LinkContext): Promise<void> {
-  if (namespace.metadata.annotations?.[KEPT_ANNOTATION] === kept) return;
-  await target.patch(namespace, { metadata: { annotations: { [KEPT_ANNOTATION]: kept ?? null } } });
+  if (namespace.metadata.annotations?.[ANNOTATION.kept] === kept) return;
+  await target.patch(namespace, { metadata: { annotations: { [ANNOTATION.kept]: kept ?? null } } });
   const stays = `the host namespace ${hostNamespace(link.tenant, namespace.metadata.name)} stays`;
   if (kept === "HoldsClaims") log.info(`${stays} until its last volume claim is deleted`);
   if (kept === "MayNotListClaims") {

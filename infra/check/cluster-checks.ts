@@ -14,6 +14,8 @@ export const CLUSTER_CHECKS: ClusterCheck[] = [permissions, kinds, apiServer];
 export async function reach(client: KubeClient): Promise<Finding> {
   const { name, server } = client;
   try {
+    // A plugin may wait for a person, which takes longer than a request may.
+    await client.logIn();
     const { gitVersion } = await client.request<{ gitVersion?: string }>("GET", "/version", briefly());
     if (!gitVersion) return failed(`${server} is no Kubernetes API`, `correct clusters.${name}.context`);
     if (isAtLeast(gitVersion, OLDEST_KUBERNETES)) return ok(`Kubernetes ${gitVersion} answers at ${server}`);

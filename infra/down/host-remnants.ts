@@ -1,6 +1,12 @@
 import type { KubeClient } from "../../shared/kube/mod.ts";
-import { VOLUME_CLAIM } from "../../shared/model/claims.ts";
-import { ANNOTATION, type KubeObject, POD, POD_SECURITY_LABEL, sameKind } from "../../shared/model/mod.ts";
+import {
+  ANNOTATION,
+  type KubeObject,
+  POD,
+  POD_SECURITY_LABEL,
+  sameKind,
+  VOLUME_CLAIM,
+} from "../../shared/model/mod.ts";
 import { counted } from "../terminal/mod.ts";
 import type { Remnant } from "./remnant.ts";
 import { type HostNamespace, surveyHost } from "./survey-host.ts";

@@ -1,5 +1,4 @@
 import type { KubeClient } from "../../shared/kube/mod.ts";
-import { VOLUME_CLAIM } from "../../shared/model/claims.ts";
 import {
   ANNOTATION,
   hasStatus,
@@ -9,6 +8,7 @@ import {
   NAMESPACE,
   ownerOf,
   POD,
+  VOLUME_CLAIM,
 } from "../../shared/model/mod.ts";
 import { counted } from "../terminal/mod.ts";
 import { deletableKinds } from "./deletable-kinds.ts";

@@ -23,6 +23,8 @@ export const ANNOTATION = {
   made: "podferry.dev/made",
   /** On a host namespace: the Pod Security level that podferry gave it. */
   security: "podferry.dev/security",
+  /** On a host namespace whose tenant namespace is gone, or outside `pods.namespaces`: why it stays. */
+  kept: "podferry.dev/kept",
   /** On a mirror: its host node. */
   node: "podferry.dev/node",
   nodeUid: "podferry.dev/node-uid",

@@ -7,6 +7,7 @@ export { homeOf, inTenantNames } from "./context/in-tenant-names.ts";
 export { invoke } from "./context/invoke.ts";
 export type { Cluster, LiveReads, Peer, Query, World } from "./context/world.ts";
 export { type Deployment, FUNCTION_DEFAULTS, type NamedFunction, runsPerLink, sideOf } from "./deployment.ts";
+export { KubeletEndpoint } from "./link/kubelet-endpoint.ts";
 export { peerOver } from "./link/peer.ts";
 export { agreedLink, type Identity, identityProblem, siteSettings } from "./link/terms.ts";
 export { consumersOf, lanesToRead, type Post, postsOf } from "./posts.ts";

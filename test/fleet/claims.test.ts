@@ -1,5 +1,5 @@
-import { KEPT_ANNOTATION, VOLUME_CLAIM } from "../../shared/model/claims.ts";
 import {
+  ANNOTATION,
   CONFIG_MAP,
   hostNamespace,
   type KubeObject,
@@ -8,6 +8,7 @@ import {
   NAMESPACE,
   POD,
   POD_SECURITY_LABEL,
+  VOLUME_CLAIM,
 } from "../../shared/model/mod.ts";
 import { type Scene, test, until } from "../support/mod.ts";
 
@@ -45,7 +46,7 @@ test("a host namespace outlasts the tenant's for as long as it holds a claim, or
   const isKept = (name: string, why: string) =>
     until(
       `${name} is kept as ${why}`,
-      async () => (await onHost(name))?.annotations?.[KEPT_ANNOTATION] === why,
+      async () => (await onHost(name))?.annotations?.[ANNOTATION.kept] === why,
       60_000,
     );
 

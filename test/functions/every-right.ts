@@ -1,4 +1,3 @@
-import { VOLUME_CLAIM } from "../../shared/model/claims.ts";
 import {
   CONFIG_MAP,
   EVENT,
@@ -11,6 +10,7 @@ import {
   SECRET,
   SERVICE,
   tokenSecretName,
+  VOLUME_CLAIM,
 } from "../../shared/model/mod.ts";
 import { isReady, type Scene, until } from "../support/mod.ts";
 
