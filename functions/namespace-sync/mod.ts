@@ -1,5 +1,5 @@
 // Tenant namespace → host namespace. The first write into a host namespace makes it; this keeps it, and ends it.
-import { ANNOTATION, 
+import {
   ANNOTATION,
   CONFIG_MAP,
   hasStatus,
@@ -12,7 +12,9 @@ import { ANNOTATION,
   POD,
   SECRET,
   SERVICE,
-  tryEach,VOLUME_CLAIM, } from "../../shared/model/mod.ts";
+  tryEach,
+  VOLUME_CLAIM,
+} from "../../shared/model/mod.ts";
 import { defineFunction, type LinkContext } from "../../shared/sdk/mod.ts";
 
 /** Why a host namespace stays, and when to look again: no event tells of a change in any of these. */
