@@ -1,4 +1,3 @@
-import { hostNamespace } from "../model/names.ts";
 import type { Pod } from "../model/objects.ts";
 import { boundedMessage, POD_VERDICT, type PodVerdict } from "../model/verdicts.ts";
 import type { LinkContext } from "./contract.ts";
@@ -7,13 +6,14 @@ import type { LinkContext } from "./contract.ts";
 export async function tell(
   { metadata: { namespace, name, uid = "" } }: Pod,
   cause: Pick<PodVerdict, "reason" | "message" | "refusedContainers">,
-  { link, host, emit, now }: LinkContext,
+  { host, emit, now }: LinkContext,
   finalAfterMs = Number.POSITIVE_INFINITY,
 ): Promise<PodVerdict> {
   const { reason } = cause;
-  const told = (text: string): string =>
-    boundedMessage(namespace && link ? text.replaceAll(hostNamespace(link.tenant, namespace), namespace) : text);
-  const refusedContainers = cause.refusedContainers?.map((each) => ({ ...each, message: told(each.message) }));
+  const refusedContainers = cause.refusedContainers?.map((each) => ({
+    ...each,
+    message: boundedMessage(each.message),
+  }));
   const { object: before } = await host.get(POD_VERDICT, { namespace, name });
   const since = before?.tenantUid === uid && before.reason === reason ? before.since : now.toISOString();
   const final = now.getTime() - Date.parse(since) >= finalAfterMs || undefined;
@@ -22,7 +22,7 @@ export async function tell(
     metadata: { namespace, name },
     tenantUid: uid,
     reason,
-    message: told(cause.message),
+    message: boundedMessage(cause.message),
     since,
     final,
     ...(refusedContainers?.length ? { refusedContainers } : {}),

@@ -60,6 +60,8 @@ test("what a pod's owner can put right", async ({ scene: open }) => {
   const oldHostPod = await until("it has a host pod", () => scene.hostPodOf(old));
   await tenant.delete(old, { gracePeriodSeconds: 0 });
   const claiming = { nodeName: scene.node.name, resourceClaims: [{ name: "gpu", resourceClaimName: "gpu" }] };
+  const taken = await scene.addNamespace({ suffix: "taken" });
+  const squatter = await host.create({ ...NAMESPACE, metadata: { name: hostNamespace(tenant.name, taken) } });
   const hasClaims = (await minorVersionOf(tenant)) >= 34;
 
   await Promise.all([
@@ -87,6 +89,15 @@ test("what a pod's owner can put right", async ({ scene: open }) => {
     ),
     story(scene.submit("grasping", secret("hosts-own", true)), "HostObjectInTheWay", /hosts-own/, () =>
       host.delete(hostsOwn),
+    ),
+    story(
+      scene.submit("homeless", {}, { namespace: taken }),
+      "HostObjectInTheWay",
+      new RegExp(squatter.metadata.name),
+      () =>
+        host.patch(squatter, {
+          metadata: { labels: { "podferry.dev/tenant": tenant.name, "podferry.dev/tenant-namespace": taken } },
+        }),
     ),
     story(scene.submit("reused"), "PreviousPodStopping", /earlier pod/, () => scene.setFate(oldHostPod, "runs")),
   ]);
