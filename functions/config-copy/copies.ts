@@ -26,6 +26,7 @@ export interface Original extends ConfigName {
 
 /** A pod's end does not wake the function while other pods name the object. */
 const FORMER_NAME_RECHECK_MS = 60_000;
+const NAMED_RECHECK_MS = 5000;
 
 export function isCopy(object: KubeObject | undefined): boolean {
   return Boolean(object?.metadata.labels?.[LABEL.copy]);
@@ -40,7 +41,7 @@ export async function keepCopies(
   { version, partial }: Reference,
   uses: ConfigUse[],
   context: LinkContext,
-): Promise<Outcome> {
+): Promise<{ outcome: Outcome; hasLastContents?: true }> {
   const { link, tenant, host } = context;
   const { namespace } = original;
   const kind = CONFIG_KINDS[original.kind];
@@ -55,7 +56,8 @@ export async function keepCopies(
     version === undefined
       ? undefined
       : (await tenant.get<Config>(kind, { namespace, name: original.name }, { from: "live" })).object;
-  if (version !== undefined && !source) return { waitingFor: `the bus to agree with ${link.tenant}, which lacks it` };
+  if (version !== undefined && !source)
+    return { outcome: { waitingFor: `the bus to agree with ${link.tenant}, which lacks it` } };
 
   const contents = source && contentsOf(source);
   const keepsLastContents = !contents && isCopy(current) && (partial || uses.includes("required"));
@@ -69,13 +71,26 @@ export async function keepCopies(
 
   const names = [...(hasCopy ? [name] : []), ...(hasAlias ? [aliasOf(original)] : [])];
   const copies = names.map((each) => ({ namespace, name: each }));
-  return (await untilWatched(host, kind, copies)) ?? recheck;
+  const hasLastContents = keepsLastContents && (current?.data || current?.binaryData) ? true : undefined;
+  return { outcome: (await untilWatched(host, kind, copies)) ?? recheck, hasLastContents };
 }
 
-export async function removeCopies(original: Original, context: LinkContext): Promise<void> {
+export async function removeCopies(original: Original, context: LinkContext): Promise<Outcome> {
+  let outcome: { againInMs: number } | undefined;
   for (const name of new Set([nameOnHost(original), aliasOf(original), original.name])) {
-    await write({ ...original, name }, await findOnHost(original, name, context), undefined, context);
+    const current = await findOnHost(original, name, context);
+    // A pod's own patch may be edited while it runs, and its host pod then still names what the patch did.
+    const mayBeNamed = isCopy(current) && context.link.pods.patchAnnotation;
+    if (mayBeNamed && (await isNamedOnHost({ ...original, name }, context))) outcome = { againInMs: NAMED_RECHECK_MS };
+    else await write({ ...original, name }, current, undefined, context);
   }
+  return outcome;
+}
+
+async function isNamedOnHost({ kind, namespace, name }: Original, { host }: LinkContext): Promise<boolean> {
+  const where = (pod: Pod): boolean =>
+    !isFinished(pod) && namedConfigs(pod.spec).some((config) => config.kind === kind && config.name === name);
+  return (await host.list(POD, { namespace, where, limit: 1 })).length > 0;
 }
 
 /**
@@ -107,11 +122,7 @@ async function keepFormerCopy(
   contents: Contents | undefined,
   context: LinkContext,
 ): Promise<Outcome> {
-  const { kind, namespace, name } = original;
-  const where = (pod: Pod): boolean =>
-    !isFinished(pod) && namedConfigs(pod.spec).some((config) => config.kind === kind && config.name === name);
-  const [user] = await context.host.list(POD, { namespace, where, limit: 1 });
-  if (!user) return write(original, former, undefined, context);
+  if (!(await isNamedOnHost(original, context))) return write(original, former, undefined, context);
   if (contents) await write(original, former, contents, context);
   return { againInMs: FORMER_NAME_RECHECK_MS };
 }

@@ -3,6 +3,7 @@ import {
   CONFIG_MAP,
   COPY_RECEIPT,
   type ConfigUse,
+  type CopyReceipt,
   type KubeObject,
   LABEL,
   NODE,
@@ -134,4 +135,34 @@ test("a mesh's certificate is renamed, and stays under its own name while a host
   expect(await look()).toEqual({ [name]: "new", [`podferry-${name}`]: "new" });
   await harness.delete("host", hostPod);
   expect(await look()).toEqual({ [`podferry-${name}`]: "new" });
+});
+
+test("last contents are marked, so that no new pod gets them, and an empty copy is not", async () => {
+  const harness = setUp();
+  const receiptFor = async (uses: ConfigUse[], version?: string) =>
+    (await harness.change("tenant", reference(uses, { version }))).emitted[0] as CopyReceipt;
+  await receiptFor(["reserved"]);
+  expect((await receiptFor(["required", "reserved"])).hasLastContents).toBeUndefined();
+  await receiptFor(["required"], "1");
+  expect((await receiptFor(["required"])).hasLastContents).toBe(true);
+});
+
+test("a copy gets no new value once its only pod's node is taken back", async () => {
+  const harness = setUp();
+  await harness.change("tenant", reference(["required"]));
+  await harness.change("host", { ...NODE, metadata: { name: "n1" } });
+  await harness.change("tenant", { ...login, data: { key: "dHdv" } } as KubeObject);
+  await harness.change("tenant", reference(["required"], { version: "2" }));
+  expect(await secretsOn(harness)).toEqual({ login: "b25l" });
+});
+
+test("a copy stays while a host pod names it by a patch that has since been edited", async () => {
+  const hostPod = sampleHostPod({ spec: usingLogin });
+  const harness = setUp({ host: [hostPod], patchAnnotation: true });
+  await harness.change("tenant", reference(["required"]));
+  await harness.delete("tenant", reference(["required"]));
+  expect(await secretsOn(harness)).toEqual({ login: "b25l" });
+  await harness.delete("host", hostPod);
+  await harness.delete("tenant", reference(["required"]));
+  expect(await secretsOn(harness)).toEqual({});
 });

@@ -71,8 +71,11 @@ export default defineFunction({
 
     const receipt = { ...receiptFor(metadata, reference.version, began, before), uses };
     try {
-      const outcome = await keepCopies(config, reference, uses, context);
-      if (!(outcome && "waitingFor" in outcome)) await emit(receipt);
+      const { outcome, hasLastContents } = await keepCopies(config, reference, uses, context);
+      // A pod that cannot start without a missing object reads no receipt, and may name thousands.
+      const isRead =
+        before || hasLastContents || reference.version || uses.includes("reserved") || uses.includes("aliased");
+      if (isRead && !(outcome && "waitingFor" in outcome)) await emit({ ...receipt, hasLastContents });
       return outcome;
     } catch (error) {
       const refusal = isVerdict(error) && asRefusal(error, link.host);

@@ -15,8 +15,8 @@ import type { LinkContext } from "../../shared/sdk/mod.ts";
 import { findOnHost, isCopy, type Original } from "./copies.ts";
 
 /**
- * How the pods use the object under the host's settings, which may be not at all. It is unset until the host has seen
- * that one of them is on a lent node. A receipt or a copy is proof that it once has.
+ * How the pods use the object under the host's settings, which may be not at all. It is unset unless the host sees
+ * that one of them is on a lent node, or runs on from when it was.
  */
 export async function acceptedUses(
   original: Original,
@@ -31,8 +31,8 @@ export async function acceptedUses(
 
   const told = usesInEffect(reference, link);
   if (told) {
-    const isAccepted = told.length === 0 || receipt || (await isForLentNode(reference, askers, context));
-    return isAccepted || (await wasAccepted()) ? CONFIG_USES.filter((use) => told.includes(use)) : undefined;
+    const isAccepted = told.length === 0 || (await isForLentNode(reference, askers, context));
+    return isAccepted ? CONFIG_USES.filter((use) => told.includes(use)) : undefined;
   }
   // A tenant of the first release tells no uses. Finding them takes every pod, so it is not done for a mere change.
   if (receipt && reference.version) return receipt.uses ?? ["required"];

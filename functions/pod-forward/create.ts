@@ -3,6 +3,7 @@ import {
   asRefusal,
   conditionOf,
   hasStatus,
+  isHostPodOf,
   isVerdict,
   LABEL,
   type Link,
@@ -88,10 +89,13 @@ async function attempt(tenantPod: Pod, began: Date, context: LinkContext): Promi
   if (waitingForTokens) return waitingForTokens;
   if (safeguardsOf(hostPod).length > 0) await dryRun();
 
-  if (!isFirst && (await hasHadItsTurn(tenantPod, context))) {
+  // A dry run takes as long as the host's admission does, so after one all is read again.
+  const readAt = tried ? context.now : began;
+  if (tried && (await hasHostPod(tenantPod, context))) return { againInMs: 0 };
+  if ((tried || !isFirst) && (await hasHadItsTurn(tenantPod, context))) {
     return { waitingFor: `the bus to catch up with ${link.tenant}` };
   }
-  if (context.now.getTime() - began.getTime() > FRESH_MS) return { againInMs: 0 };
+  if (context.now.getTime() - readAt.getTime() > FRESH_MS) return { againInMs: 0 };
   return target.create(hostPod);
 }
 
@@ -115,6 +119,11 @@ async function isSurelyFirst(pod: Pod, { host }: LinkContext): Promise<boolean> 
   const boundAt = conditionOf(pod, "PodScheduled")?.lastTransitionTime ?? pod.metadata.creationTimestamp ?? "";
   const since = await host.remembersSince(POD);
   return since !== undefined && since.getTime() + SKEW_MS < Date.parse(boundAt);
+}
+
+async function hasHostPod(pod: Pod, { host }: LinkContext): Promise<boolean> {
+  const { object, last } = await host.get(POD, pod.metadata);
+  return isHostPodOf(pod, object ?? last);
 }
 
 /** The pod's status is the lasting record that it ran. The bus may show an older one. */

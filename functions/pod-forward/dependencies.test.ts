@@ -121,9 +121,9 @@ test("so does a retry for the last of 1,000", async () => {
   expect(await ask({ ...naming(many), status: { message } }, objects)).toMatchObject({ answer: message, busReads: 31 });
 });
 
-test("1,000 optional ones that are missing cost a few requests", async () => {
+test("100 optional ones that are missing cost a few requests", async () => {
   const objects = many.flatMap((name) => notes(name, {}, { uses: ["reserved"] }));
-  expect(await ask(naming(many, true), objects)).toMatchObject({ answer: undefined, apiReads: 8 });
+  expect(await ask(naming(many.slice(0, 100), true), objects)).toMatchObject({ answer: undefined, apiReads: 8 });
 });
 
 test("a pod past the limit is refused before anything is read", async () => {
@@ -147,4 +147,17 @@ test("a missing ConfigMap in a volume that nothing mounts holds up only a debugg
   };
   expect([(await ask(pod, objects)).answer, await debugging([])]).toEqual([undefined, undefined]);
   expect(await debugging([{ name: "v", mountPath: "/v" }])).toMatch(/^MissingReference/);
+});
+
+test("a pod is not given the last contents of a deleted object, even where it could do without", async () => {
+  const { answer } = await ask(naming(["a"], true), notes("a", {}, { hasLastContents: true }));
+  expect(answer).toMatch(/^MissingReference: ConfigMap a is deleted/);
+});
+
+test("a pod with over 100 optional names is refused before any is looked up", async () => {
+  const names = Array.from({ length: 101 }, (_, index) => `missing-${index}`);
+  expect(await ask(naming(names, true), [])).toMatchObject({
+    answer: expect.stringMatching(/^TooLarge.*101/),
+    busReads: 0,
+  });
 });

@@ -8,7 +8,6 @@ import {
   describeConfig,
   isReservedName,
   LABEL,
-  MOST_CONFIGS,
   type NamedConfig,
   namedConfigs,
   nameOnHost,
@@ -20,6 +19,7 @@ import {
   referenceName,
   SERVICE_SET,
   volumesUsedBy,
+  whyTooMany,
   withOwnPatch,
 } from "../../shared/model/mod.ts";
 import { type LinkContext, tell } from "../../shared/sdk/mod.ts";
@@ -83,10 +83,8 @@ export async function awaitedConfigs(pod: Pod, context: LinkContext): Promise<st
 /** What held the pod up last time comes first, and then all that is essential, so that a retry ends early. */
 function configChecks({ spec, status }: Pod, waiter: Waiter, context: LinkContext): Check[] {
   const configs = namedConfigs(spec);
-  if (configs.length > MOST_CONFIGS) {
-    const message = `the pod names more than ${MOST_CONFIGS} ConfigMaps and Secrets, which is the limit: merge some of them`;
-    throw new Refusal(REASON.tooLarge, message);
-  }
+  const tooMany = whyTooMany(configs);
+  if (tooMany) throw new Refusal(REASON.tooLarge, tooMany);
   const blamed = /(ConfigMap|Secret) [a-z0-9.-]+/.exec(status?.message ?? "")?.[0];
   const rank = (config: NamedConfig): number => (describeConfig(config) === blamed ? 0 : config.essential ? 1 : 2);
   return configs
@@ -148,6 +146,10 @@ async function awaitedConfig(config: NamedConfig, waiter: Waiter, context: LinkC
     return wait;
   }
   if (receipt.refusal) throw new Refusal(receipt.refusal.reason, receipt.refusal.message);
+  if (receipt.hasLastContents && !reference.version) {
+    const message = `${what} is deleted, and its copy keeps its last contents for the pods that require it: make it again, or end those pods`;
+    throw new Refusal(REASON.missingReference, message);
+  }
   if (!reference.version) waiter.doesWithout.push(config);
   return undefined;
 }

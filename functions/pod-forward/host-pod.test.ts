@@ -194,3 +194,12 @@ test("a resource claim is refused by name", () => {
     expect.objectContaining({ reason: REASON.claimNotAllowed, message: expect.stringContaining("gpu") }),
   );
 });
+
+test.each([
+  ["DaemonSet", "true"],
+  ["ReplicaSet", undefined],
+])("cluster-autoscaler is told whether a %s's pod needs another node", (kind, mark) => {
+  const ownerReferences = [{ apiVersion: "apps/v1", kind, name: "app", uid: "1", controller: true }];
+  const { metadata } = hostPodFor(samplePod({ metadata: { ownerReferences } }), sampleLink(), "n1");
+  expect(metadata.annotations?.["cluster-autoscaler.kubernetes.io/daemonset-pod"]).toBe(mark);
+});

@@ -1,5 +1,6 @@
 import {
   checkPodShape,
+  isDaemonSetPod,
   LABEL,
   type Link,
   matchesAnyPattern,
@@ -40,6 +41,8 @@ const DROPPED = new Set([
 
 /** Without it, cluster-autoscaler keeps a node for a pod whose kind of controller it does not know. */
 const SAFE_TO_EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict";
+/** Without it, cluster-autoscaler would keep a node for want of another that takes the pod. */
+const DAEMON_SET_POD = "cluster-autoscaler.kubernetes.io/daemonset-pod";
 
 /** The host pod for a tenant pod that its own patch is already in. The spec is copied, so that newer fields pass. */
 export function hostPodFor(pod: Pod, link: Link, node: string): Pod {
@@ -49,6 +52,7 @@ export function hostPodFor(pod: Pod, link: Link, node: string): Pod {
   const labels = pickEntries(pod.metadata.labels, isKept);
   const annotations = {
     ...(hasController(pod) && { [SAFE_TO_EVICT]: "true" }),
+    ...(isDaemonSetPod(pod) && { [DAEMON_SET_POD]: "true" }),
     ...pickEntries(pod.metadata.annotations, isKept),
     ...downwardAnnotations(pod),
     ...standIns.annotations,

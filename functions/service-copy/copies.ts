@@ -48,6 +48,13 @@ async function copy(source: Service | undefined, current: Service | undefined, c
     if (!source) return;
     throw new Refusal(REASON.notOurs, `${link.host} has a Service ${current.metadata.name} that podferry did not make`);
   }
+  if (current?.metadata.deletionTimestamp && current.metadata.finalizers?.length) {
+    if (!source) return;
+    throw new Refusal(
+      REASON.hostRefused,
+      `a finalizer on ${link.host} holds the earlier Service ${current.metadata.name}`,
+    );
+  }
   const spec = source && hostSpec(source, link);
   if (current && source && spec && canBecome(current, spec)) {
     const patch = { ...mergePatch(portableSpec(current), spec), ...familiesPatch(current, source) };

@@ -75,3 +75,18 @@ test.each<[string, Error[], Partial<CopyReceipt>[]]>([
   await expect(harness.change("tenant", busy("1"))).rejects.toThrow();
   expect(emitted).toMatchObject(receipts);
 });
+
+test("a copy that a finalizer holds on the host is named, and holds up no pod", async () => {
+  const { metadata, ...fields } = service("web");
+  const marks = {
+    labels: { "podferry.dev/copy": "true" },
+    finalizers: ["example.test/hold"],
+    deletionTimestamp: "then",
+  };
+  const held = { ...fields, metadata: { ...metadata, ...marks } };
+  const harness = createHarness(serviceCopy, { tenant: [service("web")], host: [...host, held] });
+  await expect(harness.change("tenant", busy("1"))).rejects.toMatchObject({
+    reason: "HostRefused",
+    message: "a finalizer on east holds the earlier Service web",
+  });
+});

@@ -43,8 +43,9 @@ export default defineFunction({
       await retract(COPY_RECEIPT, metadata);
       return tend(set?.idle?.version ? "existing" : "none", context);
     }
-    // A receipt is proof that the host has seen a pod on a lent node.
-    if (!before && !(await isForLentNode(set, { namespace }, context))) {
+    // A tenant of the first release lists no nodes, and reading all its pods at each change would cost too much.
+    const isProven = before !== undefined && set.nodes === undefined;
+    if (!isProven && !(await isForLentNode(set, { namespace }, context))) {
       await tend("existing", context);
       return untilLent(set);
     }

@@ -78,7 +78,7 @@ function writtenKubelet(cluster: ClusterConfig | undefined): object | undefined 
 }
 
 function writtenNats(nats: NatsConfig, mount: (what: string, from: MountedSecret["from"]) => string): object {
-  const { urls, credsFile, tls, replicas } = nats;
+  const { urls, credsFile, tls, replicas, stateMaxBytes } = nats;
   const isOpen = urls.length > 0 && urls.every((url) => !url.includes("@"));
   const mounted = ([key, file]: [string, string]) => [key, mount(`nats-${key.replace("File", "")}`, { file })];
   return {
@@ -86,5 +86,6 @@ function writtenNats(nats: NatsConfig, mount: (what: string, from: MountedSecret
     credsFile: credsFile && mount("nats-creds", { file: credsFile }),
     tls: tls && Object.fromEntries(Object.entries(tls).map(mounted)),
     replicas,
+    stateMaxBytes: stateMaxBytes?.toString(),
   };
 }

@@ -19,8 +19,6 @@ export class Holdings {
   readonly bySlot = new Map<string, Held>();
   /** Whether the survey has removed anything that was no event, and that may have taken an object's place. */
   hadJunk = false;
-  /** At least what the stream's tombstones take, but for those that functions have emitted since the survey. */
-  tombstoneBytes = 0;
   readonly #stream: StateStream;
   /** Until the survey ends: the slots that are being written, of which its view may be out of date. */
   #lookedUp?: Set<string> = new Set();
@@ -55,7 +53,6 @@ export class Holdings {
       this.hadJunk = true;
     } else if (isDeletion(event)) {
       this.#stream.removeLater(slot, sequence);
-      this.tombstoneBytes += size;
     } else if (event.emitter === undefined) {
       this.bySlot.set(slot, { sequence, size, uid: event.data.metadata.uid, version: versionOf(dataOf(stored.text)) });
     }

@@ -3,17 +3,20 @@ import { pause } from "../async/mod.ts";
 import {
   assertLive,
   type Bus,
+  deleteStateStream,
   EPOCH_SLOT,
   kindToken,
   type Lane,
   listedSlot,
+  type Room,
+  roomOf,
   StateStream,
   type Term,
+  unlessFull,
 } from "../bus/mod.ts";
 import { type Kind, messageOf } from "../model/mod.ts";
 import { Holdings } from "./holdings.ts";
 import { letConsumersCatchUp } from "./pacing.ts";
-import { Room } from "./room.ts";
 import { SlotQueue } from "./slot-queue.ts";
 import { type Parcel, SlotWriter, type Step } from "./slot-writer.ts";
 
@@ -27,6 +30,8 @@ export class Outlet {
   readonly #stream: StateStream;
   readonly #holdings: Holdings;
   readonly #wanted = new Set<string>();
+  /** By their tokens. */
+  readonly #completeKinds = new Set<string>();
   readonly #queue: SlotQueue<Step>;
   readonly #room: Room;
   readonly #writer: SlotWriter;
@@ -38,7 +43,7 @@ export class Outlet {
     this.#term = term;
     this.#stream = new StateStream(bus, lane);
     this.#holdings = new Holdings(this.#stream);
-    this.#room = new Room(bus, lane);
+    this.#room = roomOf(bus, lane);
     this.#writer = new SlotWriter({ bus, term, stream: this.#stream, holdings: this.#holdings, room: this.#room });
     this.#queue = new SlotQueue({
       perform: (slot, step) => this.#insist(() => this.#writer.perform(slot, step)),
@@ -51,7 +56,7 @@ export class Outlet {
     await this.#insist(() => this.#takeEpoch(damaged));
     this.#queue.start();
     await this.#insist(async () => {
-      await this.#room.measure();
+      await this.#room.ensure();
       await this.#holdings.survey(this.#term.signal);
       if (this.#holdings.hadJunk && (await this.#isSameEpoch())) await this.#takeEpoch(true);
     });
@@ -61,9 +66,10 @@ export class Outlet {
   /** Makes room where that is needed. Resolves with false once the stream has lost anything. */
   async tend(): Promise<boolean> {
     try {
-      await this.#room.measure();
+      await this.#room.ensure();
       if (this.#writer.hasLost || !(await this.#isSameEpoch())) return false;
       if (!this.#term.isLive()) return true;
+      for (const kind of this.#writer.unlisted) if (this.#completeKinds.has(kind)) await this.#markUnlessLacking(kind);
       for (const [slot, parcel] of await this.#writer.makeRoom()) {
         if (!this.#queue.has(slot)) this.#queue.add(slot, { change: "changed", parcel }, true);
       }
@@ -105,12 +111,19 @@ export class Outlet {
 
   async markListed(kind: Kind): Promise<void> {
     await this.#queue.released;
-    await this.#insist(async () => {
-      // In a stream that was remade meanwhile, the marker would call deleted all that only the old one held.
-      if (this.#writer.hasLost || !(await this.#isSameEpoch())) return;
-      assertLive(this.#term);
-      await this.#stream.mark(listedSlot(kind), String(Date.now()));
-    });
+    this.#completeKinds.add(kindToken(kind));
+    await this.#insist(() => this.#markUnlessLacking(kindToken(kind)));
+  }
+
+  async #markUnlessLacking(kind: string): Promise<void> {
+    const writer = this.#writer;
+    writer.unlisted.add(kind);
+    // In a stream that was remade meanwhile, the marker would call deleted all that only the old one held.
+    if (!(await this.#isSameEpoch()) || writer.hasLost || writer.lacksSome(kind)) return;
+    assertLive(this.#term);
+    await this.#stream.mark(listedSlot(kind), String(Date.now()));
+    if (writer.lacksSome(kind)) await writer.unlist(kind);
+    else writer.unlisted.delete(kind);
   }
 
   async #isSameEpoch(): Promise<boolean> {
@@ -119,8 +132,15 @@ export class Outlet {
 
   /** A stream that is new or was damaged gets a new one. */
   async #takeEpoch(damaged: boolean): Promise<void> {
-    await this.#room.measure();
-    if (damaged || !(await this.#stream.read(EPOCH_SLOT))) await this.#stream.mark(EPOCH_SLOT, randomUUID());
+    await this.#room.ensure();
+    if (damaged || !(await this.#stream.read(EPOCH_SLOT))) {
+      const isMarked = await this.#stream.mark(EPOCH_SLOT, randomUUID()).then(() => true, unlessFull);
+      if (!isMarked) {
+        assertLive(this.#term);
+        await deleteStateStream(this.#bus, this.lane);
+        throw new Error("its state stream was full to the brim, and is made anew");
+      }
+    }
     this.epoch = (await this.#stream.read(EPOCH_SLOT))?.text;
   }
 

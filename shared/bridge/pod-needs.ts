@@ -11,6 +11,7 @@ import {
   type Pod,
   referenceName,
   wasSeen,
+  whyTooMany,
   withOwnPatch,
 } from "../model/mod.ts";
 import { isDnsSubdomain } from "../model/name-syntax.ts";
@@ -41,7 +42,7 @@ export function needsOf({ pod, mirror }: ForwardedPod, link: LinkConfig): PodNee
   const uses = new Map<string, VariantUse[]>([[namespace, []]]);
   const add = (variant: Variant, configs: NamedConfig[]): void => {
     // pod-forward refuses a pod that is past the limit. One that runs already keeps what it has.
-    if (configs.length > MOST_CONFIGS && !hasStarted) return;
+    if (!hasStarted && whyTooMany(configs)) return;
     for (const config of configs.slice(0, MOST_CONFIGS).filter(hasReference)) {
       const need = keyOf({ namespace, name: referenceName(config) });
       uses.set(need, [...(uses.get(need) ?? []), ...config.uses.map((use): VariantUse => `${variant} ${use}`)]);

@@ -4,12 +4,16 @@ import {
   assertLive,
   type Bus,
   EPOCH_SLOT,
-  isStreamFull,
+  FILL,
   kindToken,
   kindTokenOf,
   listedSlot,
+  NO_ROOM,
+  overheadOf,
+  type Room,
   type StateStream,
   type Term,
+  unlessFull,
 } from "../bus/mod.ts";
 import {
   type Change,
@@ -17,13 +21,15 @@ import {
   envelopeOf,
   isDeletion,
   isKind,
+  isNote,
   type KubeObject,
   NAMESPACE,
+  NODE,
   POD,
+  REFERENCE,
   sameKind,
 } from "../model/mod.ts";
 import { eventText, type Held, type Holdings, versionOf } from "./holdings.ts";
-import { FILL, type Room } from "./room.ts";
 import { findTombstones } from "./tombstones.ts";
 import { standIn, whyTooLarge } from "./trim.ts";
 
@@ -38,13 +44,10 @@ export type Step = { change: "changed"; parcel: Parcel } | { change: "deleted"; 
 
 type Published = Pick<Held, "sequence" | "size">;
 
-const NO_ROOM =
-  "its state stream has no room for it: give JetStream more memory, or raise nats.stateMaxBytes if that is set";
 const BULK_BYTES = 32 * 1024;
-/** A message's subject prefix and headers, at most. */
-const MESSAGE_OVERHEAD = 256;
 /** As a part of the stream. Dropping them wakes every key, so it must free enough. */
 const TOMBSTONES_WORTH_DROPPING = 0.05;
+const SEARCH_MS = 30_000;
 const REMOVALS_AT_ONCE = 64;
 
 export interface SlotWriterOptions {
@@ -59,6 +62,8 @@ export interface SlotWriterOptions {
 export class SlotWriter {
   /** It has removed something with no tombstone, so the lane needs a new epoch. */
   hasLost = false;
+  /** The kinds, by their tokens, whose lists it has unmarked. */
+  readonly unlisted = new Set<string>();
   readonly #bus: Bus;
   readonly #term: Term;
   readonly #stream: StateStream;
@@ -66,6 +71,7 @@ export class SlotWriter {
   readonly #room: Room;
   /** The objects whose newest version the stream has no room for. */
   readonly #waitingForRoom = new Map<string, Parcel>();
+  #searchedAt = Number.NEGATIVE_INFINITY;
 
   constructor({ bus, term, stream, holdings, room }: SlotWriterOptions) {
     this.#bus = bus;
@@ -92,20 +98,38 @@ export class SlotWriter {
 
   async perform(slot: string, step: Step): Promise<void> {
     const held = await this.#holdings.lookUp(slot);
-    const wasWaiting = this.#waitingForRoom.delete(slot);
     if (step.change === "moved") {
       if (held) await this.#withdraw(slot, held);
       this.#holdings.bySlot.delete(slot);
     } else if (step.change === "deleted") {
       await this.#bury(slot, step.parcel);
     } else {
-      const { object } = step.parcel;
-      if (held && held.uid !== object.metadata.uid) await this.#bury(slot);
-      if (await this.#store(slot, this.#fitting(step.parcel))) return;
-      if (!wasWaiting) this.#warn(object, NO_ROOM);
-      this.#waitingForRoom.set(slot, step.parcel);
-      if (isKind(POD, object)) await this.#store(slot, stubOf(step.parcel, NO_ROOM), FILL.stub);
+      if (held && held.uid !== step.parcel.object.metadata.uid) await this.#bury(slot);
+      if (!(await this.#store(slot, this.#fitting(step.parcel)))) return this.#putAside(slot, step.parcel);
     }
+    this.#waitingForRoom.delete(slot);
+  }
+
+  async #putAside(slot: string, parcel: Parcel): Promise<void> {
+    if (!this.#waitingForRoom.has(slot)) this.#warn(parcel.object, NO_ROOM);
+    this.#waitingForRoom.set(slot, parcel);
+    if (isKind(POD, parcel.object)) await this.#store(slot, stubOf(parcel, NO_ROOM), FILL.stub);
+    if (!this.#holdings.bySlot.has(slot)) await this.unlist(kindTokenOf(slot));
+  }
+
+  /** Whether the stream has nothing at all of some object of the kind, which must not pass for deleted. */
+  lacksSome(kind: string): boolean {
+    for (const slot of this.#waitingForRoom.keys()) {
+      if (kindTokenOf(slot) === kind && !this.#holdings.bySlot.has(slot)) return true;
+    }
+    return false;
+  }
+
+  /** Until the kind's list is marked complete again, an object that is missing is unknown. */
+  async unlist(kind: string): Promise<void> {
+    this.unlisted.add(kind);
+    const marker = await this.#stream.read(listedSlot(kind));
+    if (marker) await this.#stream.remove(marker.sequence);
   }
 
   /** Resolves with false if the stream has no room for it. */
@@ -133,16 +157,21 @@ export class SlotWriter {
       ((await this.#publish(slot, "deleted", this.#fitting(last))) ??
         (await this.#publish(slot, "deleted", stubOf(last, NO_ROOM), FILL.tombstone)));
     const held = this.#holdings.bySlot.get(slot);
-    if (tombstone) this.#holdings.tombstoneBytes += tombstone.size;
-    else if (last) await this.#drop([{ slot, sequence: held?.sequence }]);
+    if (last && !tombstone) await this.#drop([{ slot, sequence: held?.sequence }]);
     this.#holdings.bySlot.delete(slot);
   }
 
+  /** Finding them means reading the whole stream, so it takes a sign that there are many, or a stream that refuses much. */
   async #dropTombstones(): Promise<void> {
-    if (this.#holdings.tombstoneBytes < this.#room.limit * TOMBSTONES_WORTH_DROPPING) return;
+    const room = this.#room;
+    const enough = room.limit * TOMBSTONES_WORTH_DROPPING;
+    const isDue = !room.fits(1, FILL.bulk) && performance.now() - this.#searchedAt > SEARCH_MS;
+    if (room.tombstoneBytes < enough && !isDue) return;
+    this.#searchedAt = performance.now();
     const { delivered, awaited } = await findTombstones(this.#bus, this.#stream, this.#term.signal);
-    this.#holdings.tombstoneBytes = awaited.reduce((sum, { size }) => sum + size, 0);
-    if (delivered.length > 0) await this.#drop(delivered);
+    room.tombstoneBytes = bytesOf(awaited);
+    if (bytesOf(delivered) >= enough) await this.#drop(delivered);
+    else if (awaited.length > 0) room.tombstoneBytes += bytesOf(delivered);
   }
 
   /** The lists of their kinds no longer vouch for what is missing, until a new epoch has refilled the stream. */
@@ -150,10 +179,7 @@ export class SlotWriter {
     assertLive(this.#term);
     this.hasLost = true;
     await this.#stream.mark(EPOCH_SLOT, randomUUID()).catch(unlessFull);
-    for (const kind of new Set(messages.map(({ slot }) => kindTokenOf(slot)))) {
-      const marker = await this.#stream.read(listedSlot(kind));
-      if (marker) await this.#stream.remove(marker.sequence);
-    }
+    for (const kind of new Set(messages.map(({ slot }) => kindTokenOf(slot)))) await this.unlist(kind);
     const limit = pLimit(REMOVALS_AT_ONCE);
     await Promise.all(messages.map(({ sequence }) => sequence && limit(() => this.#stream.remove(sequence))));
   }
@@ -170,7 +196,7 @@ export class SlotWriter {
     const { object, json, shared } = parcel;
     const text = eventText(envelopeOf(object, change, { cluster, link, shared, time: new Date() }), json);
     const size = Buffer.byteLength(text);
-    const growth = size - (this.#holdings.bySlot.get(slot)?.size ?? -(slot.length + MESSAGE_OVERHEAD));
+    const growth = size - (this.#holdings.bySlot.get(slot)?.size ?? -overheadOf(slot));
     const put = (): Promise<number> => this.#putFenced(slot, text, change === "deleted");
     const sequence = await this.#room.spend(growth, fill ?? fillFor(parcel, growth), put).catch(unlessFull);
     return sequence === undefined ? undefined : { sequence, size };
@@ -206,11 +232,13 @@ function stubOf(parcel: Parcel, why: string): Parcel {
   return { ...parcel, object, json: JSON.stringify(object) };
 }
 
-/** Events are many, and no pod depends on one. */
+/** Events are many, and so may be the missing names in one pod. Neither must keep other pods out. */
 function fillFor({ object }: Parcel, growth: number): number {
-  return growth > BULK_BYTES || sameKind(EVENT, object) ? FILL.bulk : FILL.ordinary;
+  const isMissingName = isKind(REFERENCE, object) && object.version === undefined;
+  if (growth > BULK_BYTES || isMissingName || sameKind(EVENT, object)) return FILL.bulk;
+  return isNote(object) || sameKind(NODE, object) || sameKind(NAMESPACE, object) ? FILL.essential : FILL.ordinary;
 }
 
-function unlessFull(error: unknown): undefined {
-  if (!isStreamFull(error)) throw error;
+function bytesOf(messages: { size: number }[]): number {
+  return messages.reduce((sum, { size }) => sum + size, 0);
 }

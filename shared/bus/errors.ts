@@ -38,6 +38,4 @@ export function unless(code: number): (error: unknown) => undefined {
   };
 }
 
-export function isStreamFull(error: unknown): boolean {
-  return hasCode(error, CODE.storeFailed);
-}
+export const unlessFull = unless(CODE.storeFailed);

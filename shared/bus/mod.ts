@@ -11,7 +11,7 @@ export {
   listConsumers,
   type Revision,
 } from "./consumers.ts";
-export { BusUnavailable, isStreamFull, JetStreamError } from "./errors.ts";
+export { BusUnavailable, JetStreamError, unlessFull } from "./errors.ts";
 export { type Extent, type HistoryEntry, HistoryReader } from "./history-reader.ts";
 export { lanesOf } from "./lanes.ts";
 export { assertLive, campaign, type Term } from "./leadership.ts";
@@ -19,9 +19,10 @@ export * from "./operations.ts";
 export { type Delivery, pull } from "./pull.ts";
 export { type AnswerOptions, answer, ask, type Operation } from "./relay.ts";
 export { collectReports, REPORT, type Report, type ReportedTrouble, type ReportQuestion } from "./report.ts";
+export { FILL, NO_ROOM, type Room, roomOf } from "./room.ts";
 export type { State, Stored } from "./state.ts";
-export { ensureStateStream, resizeStateStream, startingLimit } from "./state-size.ts";
-export { StateStream, type StoredMessage, TOMBSTONE_LIFE_MS } from "./state-stream.ts";
+export { deleteStateStream } from "./state-size.ts";
+export { overheadOf, StateStream, type StoredMessage, TOMBSTONE_LIFE_MS } from "./state-stream.ts";
 export { ensureHistoryStream, replicasOf } from "./streams.ts";
 export * from "./subjects.ts";
 export { tryRoom } from "./try-room.ts";

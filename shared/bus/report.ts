@@ -37,8 +37,8 @@ export type Report = z.infer<typeof report>;
 const question = z.object({
   /** Only this key's troubles are told. */
   key: z.string().optional(),
-  /** From a replica: whether it only asks, or has found one that differs from it. */
-  rollCall: z.enum(["asks", "differs"]).optional(),
+  /** From a replica that calls the roll: what each of its own workers goes by. */
+  revisions: z.record(z.string(), z.string()).optional(),
 });
 export type ReportQuestion = z.infer<typeof question>;
 

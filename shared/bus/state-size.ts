@@ -18,14 +18,28 @@ const SMALLEST_LIMIT = 64 * KIB;
 const STARTING_SHARE = 1 / 64;
 /** After a stream has grown, this many times its limit is still free. */
 const HEADROOM = 2;
-const NO_ROOM = [CODE.accountIsFull, CODE.noPeers, CODE.serverIsFull, CODE.noMemory, CODE.nameInUse];
+const OUT_OF_MEMORY = [CODE.accountIsFull, CODE.noPeers, CODE.serverIsFull, CODE.noMemory, CODE.nameInUse];
 
 /** Makes the lane's state stream where it is missing, and says how full it is. */
 export async function ensureStateStream(bus: Bus, lane: Lane): Promise<StateSize> {
   const found = await findStream(bus, streamName("state", lane));
   const limit = bus.config.stateMaxBytes ?? (found ? found.config.max_bytes : await startingLimit(bus, lane));
   await writeStateStream(bus, lane, limit, found);
+  return sizeOf(found, limit);
+}
+
+export async function findStateSize(bus: Bus, lane: Lane): Promise<StateSize> {
+  const found = await findStream(bus, streamName("state", lane));
+  return sizeOf(found, found?.config.max_bytes ?? 0);
+}
+
+function sizeOf(found: StreamInfo | undefined, limit: number): StateSize {
   return { bytes: found?.state.bytes ?? 0, limit: limit > 0 ? limit : Number.POSITIVE_INFINITY };
+}
+
+/** Its bridge then makes and fills it anew, as after a restart of NATS. */
+export async function deleteStateStream(bus: Bus, lane: Lane): Promise<void> {
+  await bus.api(`STREAM.DELETE.${streamName("state", lane)}`);
 }
 
 export async function startingLimit(bus: Bus, lane: Lane): Promise<number> {
@@ -34,15 +48,20 @@ export async function startingLimit(bus: Bus, lane: Lane): Promise<number> {
 }
 
 /**
- * Gives the stream another limit, unless a higher one would leave too little for the others, and says whether it did.
+ * Gives the stream another limit, unless a higher one would leave too little for the others, and returns it.
  * NATS drops the oldest messages of a stream that is over its new limit, so a lower one must leave a margin.
  */
-export async function resizeStateStream(bus: Bus, lane: Lane, limit: number): Promise<boolean> {
+export async function resizeStateStream(
+  bus: Bus,
+  lane: Lane,
+  choose: (current: number) => number,
+): Promise<number | undefined> {
   const found = await findStream(bus, streamName("state", lane));
-  if (!found || found.state.bytes >= limit) return false;
-  const growth = limit - Math.max(0, found.config.max_bytes);
-  if (growth > 0 && !(await canReserve(bus, lane, growth + HEADROOM * limit))) return false;
-  return writeStateStream(bus, lane, limit, found).then(() => true, unlessNoRoom);
+  const current = Math.max(0, found?.config.max_bytes ?? 0);
+  const limit = Math.ceil(choose(current));
+  if (!found || found.state.bytes >= limit) return undefined;
+  if (limit > current && !(await canReserve(bus, lane, limit - current + HEADROOM * limit))) return undefined;
+  return writeStateStream(bus, lane, limit, found).then(() => limit, unlessNoRoom);
 }
 
 /** In memory, because on file a stream that is always overwritten takes a hundred times its size. */
@@ -68,13 +87,13 @@ async function canReserve(bus: Bus, lane: Lane, bytes: number): Promise<boolean>
   } catch (error) {
     if (!(error instanceof JetStreamError)) throw error;
     // An account may be out of streams, which says nothing of its memory.
-    return !NO_ROOM.some((code) => hasCode(error, code));
+    return !OUT_OF_MEMORY.some((code) => hasCode(error, code));
   } finally {
     await bus.request(`$JS.API.STREAM.DELETE.${name}`);
   }
 }
 
-function unlessNoRoom(error: unknown): false {
-  if (NO_ROOM.some((code) => hasCode(error, code))) return false;
+function unlessNoRoom(error: unknown): undefined {
+  if (OUT_OF_MEMORY.some((code) => hasCode(error, code))) return undefined;
   throw error;
 }

@@ -2,7 +2,8 @@ import pLimit from "p-limit";
 import { type CloudEvent, isDeletion, type Kind } from "../model/mod.ts";
 import type { Bus } from "./bus.ts";
 import { decodeEvent, textOf } from "./decode.ts";
-import { BusUnavailable, CODE, unless } from "./errors.ts";
+import { BusUnavailable, CODE, unless, unlessFull } from "./errors.ts";
+import { FILL, NO_ROOM, roomOf } from "./room.ts";
 import type { State, Stored } from "./state.ts";
 import { deleteMessage, publishFenced, replicasOf } from "./streams.ts";
 import { type Lane, listedSlot, streamName, subjectPrefix } from "./subjects.ts";
@@ -13,6 +14,11 @@ const LISTED_TRUST_MS = 1000;
 const SURVEY = { messagesPerRange: 64, rangesAtOnce: 64 } as const;
 
 type Query = { last_by_subj: string } | { seq: number; next_by_subj: string };
+
+/** What a message's subject and headers take, at most. */
+export function overheadOf(slot: string): number {
+  return slot.length + 256;
+}
 
 /** A message of which only what is asked for is parsed. */
 export class StoredMessage implements Stored {
@@ -114,7 +120,12 @@ export class StateStream implements State {
   }
 
   async put(slot: string, event: CloudEvent, fence: number): Promise<boolean> {
-    return (await this.putText(slot, JSON.stringify(event), fence, isDeletion(event))) !== undefined;
+    const text = JSON.stringify(event);
+    const put = async (): Promise<boolean> => (await this.putText(slot, text, fence, isDeletion(event))) !== undefined;
+    const growth = isDeletion(event) ? 0 : Buffer.byteLength(text) + overheadOf(slot);
+    const isStored = await roomOf(this.#bus, this.lane).spend(growth, FILL.essential, put).catch(unlessFull);
+    if (isStored === undefined) throw new Error(`cannot emit the ${event.data.kind}: ${NO_ROOM}`);
+    return isStored;
   }
 
   /** Like `put` for an event that is JSON already, and returns its sequence. History gets it once state has. */
@@ -123,7 +134,10 @@ export class StateStream implements State {
     const sequence = await publishFenced(this.#bus, this.#prefix + slot, bytes, fence);
     if (sequence === undefined) return undefined;
     this.#bus.publish(subjectPrefix("history", this.lane) + slot, bytes);
-    if (tombstone) this.removeLater(slot, sequence);
+    if (tombstone) {
+      this.removeLater(slot, sequence);
+      roomOf(this.#bus, this.lane).tombstoneBytes += bytes.length;
+    }
     return sequence;
   }
 

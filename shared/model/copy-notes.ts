@@ -57,6 +57,8 @@ export interface CopyReceipt extends KubeObject {
   asOf?: string;
   /** The uses of a ConfigMap or Secret that are provided for. */
   uses?: ConfigUse[];
+  /** The original is gone, and no new pod may be given what its copy still holds. */
+  hasLastContents?: true;
   refusal?: { reason: string; message: string };
   /** Why a later version is not copied yet, where that may pass. */
   failure?: string;

@@ -18,6 +18,9 @@ export const CONFIG_KINDS = { ConfigMap: CONFIG_MAP, Secret: SECRET } satisfies 
 /** How many ConfigMaps and Secrets one pod may name. */
 export const MOST_CONFIGS = 2000;
 
+/** How many of them it may do without. Each costs the host an empty copy while the tenant lacks it. */
+export const MOST_OPTIONAL_CONFIGS = 100;
+
 export interface ConfigName {
   kind: ConfigKind;
   name: string;
@@ -71,6 +74,15 @@ export function namedConfigs(spec: PodSpec): NamedConfig[] {
     const uses = mentions.flatMap((mention) => usesOf(mention, essential));
     return { ...config, essential, uses: CONFIG_USES.filter((use) => uses.includes(use)) };
   });
+}
+
+export function whyTooMany(configs: NamedConfig[]): string | undefined {
+  if (configs.length > MOST_CONFIGS) {
+    return `the pod names more than ${MOST_CONFIGS} ConfigMaps and Secrets, which is the limit: merge some of them`;
+  }
+  const optional = configs.filter(({ essential, uses }) => !essential && uses.includes("reserved")).length;
+  if (optional <= MOST_OPTIONAL_CONFIGS) return undefined;
+  return `the pod names ${optional} ConfigMaps and Secrets that it can start without, and the limit is ${MOST_OPTIONAL_CONFIGS}: merge or require some`;
 }
 
 function usesOf([, , due, takes]: Mention, essential: boolean): ConfigUse[] {

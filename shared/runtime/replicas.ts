@@ -24,8 +24,8 @@ export class Replicas {
   readonly #cluster: string;
   readonly #log: Logger;
   readonly #members = new Set<Member>();
-  /** The members that another replica has run differently since their last rewind. */
-  readonly #disputed = new Set<Member>();
+  /** The members, by ID, that another replica has run differently since their last rewind. It outlasts a reload. */
+  readonly #disputed = new Set<string>();
   readonly #calls = new Pulse();
   #isCalled = false;
 
@@ -42,22 +42,37 @@ export class Replicas {
   /** Returns the function by which it leaves. */
   join(member: Member): () => void {
     this.#members.add(member);
-    this.callRoll();
-    return () => {
-      this.#members.delete(member);
-      this.#disputed.delete(member);
-    };
+    this.#callRoll();
+    return () => this.#members.delete(member);
   }
 
-  callRoll(): void {
+  /** Takes another replica's roll call, to which this one's answer may come too late. */
+  hear(revisions: Record<string, string>): void {
+    const differing = [...this.#members].filter((member) => differs({ revisions, links: [] }, member));
+    this.#dispute(differing);
+    if (differing.length > 0) this.#callRoll();
+  }
+
+  #callRoll(): void {
     this.#isCalled = true;
     this.#calls.send();
+  }
+
+  #dispute(members: Member[]): void {
+    if (members.length > 0 && !this.#hasDispute) {
+      this.#log.info("another replica runs another config or release; all keys are woken when that has ended");
+    }
+    for (const member of members) this.#disputed.add(idOf(member));
+  }
+
+  get #hasDispute(): boolean {
+    return [...this.#members].some((member) => this.#disputed.has(idOf(member)));
   }
 
   /** It sends nothing while all replicas agree. */
   async run(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
-      if (this.#isCalled || this.#disputed.size > 0) {
+      if (this.#isCalled || this.#hasDispute) {
         this.#isCalled = false;
         await this.#compare(signal);
         await pause(ROLL_CALL_MS, signal);
@@ -68,27 +83,23 @@ export class Replicas {
   }
 
   async #compare(signal: AbortSignal): Promise<void> {
-    const wasDisputed = this.#disputed.size > 0;
-    const question = { key: "", rollCall: wasDisputed ? "differs" : "asks" } as const;
-    const reports = await collectReports(this.#bus, this.#cluster, signal, question);
+    const reports = await collectReports(this.#bus, this.#cluster, signal, { key: "", revisions: this.revisions });
     // This process answers too, so the bus is away.
-    if (reports.length === 0) return this.callRoll();
-    const agreed: Member[] = [];
-    let differing: Report | undefined;
-    for (const member of this.#members) {
-      const other = reports.find((report) => differs(report, member));
-      if (other) this.#disputed.add(member);
-      else if (this.#disputed.has(member)) agreed.push(member);
-      differing ??= other;
-    }
-    if (differing && !wasDisputed) {
-      this.#log.info(`${differing.process} runs another config or release; all keys are woken when that has ended`);
-    }
-    await Promise.allSettled(agreed.map((member) => member.rewind().then(() => this.#disputed.delete(member))));
+    if (reports.length === 0) return this.#callRoll();
+    const members = [...this.#members];
+    const differing = members.filter((member) => reports.some((report) => differs(report, member)));
+    this.#dispute(differing);
+    const agreed = members.filter((member) => this.#disputed.has(idOf(member)) && !differing.includes(member));
+    await Promise.all(
+      agreed.map((member) => {
+        this.#disputed.delete(idOf(member));
+        return member.rewind().catch(() => this.#disputed.add(idOf(member)));
+      }),
+    );
   }
 }
 
-function differs({ revisions, links }: Report, member: Member): boolean {
+function differs({ revisions, links }: Pick<Report, "revisions" | "links">, member: Member): boolean {
   if (!revisions) return member.link === undefined || links.some(({ name }) => name === member.link);
   return (revisions[idOf(member)] ?? member.revision) !== member.revision;
 }

@@ -25,7 +25,7 @@ interface Subject {
 /** Tells whoever asks how this process fares with a cluster's links and keys, until the signal aborts. */
 export function serveReports(bus: Bus, subject: Subject, signal: AbortSignal): void {
   const respond = (question: ReportQuestion): Report => {
-    if (question.rollCall === "differs") subject.site?.replicas.callRoll();
+    if (question.revisions) subject.site?.replicas.hear(question.revisions);
     return reportOf(subject, question);
   };
   answer(bus, clusterLane(subject.cluster), REPORT, respond, {
@@ -35,7 +35,7 @@ export function serveReports(bus: Bus, subject: Subject, signal: AbortSignal): v
   });
 }
 
-function reportOf({ cluster, site, faults }: Subject, { key, rollCall }: ReportQuestion): Report {
+function reportOf({ cluster, site, faults }: Subject, { key, revisions }: ReportQuestion): Report {
   const troubles = [...(site?.workers ?? [])]
     .flatMap(({ world, troubles }) =>
       troubles.list().map(
@@ -61,7 +61,7 @@ function reportOf({ cluster, site, faults }: Subject, { key, rollCall }: ReportQ
     troubles: troubles.slice(0, MOST_TROUBLES),
     omitted: Math.max(0, troubles.length - MOST_TROUBLES),
     dropped: site?.droppedCount ?? 0,
-    revisions: rollCall && (site?.replicas.revisions ?? {}),
+    revisions: revisions && (site?.replicas.revisions ?? {}),
     unusable: faults.unusable.get(cluster)?.slice(0, LONGEST_MESSAGE),
     refusedReload: faults.refusedReload?.slice(0, LONGEST_MESSAGE),
   };

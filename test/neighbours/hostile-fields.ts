@@ -72,6 +72,10 @@ export const HOSTILE_PODS: (readonly [field: string, fc.Arbitrary<HostilePod>])[
     many(1000, 4000, (at) => ({ configMapRef: { name: `missing-${at}` } })).map((envFrom) => running({ envFrom })),
   ],
   [
+    "the number of optional references",
+    many(500, 2000, (at) => ({ name: `missing-${at}` })).map((imagePullSecrets) => ({ spec: { imagePullSecrets } })),
+  ],
+  [
     "the number of tokens",
     many(500, 2000, (at) => ({ serviceAccountToken: { path: `token-${at}` } })).map((sources) =>
       mounting({ projected: { sources } }),

@@ -16,7 +16,11 @@ test.for(["reloads", "dies"])(
     await Promise.all([early, late].map((each) => each.says("tenant's side is running")));
     await until("all are mirrored", async () => (await erasOf(scene)).length === 8);
 
+    // It is too slow for the other's roll call.
+    process.kill(late.pid, "SIGSTOP");
     configure("early.yaml", "new");
+    await until("the early one has begun", async () => (await erasOf(scene)).includes("new"));
+    process.kill(late.pid, "SIGCONT");
     await Promise.all([early, late].map((each) => each.says("runs another config or release")));
     if (end === "reloads") configure("late.yaml", "new");
     else await late.stop("SIGKILL");

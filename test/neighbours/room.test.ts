@@ -1,8 +1,8 @@
 // No link takes the memory that the others need, and a full state stream drains.
 import { connect } from "nats";
-import { POD, type Pod } from "../../shared/model/mod.ts";
+import { hostNamespace, POD, type Pod, SECRET } from "../../shared/model/mod.ts";
 import { isHeldUp, starts } from "../rules/pod-checks.ts";
-import { type Nats, type Scene, startNats, test, until } from "../support/mod.ts";
+import { type Nats, type Scene, startNats, stays, test, until } from "../support/mod.ts";
 
 const MIB = 2 ** 20;
 const BULK = { annotations: { bulk: "x".repeat(200_000) } };
@@ -81,5 +81,60 @@ test("a stream that an earlier release made with no limit gets one, and keeps wh
     return now.every(({ config }) => config.max_bytes > 0) && now;
   });
   expect(after.map(({ created }) => created)).toEqual(before.map(({ created }) => created));
+  await scene.launch("second");
+});
+
+test("an object that has no room is unknown, and never taken for deleted", async ({ scene: open, expect }) => {
+  const scene = await open();
+  const { tenant, host, namespace } = scene;
+  scene.writeConfig({ config: { nats: { url: scene.nats.url, stateMaxBytes: "1Mi" } } });
+  const first = scene.up();
+  const containers = [
+    { name: "app", image: "example.test/app:1", envFrom: [{ secretRef: { name: "login", optional: true } }] },
+  ];
+  await scene.launch("app", { containers });
+  const name = { namespace: hostNamespace(tenant.name, namespace), name: "login" };
+  const before = await host.get(SECRET, name);
+  expect(before).toBeDefined();
+  await first.stop();
+
+  // The needs of a waiting pod go first, and these are more than the stream takes.
+  const envFrom = Array.from({ length: 1500 }, (_, index) => ({ configMapRef: { name: `${index}`.padEnd(200, "a") } }));
+  const greedy = await scene.submit("greedy", {
+    nodeName: scene.node.name,
+    containers: [{ ...containers[0], envFrom }],
+  });
+  await scene.nats.restart();
+  const second = scene.up();
+  await second.says(/"object":"secret.login","msg":"its state stream has no room/);
+  await second.says("host's side is running");
+  await stays(
+    "the copy stays",
+    async () => (await host.get(SECRET, name))?.metadata.uid === before?.metadata.uid,
+    4000,
+  );
+  await scene.launch("meanwhile");
+  await tenant.delete(greedy, { gracePeriodSeconds: 0 });
+  await scene.launch("later", { containers });
+  expect((await host.get(SECRET, name))?.metadata.uid).toBe(before?.metadata.uid);
+});
+
+test("a stream that is full to the brim and has lost its epoch is made anew", async ({ scene: open }) => {
+  const scene = await open();
+  scene.writeConfig({ config: { nats: { url: scene.nats.url, stateMaxBytes: "1Mi" } } });
+  const first = scene.up();
+  await scene.launch("first");
+  await first.stop();
+  const lane = `${scene.tenant.name}_${scene.host.name}_host`;
+  const connection = await connect({ servers: scene.nats.url });
+  const { streams } = await connection.jetstreamManager();
+  await streams.purge(`podferry_state_${lane}`);
+  const fill = (index: number, size: number) =>
+    connection.jetstream().publish(`podferry.state.${lane}._${index}`, new Uint8Array(size));
+  let index = 0;
+  for (const size of [100_000, 5000, 300, 50]) while ((await fill(index++, size).catch(() => false)) && index < 100);
+  await connection.close();
+
+  await scene.up().says("was full to the brim");
   await scene.launch("second");
 });

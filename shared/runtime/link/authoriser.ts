@@ -23,6 +23,7 @@ import {
   referenceName,
   SERVICE,
   SERVICE_SET,
+  type Service,
   type Side,
   sameKind,
   usesInEffect,
@@ -59,7 +60,7 @@ export class Authoriser {
         (await this.#isLinks(object)) ? trim(object, false) : where.name ? identityOf(object) : undefined;
     }
     const need = this.#side === "tenant" ? await this.#needFor(kind, where) : undefined;
-    if (need === "needed") return async (object) => object;
+    if (need === "needed") return async (object) => (isKind(SERVICE, object) ? copiedPartOf(object) : object);
     const refusal = `${this.#link[this.#side]} does not give this link that ${kind.kind}`;
     const triggers = this.#subscribed.filter((trigger) => sameKind(trigger, kind));
     // A host of the first release asks for every Reference, and would repeat a refused question for ever.
@@ -144,4 +145,9 @@ function identityOf(object: KubeObject): KubeObject {
     metadata: { namespace, name, uid, deletionTimestamp, deletionGracePeriodSeconds },
     ...ending,
   };
+}
+
+/** A namespace may have copies and no pod, so its Services are given to a host for which no pod vouches. */
+function copiedPartOf(service: Service): Service {
+  return { ...identityOf(service), spec: service.spec };
 }

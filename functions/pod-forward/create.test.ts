@@ -1,0 +1,32 @@
+import { expect, test } from "vitest";
+import { LABEL, NODE, SERVICE_SET } from "../../shared/model/mod.ts";
+import type { SyncFunction } from "../../shared/sdk/mod.ts";
+import { createHarness } from "../../shared/testing/mod.ts";
+import { NOW, samplePod } from "../../test/support/samples.ts";
+import podForward from "./mod.ts";
+
+test("a pod that needs a dry run is made, however slow the host's admission is", async () => {
+  let now = NOW.getTime();
+  const slow: SyncFunction = {
+    ...podForward,
+    handle(event, context) {
+      const { target } = context;
+      const dryRun = target.dryRun;
+      target.dryRun = (object) => {
+        now += 8000;
+        return dryRun(object);
+      };
+      return podForward.handle(event, Object.create(context, { now: { get: () => new Date(now) } }));
+    },
+  };
+  const harness = createHarness(slow, {
+    tenant: [
+      { ...NODE, metadata: { name: "n1", labels: { [LABEL.host]: "east" } } },
+      { ...SERVICE_SET, metadata: { name: "shop" } },
+    ],
+    host: [{ ...NODE, metadata: { name: "n1" } }],
+  });
+  const { writes } = await harness.change("tenant", samplePod({ spec: { hostUsers: false } }));
+  expect(now).toBe(NOW.getTime() + 8000);
+  expect(writes).toMatchObject([{ verb: "create", object: { kind: "Pod", spec: { hostUsers: false } } }]);
+});
