@@ -66,15 +66,23 @@ export function addStandIns(past: Past, link: LinkConfig, { lane, event }: Place
   if (isKind(NODE, data) && lane.side === "tenant" && !isDeletion(event)) {
     assumeHostNode(nodeNamedBy(link, data.metadata.name));
   } else if (isKind(REFERENCE, data) && !isDeletion(event)) {
-    // A Reference comes ahead of its pod and that pod's node. A receipt of no version says that the node is lent.
+    // A Reference comes ahead of its pod and that pod's node. One of the first release lists no nodes, and there a
+    // receipt of no version says that the node is lent.
     const { namespace, name } = data.metadata;
-    assume(linkLane(link, "host"), COPY_RECEIPT, { namespace, name }, { version: "" });
+    for (const node of nodesListedIn(data)) assumeHostNode(node);
+    if (!data.nodes) assume(linkLane(link, "host"), COPY_RECEIPT, { namespace, name }, { version: "" });
+  } else if (isKind(SERVICE_SET, data) && !isDeletion(event)) {
+    for (const node of nodesListedIn(data)) assumeHostNode(node);
   } else if (isKind(POD, data) && lane.side) {
     const hasTwin = !isDeletion(event) && (lane.side === "host" || wasSeen(data));
     past.setUnknown(linkLane(link, otherSide(lane.side)), POD, data.metadata, hasTwin);
     const isLive = !isDeletion(event) && !isFinished(data) && Array.isArray(data.spec?.containers);
     if (lane.side === "tenant" && isLive) assumeSurroundings(data);
   }
+}
+
+function nodesListedIn({ nodes }: AnyObject): string[] {
+  return Array.isArray(nodes) ? nodes.map(String) : [];
 }
 
 /** Labels that the selector selects. */

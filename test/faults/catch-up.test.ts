@@ -54,7 +54,7 @@ test("a list is not called complete in a stream that has lost part of it", async
   await until("the pod is published", () => stream.read(slot));
 
   await nats.restart();
-  await until("the stream is remade", async () => !(await outlet.isIntact()));
+  await until("the stream is remade", async () => !(await outlet.tend()));
   await outlet.complete(POD, new Set([object.metadata.uid]));
   expect([await stream.read(slot), await stream.isListed(POD)]).toEqual([undefined, false]);
 });

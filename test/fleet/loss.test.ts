@@ -86,7 +86,8 @@ test.concurrent("a pod whose mirror is lost to the link leaves no host pod behin
   s.up();
   const pod = await s.launch("app");
   const log = s.start("events", "--follow", "--since", "1h", "--object", `${s.namespace}/app`, "-o", "json");
-  await s.tenant.patch((await s.mirror()) as Node, { metadata: { labels: { [LABEL.host]: null } } });
+  // With no such label at all, it would be a node of the shared tenant's own, and taint the other scenes' mirrors.
+  await s.tenant.patch((await s.mirror()) as Node, { metadata: { labels: { [LABEL.host]: "elsewhere" } } });
   await s.tenant.patch(pod, { metadata: { labels: { strayed: "yes" } } });
   await log.says("strayed");
   await s.tenant.delete(pod, { gracePeriodSeconds: 0 });
