@@ -45,3 +45,12 @@ test("without the right to delete, the Secret is left to the garbage collector",
   expect(stored?.metadata.ownerReferences).toMatchObject([{ kind: "Pod", name: "web", uid: "tenant-uid" }]);
   expect(stored && isDiscarded(stored)).toBe(true);
 });
+
+test("called with a key that has no uid, it takes the key from the event", async () => {
+  const harness = createHarness(
+    withContext(() => ({ key: "shop/web" })),
+    { now: () => NOW },
+  );
+  await harness.change("host", secret);
+  expect(await harness.host.get(SECRET, metadata)).toBeUndefined();
+});

@@ -48,8 +48,11 @@ export default defineFunction({
   perLink: true,
   keys: keysOf,
 
-  async handle(_event, context) {
-    const { key, tenant, host } = context;
+  async handle(event, context) {
+    const { tenant, host } = context;
+    // Served on its own, it may be called by a release whose keys have no uid.
+    const key = context.key.includes("#") ? context.key : keysOf(event)[0];
+    if (!key) return undefined;
     const [podKey = "", uid = ""] = key.split("#");
     const name = parseKey(podKey);
     const found = await host.get(SECRET, { ...name, name: tokenSecretName(uid) });

@@ -1,5 +1,6 @@
 import http, { type IncomingMessage, type RequestOptions } from "node:http";
 import https from "node:https";
+import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "../../shared/model/mod.ts";
 import type { Outcome, SyncFunction, Trigger } from "../../shared/sdk/mod.ts";
 import { decodeHeader, HEADER, toHttp } from "./binding.ts";
@@ -12,6 +13,8 @@ export interface Endpoint {
   concurrency: number;
   /** For a podferry function, which cannot know the others: the triggers of those that run for each link. */
   linkTriggers?(): Trigger[];
+  /** For a built-in. It is left to find an event's only key itself, since its release may write keys another way. */
+  keys?: SyncFunction["keys"];
 }
 
 interface Answer {
@@ -26,7 +29,7 @@ const LONGEST_REASON = 300;
 
 /** A handler that posts each event to an endpoint, over connections that it shares with no other. */
 export function postEvents(endpoint: Endpoint): SyncFunction["handle"] {
-  const { token, timeoutMs, concurrency, linkTriggers } = endpoint;
+  const { token, timeoutMs, concurrency, linkTriggers, keys } = endpoint;
   const url = new URL(endpoint.url);
   const client = url.protocol === "https:" ? https : http;
   const agent = new client.Agent({ keepAlive: true, maxSockets: concurrency, timeout: IDLE_MS });
@@ -50,7 +53,8 @@ export function postEvents(endpoint: Endpoint): SyncFunction["handle"] {
     });
 
   return async (event, { key, link }) => {
-    const { headers, body } = toHttp({ ...event, podferrykey: key });
+    const isOnlyKey = isDeepStrictEqual(keys?.(event, link), [key]);
+    const { headers, body } = toHttp(isOnlyKey ? event : { ...event, podferrykey: key });
     if (token) headers.authorization = `Bearer ${token}`;
     if (linkTriggers && !link) headers[HEADER.linkTriggers] = JSON.stringify(linkTriggers());
     const deadline = new AbortController();

@@ -95,10 +95,12 @@ function calledAt(
   { url = "", token }: FunctionConfig,
   linkTriggers?: Endpoint["linkTriggers"],
 ): LoadedFunction {
-  const handle = postEvents({ url, token, timeoutMs: fn.timeoutMs, concurrency: fn.concurrency, linkTriggers });
+  const { name, definition, timeoutMs, concurrency } = fn;
+  const keys = isBuiltIn(name) ? definition.keys : undefined;
+  const handle = postEvents({ url, token, timeoutMs, concurrency, linkTriggers, keys });
   return {
     ...fn,
-    definition: { ...fn.definition, handle },
+    definition: { ...definition, handle },
     version: digest(`${fn.version} ${url}`, 16),
     endpoint: digest(`${url} ${token}`, 16),
   };
