@@ -5,8 +5,8 @@ import {
   type ConfigName,
   type ConfigUse,
   canExist,
+  isConfigCopy,
   isFinished,
-  type KubeObject,
   LABEL,
   mergePatch,
   namedConfigs,
@@ -27,10 +27,6 @@ export interface Original extends ConfigName {
 /** A pod's end does not wake the function while other pods name the object. */
 const FORMER_NAME_RECHECK_MS = 60_000;
 const NAMED_RECHECK_MS = 5000;
-
-export function isCopy(object: KubeObject | undefined): boolean {
-  return Boolean(object?.metadata.labels?.[LABEL.copy]);
-}
 
 /**
  * While pods name the object, its copy is never removed, since the host could then make one of its own by that name.
@@ -60,9 +56,9 @@ export async function keepCopies(
     return { outcome: { waitingFor: `the bus to agree with ${link.tenant}, which lacks it` } };
 
   const contents = source && contentsOf(source);
-  const keepsLastContents = !contents && isCopy(current) && (partial || uses.includes("required"));
-  const hasCopy = mustExist || isCopy(current);
-  const hasAlias = contents !== undefined && (uses.includes("aliased") || (partial && isCopy(alias)));
+  const keepsLastContents = !contents && isConfigCopy(current) && (partial || uses.includes("required"));
+  const hasCopy = mustExist || isConfigCopy(current);
+  const hasAlias = contents !== undefined && (uses.includes("aliased") || (partial && isConfigCopy(alias)));
   if (hasCopy && !keepsLastContents) {
     await write({ ...original, name }, current, contents ?? emptyContents(original.kind), context);
   }
@@ -80,7 +76,7 @@ export async function removeCopies(original: Original, context: LinkContext): Pr
   for (const name of new Set([nameOnHost(original), aliasOf(original), original.name])) {
     const current = await findOnHost(original, name, context);
     // A pod's own patch may be edited while it runs, and its host pod then still names what the patch did.
-    const mayBeNamed = isCopy(current) && context.link.pods.patchAnnotation;
+    const mayBeNamed = isConfigCopy(current) && context.link.pods.patchAnnotation;
     if (mayBeNamed && (await isNamedOnHost({ ...original, name }, context))) outcome = { againInMs: NAMED_RECHECK_MS };
     else await write({ ...original, name }, current, undefined, context);
   }
@@ -113,7 +109,7 @@ export async function findOnHost(
 /** The first release copied a mesh's root certificate under its own name, and pods that it forwarded still mount that. */
 async function findUnderFormerName(original: Original, context: LinkContext): Promise<Config | undefined> {
   const found = nameOnHost(original) === original.name ? undefined : await findOnHost(original, original.name, context);
-  return isCopy(found) ? found : undefined;
+  return isConfigCopy(found) ? found : undefined;
 }
 
 async function keepFormerCopy(
@@ -133,7 +129,7 @@ async function write(
   wanted: Contents | undefined,
   { link, target }: LinkContext,
 ): Promise<void> {
-  if (current && !isCopy(current)) {
+  if (current && !isConfigCopy(current)) {
     if (!wanted) return;
     throw new Refusal(REASON.notOurs, `${link.host} has a ${kind} ${name} that podferry did not make`);
   }

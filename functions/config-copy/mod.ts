@@ -8,6 +8,7 @@ import {
   type ConfigName,
   canExist,
   failedReceipt,
+  isConfigCopy,
   isReservedName,
   isVerdict,
   keyOf,
@@ -21,7 +22,7 @@ import {
 } from "../../shared/model/mod.ts";
 import { untilLent } from "../../shared/sdk/lent-needs.ts";
 import { defineFunction } from "../../shared/sdk/mod.ts";
-import { isCopy, keepCopies, removeCopies } from "./copies.ts";
+import { keepCopies, removeCopies } from "./copies.ts";
 import { acceptedUses } from "./uses.ts";
 
 export default defineFunction({
@@ -46,7 +47,7 @@ export default defineFunction({
     if (kind === REFERENCE.kind || kind === COPY_RECEIPT.kind) {
       return metadata.namespace && isCopyable(parseReferenceName(metadata.name)) ? [subject] : [];
     }
-    if (shared || !isCopy(data)) return [];
+    if (shared || !isConfigCopy(data)) return [];
     const copy = { kind: kind as ConfigKind, name: metadata.name };
     const original = { ...copy, name: nameInTenant(copy) };
     return isCopyable(original) ? [keyOf({ ...metadata, name: referenceName(original) })] : [];

@@ -2,6 +2,7 @@ import {
   CONFIG_USES,
   type ConfigUse,
   type CopyReceipt,
+  isConfigCopy,
   type LinkConfig,
   namedConfigs,
   nameOnHost,
@@ -12,7 +13,7 @@ import {
 } from "../../shared/model/mod.ts";
 import { isForLentNode, podsOnLentNodes } from "../../shared/sdk/lent-needs.ts";
 import type { LinkContext } from "../../shared/sdk/mod.ts";
-import { findOnHost, isCopy, type Original } from "./copies.ts";
+import { findOnHost, type Original } from "./copies.ts";
 
 /**
  * How the pods use the object under the host's settings, which may be not at all. It is unset unless the host sees
@@ -27,7 +28,7 @@ export async function acceptedUses(
   const { link } = context;
   const askers = { namespace: original.namespace, where: (pod: Pod) => usesBy(pod, original, link).length > 0 };
   const wasAccepted = async (): Promise<boolean> =>
-    receipt !== undefined || isCopy(await findOnHost(original, nameOnHost(original), context));
+    receipt !== undefined || isConfigCopy(await findOnHost(original, nameOnHost(original), context));
 
   const told = usesInEffect(reference, link);
   if (told) {

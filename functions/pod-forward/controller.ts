@@ -1,7 +1,14 @@
-import { hostNamespace, type Metadata, NAMESPACE, type Namespace, type Pod } from "../../shared/model/mod.ts";
+import {
+  controllerOf,
+  hostNamespace,
+  type Metadata,
+  NAMESPACE,
+  type Namespace,
+  type Pod,
+} from "../../shared/model/mod.ts";
 
-export function hasController({ metadata }: Pod): boolean {
-  return metadata.ownerReferences?.some(({ controller }) => controller) ?? false;
+export function hasController(pod: Pod): boolean {
+  return controllerOf(pod) !== undefined;
 }
 
 /** Makes a host pod's namespace its controller, since a plain `kubectl drain` evicts only a pod that has one. */

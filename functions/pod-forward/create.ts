@@ -11,6 +11,7 @@ import {
   type Namespace,
   NODE,
   type Node,
+  nodeClaimedBy,
   POD,
   POD_VERDICT,
   type Pod,
@@ -142,7 +143,7 @@ async function lentNode(pod: Pod, { link, tenant, host }: LinkContext): Promise<
   const why = whyNotForwarded(pod, { mirror, namespaceLabels: namespace?.object?.metadata.labels }, link);
   if (why) throw new Refusal(REASON.notForwarded, why);
 
-  const name = mirror.metadata.annotations?.[ANNOTATION.node] ?? mirror.metadata.name;
+  const name = nodeClaimedBy(mirror);
   const { state, object: node } = await host.get(NODE, { name });
   if (state === "unknown") return undefined;
   if (node && (await isLent(node, link, host))) return { mirror, node };

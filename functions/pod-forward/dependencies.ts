@@ -6,8 +6,8 @@ import {
   canExist,
   conditionOf,
   describeConfig,
+  isConfigCopy,
   isReservedName,
-  LABEL,
   type NamedConfig,
   namedConfigs,
   nameOnHost,
@@ -178,7 +178,7 @@ async function refuseIfMissing(config: NamedConfig, namespace: string, context: 
     host.get(CONFIG_KINDS[config.kind], { namespace, name: nameOnHost(config) }, { from: "live" }),
   ]);
   if (isThere) return;
-  if (!onHost || onHost.metadata.labels?.[LABEL.copy]) throw missingReference(config, namespace);
+  if (!onHost || isConfigCopy(onHost)) throw missingReference(config, namespace);
   const message = `the pod names ${describeConfig(config)}, and ${link.host} has one that podferry did not make`;
   throw new Refusal(REASON.notOurs, message);
 }

@@ -2,6 +2,7 @@
 // Their replacements must not return to the node until the drain is over.
 import {
   conditionOf,
+  controllerOf,
   digest,
   isDaemonSetPod,
   isFinished,
@@ -73,8 +74,7 @@ function isDraining(node: Node | undefined): boolean {
   return Boolean(node?.spec?.unschedulable || node?.spec?.taints?.some(({ key }) => DRAIN_TAINTS.includes(key)));
 }
 
-function noteFor({ metadata }: Pod, node: string): DaemonEviction {
-  const daemonSet = metadata.ownerReferences?.find(({ controller }) => controller);
-  const name = digest(`${daemonSet?.uid} ${node}`, 32);
-  return { ...DAEMON_EVICTION, metadata: { namespace: metadata.namespace, name }, node };
+function noteFor(pod: Pod, node: string): DaemonEviction {
+  const name = digest(`${controllerOf(pod)?.uid} ${node}`, 32);
+  return { ...DAEMON_EVICTION, metadata: { namespace: pod.metadata.namespace, name }, node };
 }

@@ -1,5 +1,6 @@
 // A pod that is bound to a mirror and is not forwarded. The host never hears of it, so the tenant's side says why.
 import {
+  controllerOf,
   hasRun,
   isDaemonSetPod,
   KEEP_OFF_MIRRORS,
@@ -32,7 +33,7 @@ export async function readUnforwarded(
 export async function explainUnforwarded({ pod, message }: Unforwarded, context: LinkContext): Promise<void> {
   if (pod.status?.reason === REASON.notForwarded && pod.status.message === message) return;
   await writeStatus(pod, heldUp(pod, { reason: REASON.notForwarded, message }), context);
-  const owner = pod.metadata.ownerReferences?.find(({ controller }) => controller);
+  const owner = controllerOf(pod);
   const workload = `${owner?.kind ?? pod.kind} ${pod.metadata.namespace}/${owner?.name ?? pod.metadata.name}`;
   const harm = isDaemonSetPod(pod) ? " The pod blocks that DaemonSet's rollouts on every node." : "";
   context.log.warn(

@@ -1,4 +1,4 @@
-import { KEEP_OFF_MIRRORS, keyOf, type Pod, REASON } from "../../shared/model/mod.ts";
+import { controllerOf, KEEP_OFF_MIRRORS, keyOf, type Pod, REASON } from "../../shared/model/mod.ts";
 import { counted } from "../terminal/mod.ts";
 
 export const HOW_TO_KEEP_OFF = `to keep a workload off mirrors, put this in its pods' spec: ${KEEP_OFF_MIRRORS}`;
@@ -23,8 +23,8 @@ export function unforwardedWorkloads(podsOnMirrors: Pod[]): UnforwardedWorkload[
 
 /** The object to edit. A Deployment names each ReplicaSet after itself and a hash, which is also a label of the pods. */
 function workloadOf(pod: Pod): string {
-  const { namespace, labels, ownerReferences } = pod.metadata;
-  const { kind, name } = ownerReferences?.find(({ controller }) => controller) ?? { ...pod.metadata, kind: "Pod" };
+  const { namespace, labels } = pod.metadata;
+  const { kind, name } = controllerOf(pod) ?? { ...pod.metadata, kind: "Pod" };
   const hash = `-${labels?.["pod-template-hash"]}`;
   if (kind !== "ReplicaSet" || !name.endsWith(hash)) return `${kind} ${keyOf({ namespace, name })}`;
   return `Deployment ${keyOf({ namespace, name: name.slice(0, -hash.length) })}`;

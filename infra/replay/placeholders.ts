@@ -3,9 +3,9 @@ import { clusterLane, linkLane } from "../../shared/bus/mod.ts";
 import {
   CONFIG_MAP,
   type IssuedToken,
+  isConfigCopy,
   type Kind,
   type KubeObject,
-  LABEL,
   NAMESPACE,
   type ObjectName,
   type Pod,
@@ -39,7 +39,7 @@ export function withPlaceholders(recorded: LiveReads, side: Side, { link, cluste
   return {
     async get<T extends KubeObject>(kind: Kind<T>, { namespace, name }: ObjectName): Promise<T | undefined> {
       const found = await recorded.get(kind, { namespace, name });
-      if (found) return sameKind(kind, SECRET) || found.metadata.labels?.[LABEL.copy] ? filled(found) : found;
+      if (found) return sameKind(kind, SECRET) || isConfigCopy(found) ? filled(found) : found;
       const metadata = { namespace, name, uid: PLACEHOLDER, resourceVersion: "0" };
       return isPresumed(kind, metadata) ? filled({ ...kind, metadata } as KubeObject as T) : undefined;
     },

@@ -8,6 +8,7 @@ import {
   type NamedConfig,
   type Node,
   namedConfigs,
+  nodeClaimedBy,
   type Pod,
   referenceName,
   wasSeen,
@@ -51,7 +52,7 @@ export function needsOf({ pod, mirror }: ForwardedPod, link: LinkConfig): PodNee
   const unpatched = namedConfigs(pod.spec);
   add("unpatched", unpatched);
   add("patched", namedWhenPatched(pod, link) ?? unpatched);
-  const node = mirror.metadata.annotations?.[ANNOTATION.node] ?? mirror.metadata.name;
+  const node = nodeClaimedBy(mirror);
   const runsOnCordoned = hasStarted && Boolean(mirror.spec?.unschedulable);
   return { node: isDnsSubdomain(node) ? node : undefined, hasStarted, runsOnCordoned, uses };
 }

@@ -1,14 +1,6 @@
-import type { YamlLimits } from "../model/bounded-yaml.ts";
+import { FILE_LIMITS } from "../model/bounded-yaml.ts";
 import type { Problem } from "./problem.ts";
 import { listAt, valueAt } from "./value-at.ts";
-
-export const CONFIG_LIMITS: YamlLimits = {
-  depth: 40,
-  tokens: 500_000,
-  values: 200_000,
-  collections: 50_000,
-  characters: 2 ** 24,
-};
 
 /** Every link gets a copy of `linkDefaults`, which multiplies a small file as an alias does. */
 export function oversizedDefaults(written: unknown): Problem | undefined {
@@ -18,7 +10,7 @@ export function oversizedDefaults(written: unknown): Problem | undefined {
     path: ["linkDefaults"],
     message: `more than ${limit}, when written out for each of the ${copies} links; split the config`,
   });
-  const { values, characters } = CONFIG_LIMITS;
+  const { values, characters } = FILE_LIMITS;
   if (copies * countValues(defaults) > values) return problem(`${values} values`);
   if (copies * JSON.stringify(defaults).length > characters) return problem(`${characters} characters`);
   return undefined;

@@ -1,12 +1,11 @@
 import { dirname, resolve } from "node:path";
-import { type ParsedYaml, parseBoundedYaml, type YamlScalar } from "../model/bounded-yaml.ts";
+import { FILE_LIMITS, type ParsedYaml, parseBoundedYaml, type YamlScalar } from "../model/bounded-yaml.ts";
 import { YamlError } from "../model/compose-yaml.ts";
 import { UsageError } from "../model/errors.ts";
 import { formatPath, type Path } from "../model/json-tree.ts";
 import { readPatchScalar } from "../model/pod-patch.ts";
 import type { Config } from "./config.ts";
 import { expandVariables } from "./expand-variables.ts";
-import { CONFIG_LIMITS } from "./limits.ts";
 import type { Problem } from "./problem.ts";
 import { readConfigText } from "./read-config-text.ts";
 import { resolveConfig } from "./resolve-config.ts";
@@ -33,7 +32,7 @@ export function loadConfig(file: string, env: NodeJS.ProcessEnv = process.env): 
 
 function parse(file: string, read: (scalar: YamlScalar, path: Path) => unknown): ParsedYaml {
   try {
-    return parseBoundedYaml(readConfigText(resolvePath(resolve(), file)), CONFIG_LIMITS, read);
+    return parseBoundedYaml(readConfigText(resolvePath(resolve(), file)), FILE_LIMITS, read);
   } catch (error) {
     throw error instanceof YamlError ? new UsageError(redact(`${file}:${error.line}: ${error.message}`)) : error;
   }

@@ -1,19 +1,12 @@
 import { basename, dirname, resolve } from "node:path";
-import { parseBoundedYaml, type YamlScalar } from "../model/bounded-yaml.ts";
+import { FILE_LIMITS, parseBoundedYaml, type YamlScalar } from "../model/bounded-yaml.ts";
 import { YamlError } from "../model/compose-yaml.ts";
 import { messageOf } from "../model/errors.ts";
 import type { Path } from "../model/json-tree.ts";
 import { readAtMost } from "./read-at-most.ts";
 
 const MAX_BYTES = 8 * 2 ** 20;
-const LIMITS = {
-  depth: 40,
-  tokens: 500_000,
-  values: 200_000,
-  collections: 50_000,
-  characters: 2 ** 24,
-  allowsDuplicateKeys: true,
-};
+const LIMITS = { ...FILE_LIMITS, allowsDuplicateKeys: true };
 const FLAGS = new Set<unknown>(["insecure-skip-tls-verify", "disable-compression", "provideClusterInfo"]);
 
 export interface ClusterEntry {

@@ -22,6 +22,15 @@ export interface YamlLimits extends SyntaxLimits {
   allowsDuplicateKeys?: boolean;
 }
 
+/** For podferry.yaml and for a kubeconfig. */
+export const FILE_LIMITS: YamlLimits = {
+  depth: 40,
+  tokens: 500_000,
+  values: 200_000,
+  collections: 50_000,
+  characters: 2 ** 24,
+};
+
 /** A scalar, both as it is written and as kubectl reads it: `1.10` and 1.1, `0644` and 420, `yes` and true. */
 export interface YamlScalar {
   text: string;

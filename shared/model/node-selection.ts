@@ -1,5 +1,5 @@
 import type { LinkConfig } from "./link.ts";
-import { LABEL, OUR_PREFIX } from "./marks.ts";
+import { ANNOTATION, LABEL, OUR_PREFIX } from "./marks.ts";
 import type { Node } from "./objects.ts";
 import { matchesSelector } from "./selector.ts";
 
@@ -31,4 +31,9 @@ export function lends({ nodes }: LinkConfig, node: Node): boolean | "unless the 
   if (isMirror(node)) return false;
   if (nodes.selector) return matchesSelector(nodes.selector, node.metadata.labels);
   return isWorker(node) || "unless the host has workers";
+}
+
+/** The host node that a mirror says it stands for. A tenant can forge that. */
+export function nodeClaimedBy({ metadata }: Node): string {
+  return metadata.annotations?.[ANNOTATION.node] ?? metadata.name;
 }

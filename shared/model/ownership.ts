@@ -14,3 +14,8 @@ export function isMadeFor(tenant: string, object: KubeObject): boolean {
   if (!home) return tenantOfClusterScoped(object) === tenant;
   return labels?.[LABEL.tenant] === tenant && labels[LABEL.tenantNamespace] === home;
 }
+
+/** Whether a host's ConfigMap or Secret is podferry's copy of a tenant's. */
+export function isConfigCopy(object: KubeObject | undefined): boolean {
+  return Boolean(object?.metadata.labels?.[LABEL.copy]);
+}

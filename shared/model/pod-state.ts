@@ -49,6 +49,10 @@ export function isReady({ status }: Pod | Node): boolean {
   return status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True") ?? false;
 }
 
+export function controllerOf({ metadata }: Pod): { kind: string; name: string; uid: string } | undefined {
+  return metadata.ownerReferences?.find(({ controller }) => controller);
+}
+
 export function isDaemonSetPod({ metadata }: Pod): boolean {
   return metadata.ownerReferences?.some(({ kind, controller }) => controller && kind === "DaemonSet") ?? false;
 }

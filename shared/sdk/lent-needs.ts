@@ -1,8 +1,9 @@
 // A tenant can forge a mirror, so the host's side copies nothing for a pod until it has seen that it lends the node.
 // All of it is read from state, and costs no API server anything.
+
 import { MOST_NEED_NODES, type Need } from "../model/copy-notes.ts";
-import { ANNOTATION } from "../model/marks.ts";
 import { isDnsSubdomain } from "../model/name-syntax.ts";
+import { nodeClaimedBy } from "../model/node-selection.ts";
 import { NODE, POD, type Pod } from "../model/objects.ts";
 import { isFinished, isHostPodOf } from "../model/pod-state.ts";
 import type { LinkContext, Outcome } from "./contract.ts";
@@ -48,7 +49,7 @@ export async function podsOnLentNodes({ namespace, where }: Askers, context: Lin
 
 async function lendsMirror(name: string, context: LinkContext): Promise<boolean> {
   const mirror = isDnsSubdomain(name) ? (await context.tenant.get(NODE, { name })).object : undefined;
-  const node = mirror && (mirror.metadata.annotations?.[ANNOTATION.node] ?? name);
+  const node = mirror && nodeClaimedBy(mirror);
   return node !== undefined && isDnsSubdomain(node) && lendsNode(node, context);
 }
 
