@@ -6,10 +6,11 @@ import type { AddressInfo } from "node:net";
 import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect } from "vitest";
-import { createLogger } from "../infra/process/logger.ts";
-import { Bus, clusterLane, ensureHistoryStream, slotOf, subjectPrefix } from "../shared/bus/mod.ts";
+import { createLogger } from "../infra/up/logger.ts";
+import { Bus, ensureHistoryStream } from "../shared/bus/mod.ts";
 import { loadConfig } from "../shared/config/mod.ts";
-import { CONFIG_MAP, envelopeOf, POD } from "../shared/model/mod.ts";
+import { CONFIG_MAP, POD } from "../shared/k8s/mod.ts";
+import { clusterLane, envelopeOf, slotOf, subjectPrefix } from "../shared/protocol/mod.ts";
 import { ROOT, type Scene, startNats, test, until } from "./support/mod.ts";
 
 const lines = (text: string) => text.split("\n").filter(Boolean);

@@ -8,8 +8,8 @@ import { type Duplex, pipeline } from "node:stream";
 import type { TLSSocket } from "node:tls";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { createAuthority } from "../infra/lab/authority.ts";
-import { connectTo, folderWith, kubeconfigOf } from "../shared/kube/mock-cluster.ts";
 import { type KubeClient, UnreachableError } from "../shared/kube/mod.ts";
+import { connectTo, folderWith, kubeconfigOf } from "./support/mock-cluster.ts";
 
 const authority = await createAuthority("test");
 const [ann, bob] = [await authority.issue("CN=ann"), await authority.issue("CN=bob")];

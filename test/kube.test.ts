@@ -2,8 +2,8 @@ import { randomBytes } from "node:crypto";
 import { text } from "node:stream/consumers";
 import { expect, inject } from "vitest";
 import { SERVICE_ACCOUNT } from "../infra/lab/mod.ts";
-import { type FollowOptions, follow, type KubeClient, UnknownKindError } from "../shared/kube/mod.ts";
-import { CONFIG_MAP, type ConfigMap, type Kind, NAMESPACE, SECRET } from "../shared/model/objects.ts";
+import { CONFIG_MAP, type ConfigMap, type Kind, NAMESPACE, SECRET, UnknownKindError } from "../shared/k8s/mod.ts";
+import { type FollowOptions, follow, type KubeClient } from "../shared/kube/mod.ts";
 import { test as base, until } from "./support/mod.ts";
 
 interface Fixtures {

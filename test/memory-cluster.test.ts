@@ -1,7 +1,7 @@
 import { expect } from "vitest";
-import { MemoryCluster } from "../shared/memory/mod.ts";
-import { ApiError, CONFIG_MAP, type ConfigMap, POD, type Pod, SECRET } from "../shared/model/mod.ts";
+import { ApiError, CONFIG_MAP, type ConfigMap, POD, type Pod, SECRET } from "../shared/k8s/mod.ts";
 import type { Cluster } from "../shared/runtime/mod.ts";
+import { MemoryCluster } from "../shared/testing/memory/mod.ts";
 import { test } from "./support/mod.ts";
 
 /** What a cluster answers to a series of requests, without the defaults that only a real one fills in. */

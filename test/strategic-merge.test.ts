@@ -4,9 +4,7 @@ import { promisify } from "node:util";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { findProgram } from "../infra/programs/mod.ts";
-import type { Mapping } from "../shared/model/json-tree.ts";
-import type { Pod } from "../shared/model/objects.ts";
-import { strategicMerge } from "../shared/model/strategic-merge.ts";
+import { type Mapping, type Pod, strategicMerge } from "../shared/k8s/mod.ts";
 
 type Fields = Record<string, fc.Arbitrary<unknown>>;
 

@@ -1,4 +1,4 @@
-import { POD } from "../shared/model/mod.ts";
+import { POD } from "../shared/k8s/mod.ts";
 import { test, until } from "./support/mod.ts";
 
 test("trace tells that the host preempted, evicted or deleted a pod", async ({ scene, expect }) => {

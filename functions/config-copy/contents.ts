@@ -1,4 +1,5 @@
-import type { ConfigKind, ConfigMap, Secret } from "../../shared/model/mod.ts";
+import type { ConfigMap, Secret } from "../../shared/k8s/mod.ts";
+import type { ConfigKind } from "../../shared/policy/mod.ts";
 
 export type Config = ConfigMap & Secret;
 

@@ -1,22 +1,16 @@
 // The objects on the host that stand for one ConfigMap or Secret of the tenant's.
+
+import { isFinished, mergePatch, POD, type Pod } from "../../shared/k8s/mod.ts";
 import {
   aliasOf,
   CONFIG_KINDS,
   type ConfigName,
-  type ConfigUse,
   canExist,
   isConfigCopy,
-  isFinished,
-  LABEL,
-  mergePatch,
   namedConfigs,
   nameOnHost,
-  POD,
-  type Pod,
-  REASON,
-  type Reference,
-  Refusal,
-} from "../../shared/model/mod.ts";
+} from "../../shared/policy/mod.ts";
+import { type ConfigUse, LABEL, REASON, type Reference, Refusal } from "../../shared/protocol/mod.ts";
 import { type LinkContext, type Outcome, untilWatched } from "../../shared/sdk/mod.ts";
 import { type Config, type Contents, contentsOf, emptyContents } from "./contents.ts";
 

@@ -1,16 +1,13 @@
 import { expect, test } from "vitest";
+import { CONFIG_MAP, type KubeObject, NODE, SECRET } from "../../shared/k8s/mod.ts";
 import {
-  CONFIG_MAP,
   COPY_RECEIPT,
   type ConfigUse,
   type CopyReceipt,
-  type KubeObject,
   LABEL,
-  NODE,
   REFERENCE,
   type Reference,
-  SECRET,
-} from "../../shared/model/mod.ts";
+} from "../../shared/protocol/mod.ts";
 import { createHarness, type Harness } from "../../shared/testing/mod.ts";
 import { sampleHostPod, sampleLink, samplePod } from "../../test/support/samples.ts";
 import configCopy from "./mod.ts";

@@ -1,25 +1,19 @@
 // A ConfigMap or Secret that forwarded pods name → its copy on the host. The contents never touch a stream.
+
+import { CONFIG_MAP, keyOf, parseKey, SECRET } from "../../shared/k8s/mod.ts";
 import {
   asRefusal,
-  boundedMessage,
-  CONFIG_MAP,
-  COPY_RECEIPT,
   type ConfigKind,
   type ConfigName,
   canExist,
-  failedReceipt,
   isConfigCopy,
   isReservedName,
   isVerdict,
-  keyOf,
   nameInTenant,
-  parseKey,
   parseReferenceName,
-  REFERENCE,
-  receiptFor,
   referenceName,
-  SECRET,
-} from "../../shared/model/mod.ts";
+} from "../../shared/policy/mod.ts";
+import { boundedMessage, COPY_RECEIPT, failedReceipt, REFERENCE, receiptFor } from "../../shared/protocol/mod.ts";
 import { untilLent } from "../../shared/sdk/lent-needs.ts";
 import { defineFunction } from "../../shared/sdk/mod.ts";
 import { keepCopies, removeCopies } from "./copies.ts";

@@ -1,16 +1,13 @@
+import type { Pod } from "../../shared/k8s/mod.ts";
 import {
-  CONFIG_USES,
-  type ConfigUse,
-  type CopyReceipt,
   isConfigCopy,
   type LinkConfig,
   namedConfigs,
   nameOnHost,
-  type Pod,
-  type Reference,
   usesInEffect,
   withOwnPatch,
-} from "../../shared/model/mod.ts";
+} from "../../shared/policy/mod.ts";
+import { CONFIG_USES, type ConfigUse, type CopyReceipt, type Reference } from "../../shared/protocol/mod.ts";
 import { isForLentNode, podsOnLentNodes } from "../../shared/sdk/lent-needs.ts";
 import type { LinkContext } from "../../shared/sdk/mod.ts";
 import { findOnHost, type Original } from "./copies.ts";

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { EVENT, hostNamespace, type KubeEvent } from "../../shared/model/mod.ts";
+import { EVENT, type KubeEvent } from "../../shared/k8s/mod.ts";
+import { hostNamespace } from "../../shared/policy/mod.ts";
 import { sampleHostPod, sampleLink, samplePod } from "../../test/support/samples.ts";
 import { eventOfHost } from "./events.ts";
 

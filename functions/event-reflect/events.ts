@@ -1,17 +1,6 @@
-import {
-  boundedMessage,
-  digest,
-  EVENT,
-  hostNamespace,
-  type KubeEvent,
-  type Link,
-  POD,
-  type Pod,
-  type PodVerdict,
-  pinnedNodeOf,
-  shortened,
-  timestamp,
-} from "../../shared/model/mod.ts";
+import { EVENT, type KubeEvent, POD, type Pod, timestamp } from "../../shared/k8s/mod.ts";
+import { hostNamespace, type Link, pinnedNodeOf, shortened } from "../../shared/policy/mod.ts";
+import { boundedMessage, digest, type PodVerdict } from "../../shared/protocol/mod.ts";
 
 export function eventOfHost(source: KubeEvent, pod: Pod, hostPod: Pod, link: Link): KubeEvent {
   const { namespace = "", uid = "" } = pod.metadata;

@@ -1,18 +1,7 @@
 // A host pod's Event, or a verdict on a tenant pod → an Event on the tenant pod.
-import {
-  EVENT,
-  hasStatus,
-  isDeletion,
-  isHostPodOf,
-  isKind,
-  type KubeEvent,
-  mergePatch,
-  POD,
-  POD_VERDICT,
-  parseKey,
-  REASON,
-  UNFORWARDED_POD,
-} from "../../shared/model/mod.ts";
+import { EVENT, hasStatus, isKind, type KubeEvent, mergePatch, POD, parseKey } from "../../shared/k8s/mod.ts";
+import { isHostPodOf } from "../../shared/policy/mod.ts";
+import { isDeletion, POD_VERDICT, REASON, UNFORWARDED_POD } from "../../shared/protocol/mod.ts";
 import { defineFunction, type LinkContext, type Outcome } from "../../shared/sdk/mod.ts";
 import { eventOfHost, eventOfVerdict } from "./events.ts";
 

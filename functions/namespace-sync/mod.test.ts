@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { ANNOTATION, CONFIG_MAP, NAMESPACE, VOLUME_CLAIM } from "../../shared/model/mod.ts";
+import { CONFIG_MAP, NAMESPACE, VOLUME_CLAIM } from "../../shared/k8s/mod.ts";
+import { ANNOTATION } from "../../shared/protocol/mod.ts";
 import { createHarness } from "../../shared/testing/mod.ts";
 import namespaceSync from "./mod.ts";
 

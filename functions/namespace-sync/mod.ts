@@ -1,20 +1,19 @@
 // Tenant namespace → host namespace. The first write into a host namespace makes it; this keeps it, and ends it.
+
 import {
-  ANNOTATION,
   CONFIG_MAP,
   hasStatus,
-  hostNamespace,
   type Kind,
   type KubeObject,
-  LABEL,
   NAMESPACE,
   type Namespace,
   POD,
   SECRET,
   SERVICE,
-  tryEach,
   VOLUME_CLAIM,
-} from "../../shared/model/mod.ts";
+} from "../../shared/k8s/mod.ts";
+import { hostNamespace, tryEach } from "../../shared/policy/mod.ts";
+import { ANNOTATION, LABEL } from "../../shared/protocol/mod.ts";
 import { defineFunction, type LinkContext } from "../../shared/sdk/mod.ts";
 
 /** Why a host namespace stays, and when to look again: no event tells of a change in any of these. */

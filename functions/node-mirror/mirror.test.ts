@@ -1,14 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import {
-  MIRROR_REFUSALS,
-  mergePatch,
-  NODE_VIEW,
-  type Node,
-  type NodeView,
-  parseTaint,
-  TAINT,
-} from "../../shared/model/mod.ts";
+import { mergePatch, type Node, parseTaint } from "../../shared/k8s/mod.ts";
+import { MIRROR_REFUSALS, NODE_VIEW, type NodeView, TAINT } from "../../shared/protocol/mod.ts";
 import { NOW, onTheWire, sampleLink } from "../../test/support/samples.ts";
 import { cordoned, followingView, newMirror } from "./mirror.ts";
 import { avoidForMs, PLACEMENT_FAILED } from "./placement.ts";

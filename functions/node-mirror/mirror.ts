@@ -1,22 +1,14 @@
+import { type Labels, NODE, type Node, pickEntries, type Taint } from "../../shared/k8s/mod.ts";
 import {
-  ANNOTATION,
   isExtendedResource,
   isMirroredLabel,
-  LABEL,
-  type Labels,
   type Link,
   lastWritten,
-  METRICS_PATH,
-  NODE,
-  type Node,
-  type NodeView,
   overlay,
-  pickEntries,
   shortened,
-  TAINT,
-  type Taint,
   writtenNames,
-} from "../../shared/model/mod.ts";
+} from "../../shared/policy/mod.ts";
+import { ANNOTATION, LABEL, METRICS_PATH, type NodeView, TAINT } from "../../shared/protocol/mod.ts";
 
 const HOSTNAME = "kubernetes.io/hostname";
 /** All mirrors share one address, so each tells metrics-server a path of its own. */

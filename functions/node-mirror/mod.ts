@@ -1,24 +1,18 @@
 // A link's view of a host node → its mirror in the tenant.
+
 import {
-  ANNOTATION,
   isDaemonSetPod,
   isFinished,
-  isMirrorOf,
   isReady,
-  LABEL,
-  MIRROR_REFUSALS,
   mergePatch,
-  mirrorName,
   NODE,
-  NODE_VIEW,
   type Node,
-  type NodeView,
-  nodeNamedBy,
   POD,
   type Pod,
   type Resources,
-  TAINT,
-} from "../../shared/model/mod.ts";
+} from "../../shared/k8s/mod.ts";
+import { isMirrorOf, mirrorName, nodeNamedBy } from "../../shared/policy/mod.ts";
+import { ANNOTATION, LABEL, MIRROR_REFUSALS, NODE_VIEW, type NodeView, TAINT } from "../../shared/protocol/mod.ts";
 import { defineFunction, type LinkContext, type Outcome } from "../../shared/sdk/mod.ts";
 import { cordoned, followingView, newMirror } from "./mirror.ts";
 import { avoidForMs, PLACEMENT_FAILED } from "./placement.ts";

@@ -1,4 +1,5 @@
-import { type MirrorRefusals, TAINT, type Taint } from "../../shared/model/mod.ts";
+import type { Taint } from "../../shared/k8s/mod.ts";
+import { type MirrorRefusals, TAINT } from "../../shared/protocol/mod.ts";
 
 const AVOID_MS = 5 * 60_000;
 

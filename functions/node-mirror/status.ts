@@ -1,19 +1,15 @@
 import {
   addResources,
-  isIpAddress,
-  type Link,
-  lastWritten,
   type Node,
   type NodeCondition,
   type NodeStatus,
-  type NodeView,
   pickEntries,
   type Resources,
   sameJson,
-  tenantsResources,
   timestamp,
-  writtenNames,
-} from "../../shared/model/mod.ts";
+} from "../../shared/k8s/mod.ts";
+import { isIpAddress, type Link, lastWritten, tenantsResources, writtenNames } from "../../shared/policy/mod.ts";
+import type { NodeView } from "../../shared/protocol/mod.ts";
 
 /** The tenant's controller sets these to Unknown when a lease lapses, whether or not the node had them. */
 const KUBELET_CONDITIONS = ["Ready", "MemoryPressure", "DiskPressure", "PIDPressure"];

@@ -1,15 +1,14 @@
+import type { Pod } from "../../shared/k8s/mod.ts";
 import {
   asRefusal,
   GENERATION_FIELD,
   isVerdict,
   type Link,
   matchesAnyPattern,
-  OUR_PREFIX,
-  type Pod,
-  type Refusal,
   tryEach,
   withOwnPatch,
-} from "../../shared/model/mod.ts";
+} from "../../shared/policy/mod.ts";
+import { OUR_PREFIX, type Refusal } from "../../shared/protocol/mod.ts";
 import type { LinkContext } from "../../shared/sdk/mod.ts";
 import { ChangeWriter } from "./change-writer.ts";
 import { type Change, changesFor } from "./changes.ts";

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { ApiError, lastWritten, type Pod, strategicMerge } from "../../shared/model/mod.ts";
+import { ApiError, type Pod, strategicMerge } from "../../shared/k8s/mod.ts";
+import { lastWritten } from "../../shared/policy/mod.ts";
 import type { LinkContext } from "../../shared/sdk/mod.ts";
 import { onTheWire, type PodParts, sampleLink, samplePod } from "../../test/support/samples.ts";
 import { carryChanges } from "./carry-changes.ts";

@@ -1,12 +1,6 @@
-import {
-  asRefusal,
-  GENERATION_FIELD,
-  hasStatus,
-  isVerdict,
-  type Pod,
-  REASON,
-  Refusal,
-} from "../../shared/model/mod.ts";
+import { hasStatus, type Pod } from "../../shared/k8s/mod.ts";
+import { asRefusal, GENERATION_FIELD, isVerdict } from "../../shared/policy/mod.ts";
+import { REASON, Refusal } from "../../shared/protocol/mod.ts";
 import type { LinkContext } from "../../shared/sdk/mod.ts";
 import { type Change, together } from "./changes.ts";
 import { type Entries, recording } from "./record.ts";

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { ANNOTATION, type Labels, type Pod, parseToleration, REASON, strategicMerge } from "../../shared/model/mod.ts";
+import { type Labels, type Pod, parseToleration, strategicMerge } from "../../shared/k8s/mod.ts";
+import { ANNOTATION, REASON } from "../../shared/protocol/mod.ts";
 import { onTheWire, type PodParts, sampleLink, samplePod } from "../../test/support/samples.ts";
 import { type Change, changesFor, together } from "./changes.ts";
 import { hostPodFor } from "./host-pod.ts";

@@ -1,11 +1,5 @@
-import {
-  type Container,
-  conditionsByType,
-  isRefusedContainer,
-  type Pod,
-  readinessGatesOf,
-  type Toleration,
-} from "../../shared/model/mod.ts";
+import { type Container, conditionsByType, type Pod, readinessGatesOf, type Toleration } from "../../shared/k8s/mod.ts";
+import { isRefusedContainer } from "../../shared/protocol/mod.ts";
 import { changeableFields, type Entries, fingerprint, type PodPatch } from "./record.ts";
 
 /** One strategic merge patch of a host pod, as small as the host can refuse. */

@@ -1,14 +1,6 @@
-import {
-  aliasOf,
-  type ConfigKind,
-  type Container,
-  isIpAddress,
-  memoized,
-  namedConfigs,
-  type Pod,
-  type PodSpec,
-  referenceName,
-} from "../../shared/model/mod.ts";
+import type { Container, Pod, PodSpec } from "../../shared/k8s/mod.ts";
+import { aliasOf, type ConfigKind, isIpAddress, namedConfigs, referenceName } from "../../shared/policy/mod.ts";
+import { memoized } from "../../shared/protocol/mod.ts";
 import { tenantValue } from "./downward.ts";
 import { onHost } from "./volumes.ts";
 

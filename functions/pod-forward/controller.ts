@@ -1,11 +1,5 @@
-import {
-  controllerOf,
-  hostNamespace,
-  type Metadata,
-  NAMESPACE,
-  type Namespace,
-  type Pod,
-} from "../../shared/model/mod.ts";
+import { controllerOf, type Metadata, NAMESPACE, type Namespace, type Pod } from "../../shared/k8s/mod.ts";
+import { hostNamespace } from "../../shared/policy/mod.ts";
 
 export function hasController(pod: Pod): boolean {
   return controllerOf(pod) !== undefined;

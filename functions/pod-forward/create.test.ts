@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { LABEL, NODE, SERVICE_SET } from "../../shared/model/mod.ts";
+import { NODE } from "../../shared/k8s/mod.ts";
+import { LABEL, SERVICE_SET } from "../../shared/protocol/mod.ts";
 import type { SyncFunction } from "../../shared/sdk/mod.ts";
 import { createHarness } from "../../shared/testing/mod.ts";
 import { NOW, samplePod } from "../../test/support/samples.ts";

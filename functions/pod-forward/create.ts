@@ -1,26 +1,24 @@
 import {
-  ANNOTATION,
-  asRefusal,
   conditionOf,
   hasStatus,
-  isHostPodOf,
-  isVerdict,
-  LABEL,
-  type Link,
   NAMESPACE,
   type Namespace,
   NODE,
   type Node,
-  nodeClaimedBy,
   POD,
-  POD_VERDICT,
   type Pod,
-  REASON,
-  Refusal,
   wasSeen,
+} from "../../shared/k8s/mod.ts";
+import {
+  asRefusal,
+  isHostPodOf,
+  isVerdict,
+  type Link,
+  nodeClaimedBy,
   whyNotForwarded,
   withOwnPatch,
-} from "../../shared/model/mod.ts";
+} from "../../shared/policy/mod.ts";
+import { ANNOTATION, LABEL, POD_VERDICT, REASON, Refusal } from "../../shared/protocol/mod.ts";
 import { isLent, type LinkContext, type Outcome, tell } from "../../shared/sdk/mod.ts";
 import { controlledBy, hasController } from "./controller.ts";
 import { awaitedCopy } from "./dependencies.ts";

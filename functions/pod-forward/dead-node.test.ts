@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { NODE, type Node, POD, type Pod } from "../../shared/model/mod.ts";
+import { NODE, type Node, POD, type Pod } from "../../shared/k8s/mod.ts";
 import { createHarness } from "../../shared/testing/mod.ts";
 import { NOW, sampleHostPod, samplePod, terminating } from "../../test/support/samples.ts";
 import podForward from "./mod.ts";

@@ -1,5 +1,6 @@
 // Only a kubelet ends a pod's graceful deletion. On a dead node, a host pod would hold its name for ever.
-import { hasStatus, isHostPodOf, isReady, NODE, POD, type Pod } from "../../shared/model/mod.ts";
+import { hasStatus, isReady, NODE, POD, type Pod } from "../../shared/k8s/mod.ts";
+import { isHostPodOf } from "../../shared/policy/mod.ts";
 import type { Found, LinkContext, Outcome } from "../../shared/sdk/mod.ts";
 
 /** A node's events do not wake its pods, and a tenant pod's tombstone may expire before the node dies. */

@@ -1,20 +1,15 @@
 import { expect, test } from "vitest";
+import { messageOf } from "../../shared/diagnostics/mod.ts";
+import { type Kind, type KubeObject, keyOf, type ObjectName, type Pod, type PodSpec } from "../../shared/k8s/mod.ts";
+import { MOST_CONFIGS } from "../../shared/policy/mod.ts";
 import {
   COPY_RECEIPT,
   type CopyReceipt,
-  type Kind,
-  type KubeObject,
-  keyOf,
-  MOST_CONFIGS,
-  messageOf,
-  type ObjectName,
-  type Pod,
-  type PodSpec,
   REFERENCE,
   type Reference,
   SERVICE_SET,
   type ServiceSet,
-} from "../../shared/model/mod.ts";
+} from "../../shared/protocol/mod.ts";
 import type { LinkContext, ReadOptions } from "../../shared/sdk/mod.ts";
 import { NOW, sampleLink, samplePod } from "../../test/support/samples.ts";
 import { awaitedConfigs, awaitedCopy } from "./dependencies.ts";

@@ -1,27 +1,21 @@
 // Whether the ConfigMaps, Secrets and Services that a pod needs are on the host.
+
+import { conditionOf, POD, type Pod } from "../../shared/k8s/mod.ts";
 import {
   CONFIG_KINDS,
-  COPY_RECEIPT,
-  type CopyReceipt,
   canExist,
-  conditionOf,
   describeConfig,
   isConfigCopy,
   isReservedName,
   type NamedConfig,
   namedConfigs,
   nameOnHost,
-  POD,
-  type Pod,
-  REASON,
-  REFERENCE,
-  Refusal,
   referenceName,
-  SERVICE_SET,
   volumesUsedBy,
   whyTooMany,
   withOwnPatch,
-} from "../../shared/model/mod.ts";
+} from "../../shared/policy/mod.ts";
+import { COPY_RECEIPT, type CopyReceipt, REASON, REFERENCE, Refusal, SERVICE_SET } from "../../shared/protocol/mod.ts";
 import { type LinkContext, tell } from "../../shared/sdk/mod.ts";
 
 /** A pod's status says what it waits for once it has been on its node for this long. */

@@ -1,5 +1,7 @@
 // The downward API, made to tell of the tenant pod.
-import { ANNOTATION, LABEL, type Labels, type Pod } from "../../shared/model/mod.ts";
+
+import type { Labels, Pod } from "../../shared/k8s/mod.ts";
+import { ANNOTATION, LABEL } from "../../shared/protocol/mod.ts";
 
 /** A volume can only point at a field, so these point at the marks that hold the tenant's values. */
 const FILE_FIELDS = new Map([

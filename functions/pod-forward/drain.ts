@@ -3,22 +3,18 @@
 import {
   conditionOf,
   controllerOf,
-  digest,
   isDaemonSetPod,
   isFinished,
-  isHostPodOf,
   isTerminating,
   type KubeObject,
   NODE,
   type Node,
-  nodeNamedBy,
   type ObjectName,
   type Pod,
-  REASON,
-  Refusal,
   wasSeen,
-} from "../../shared/model/mod.ts";
-import { noteKind } from "../../shared/model/notes.ts";
+} from "../../shared/k8s/mod.ts";
+import { isHostPodOf, nodeNamedBy } from "../../shared/policy/mod.ts";
+import { digest, noteKind, REASON, Refusal } from "../../shared/protocol/mod.ts";
 import type { Found, LinkContext, Outcome } from "../../shared/sdk/mod.ts";
 
 /** From pod-forward to itself: a DaemonSet's pod was evicted from a node that is being drained. */

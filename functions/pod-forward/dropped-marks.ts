@@ -1,15 +1,7 @@
 // The downward API still gives the value of a label or annotation that `pods.dropMarks` keeps from the host pod.
-import {
-  type Container,
-  digest,
-  type Labels,
-  matchesAnyPattern,
-  OUR_PREFIX,
-  type Pod,
-  type PodSpec,
-  type Projection,
-  type Volume,
-} from "../../shared/model/mod.ts";
+import type { Container, Labels, Pod, PodSpec, Projection, Volume } from "../../shared/k8s/mod.ts";
+import { matchesAnyPattern } from "../../shared/policy/mod.ts";
+import { digest, OUR_PREFIX } from "../../shared/protocol/mod.ts";
 
 /** With a digest of the field's path, the annotation of a host pod that holds such a value. It is a stored format. */
 const STAND_IN_PREFIX = `${OUR_PREFIX}mark-`;

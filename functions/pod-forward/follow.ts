@@ -1,16 +1,13 @@
+import { hasStatus, type Pod, schedulingGatesOf, whyUnschedulable } from "../../shared/k8s/mod.ts";
+import { asRefusal } from "../../shared/policy/mod.ts";
 import {
   ANNOTATION,
-  asRefusal,
   boundedMessage,
-  hasStatus,
   POD_VERDICT,
-  type Pod,
   REASON,
   Refusal,
   type RefusedContainer,
-  schedulingGatesOf,
-  whyUnschedulable,
-} from "../../shared/model/mod.ts";
+} from "../../shared/protocol/mod.ts";
 import { type LinkContext, type Outcome, tell } from "../../shared/sdk/mod.ts";
 import { carryChanges, carryOnlyDroppedMarks, MOST_NEW_CONTAINERS } from "./carry-changes.ts";
 import { missingEphemeralContainers } from "./changes.ts";

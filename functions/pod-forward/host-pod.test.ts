@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
-import { type PodPolicy, type PodSpec, parseToleration, REASON, type Volume } from "../../shared/model/mod.ts";
+import { type PodSpec, parseToleration, type Volume } from "../../shared/k8s/mod.ts";
+import type { PodPolicy } from "../../shared/policy/mod.ts";
+import { REASON } from "../../shared/protocol/mod.ts";
 import { onTheWire, type PodParts, sampleLink, samplePod } from "../../test/support/samples.ts";
 import { hostPodFor } from "./host-pod.ts";
 import { refuseHostStorage } from "./volumes.ts";

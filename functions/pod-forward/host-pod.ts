@@ -1,20 +1,16 @@
+import { messageOf } from "../../shared/diagnostics/mod.ts";
 import {
   checkPodShape,
   isDaemonSetPod,
-  LABEL,
-  type Link,
-  matchesAnyPattern,
-  messageOf,
-  OUR_PREFIX,
   POD,
   type Pod,
   type PodSpec,
   pickEntries,
-  REASON,
-  Refusal,
   sameJson,
   strategicMerge,
-} from "../../shared/model/mod.ts";
+} from "../../shared/k8s/mod.ts";
+import { type Link, matchesAnyPattern } from "../../shared/policy/mod.ts";
+import { LABEL, OUR_PREFIX, REASON, Refusal } from "../../shared/protocol/mod.ts";
 import { hostContainer, withApiAlias } from "./containers.ts";
 import { hasController } from "./controller.ts";
 import { downwardAnnotations } from "./downward.ts";

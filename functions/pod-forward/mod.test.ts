@@ -1,5 +1,6 @@
 import { expect, test, vi } from "vitest";
-import { type CloudEvent, LABEL, type Pod } from "../../shared/model/mod.ts";
+import type { Pod } from "../../shared/k8s/mod.ts";
+import { type CloudEvent, LABEL } from "../../shared/protocol/mod.ts";
 import type { LinkContext, ReadOptions } from "../../shared/sdk/mod.ts";
 import { sampleHostPod, samplePod } from "../../test/support/samples.ts";
 import podForward from "./mod.ts";

@@ -1,24 +1,20 @@
 // Tenant pod → host pod.
 import {
   CONFIG_MAP,
-  isDeletion,
   isFinished,
   isKind,
   isTerminating,
   keyOf,
   NODE,
-  NODE_VIEW,
   type ObjectName,
   POD,
-  POD_VERDICT,
   type Pod,
   parseKey,
-  podOfTokenSecret,
-  REASON,
   SECRET,
-  tenantUidOf,
   wasSeen,
-} from "../../shared/model/mod.ts";
+} from "../../shared/k8s/mod.ts";
+import { podOfTokenSecret, tenantUidOf } from "../../shared/policy/mod.ts";
+import { isDeletion, NODE_VIEW, POD_VERDICT, REASON } from "../../shared/protocol/mod.ts";
 import { defineFunction, type LinkContext, type Outcome, tell } from "../../shared/sdk/mod.ts";
 import { create } from "./create.ts";
 import { releaseFromDeadNode } from "./dead-node.ts";

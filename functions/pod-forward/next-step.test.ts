@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
-import { LABEL, type Pod, withdrawnUid } from "../../shared/model/mod.ts";
+import type { Pod } from "../../shared/k8s/mod.ts";
+import { withdrawnUid } from "../../shared/policy/mod.ts";
+import { LABEL } from "../../shared/protocol/mod.ts";
 import type { Found } from "../../shared/sdk/mod.ts";
 import { sampleHostPod, samplePod, terminating } from "../../test/support/samples.ts";
 import { nextStep, type Step } from "./next-step.ts";

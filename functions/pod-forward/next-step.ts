@@ -1,12 +1,6 @@
-import {
-  isFinished,
-  isHostPodOf,
-  isTerminating,
-  isWithdrawn,
-  LABEL,
-  type Pod,
-  wasSeen,
-} from "../../shared/model/mod.ts";
+import { isFinished, isTerminating, type Pod, wasSeen } from "../../shared/k8s/mod.ts";
+import { isHostPodOf, isWithdrawn } from "../../shared/policy/mod.ts";
+import { LABEL } from "../../shared/protocol/mod.ts";
 import type { Found } from "../../shared/sdk/mod.ts";
 
 export type Step =

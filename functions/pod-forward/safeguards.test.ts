@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { type PodSpec, REASON } from "../../shared/model/mod.ts";
+import type { PodSpec } from "../../shared/k8s/mod.ts";
+import { REASON } from "../../shared/protocol/mod.ts";
 import { samplePod } from "../../test/support/samples.ts";
 import { refuseDroppedSafeguards, safeguardsOf } from "./safeguards.ts";
 

@@ -1,14 +1,9 @@
 // An extended resource that a tenant adds to a mirror is counted by the tenant's scheduler alone. The host's node lacks
 // it, so a host pod that requested it would never be placed.
-import {
-  ANNOTATION,
-  allContainers,
-  type Container,
-  type Node,
-  type Pod,
-  pickEntries,
-  tenantsResources,
-} from "../../shared/model/mod.ts";
+
+import { allContainers, type Container, type Node, type Pod, pickEntries } from "../../shared/k8s/mod.ts";
+import { tenantsResources } from "../../shared/policy/mod.ts";
+import { ANNOTATION } from "../../shared/protocol/mod.ts";
 
 /** Those that a new pod requests. */
 export function tenantResourcesOf({ spec }: Pod, mirror: Node, node: Node): string[] {

@@ -1,16 +1,9 @@
 // A host pod waits for its token Secret, which token-issue makes on request. A kubelet that saw the pod first would
 // report FailedMount, and start it only after a back-off.
-import {
-  isDiscarded,
-  type Pod,
-  REASON,
-  Refusal,
-  SECRET,
-  TOKEN_NEED,
-  type TokenNeed,
-  tokenProjections,
-  tokenSecretName,
-} from "../../shared/model/mod.ts";
+
+import { type Pod, SECRET } from "../../shared/k8s/mod.ts";
+import { isDiscarded, TOKEN_NEED, type TokenNeed, tokenProjections, tokenSecretName } from "../../shared/policy/mod.ts";
+import { REASON, Refusal } from "../../shared/protocol/mod.ts";
 import type { LinkContext, Outcome } from "../../shared/sdk/mod.ts";
 
 /** Each token costs the tenant a request, at the start and at every renewal. */

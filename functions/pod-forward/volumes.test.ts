@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import type { PodSpec } from "../../shared/model/mod.ts";
+import type { PodSpec } from "../../shared/k8s/mod.ts";
 import { samplePod } from "../../test/support/samples.ts";
 import { hostVolume } from "./volumes.ts";
 

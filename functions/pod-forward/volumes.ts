@@ -1,16 +1,6 @@
-import {
-  type Container,
-  nameOnHost,
-  type Pod,
-  type PodPolicy,
-  type PodSpec,
-  type Projection,
-  REASON,
-  Refusal,
-  tokenKey,
-  tokenSecretName,
-  type Volume,
-} from "../../shared/model/mod.ts";
+import type { Container, Pod, PodSpec, Projection, Volume } from "../../shared/k8s/mod.ts";
+import { nameOnHost, type PodPolicy, tokenKey, tokenSecretName } from "../../shared/policy/mod.ts";
+import { REASON, Refusal } from "../../shared/protocol/mod.ts";
 import { withTenantFields } from "./downward.ts";
 
 /** These reach nothing of the host's but what podferry puts there for the tenant. */

@@ -1,14 +1,6 @@
-import {
-  hasStatus,
-  isVerdict,
-  keyOf,
-  LABEL,
-  mergePatch,
-  REASON,
-  Refusal,
-  SERVICE,
-  type Service,
-} from "../../shared/model/mod.ts";
+import { hasStatus, keyOf, mergePatch, SERVICE, type Service } from "../../shared/k8s/mod.ts";
+import { isVerdict } from "../../shared/policy/mod.ts";
+import { LABEL, REASON, Refusal } from "../../shared/protocol/mod.ts";
 import { type LinkContext, type Outcome, untilWatched } from "../../shared/sdk/mod.ts";
 import { ANY_FAMILIES, canBecome, familiesPatch, familiesToAsk, hostSpec, portableSpec } from "./spec.ts";
 

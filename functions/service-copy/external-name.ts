@@ -1,4 +1,4 @@
-import { domainOf, hostNamespace, type Link } from "../../shared/model/mod.ts";
+import { domainOf, hostNamespace, type Link } from "../../shared/policy/mod.ts";
 
 /** No resolver answers for a name under `invalid` (RFC 6761). */
 const NOWHERE = "no-such-service.invalid";

@@ -1,14 +1,6 @@
 import { expect, test } from "vitest";
-import {
-  ApiError,
-  type CopyReceipt,
-  type KubeObject,
-  NODE,
-  SERVICE,
-  SERVICE_SET,
-  type Service,
-  type ServiceSet,
-} from "../../shared/model/mod.ts";
+import { ApiError, type KubeObject, NODE, SERVICE, type Service } from "../../shared/k8s/mod.ts";
+import { type CopyReceipt, SERVICE_SET, type ServiceSet } from "../../shared/protocol/mod.ts";
 import type { LinkContext, SyncFunction } from "../../shared/sdk/mod.ts";
 import { createHarness, type Effects } from "../../shared/testing/mod.ts";
 import serviceCopy from "./mod.ts";

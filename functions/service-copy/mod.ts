@@ -1,13 +1,8 @@
 // The Services of a namespace that has forwarded pods → their copies on the host, which last as long as they do.
-import {
-  COPY_RECEIPT,
-  failedReceipt,
-  isVerdict,
-  receiptFor,
-  SERVICE,
-  SERVICE_SET,
-  sameKind,
-} from "../../shared/model/mod.ts";
+
+import { SERVICE, sameKind } from "../../shared/k8s/mod.ts";
+import { isVerdict } from "../../shared/policy/mod.ts";
+import { COPY_RECEIPT, failedReceipt, receiptFor, SERVICE_SET } from "../../shared/protocol/mod.ts";
 import { isForLentNode, untilLent } from "../../shared/sdk/lent-needs.ts";
 import { defineFunction, type LinkContext, type Outcome } from "../../shared/sdk/mod.ts";
 import { type Extent, isCopy, keepCopies } from "./copies.ts";

@@ -1,4 +1,5 @@
-import type { Link, Service } from "../../shared/model/mod.ts";
+import type { Service } from "../../shared/k8s/mod.ts";
+import type { Link } from "../../shared/policy/mod.ts";
 import { hostExternalName } from "./external-name.ts";
 
 type Spec = Service["spec"];

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { type Pod, REASON } from "../../shared/model/mod.ts";
+import type { Pod } from "../../shared/k8s/mod.ts";
+import { REASON } from "../../shared/protocol/mod.ts";
 import { NOW, sampleHostPod, samplePod } from "../../test/support/samples.ts";
 import { disrupted, ended, heldUp, stillHolds } from "./endings.ts";
 

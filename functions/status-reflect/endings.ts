@@ -5,12 +5,12 @@ import {
   isFinished,
   type Pod,
   type PodStatus,
-  REASON,
   schedulingGatesOf,
   timestamp,
   wasSeen,
   whyUnschedulable,
-} from "../../shared/model/mod.ts";
+} from "../../shared/k8s/mod.ts";
+import { REASON } from "../../shared/protocol/mod.ts";
 import { reflected } from "./reflected.ts";
 
 interface Cause {

@@ -1,19 +1,18 @@
 // Host pod → tenant pod.
+
 import {
-  isDeletion,
-  isHostPodOf,
   isKind,
   isReady,
   isTerminating,
   NODE,
   POD,
-  POD_VERDICT,
   type Pod,
   parseKey,
-  UNFORWARDED_POD,
   wasSeen,
   whyUnschedulable,
-} from "../../shared/model/mod.ts";
+} from "../../shared/k8s/mod.ts";
+import { isHostPodOf } from "../../shared/policy/mod.ts";
+import { isDeletion, POD_VERDICT, UNFORWARDED_POD } from "../../shared/protocol/mod.ts";
 import { defineFunction, type LinkContext, type Outcome } from "../../shared/sdk/mod.ts";
 import { disrupted, ended, heldUp, stillHolds } from "./endings.ts";
 import { nextStep } from "./next-step.ts";

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { LABEL, type Pod, type PodStatus } from "../../shared/model/mod.ts";
+import type { Pod, PodStatus } from "../../shared/k8s/mod.ts";
+import { LABEL } from "../../shared/protocol/mod.ts";
 import type { Found } from "../../shared/sdk/mod.ts";
 import { NOW, sampleHostPod, samplePod, terminating } from "../../test/support/samples.ts";
 import { nextStep, type Step } from "./next-step.ts";

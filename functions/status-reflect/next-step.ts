@@ -1,4 +1,5 @@
-import { conditionOf, isFinished, isHostPodOf, isTerminating, type Pod, wasSeen } from "../../shared/model/mod.ts";
+import { conditionOf, isFinished, isTerminating, type Pod, wasSeen } from "../../shared/k8s/mod.ts";
+import { isHostPodOf } from "../../shared/policy/mod.ts";
 import type { Found } from "../../shared/sdk/mod.ts";
 
 export type Step =

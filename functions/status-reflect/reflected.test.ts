@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { type ContainerStatus, conditionOf, isReady, mergePatch, type PodStatus } from "../../shared/model/mod.ts";
+import { type ContainerStatus, conditionOf, isReady, mergePatch, type PodStatus } from "../../shared/k8s/mod.ts";
 import { onTheWire, sampleHostPod, samplePod, terminating } from "../../test/support/samples.ts";
 import { reflected } from "./reflected.ts";
 

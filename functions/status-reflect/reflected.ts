@@ -3,13 +3,13 @@ import {
   type ContainerStatus,
   conditionsByType,
   isFinished,
-  isRefusedContainer,
   PASSING_CONDITIONS,
   type Pod,
   type PodCondition,
   type PodStatus,
   readinessGatesOf,
-} from "../../shared/model/mod.ts";
+} from "../../shared/k8s/mod.ts";
+import { isRefusedContainer } from "../../shared/protocol/mod.ts";
 import { generationTranslator, type Translator } from "./generation.ts";
 
 /** The host pod's status as the tenant pod's. Unless `mayBeReady`, the pod is not made Ready. */

@@ -1,14 +1,7 @@
 // An ephemeral container that the host refuses gets its status from podferry. `kubectl debug` prints the message of a
 // waiting container, and waits until it runs or has terminated, so the container waits for a moment and then ends.
-import {
-  type ContainerStatus,
-  isRefusedContainer,
-  POD_VERDICT,
-  type Pod,
-  type PodStatus,
-  REASON,
-  timestamp,
-} from "../../shared/model/mod.ts";
+import { type ContainerStatus, type Pod, type PodStatus, timestamp } from "../../shared/k8s/mod.ts";
+import { isRefusedContainer, POD_VERDICT, REASON } from "../../shared/protocol/mod.ts";
 import type { LinkContext } from "../../shared/sdk/mod.ts";
 
 const WAITING_MS = 2000;

@@ -1,4 +1,4 @@
-import { mergePatch, type Pod, type PodStatus } from "../../shared/model/mod.ts";
+import { mergePatch, type Pod, type PodStatus } from "../../shared/k8s/mod.ts";
 import type { LinkContext } from "../../shared/sdk/mod.ts";
 
 export async function writeStatus(pod: Pod, wanted: PodStatus, { target }: LinkContext): Promise<Pod> {

@@ -1,5 +1,8 @@
 // Host node + link policy → that link's view of the node.
-import { lends, mirrorName, NODE, NODE_USAGE, NODE_VIEW, nodeNamedBy } from "../../shared/model/mod.ts";
+
+import { NODE } from "../../shared/k8s/mod.ts";
+import { lends, mirrorName, nodeNamedBy } from "../../shared/policy/mod.ts";
+import { NODE_USAGE, NODE_VIEW } from "../../shared/protocol/mod.ts";
 import { defineFunction, isLent } from "../../shared/sdk/mod.ts";
 import { lentView, withheldView } from "./view.ts";
 

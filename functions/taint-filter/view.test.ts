@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { NODE, NODE_USAGE, type Node, parseTaint, parseToleration, type Toleration } from "../../shared/model/mod.ts";
+import { NODE, type Node, parseTaint, parseToleration, type Toleration } from "../../shared/k8s/mod.ts";
+import { NODE_USAGE } from "../../shared/protocol/mod.ts";
 import { sampleLink } from "../../test/support/samples.ts";
 import { visibleTaints } from "./taints.ts";
 import { lentView, withheldView } from "./view.ts";

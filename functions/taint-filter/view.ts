@@ -1,17 +1,13 @@
 import {
   addResources,
-  isMirroredLabel,
-  type LinkConfig,
-  matchesAnyPattern,
-  NODE_VIEW,
   type Node,
   type NodeCondition,
-  type NodeUsage,
-  type NodeView,
   pickEntries,
   type Resources,
   subtractResources,
-} from "../../shared/model/mod.ts";
+} from "../../shared/k8s/mod.ts";
+import { isMirroredLabel, type LinkConfig, matchesAnyPattern } from "../../shared/policy/mod.ts";
+import { NODE_VIEW, type NodeUsage, type NodeView } from "../../shared/protocol/mod.ts";
 import { visibleTaints } from "./taints.ts";
 
 export function lentView(node: Node, usage: NodeUsage | undefined, link: LinkConfig): NodeView {

@@ -1,6 +1,7 @@
 import { expect, test, vi } from "vitest";
-import { ApiError, LABEL, SECRET, type Secret } from "../../shared/model/mod.ts";
-import { isDiscarded, TOKEN_NEED } from "../../shared/model/token-secret.ts";
+import { ApiError, SECRET, type Secret } from "../../shared/k8s/mod.ts";
+import { isDiscarded, TOKEN_NEED } from "../../shared/policy/mod.ts";
+import { LABEL } from "../../shared/protocol/mod.ts";
 import type { Context, SyncFunction } from "../../shared/sdk/mod.ts";
 import { createHarness } from "../../shared/testing/mod.ts";
 import { NOW, samplePod, terminating } from "../../test/support/samples.ts";

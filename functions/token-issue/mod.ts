@@ -1,30 +1,30 @@
 // A pod that mounts tokens → a Secret with the tenant's tokens for it, from just before its host pod until that ends.
+
+import { messageOf } from "../../shared/diagnostics/mod.ts";
 import {
-  asRefusal,
-  type CloudEvent,
-  isDiscarded,
   isFinished,
-  isHostPodOf,
   isKind,
   isTerminating,
   keyOf,
-  LABEL,
-  messageOf,
   type ObjectName,
   POD,
-  POD_VERDICT,
   type Pod,
   parseKey,
-  podOfTokenSecret,
-  REASON,
   SECRET,
   type Secret,
+  wasSeen,
+} from "../../shared/k8s/mod.ts";
+import {
+  asRefusal,
+  isDiscarded,
+  isHostPodOf,
+  podOfTokenSecret,
   TOKEN_NEED,
   type TokenNeed,
   tenantUidOf,
   tokenSecretName,
-  wasSeen,
-} from "../../shared/model/mod.ts";
+} from "../../shared/policy/mod.ts";
+import { type CloudEvent, LABEL, POD_VERDICT, REASON } from "../../shared/protocol/mod.ts";
 import { defineFunction, type LinkContext, type Outcome, tell } from "../../shared/sdk/mod.ts";
 import { dueInMs } from "./renewal.ts";
 import { discard, emptySecret, store } from "./secret.ts";

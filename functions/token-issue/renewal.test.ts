@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { LABEL, type Labels, SECRET } from "../../shared/model/mod.ts";
+import { type Labels, SECRET } from "../../shared/k8s/mod.ts";
+import { LABEL } from "../../shared/protocol/mod.ts";
 import { NOW } from "../../test/support/samples.ts";
 import { dueInMs, renewalLabel } from "./renewal.ts";
 

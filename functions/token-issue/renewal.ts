@@ -1,4 +1,6 @@
-import { type IssuedToken, LABEL, type Labels, type Secret } from "../../shared/model/mod.ts";
+import type { Labels, Secret } from "../../shared/k8s/mod.ts";
+import type { IssuedToken } from "../../shared/policy/mod.ts";
+import { LABEL } from "../../shared/protocol/mod.ts";
 
 /** As a kubelet does, a token that lasts much longer is still renewed daily. */
 const LONGEST_LIFE_SECONDS = 2 * 86_400;

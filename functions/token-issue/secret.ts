@@ -1,15 +1,7 @@
 // The writes of a token Secret.
-import {
-  hasStatus,
-  type IssuedToken,
-  isDiscarded,
-  LABEL,
-  type ObjectName,
-  POD,
-  SECRET,
-  type Secret,
-  tokenSecretName,
-} from "../../shared/model/mod.ts";
+import { hasStatus, type ObjectName, POD, SECRET, type Secret } from "../../shared/k8s/mod.ts";
+import { type IssuedToken, isDiscarded, tokenSecretName } from "../../shared/policy/mod.ts";
+import { LABEL } from "../../shared/protocol/mod.ts";
 import type { LinkContext } from "../../shared/sdk/mod.ts";
 import { renewalLabel } from "./renewal.ts";
 

@@ -1,9 +1,9 @@
 import type { Config } from "../../shared/config/mod.ts";
-import { UsageError } from "../../shared/model/mod.ts";
-import { isDnsLabel } from "../../shared/model/name-syntax.ts";
-import { unknownWord } from "../../shared/model/spelling.ts";
-import { accountsOf, passwordVariable, serverConfig } from "../accounts/mod.ts";
-import { loadFunctions } from "../process/load-functions.ts";
+import { UsageError } from "../../shared/diagnostics/mod.ts";
+import { unknownWord } from "../../shared/diagnostics/spelling.ts";
+import { isDnsLabel } from "../../shared/k8s/mod.ts";
+import { accountsOf, passwordVariable, serverConfig } from "../commands/accounts/mod.ts";
+import { loadFunctions } from "../hosting/load-functions.ts";
 import { defineCommand } from "./command.ts";
 import { CONFIG_OPTIONS, configFrom } from "./config-options.ts";
 

@@ -1,6 +1,6 @@
 import { parseArgs } from "node:util";
-import { messageOf, UsageError } from "../../shared/model/mod.ts";
-import { unknownWord } from "../../shared/model/spelling.ts";
+import { messageOf, UsageError } from "../../shared/diagnostics/mod.ts";
+import { unknownWord } from "../../shared/diagnostics/spelling.ts";
 import type { Command, Invocation, Option } from "./command.ts";
 
 type Parsed = Omit<Invocation<Record<string, Option>>, "signal">;

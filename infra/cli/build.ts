@@ -1,12 +1,13 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Config } from "../../shared/config/mod.ts";
-import { digest, messageOf, UsageError } from "../../shared/model/mod.ts";
-import { isDnsLabel } from "../../shared/model/name-syntax.ts";
-import { unknownWord } from "../../shared/model/spelling.ts";
-import { type NamedFunction, sideOf } from "../../shared/runtime/mod.ts";
-import { bundleFunction, TARGETS } from "../deploy/mod.ts";
-import { loadFunction } from "../process/load-functions.ts";
+import { messageOf, UsageError } from "../../shared/diagnostics/mod.ts";
+import { unknownWord } from "../../shared/diagnostics/spelling.ts";
+import { isDnsLabel } from "../../shared/k8s/mod.ts";
+import { digest } from "../../shared/protocol/mod.ts";
+import { type NamedFunction, sideOf } from "../../shared/routing/mod.ts";
+import { bundleFunction, TARGETS } from "../hosting/build/mod.ts";
+import { loadFunction } from "../hosting/load-functions.ts";
 import { defineCommand } from "./command.ts";
 import { CONFIG_OPTIONS, configIfAny } from "./config-options.ts";
 

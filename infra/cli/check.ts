@@ -1,7 +1,7 @@
-import { type Finding, startChecks } from "../check/mod.ts";
-import { SCOPE_OPTIONS, Scope } from "../inspect/mod.ts";
-import { loadFunctions } from "../process/load-functions.ts";
-import { counted, jsonLines, outputOption, paint, print } from "../terminal/mod.ts";
+import { type Finding, startChecks } from "../commands/check/mod.ts";
+import { SCOPE_OPTIONS, Scope } from "../commands/inspect/mod.ts";
+import { counted, jsonLines, outputOption, paint, print } from "../commands/terminal/mod.ts";
+import { loadFunctions } from "../hosting/load-functions.ts";
 import { defineCommand } from "./command.ts";
 import { CONFIG_OPTIONS, configFrom } from "./config-options.ts";
 

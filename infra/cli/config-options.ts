@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { type Config, configFromFlags, loadConfig } from "../../shared/config/mod.ts";
-import { UsageError } from "../../shared/model/mod.ts";
+import { UsageError } from "../../shared/diagnostics/mod.ts";
 import type { Flags } from "./command.ts";
 
 export const CONFIG_OPTIONS = {

@@ -1,11 +1,12 @@
 import type { Config } from "../../shared/config/mod.ts";
+import { messageOf, UsageError } from "../../shared/diagnostics/mod.ts";
+import { unknownWord } from "../../shared/diagnostics/spelling.ts";
+import { isDnsLabel, keyOf, NODE } from "../../shared/k8s/mod.ts";
 import { KubeClient, UnreachableError } from "../../shared/kube/mod.ts";
-import { ANNOTATION, keyOf, messageOf, NODE, type Side, UsageError } from "../../shared/model/mod.ts";
-import { isDnsLabel } from "../../shared/model/name-syntax.ts";
-import { unknownWord } from "../../shared/model/spelling.ts";
-import { hostRemnants, needsWrite, type Remnant, remove, tenantRemnants } from "../down/mod.ts";
-import { printable } from "../process/printable.ts";
-import { counted } from "../terminal/mod.ts";
+import { ANNOTATION, type Side } from "../../shared/protocol/mod.ts";
+import { hostRemnants, needsWrite, type Remnant, remove, tenantRemnants } from "../commands/down/mod.ts";
+import { counted } from "../commands/terminal/mod.ts";
+import { printable } from "../up/printable.ts";
 import { defineCommand } from "./command.ts";
 import { CONFIG_OPTIONS, configFrom } from "./config-options.ts";
 

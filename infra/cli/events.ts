@@ -1,5 +1,5 @@
-import { type Lane, lanesOf } from "../../shared/bus/mod.ts";
-import { type CloudEvent, clusterOf, isDeletion, UsageError } from "../../shared/model/mod.ts";
+import { UsageError } from "../../shared/diagnostics/mod.ts";
+import { type CloudEvent, clusterOf, isDeletion, type Lane, lanesOf } from "../../shared/protocol/mod.ts";
 import {
   FILTER_OPTIONS,
   filterFrom,
@@ -9,9 +9,9 @@ import {
   PERIOD_OPTIONS,
   periodFrom,
   withHistoryBus,
-} from "../history/mod.ts";
-import { SCOPE_OPTIONS, Scope } from "../inspect/mod.ts";
-import { type Cell, counted, jsonLine, outputOption, print, remark, row } from "../terminal/mod.ts";
+} from "../commands/history/mod.ts";
+import { SCOPE_OPTIONS, Scope } from "../commands/inspect/mod.ts";
+import { type Cell, counted, jsonLine, outputOption, print, remark, row } from "../commands/terminal/mod.ts";
 import { defineCommand } from "./command.ts";
 import { CONFIG_OPTIONS, configFrom } from "./config-options.ts";
 

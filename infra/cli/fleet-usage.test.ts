@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { UsageError } from "../../shared/model/mod.ts";
+import { UsageError } from "../../shared/diagnostics/mod.ts";
 import accounts from "./accounts.ts";
 import { parseArguments } from "./arguments.ts";
 import type { Command } from "./command.ts";

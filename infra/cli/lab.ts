@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { loadConfig } from "../../shared/config/mod.ts";
-import { messageOf, UsageError } from "../../shared/model/errors.ts";
+import { messageOf, UsageError } from "../../shared/diagnostics/mod.ts";
 import {
   currentSandbox,
   deployExample,
@@ -14,8 +14,8 @@ import {
   startRealDemo,
   tour,
 } from "../lab/mod.ts";
-import { natsFolderOf } from "../process/embedded-nats.ts";
 import { asScratch, describeExit, findProgram, lastLines } from "../programs/mod.ts";
+import { natsFolderOf } from "../up/embedded-nats.ts";
 import { defineCommand } from "./command.ts";
 
 const MAX_HOSTS = 8;

@@ -1,8 +1,8 @@
 import { setMaxListeners } from "node:events";
 import manifest from "../../package.json" with { type: "json" };
-import { messageOf, UsageError } from "../../shared/model/mod.ts";
-import { unknownWord } from "../../shared/model/spelling.ts";
-import { printable } from "../process/printable.ts";
+import { messageOf, UsageError } from "../../shared/diagnostics/mod.ts";
+import { unknownWord } from "../../shared/diagnostics/spelling.ts";
+import { printable } from "../up/printable.ts";
 import { parseArguments } from "./arguments.ts";
 import type { Command } from "./command.ts";
 import { commandHelp, programHelp } from "./help.ts";

@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, relative, resolve } from "node:path";
-import { UsageError } from "../../shared/model/mod.ts";
-import { isDnsLabel } from "../../shared/model/name-syntax.ts";
-import { BUILT_INS } from "../process/built-ins.ts";
-import { linkPackage } from "../scaffold/link-package.ts";
-import { functionSource, PACKAGE_JSON, TSCONFIG, testSource } from "../scaffold/templates.ts";
+import { UsageError } from "../../shared/diagnostics/mod.ts";
+import { isDnsLabel } from "../../shared/k8s/mod.ts";
+import { BUILT_INS } from "../hosting/built-ins.ts";
+import { linkPackage } from "../hosting/new/link-package.ts";
+import { functionSource, PACKAGE_JSON, TSCONFIG, testSource } from "../hosting/new/templates.ts";
 import { defineCommand } from "./command.ts";
 import { CONFIG_OPTIONS } from "./config-options.ts";
 

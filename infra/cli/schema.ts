@@ -1,5 +1,5 @@
 import { configJsonSchema } from "../../shared/config/mod.ts";
-import { jsonLines, print } from "../terminal/mod.ts";
+import { jsonLines, print } from "../commands/terminal/mod.ts";
 import { defineCommand } from "./command.ts";
 
 export default defineCommand({

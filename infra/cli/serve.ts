@@ -1,11 +1,11 @@
-import { UsageError } from "../../shared/model/mod.ts";
-import { blameModule } from "../modules/origin.ts";
-import { loadFunction } from "../process/load-functions.ts";
-import { createLogger } from "../process/logger.ts";
-import { reportUncaught } from "../process/report-uncaught.ts";
-import { portFrom, withMountedSecrets } from "../serve/environment.ts";
-import { hostFunction } from "../serve/host-function.ts";
-import { serveFunction } from "../serve/serve-function.ts";
+import { UsageError } from "../../shared/diagnostics/mod.ts";
+import { loadFunction } from "../hosting/load-functions.ts";
+import { blameModule } from "../hosting/modules/origin.ts";
+import { hostFunction } from "../hosting/serve/host-function.ts";
+import { serveFunction } from "../hosting/serve/serve-function.ts";
+import { portFrom, withMountedSecrets } from "../hosting/serve/variables.ts";
+import { createLogger } from "../up/logger.ts";
+import { reportUncaught } from "../up/report-uncaught.ts";
 import { defineCommand } from "./command.ts";
 import { CONFIG_OPTIONS, configFrom } from "./config-options.ts";
 

@@ -1,8 +1,8 @@
 import type { Config } from "../../shared/config/mod.ts";
-import { UsageError } from "../../shared/model/mod.ts";
-import { SCOPE_OPTIONS, Scope } from "../inspect/mod.ts";
-import { gatherStatus, renderStatus } from "../status/mod.ts";
-import { jsonLines, outputOption, print } from "../terminal/mod.ts";
+import { UsageError } from "../../shared/diagnostics/mod.ts";
+import { SCOPE_OPTIONS, Scope } from "../commands/inspect/mod.ts";
+import { gatherStatus, renderStatus } from "../commands/status/mod.ts";
+import { jsonLines, outputOption, print } from "../commands/terminal/mod.ts";
 import { defineCommand } from "./command.ts";
 import { CONFIG_OPTIONS, configFrom } from "./config-options.ts";
 

@@ -5,8 +5,8 @@ import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Plugin } from "esbuild";
-import { UsageError } from "../../shared/model/mod.ts";
-import { bundle, libraryFile } from "../modules/mod.ts";
+import { UsageError } from "../../shared/diagnostics/mod.ts";
+import { bundle, libraryFile } from "../hosting/modules/mod.ts";
 import { defineCommand } from "./command.ts";
 
 const ownLibrary: Plugin = {

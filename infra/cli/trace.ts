@@ -1,7 +1,8 @@
-import { keyOf, type ObjectName, UsageError } from "../../shared/model/mod.ts";
-import { SCOPE_OPTIONS, Scope } from "../inspect/mod.ts";
-import { jsonLines, outputOption, paint, paragraphs, print } from "../terminal/mod.ts";
-import { gatherTraces, renderTrace } from "../trace/mod.ts";
+import { UsageError } from "../../shared/diagnostics/mod.ts";
+import { keyOf, type ObjectName } from "../../shared/k8s/mod.ts";
+import { SCOPE_OPTIONS, Scope } from "../commands/inspect/mod.ts";
+import { jsonLines, outputOption, paint, paragraphs, print } from "../commands/terminal/mod.ts";
+import { gatherTraces, renderTrace } from "../commands/trace/mod.ts";
 import { defineCommand } from "./command.ts";
 import { CONFIG_OPTIONS, configFrom } from "./config-options.ts";
 

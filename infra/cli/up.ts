@@ -1,15 +1,16 @@
 import type { Bus } from "../../shared/bus/mod.ts";
 import { type Config, withKubeletFlag } from "../../shared/config/mod.ts";
-import { type Logger, sameJson } from "../../shared/model/mod.ts";
-import { awaitBus, Runtime } from "../../shared/runtime/mod.ts";
-import { blameModule } from "../modules/origin.ts";
-import { Deployer } from "../process/deployer.ts";
-import { embedNats } from "../process/embedded-nats.ts";
-import { followConfig } from "../process/follow-config.ts";
-import { keepHeapFrugal } from "../process/frugal-heap.ts";
-import { adviseOnKubelet } from "../process/kubelet-settings.ts";
-import { createLogger } from "../process/logger.ts";
-import { reportUncaught } from "../process/report-uncaught.ts";
+import type { Logger } from "../../shared/diagnostics/mod.ts";
+import { sameJson } from "../../shared/k8s/mod.ts";
+import { awaitBus, Runtime } from "../../shared/site/mod.ts";
+import { blameModule } from "../hosting/modules/origin.ts";
+import { Deployer } from "../up/deployer.ts";
+import { embedNats } from "../up/embedded-nats.ts";
+import { followConfig } from "../up/follow-config.ts";
+import { keepHeapFrugal } from "../up/frugal-heap.ts";
+import { adviseOnKubelet } from "../up/kubelet-settings.ts";
+import { createLogger } from "../up/logger.ts";
+import { reportUncaught } from "../up/report-uncaught.ts";
 import { defineCommand } from "./command.ts";
 import { CONFIG_OPTIONS, configFrom } from "./config-options.ts";
 
@@ -49,7 +50,7 @@ export default defineCommand({
     let runtime: Runtime | undefined;
     const { faults } = deployer;
     const running = () => ({ bus: connected, sites: runtime?.sites ?? [], deployment: deployer.deployment, faults });
-    const health = flags.listen === undefined ? undefined : await import("../health/mod.ts");
+    const health = flags.listen === undefined ? undefined : await import("../up/health/mod.ts");
     const onSite = await health?.serveHealth(flags.listen ?? "", running, log);
 
     await withBus(deployer, log, signal, async (bus) => {

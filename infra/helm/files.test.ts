@@ -5,8 +5,8 @@ import { expect, test } from "vitest";
 import { stringify } from "yaml";
 import manifest from "../../package.json" with { type: "json" };
 import { configFromFlags, type KubeletConfig } from "../../shared/config/mod.ts";
-import { clusterPermissions, type Permission, rulesOf } from "../../shared/rbac/mod.ts";
-import { loadFunctions } from "../process/load-functions.ts";
+import { clusterPermissions, type Permission, rulesOf } from "../commands/rbac/mod.ts";
+import { loadFunctions } from "../hosting/load-functions.ts";
 
 const read = (path: string): string => readFileSync(new URL(path, import.meta.url), "utf8");
 
@@ -16,7 +16,7 @@ function byScope(permissions: Permission[]): object {
   );
 }
 
-test("the chart's rules are those of shared/rbac", async () => {
+test("the chart's rules are those of infra/commands/rbac", async () => {
   const config = configFromFlags({ tenant: "tenant", host: "host" });
   const functions = await loadFunctions(config);
   const plain = (cluster: string) => clusterPermissions(config, functions, cluster);
@@ -33,7 +33,7 @@ test("the chart's rules are those of shared/rbac", async () => {
     tenantKubeletWithSigner: byScope(addedByKubelet("tenant", { signerName: "example.test/any" })),
     hostKubelet: byScope(addedByKubelet("host")),
   };
-  const text = `# Written from shared/rbac by ../files.test.ts.\n${stringify(parts, { aliasDuplicateObjects: false })}`;
+  const text = `# Written from infra/commands/rbac by ../files.test.ts.\n${stringify(parts, { aliasDuplicateObjects: false })}`;
   await expect(text).toMatchFileSnapshot("files/rules.yaml");
 });
 

@@ -1,6 +1,6 @@
 import { join } from "node:path";
+import type { Kind } from "../../shared/k8s/mod.ts";
 import type { KubeClient } from "../../shared/kube/mod.ts";
-import type { Kind } from "../../shared/model/objects.ts";
 import { freePort } from "../programs/mod.ts";
 import { type Credentials, SERVICE_RANGE, writeCredentials } from "./credentials.ts";
 import type { Facilities } from "./facilities.ts";

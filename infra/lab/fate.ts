@@ -1,4 +1,4 @@
-import type { Pod } from "../../shared/model/objects.ts";
+import type { Pod } from "../../shared/k8s/mod.ts";
 
 /** The annotation by which a pod tells a simulated node what its containers would do. It may change at any time. */
 export const FATE_ANNOTATION = "lab.podferry.dev/fate";

@@ -1,5 +1,5 @@
 import { createHash, randomUUID } from "node:crypto";
-import type { Labels, Lease, Node, NodeCondition, Resources, Taint } from "../../shared/model/objects.ts";
+import type { Labels, Lease, Node, NodeCondition, Resources, Taint } from "../../shared/k8s/mod.ts";
 
 export interface NodeOptions {
   labels?: Labels;

@@ -1,4 +1,4 @@
-import type { Container, ContainerStatus, Pod, PodCondition, PodStatus } from "../../shared/model/objects.ts";
+import type { Container, ContainerStatus, Pod, PodCondition, PodStatus } from "../../shared/k8s/mod.ts";
 import { NODE_ADDRESS } from "./node-object.ts";
 
 /** What a pod's containers are doing. */

@@ -1,6 +1,5 @@
+import { hasStatus, NODE, type Node, POD, type Pod } from "../../shared/k8s/mod.ts";
 import { follow, type KubeClient } from "../../shared/kube/mod.ts";
-import { hasStatus } from "../../shared/model/errors.ts";
-import { NODE, type Node, POD, type Pod } from "../../shared/model/objects.ts";
 import { freshLease, healthyConditions, type NodeOptions, nodeObject } from "./node-object.ts";
 import { tendPod } from "./tend-pod.ts";
 import { waitFor } from "./wait-for.ts";

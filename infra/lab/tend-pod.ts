@@ -1,7 +1,6 @@
+import { isFinished, isReady, type Pod } from "../../shared/k8s/mod.ts";
 import type { KubeClient } from "../../shared/kube/mod.ts";
-import type { Pod } from "../../shared/model/objects.ts";
-import { isFinished, isReady } from "../../shared/model/pod-state.ts";
-import { CONFIG_KINDS, namedConfigs } from "../../shared/model/references.ts";
+import { CONFIG_KINDS, namedConfigs } from "../../shared/policy/mod.ts";
 import { exitCodeOf, FATE_ANNOTATION, fateOf } from "./fate.ts";
 import { gatesAreOpen, podStatus, type Stage } from "./pod-status.ts";
 

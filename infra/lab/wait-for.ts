@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf } from "../../shared/model/errors.ts";
+import { messageOf } from "../../shared/diagnostics/mod.ts";
 
 export interface WaitOptions {
   timeoutMs?: number;

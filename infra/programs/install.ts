@@ -1,6 +1,6 @@
 import { mkdir, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { messageOf } from "../../shared/model/errors.ts";
+import { messageOf } from "../../shared/diagnostics/mod.ts";
 import type { Package } from "./catalog.ts";
 import { condaSource } from "./conda-source.ts";
 import { debianSource } from "./debian-source.ts";

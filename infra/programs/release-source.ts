@@ -3,7 +3,7 @@ import { createWriteStream } from "node:fs";
 import { chmod, mkdir, rename } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { messageOf } from "../../shared/model/errors.ts";
+import { messageOf } from "../../shared/diagnostics/mod.ts";
 import type { Download, Package } from "./catalog.ts";
 import { runToEnd } from "./run-to-end.ts";
 import type { Site, Source } from "./source.ts";

@@ -51,10 +51,10 @@ async function library() {
   const entryPoints = {
     sdk: "shared/sdk/mod.ts",
     testing: "shared/testing/mod.ts",
-    "run-bundle": "infra/serve/run-bundle.ts",
+    "run-bundle": "infra/hosting/serve/run-bundle.ts",
     ...Object.fromEntries(folders.map(({ name }) => [`functions/${name}`, `functions/${name}/mod.ts`])),
   };
-  const path = join(root, "infra/serve/no-auth-provider.ts");
+  const path = join(root, "infra/hosting/serve/no-auth-provider.ts");
   const lean = { name: "lean", setup: (on) => on.onResolve({ filter: /\/auth-provider\.ts$/ }, () => ({ path })) };
   const outExtension = { ".js": ".mjs" };
   return bundle({ entryPoints, outdir: join(dist, "lib"), outExtension, splitting: true, plugins: [lean] });

@@ -30,7 +30,7 @@ test.for([
   ["functions/a/mod.ts", 'import type {\n  Bus,\n} from "../../shared/bus/mod.ts";', "a function imports only"],
   ["functions/a/mod.ts", 'const net = await import("node:net");', "a function imports only"],
   ["shared/bus/mod.ts", 'export * from "../../functions/a/mod.ts";', "lowest layer"],
-  ["shared/kube/mod.ts", 'import "../../infra/cli/main.ts";', "lowest layer"],
+  ["shared/kube/mod.ts", 'import "../cli/main.ts";', "lowest layer"],
   ["shared/sdk/mod.ts", 'export { a } from "../kube/mod.ts";', "imports only from shared/sdk/, shared/model/"],
   ["shared/sdk/mod.ts", 'import { connect } from "nats";', "no NATS and no socket"],
   ["shared/model/a.ts", 'import { request } from "node:https";', "no NATS and no socket"],

@@ -1,7 +1,7 @@
 // Imports point one way, infra → functions → shared, and nothing that a function can import opens a connection.
 import { posix } from "node:path";
 
-const PURE = ["shared/sdk/", "shared/model/"];
+const PURE = ["sdk", "policy", "protocol", "k8s", "diagnostics"].map((folder) => `shared/${folder}/`);
 const CONNECTS =
   /^(node:)?(net|tls|dgram|dns|https?|http2|child_process)(\/|$)|^(nats|ws|undici|@nats-io|@kubernetes)(\/|$)/;
 const STATEMENT =

@@ -1,4 +1,4 @@
-import { type Logger, messageOf } from "../model/mod.ts";
+import { type Logger, messageOf } from "../diagnostics/mod.ts";
 import { linkedAbort, pause, untilAborted } from "./signals.ts";
 
 export interface Task {

@@ -1,23 +1,17 @@
 import { inStep, linkedAbort, pause, Supervisor, type Task } from "../async/mod.ts";
-import {
-  answer,
-  type Bus,
-  clusterLane,
-  ensureHistoryStream,
-  kindToken,
-  type Lane,
-  REPAIR,
-  type Term,
-} from "../bus/mod.ts";
+import { answer, type Bus, ensureHistoryStream, type Term } from "../bus/mod.ts";
+import type { Logger } from "../diagnostics/mod.ts";
+import { isAmong, type Kind, NAMESPACE, NODE, POD, sameKind } from "../k8s/mod.ts";
 import type { KubeClient } from "../kube/mod.ts";
-import { type Kind, type Logger, NAMESPACE, NODE, POD, sameKind } from "../model/mod.ts";
-import { answerForLink } from "./answer-for-link.ts";
-import { Feed } from "./feed.ts";
+import { answerForLink } from "../link/serve-heartbeat.ts";
+import { clusterLane, kindToken, type Lane } from "../protocol/mod.ts";
+import { REPAIR } from "../protocol/operations.ts";
+import { type BridgePlan, CORE_KINDS, type LinkEnd, NEEDED_KINDS, type Watch, watchesOf } from "../routing/watches.ts";
 import { keepHistory } from "./history.ts";
-import { Inventory } from "./inventory.ts";
-import { Outlet } from "./outlet.ts";
-import { type BridgePlan, CORE_KINDS, isAmong, type LinkEnd, NEEDED_KINDS, type Watch, watchesOf } from "./plan.ts";
+import { Inventory } from "./pipeline.ts";
 import type { Probe } from "./probe.ts";
+import { Outlet } from "./publisher.ts";
+import { Feed } from "./reflector.ts";
 
 /** How often a stream is checked, and so about the most often that a flood of malformed messages can have it refilled. */
 const CHECK_STREAM_MS = 3000;

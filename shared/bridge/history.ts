@@ -1,7 +1,8 @@
 import { pause } from "../async/mod.ts";
-import { type Bus, ensureHistoryStream, type Lane } from "../bus/mod.ts";
+import { type Bus, ensureHistoryStream } from "../bus/mod.ts";
 import type { Config } from "../config/mod.ts";
-import { type Logger, messageOf } from "../model/mod.ts";
+import { type Logger, messageOf } from "../diagnostics/mod.ts";
+import type { Lane } from "../protocol/mod.ts";
 
 const CHECK_MS = 30_000;
 

@@ -1,5 +1,6 @@
 import { pause } from "../async/mod.ts";
-import { type Bus, type Lane, listConsumers } from "../bus/mod.ts";
+import { type Bus, listConsumers } from "../bus/mod.ts";
+import type { Lane } from "../protocol/mod.ts";
 
 const TOLERATED_LAG = 256;
 /** A function that is slow or absent may slow a relist this much for each chunk, and no more. */

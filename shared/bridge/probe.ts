@@ -1,6 +1,6 @@
 import { inStep, pause } from "../async/mod.ts";
+import { type Logger, messageOf } from "../diagnostics/mod.ts";
 import type { KubeClient } from "../kube/mod.ts";
-import { type Logger, messageOf } from "../model/mod.ts";
 
 const EVERY_MS = 3000;
 const RETRY_MS = 1000;

@@ -1,5 +1,5 @@
-import { type Bus, kindTokenOf, listConsumers, type StateStream, type StoredMessage } from "../bus/mod.ts";
-import { isDeletion } from "../model/mod.ts";
+import { type Bus, listConsumers, type StateStream, type StoredMessage } from "../bus/mod.ts";
+import { isDeletion, kindTokenOf } from "../protocol/mod.ts";
 
 export type Tombstone = Pick<StoredMessage, "slot" | "sequence" | "size">;
 

@@ -1,7 +1,7 @@
-import type { LinkConfig } from "../model/mod.ts";
+import type { LinkConfig } from "../policy/mod.ts";
+import type { Lane } from "../protocol/mod.ts";
 import type { Bus } from "./bus.ts";
 import { listConsumers } from "./consumers.ts";
-import type { Lane } from "./subjects.ts";
 
 /** How far one function is behind, for one link or for a cluster as a whole. */
 export interface Backlog {

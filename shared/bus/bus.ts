@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { createInbox, Events, type Msg, type NatsConnection, type PublishOptions } from "nats";
 import { pause } from "../async/mod.ts";
 import type { NatsConfig } from "../config/mod.ts";
-import type { Logger } from "../model/mod.ts";
+import type { Logger } from "../diagnostics/mod.ts";
 import { addresses, dial } from "./dial.ts";
 import { BusUnavailable, JetStreamError } from "./errors.ts";
 

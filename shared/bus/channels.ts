@@ -1,11 +1,12 @@
 // Byte streams that a link's tenant side opens to its host side.
 import { randomBytes } from "node:crypto";
 import * as z from "zod";
-import { type LinkConfig, otherSide, type Side } from "../model/mod.ts";
+import type { LinkConfig } from "../policy/mod.ts";
+import { linkLane, otherSide, relaySubject, type Side } from "../protocol/mod.ts";
+import type { Operation } from "../protocol/operations.ts";
 import type { Bus } from "./bus.ts";
 import { Channel } from "./channel.ts";
-import { type AnswerOptions, answer, ask, type Operation } from "./relay.ts";
-import { linkLane, relaySubject } from "./subjects.ts";
+import { type AnswerOptions, answer, ask } from "./relay.ts";
 
 /** The host's side answers with the ID of the channel on which it waits. */
 export type ChannelOperation<Question> = Operation<Question, { id: string }>;

@@ -1,9 +1,9 @@
-import type { Kind } from "../model/mod.ts";
+import type { Kind } from "../k8s/mod.ts";
+import { kindToken, type Lane, type Store, slotsOf, streamName, subjectPrefix } from "../protocol/mod.ts";
 import type { Bus } from "./bus.ts";
 import { CODE, unless } from "./errors.ts";
 import { TOMBSTONE_LIFE_MS } from "./state-stream.ts";
 import { NANOS_PER_MS } from "./streams.ts";
-import { kindToken, type Lane, type Store, slotsOf, streamName, subjectPrefix } from "./subjects.ts";
 
 /** How long a dead process keeps an event from the others. */
 export const ACK_WAIT_MS = 6000;

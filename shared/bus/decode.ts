@@ -1,5 +1,4 @@
-import { type CloudEvent, eventProblem } from "../model/mod.ts";
-import { type Lane, slotOf } from "./subjects.ts";
+import { type CloudEvent, eventProblem, type Lane, slotOf } from "../protocol/mod.ts";
 
 export function textOf(bytes: Uint8Array): string {
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength).toString();

@@ -3,7 +3,7 @@ import { isIP } from "node:net";
 import { checkServerIdentity, type PeerCertificate } from "node:tls";
 import { type ConnectionOptions, connect, credsAuthenticator, type NatsConnection } from "nats";
 import type { NatsConfig } from "../config/mod.ts";
-import { messageOf, UsageError } from "../model/mod.ts";
+import { messageOf, UsageError } from "../diagnostics/mod.ts";
 import { BusUnavailable } from "./errors.ts";
 
 const CAUSES: Record<string, string> = {

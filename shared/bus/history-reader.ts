@@ -1,11 +1,10 @@
 import { Pulse } from "../async/mod.ts";
-import type { CloudEvent } from "../model/mod.ts";
+import { type CloudEvent, type Lane, streamName, subjectPrefix } from "../protocol/mod.ts";
 import type { Bus, Message } from "./bus.ts";
 import { decodeEvent } from "./decode.ts";
 import { BusUnavailable, CODE, unless } from "./errors.ts";
 import { ackFields } from "./pull.ts";
 import { NANOS_PER_MS } from "./streams.ts";
-import { type Lane, streamName, subjectPrefix } from "./subjects.ts";
 
 /** How much a lane's history holds at one moment. */
 export interface Extent {

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
+import { leaderStream } from "../protocol/mod.ts";
 import type { Bus } from "./bus.ts";
 import { BusUnavailable, CODE, unless } from "./errors.ts";
 import { deleteMessage, publishFenced } from "./streams.ts";
-import { leaderStream } from "./subjects.ts";
 
 export const KEY_LIFE_MS = 5000;
 /** A leader trusts its key for less than it lives, counted from before it was sent. */

@@ -1,10 +1,10 @@
 import { inStep, linkedAbort, pause } from "../async/mod.ts";
-import { messageOf } from "../model/mod.ts";
+import { messageOf } from "../diagnostics/mod.ts";
+import { leaderStream } from "../protocol/mod.ts";
 import type { Bus } from "./bus.ts";
 import { BusUnavailable } from "./errors.ts";
 import { KEY_LIFE_MS, LeaderKey } from "./leader-key.ts";
 import { ensureStream, NANOS_PER_MS, replicasOf } from "./streams.ts";
-import { leaderStream } from "./subjects.ts";
 
 const RENEW_MS = 1000;
 const CAMPAIGN_MS = 500;

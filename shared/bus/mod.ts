@@ -1,6 +1,7 @@
 // The only folder that knows NATS.
 export { type Backlog, backlogsIn } from "./backlog.ts";
 export { Bus, type Message } from "./bus.ts";
+export { FILL, NO_ROOM, type Room, roomOf } from "./capacity.ts";
 export type { Channel } from "./channel.ts";
 export { acceptChannels, channelOperation, openChannel } from "./channels.ts";
 export {
@@ -13,16 +14,12 @@ export {
 } from "./consumers.ts";
 export { BusUnavailable, JetStreamError, unlessFull } from "./errors.ts";
 export { type Extent, type HistoryEntry, HistoryReader } from "./history-reader.ts";
-export { lanesOf } from "./lanes.ts";
 export { assertLive, campaign, type Term } from "./leadership.ts";
-export * from "./operations.ts";
 export { type Delivery, pull } from "./pull.ts";
-export { type AnswerOptions, answer, ask, type Operation } from "./relay.ts";
-export { collectReports, REPORT, type Report, type ReportedTrouble, type ReportQuestion } from "./report.ts";
-export { FILL, NO_ROOM, type Room, roomOf } from "./room.ts";
+export { type AnswerOptions, answer, ask } from "./relay.ts";
+export { collectReports } from "./report.ts";
 export type { State, Stored } from "./state.ts";
 export { deleteStateStream } from "./state-size.ts";
 export { overheadOf, StateStream, type StoredMessage, TOMBSTONE_LIFE_MS } from "./state-stream.ts";
 export { ensureHistoryStream, replicasOf } from "./streams.ts";
-export * from "./subjects.ts";
-export { tryRoom } from "./try-room.ts";
+export { tryRoom } from "./try-reserving.ts";

@@ -1,10 +1,10 @@
 import { backOff, inStep, Pulse, pause } from "../async/mod.ts";
-import { messageOf } from "../model/mod.ts";
+import { messageOf } from "../diagnostics/mod.ts";
+import { streamName, subjectPrefix } from "../protocol/mod.ts";
 import type { Bus, Message } from "./bus.ts";
 import { ACK_WAIT_MS, type Consumer } from "./consumers.ts";
 import { StoredMessage } from "./state-stream.ts";
 import { NANOS_PER_MS } from "./streams.ts";
-import { streamName, subjectPrefix } from "./subjects.ts";
 
 export interface Delivery {
   stored: StoredMessage;

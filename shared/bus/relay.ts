@@ -1,19 +1,12 @@
 // Request and reply between a link's two sides, for what must be live or must not be stored.
 import { setTimeout as sleep } from "node:timers/promises";
-import type { z } from "zod";
 import { backOff } from "../async/mod.ts";
-import { messageOf, REASON, Refusal } from "../model/mod.ts";
+import { messageOf } from "../diagnostics/mod.ts";
+import { type Lane, REASON, Refusal, relaySubject } from "../protocol/mod.ts";
+import type { Operation } from "../protocol/operations.ts";
 import type { Bus, Message } from "./bus.ts";
 import { textOf } from "./decode.ts";
 import { BusUnavailable } from "./errors.ts";
-import { type Lane, relaySubject } from "./subjects.ts";
-
-export interface Operation<Question, Answer> {
-  name: string;
-  /** Neither side trusts what the other sends. */
-  question: z.ZodType<Question>;
-  answer: z.ZodType<Answer>;
-}
 
 export interface AskOptions {
   /** A frozen replica swallows its share of questions, so by default they are repeated. */

@@ -1,9 +1,10 @@
 // How much of NATS's memory a state stream may take. NATS reserves a stream's limit up front and tells no client how
 // much it has, so a stream starts small, and grows only while more than it takes stays free for the others.
+
+import { type Lane, streamName, subjectPrefix } from "../protocol/mod.ts";
 import type { Bus } from "./bus.ts";
 import { CODE, hasCode, JetStreamError } from "./errors.ts";
 import { findStream, type StreamInfo, writeStream } from "./streams.ts";
-import { type Lane, streamName, subjectPrefix } from "./subjects.ts";
 
 export interface StateSize {
   bytes: number;

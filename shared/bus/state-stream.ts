@@ -1,12 +1,12 @@
 import pLimit from "p-limit";
-import { type CloudEvent, isDeletion, type Kind } from "../model/mod.ts";
+import type { Kind } from "../k8s/mod.ts";
+import { type CloudEvent, isDeletion, type Lane, listedSlot, streamName, subjectPrefix } from "../protocol/mod.ts";
 import type { Bus } from "./bus.ts";
+import { FILL, NO_ROOM, roomOf } from "./capacity.ts";
 import { decodeEvent, textOf } from "./decode.ts";
 import { BusUnavailable, CODE, unless, unlessFull } from "./errors.ts";
-import { FILL, NO_ROOM, roomOf } from "./room.ts";
 import type { State, Stored } from "./state.ts";
 import { deleteMessage, publishFenced, replicasOf } from "./streams.ts";
-import { type Lane, listedSlot, streamName, subjectPrefix } from "./subjects.ts";
 
 /** Longer than an unread consumer lives, so a function that missed a tombstone starts over with every key. */
 export const TOMBSTONE_LIFE_MS = 10 * 60_000;

@@ -1,5 +1,5 @@
-import type { CloudEvent, Kind } from "../model/mod.ts";
-import type { Lane } from "./subjects.ts";
+import type { Kind } from "../k8s/mod.ts";
+import type { CloudEvent, Lane } from "../protocol/mod.ts";
 
 /** One slot's message. */
 export interface Stored {

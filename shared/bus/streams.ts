@@ -1,8 +1,8 @@
 import { headers } from "nats";
 import type { Config } from "../config/mod.ts";
+import { type Lane, streamName, subjectPrefix } from "../protocol/mod.ts";
 import { type Bus, jetStreamAnswer, type Payload } from "./bus.ts";
 import { CODE, hasCode, unless } from "./errors.ts";
-import { type Lane, streamName, subjectPrefix } from "./subjects.ts";
 
 type StreamConfig = { name: string; subjects: string[] } & Record<string, unknown>;
 

@@ -1,5 +1,5 @@
 import { isIPv6 } from "node:net";
-import { UsageError } from "../model/errors.ts";
+import { UsageError } from "../diagnostics/mod.ts";
 import type { Address } from "./config.ts";
 
 /** Reads `HOST:PORT`. An IPv6 host is in brackets, and an empty one means every IPv4 interface. */

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { UsageError } from "../model/errors.ts";
-import { isDnsLabel } from "../model/name-syntax.ts";
+import { UsageError } from "../diagnostics/mod.ts";
+import { isDnsLabel } from "../k8s/mod.ts";
 import { configFromFlags } from "./mod.ts";
 
 const ARN = "arn:aws:eks:eu-west-1:111122223333:cluster/Prod_1";

@@ -1,8 +1,7 @@
 import { resolve } from "node:path";
-import { UsageError } from "../model/errors.ts";
-import type { Side } from "../model/link.ts";
-import { isDnsLabel } from "../model/name-syntax.ts";
-import { digest } from "../model/names.ts";
+import { UsageError } from "../diagnostics/mod.ts";
+import { isDnsLabel } from "../k8s/mod.ts";
+import { digest, type Side } from "../protocol/mod.ts";
 import type { Config } from "./config.ts";
 import type { Problem } from "./problem.ts";
 import { resolveConfig } from "./resolve-config.ts";

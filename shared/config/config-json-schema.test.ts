@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { isMapping } from "../model/json-tree.ts";
+import { isMapping } from "../k8s/mod.ts";
 import { configJsonSchema } from "./mod.ts";
 
 function keysOf(schema: unknown): [string, unknown][] {

@@ -1,4 +1,5 @@
-import type { LinkConfig, Side } from "../model/link.ts";
+import type { LinkConfig } from "../policy/mod.ts";
+import type { Side } from "../protocol/mod.ts";
 
 /** A config with its defaults filled in, its variables expanded and its paths absolute. Plain JSON. */
 export interface Config {

@@ -1,5 +1,5 @@
-import { isMapping } from "../model/json-tree.ts";
-import { unknownWord } from "../model/spelling.ts";
+import { unknownWord } from "../diagnostics/spelling.ts";
+import { isMapping } from "../k8s/mod.ts";
 import { functionNameOf } from "./function-name.ts";
 import type { Problem } from "./problem.ts";
 import { resolvePath } from "./resolve-path.ts";

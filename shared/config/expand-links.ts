@@ -1,6 +1,5 @@
-import { isMapping, type Mapping, type Path } from "../model/json-tree.ts";
-import type { Side } from "../model/link.ts";
-import { isDnsLabel } from "../model/name-syntax.ts";
+import { isDnsLabel, isMapping, type Mapping, type Path } from "../k8s/mod.ts";
+import type { Side } from "../protocol/mod.ts";
 import { textAt, valueAt } from "./value-at.ts";
 
 const SECTIONS = ["nodes", "pods"];

@@ -1,4 +1,4 @@
-import { messageOf, UsageError } from "../model/errors.ts";
+import { messageOf, UsageError } from "../diagnostics/mod.ts";
 import { isWildcard, parseAddress } from "./address.ts";
 import type { Address, ClusterConfig, Config } from "./config.ts";
 

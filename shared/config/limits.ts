@@ -1,4 +1,4 @@
-import { FILE_LIMITS } from "../model/bounded-yaml.ts";
+import { FILE_LIMITS } from "../k8s/bounded-yaml.ts";
 import type { Problem } from "./problem.ts";
 import { listAt, valueAt } from "./value-at.ts";
 

@@ -5,8 +5,8 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { afterAll, describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { UsageError } from "../model/errors.ts";
-import { parseSelector } from "../model/selector.ts";
+import { UsageError } from "../diagnostics/mod.ts";
+import { parseSelector } from "../k8s/mod.ts";
 import { type Config, loadConfig } from "./mod.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "podferry-config-"));

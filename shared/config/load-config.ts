@@ -1,9 +1,9 @@
 import { dirname, resolve } from "node:path";
-import { FILE_LIMITS, type ParsedYaml, parseBoundedYaml, type YamlScalar } from "../model/bounded-yaml.ts";
-import { YamlError } from "../model/compose-yaml.ts";
-import { UsageError } from "../model/errors.ts";
-import { formatPath, type Path } from "../model/json-tree.ts";
-import { readPatchScalar } from "../model/pod-patch.ts";
+import { UsageError } from "../diagnostics/mod.ts";
+import { FILE_LIMITS, type ParsedYaml, parseBoundedYaml, type YamlScalar } from "../k8s/bounded-yaml.ts";
+import { YamlError } from "../k8s/compose-yaml.ts";
+import { formatPath, type Path } from "../k8s/mod.ts";
+import { readPatchScalar } from "../policy/mod.ts";
 import type { Config } from "./config.ts";
 import { expandVariables } from "./expand-variables.ts";
 import type { Problem } from "./problem.ts";

@@ -1,4 +1,4 @@
-import type { Path } from "../model/json-tree.ts";
+import type { Path } from "../k8s/mod.ts";
 
 /** One thing that is wrong with a config. */
 export interface Problem {

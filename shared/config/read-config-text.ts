@@ -1,5 +1,5 @@
+import { messageOf, UsageError } from "../diagnostics/mod.ts";
 import { readAtMost } from "../kube/read-at-most.ts";
-import { messageOf, UsageError } from "../model/errors.ts";
 
 const MAX_BYTES = 1024 * 1024;
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { isMapping, type Path } from "../model/json-tree.ts";
-import { unknownWord } from "../model/spelling.ts";
+import { unknownWord } from "../diagnostics/spelling.ts";
+import { isMapping, type Path } from "../k8s/mod.ts";
 import type { Problem } from "./problem.ts";
 
 const TYPE_NAMES: Record<string, string> = {

@@ -1,4 +1,4 @@
-import type { Path } from "../model/json-tree.ts";
+import type { Path } from "../k8s/mod.ts";
 
 /** What is at `path` in a config that has not been validated, and so may have any shape. */
 export function valueAt(tree: unknown, ...path: Path): unknown {

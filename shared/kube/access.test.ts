@@ -1,9 +1,9 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { UsageError } from "../model/errors.ts";
+import { connectTo, folderWith, json, kubeconfigOf, mockCluster } from "../../test/support/mock-cluster.ts";
+import { UsageError } from "../diagnostics/mod.ts";
 import { findAccess } from "./access.ts";
-import { connectTo, folderWith, json, kubeconfigOf, mockCluster } from "./mock-cluster.ts";
 
 vi.mock("node:fs", async (original) => {
   const fs = await original<typeof import("node:fs")>();

@@ -3,7 +3,7 @@ import { isIPv6 } from "node:net";
 import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import process from "node:process";
-import { messageOf, UsageError } from "../model/errors.ts";
+import { messageOf, UsageError } from "../diagnostics/mod.ts";
 import { type ClusterEntry, readKubeconfig, type UserEntry } from "./kubeconfig.ts";
 
 const SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
-import { UsageError } from "../model/errors.ts";
+import { UsageError } from "../diagnostics/mod.ts";
 import { type Access, type ClusterSource, findAccess } from "./access.ts";
 import { Credentials, type Proof } from "./credentials.ts";
 import { Pool } from "./pool.ts";

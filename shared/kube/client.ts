@@ -1,7 +1,6 @@
 import type { IncomingMessage, OutgoingHttpHeaders } from "node:http";
 import { addAbortSignal } from "node:stream";
-import { hasStatus } from "../model/errors.ts";
-import { type Kind, type KubeObject, NAMESPACE, type ObjectName } from "../model/objects.ts";
+import { hasStatus, type Kind, type KubeObject, NAMESPACE, type ObjectName } from "../k8s/mod.ts";
 import type { ClusterSource } from "./access.ts";
 import { isLostVersion, isNotFound, type UnreachableError } from "./errors.ts";
 import { type ListOptions, readPages } from "./pages.ts";

@@ -1,7 +1,15 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
-import { connectTo, failure, folderWith, json, kubeconfigOf, mockCluster, type Reply } from "./mock-cluster.ts";
+import {
+  connectTo,
+  failure,
+  folderWith,
+  json,
+  kubeconfigOf,
+  mockCluster,
+  type Reply,
+} from "../../test/support/mock-cluster.ts";
 import type { KubeClient } from "./mod.ts";
 
 afterEach(() => vi.useRealTimers());

@@ -1,5 +1,5 @@
-import { ApiError, hasStatus, messageOf } from "../model/errors.ts";
-import type { Kind } from "../model/objects.ts";
+import { messageOf } from "../diagnostics/mod.ts";
+import { ApiError, hasStatus } from "../k8s/mod.ts";
 
 /** A request that got no answer: the network, TLS or a credential plugin failed, or time ran out. */
 export class UnreachableError extends Error {
@@ -12,13 +12,6 @@ export class UnreachableError extends Error {
 export class BusyError extends Error {
   constructor(cluster: string, waitedSeconds: string) {
     super(`a request to cluster "${cluster}" waited ${waitedSeconds} s behind podferry's others, and was not sent`);
-  }
-}
-
-/** A kind that the cluster does not serve, at least for now. */
-export class UnknownKindError extends Error {
-  constructor(cluster: string, { apiVersion, kind }: Kind) {
-    super(`cluster "${cluster}" has no kind ${kind} in ${apiVersion}: check the spelling, or install its CRD`);
   }
 }
 

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { type Kind, POD } from "../model/objects.ts";
-import { failure, json, type MockCluster, mockCluster, type Reply, silence } from "./mock-cluster.ts";
+import { failure, json, type MockCluster, mockCluster, type Reply, silence } from "../../test/support/mock-cluster.ts";
+import { type Kind, POD } from "../k8s/mod.ts";
 import { follow } from "./mod.ts";
 
 const pauses = vi.hoisted((): number[] => []);

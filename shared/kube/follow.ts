@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { hasStatus, retryAfterMs } from "../model/errors.ts";
-import type { Kind, KubeObject } from "../model/objects.ts";
+import { hasStatus, type Kind, type KubeObject, retryAfterMs, UnknownKindError } from "../k8s/mod.ts";
 import type { KubeClient } from "./client.ts";
-import { isLostVersion, UnknownKindError } from "./errors.ts";
+import { isLostVersion } from "./errors.ts";
 import { listWhileWatching } from "./list-while-watching.ts";
 import { collectionPath, withQuery } from "./paths.ts";
 import { METADATA_LIST_TYPE, normalize } from "./representation.ts";

@@ -1,8 +1,8 @@
 import { basename, dirname, resolve } from "node:path";
-import { FILE_LIMITS, parseBoundedYaml, type YamlScalar } from "../model/bounded-yaml.ts";
-import { YamlError } from "../model/compose-yaml.ts";
-import { messageOf } from "../model/errors.ts";
-import type { Path } from "../model/json-tree.ts";
+import { messageOf } from "../diagnostics/mod.ts";
+import { FILE_LIMITS, parseBoundedYaml, type YamlScalar } from "../k8s/bounded-yaml.ts";
+import { YamlError } from "../k8s/compose-yaml.ts";
+import type { Path } from "../k8s/mod.ts";
 import { readAtMost } from "./read-at-most.ts";
 
 const MAX_BYTES = 8 * 2 ** 20;

@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import { type Kind, type KubeObject, keyOf } from "../model/objects.ts";
+import { type Kind, type KubeObject, keyOf } from "../k8s/mod.ts";
 import type { KubeClient } from "./client.ts";
 import type { Observer } from "./follow.ts";
 import { readPages } from "./pages.ts";

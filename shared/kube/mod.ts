@@ -1,6 +1,6 @@
 export type { ClusterSource } from "./access.ts";
 export { KubeClient, type OpenOptions, type PatchType, type RequestOptions, type Target } from "./client.ts";
-export { UnknownKindError, UnreachableError } from "./errors.ts";
+export { UnreachableError } from "./errors.ts";
 export { type FollowOptions, follow, type Observer } from "./follow.ts";
 export type { ListOptions } from "./pages.ts";
 export type { Resource } from "./resources.ts";

@@ -1,4 +1,4 @@
-import type { Kind, KubeObject } from "../model/objects.ts";
+import type { Kind, KubeObject } from "../k8s/mod.ts";
 import type { KubeClient } from "./client.ts";
 import { collectionPath, withQuery } from "./paths.ts";
 import { JSON_TYPE, METADATA_LIST_TYPE, normalize } from "./representation.ts";

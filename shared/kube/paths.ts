@@ -1,4 +1,4 @@
-import type { Kind, ObjectName } from "../model/objects.ts";
+import type { Kind, ObjectName } from "../k8s/mod.ts";
 import type { Resource } from "./resources.ts";
 
 export function groupPath(apiVersion: string): string {

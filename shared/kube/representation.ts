@@ -1,4 +1,4 @@
-import type { Kind, KubeObject } from "../model/objects.ts";
+import type { Kind, KubeObject } from "../k8s/mod.ts";
 
 export const JSON_TYPE = "application/json";
 

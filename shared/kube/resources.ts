@@ -1,6 +1,4 @@
-import { hasStatus } from "../model/errors.ts";
-import type { Kind } from "../model/objects.ts";
-import { UnknownKindError } from "./errors.ts";
+import { hasStatus, type Kind, UnknownKindError } from "../k8s/mod.ts";
 import { groupPath } from "./paths.ts";
 
 /** How a kind appears in URLs. */

@@ -1,4 +1,4 @@
-import { type Kind, type KubeObject, POD, sameKind } from "../model/objects.ts";
+import { type Kind, type KubeObject, POD, sameKind } from "../k8s/mod.ts";
 
 /** The subresources whose body is of another kind than the object that they belong to. */
 const FOREIGN_BODIES = new Map<string, { parent: Kind; body: Kind }>([

@@ -1,8 +1,8 @@
 import { text } from "node:stream/consumers";
 import { setImmediate } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
-import { POD } from "../model/objects.ts";
-import { failure, hangUp, json, mockCluster, type Reply, silence } from "./mock-cluster.ts";
+import { failure, hangUp, json, mockCluster, type Reply, silence } from "../../test/support/mock-cluster.ts";
+import { POD } from "../k8s/mod.ts";
 import { UnreachableError } from "./mod.ts";
 
 const pod = { ...POD, metadata: { namespace: "default", name: "web" } };

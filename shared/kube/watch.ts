@@ -1,8 +1,7 @@
 import type { Buffer } from "node:buffer";
 import type { IncomingMessage } from "node:http";
 import { finished } from "node:stream";
-import { ApiError } from "../model/errors.ts";
-import type { Kind, KubeObject } from "../model/objects.ts";
+import { ApiError, type Kind, type KubeObject } from "../k8s/mod.ts";
 import type { KubeClient } from "./client.ts";
 import type { Status } from "./errors.ts";
 import { splitLines } from "./lines.ts";

@@ -2,7 +2,7 @@
 import type { Task } from "../async/mod.ts";
 import { type AnswerOptions, acceptChannels, type Bus } from "../bus/mod.ts";
 import type { KubeClient } from "../kube/mod.ts";
-import type { Link } from "../model/mod.ts";
+import type { Link } from "../policy/mod.ts";
 import { runCall } from "./host/run-call.ts";
 import { KUBELET } from "./protocol.ts";
 import type { KubeletServerOptions } from "./tenant/server.ts";

@@ -3,7 +3,7 @@
 import type { Readable } from "node:stream";
 import * as z from "zod";
 import { channelOperation } from "../bus/mod.ts";
-import { isDnsLabel, isDnsSubdomain } from "../model/name-syntax.ts";
+import { isDnsLabel, isDnsSubdomain } from "../k8s/mod.ts";
 
 const label = z.string().refine(isDnsLabel);
 const name = z.string().refine(isDnsSubdomain);

@@ -1,9 +1,9 @@
 // The whole contract between the runtime and a function. The built-ins have no other.
-import type { CloudEvent } from "../model/cloud-event.ts";
-import type { Link, Side } from "../model/link.ts";
-import type { Logger } from "../model/logger.ts";
-import type { Kind, KubeObject, Namespace, ObjectName, Pod } from "../model/objects.ts";
-import type { IssuedToken } from "../model/references.ts";
+
+import type { Logger } from "../diagnostics/mod.ts";
+import type { Kind, KubeObject, Namespace, ObjectName, Pod } from "../k8s/mod.ts";
+import type { IssuedToken, Link } from "../policy/mod.ts";
+import type { CloudEvent, Side } from "../protocol/mod.ts";
 
 export interface SyncFunction<L extends Link | undefined = Link | undefined> {
   on: Trigger[];

@@ -1,4 +1,4 @@
-import type { Link } from "../model/link.ts";
+import type { Link } from "../policy/mod.ts";
 import type { SyncFunction } from "./contract.ts";
 
 /** Only adds types: a plain object is as good. With `perLink: true`, `context.link` is always there. */

@@ -1,6 +1,5 @@
-import type { LinkConfig } from "../model/link.ts";
-import { isWorker, lends } from "../model/node-selection.ts";
-import { NODE, type Node } from "../model/objects.ts";
+import { NODE, type Node } from "../k8s/mod.ts";
+import { isWorker, type LinkConfig, lends } from "../policy/mod.ts";
 import type { Reader } from "./contract.ts";
 
 /** Whether the link lends this host node now. Only a function on the host's side can tell. */

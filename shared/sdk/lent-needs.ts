@@ -1,11 +1,9 @@
 // A tenant can forge a mirror, so the host's side copies nothing for a pod until it has seen that it lends the node.
 // All of it is read from state, and costs no API server anything.
 
-import { MOST_NEED_NODES, type Need } from "../model/copy-notes.ts";
-import { isDnsSubdomain } from "../model/name-syntax.ts";
-import { nodeClaimedBy } from "../model/node-selection.ts";
-import { NODE, POD, type Pod } from "../model/objects.ts";
-import { isFinished, isHostPodOf } from "../model/pod-state.ts";
+import { isDnsSubdomain, isFinished, NODE, POD, type Pod } from "../k8s/mod.ts";
+import { isHostPodOf, nodeClaimedBy } from "../policy/mod.ts";
+import { MOST_NEED_NODES, type Need } from "../protocol/mod.ts";
 import type { LinkContext, Outcome } from "./contract.ts";
 import { isLent } from "./is-lent.ts";
 

@@ -1,9 +1,7 @@
 // What `import … from "podferry"` gives.
-export { type CloudEvent, isDeletion } from "../model/cloud-event.ts";
-export { ApiError, hasStatus } from "../model/errors.ts";
-export type { Link, Side } from "../model/link.ts";
-export type { Logger } from "../model/logger.ts";
-export { LABEL } from "../model/marks.ts";
+
+export type { Logger } from "../diagnostics/logger.ts";
+export { ApiError, hasStatus } from "../k8s/errors.ts";
 export {
   type AnyObject,
   CONFIG_MAP,
@@ -26,8 +24,12 @@ export {
   SERVICE,
   type Secret,
   type Service,
-} from "../model/objects.ts";
-export { isFinished, isReady, isTerminating } from "../model/pod-state.ts";
+} from "../k8s/objects.ts";
+export { isFinished, isReady, isTerminating } from "../k8s/pod-state.ts";
+export type { Link } from "../policy/link.ts";
+export { type CloudEvent, isDeletion } from "../protocol/cloud-event.ts";
+export { LABEL } from "../protocol/marks.ts";
+export type { Side } from "../protocol/side.ts";
 export type * from "./contract.ts";
 export { defineFunction } from "./define-function.ts";
 export { isLent } from "./is-lent.ts";

@@ -1,5 +1,5 @@
-import type { Pod } from "../model/objects.ts";
-import { boundedMessage, POD_VERDICT, type PodVerdict } from "../model/verdicts.ts";
+import type { Pod } from "../k8s/mod.ts";
+import { boundedMessage, POD_VERDICT, type PodVerdict } from "../protocol/mod.ts";
 import type { LinkContext } from "./contract.ts";
 
 /** Tells a tenant pod's owner what holds it up. A function on the host cannot write to the tenant, so it emits this. */

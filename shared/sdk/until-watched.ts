@@ -1,4 +1,4 @@
-import type { Kind, ObjectName } from "../model/objects.ts";
+import type { Kind, ObjectName } from "../k8s/mod.ts";
 import type { Outcome, Reader } from "./contract.ts";
 
 const LOOK_AGAIN_MS = 15_000;

@@ -1,7 +1,9 @@
-import { type CloudEvent, type Link, type Side, sameKind } from "../model/mod.ts";
-import { invoke } from "../runtime/context/invoke.ts";
-import { FUNCTION_DEFAULTS, type NamedFunction } from "../runtime/deployment.ts";
-import { lanesThatWake, postsOf } from "../runtime/posts.ts";
+import { sameKind } from "../k8s/mod.ts";
+import type { Link } from "../policy/mod.ts";
+import type { CloudEvent, Side } from "../protocol/mod.ts";
+import { lanesThatWake, postsOf } from "../routing/instances.ts";
+import { FUNCTION_DEFAULTS, type NamedFunction } from "../routing/mod.ts";
+import { invoke } from "../runtime/dispatch.ts";
 import type { SyncFunction } from "../sdk/mod.ts";
 import type { Contents, Effects, Harness, HarnessOptions } from "./harness.ts";
 import { MemoryLink } from "./memory-link.ts";

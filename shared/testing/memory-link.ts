@@ -1,39 +1,45 @@
-import { CORE_KINDS, isAmong } from "../bridge/plan.ts";
-import { trim } from "../bridge/trim.ts";
-import type { Lane } from "../bus/subjects.ts";
-import { MemoryCluster, MemoryState } from "../memory/mod.ts";
 import {
   type AnyObject,
-  type Change,
-  type CloudEvent,
   CONFIG_MAP,
-  envelopeOf,
-  hostNamespace,
-  inNamespace,
+  isAmong,
   isFinished,
   type Kind,
   type KubeObject,
-  type Link,
   NAMESPACE,
-  namedConfigs,
   type ObjectName,
-  otherSide,
-  ownerOf,
   POD,
-  REFERENCE,
-  referenceName,
   SECRET,
   SERVICE,
-  type Side,
   sameKind,
-} from "../model/mod.ts";
-import { newHostNamespace, ownerLabels } from "../runtime/context/host-namespace.ts";
-import { homeOf, inTenantNames } from "../runtime/context/in-tenant-names.ts";
-import type { LiveReads, Peer, World } from "../runtime/context/world.ts";
-import { lanesToRead, type Post } from "../runtime/posts.ts";
+} from "../k8s/mod.ts";
+import {
+  homeOf,
+  hostNamespace,
+  inNamespace,
+  type Link,
+  namedConfigs,
+  newHostNamespace,
+  ownerLabels,
+  ownerOf,
+  referenceName,
+} from "../policy/mod.ts";
+import {
+  type Change,
+  type CloudEvent,
+  envelopeOf,
+  type Lane,
+  otherSide,
+  REFERENCE,
+  SIDES,
+  type Side,
+  trim,
+} from "../protocol/mod.ts";
+import { lanesToRead, type Post } from "../routing/instances.ts";
+import { CORE_KINDS } from "../routing/watches.ts";
+import { inTenantNames } from "../runtime/context/in-tenant-names.ts";
+import type { LiveReads, Peer, World } from "../runtime/environment.ts";
+import { MemoryCluster, MemoryState } from "./memory/mod.ts";
 import { loggerInto } from "./record.ts";
-
-const SIDES: Side[] = ["tenant", "host"];
 
 /** A link's two clusters and its bus, in memory. Each change in a cluster is in state at once. */
 export class MemoryLink {

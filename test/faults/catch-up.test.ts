@@ -1,7 +1,9 @@
 import { expect } from "vitest";
-import { Outlet } from "../../shared/bridge/outlet.ts";
-import { Bus, clusterLane, StateStream, slotOf } from "../../shared/bus/mod.ts";
-import { CONFIG_MAP, hostNamespace, isReady, POD } from "../../shared/model/mod.ts";
+import { Outlet } from "../../shared/bridge/publisher.ts";
+import { Bus, StateStream } from "../../shared/bus/mod.ts";
+import { CONFIG_MAP, isReady, POD } from "../../shared/k8s/mod.ts";
+import { hostNamespace } from "../../shared/policy/mod.ts";
+import { clusterLane, slotOf } from "../../shared/protocol/mod.ts";
 import { SILENT } from "../simulation/silent.ts";
 import { startNats, stays, test, until } from "../support/mod.ts";
 import { samplePod } from "../support/samples.ts";

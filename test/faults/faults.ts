@@ -1,5 +1,5 @@
 import { connect, StorageType } from "nats";
-import type { Side } from "../../shared/model/mod.ts";
+import type { Side } from "../../shared/protocol/mod.ts";
 import { until } from "../support/mod.ts";
 import type { ApiProxy, Failure } from "./api-proxy.ts";
 import type { Rig } from "./rig.ts";

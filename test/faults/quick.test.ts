@@ -1,5 +1,6 @@
 import { expect } from "vitest";
-import { CONFIG_MAP, REASON } from "../../shared/model/mod.ts";
+import { CONFIG_MAP } from "../../shared/k8s/mod.ts";
+import { REASON } from "../../shared/protocol/mod.ts";
 import { test, until } from "../support/mod.ts";
 import { NO_FAULT, QUICK_FAULTS } from "./faults.ts";
 import { Rig } from "./rig.ts";

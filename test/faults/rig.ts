@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Cluster } from "../../infra/lab/mod.ts";
-import type { Side } from "../../shared/model/mod.ts";
+import type { Side } from "../../shared/protocol/mod.ts";
 import { type Nats, type Run, type Scene, startNats, until } from "../support/mod.ts";
 import { ApiProxy } from "./api-proxy.ts";
 

@@ -1,15 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
+import { CONFIG_MAP, hasStatus, isReady, POD, type Pod, type PodSpec } from "../../shared/k8s/mod.ts";
 import { follow } from "../../shared/kube/mod.ts";
-import {
-  CONFIG_MAP,
-  hasStatus,
-  hostNamespace,
-  isReady,
-  LABEL,
-  POD,
-  type Pod,
-  type PodSpec,
-} from "../../shared/model/mod.ts";
+import { hostNamespace } from "../../shared/policy/mod.ts";
+import { LABEL } from "../../shared/protocol/mod.ts";
 import { type Scene, stays, until } from "../support/mod.ts";
 import type { Fault } from "./faults.ts";
 import type { Rig } from "./rig.ts";

@@ -1,21 +1,20 @@
 import { connect } from "nats";
+import { loadConfig } from "../../shared/config/mod.ts";
+import type { KubeObject } from "../../shared/k8s/mod.ts";
+import type { LinkConfig } from "../../shared/policy/mod.ts";
 import {
+  type Change,
   clusterLane,
-  GET,
-  HEARTBEAT,
+  envelopeOf,
   type Lane,
-  LIST,
   leaderStream,
   linkLane,
-  REPAIR,
+  NODE_VIEW,
   relaySubject,
-  SUBSCRIBE,
   slotOf,
   subjectPrefix,
-  TOKENS,
-} from "../../shared/bus/mod.ts";
-import { loadConfig } from "../../shared/config/mod.ts";
-import { type Change, envelopeOf, type KubeObject, type LinkConfig, NODE_VIEW } from "../../shared/model/mod.ts";
+} from "../../shared/protocol/mod.ts";
+import { GET, HEARTBEAT, LIST, REPAIR, SUBSCRIBE, TOKENS } from "../../shared/protocol/operations.ts";
 import { isReady, test, until } from "../support/mod.ts";
 
 const GARBAGE = ["", "\u0000\u001b[2J{", "null", "[]", '{"specversion":"1.0","id":"1","data":{"metadata":7}}'];

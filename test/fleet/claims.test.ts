@@ -1,15 +1,6 @@
-import {
-  ANNOTATION,
-  CONFIG_MAP,
-  hostNamespace,
-  type KubeObject,
-  LABEL,
-  type Metadata,
-  NAMESPACE,
-  POD,
-  POD_SECURITY_LABEL,
-  VOLUME_CLAIM,
-} from "../../shared/model/mod.ts";
+import { CONFIG_MAP, type KubeObject, type Metadata, NAMESPACE, POD, VOLUME_CLAIM } from "../../shared/k8s/mod.ts";
+import { hostNamespace } from "../../shared/policy/mod.ts";
+import { ANNOTATION, LABEL, POD_SECURITY_LABEL } from "../../shared/protocol/mod.ts";
 import { type Scene, test, until } from "../support/mod.ts";
 
 const namespaceOf = (s: Scene, name: string): KubeObject => ({

@@ -1,13 +1,6 @@
-import {
-  ANNOTATION,
-  CONFIG_MAP,
-  hostNamespace,
-  LABEL,
-  NAMESPACE,
-  NODE,
-  POD_SECURITY_LABEL,
-  SECRET,
-} from "../../shared/model/mod.ts";
+import { CONFIG_MAP, NAMESPACE, NODE, SECRET } from "../../shared/k8s/mod.ts";
+import { hostNamespace } from "../../shared/policy/mod.ts";
+import { ANNOTATION, LABEL, POD_SECURITY_LABEL } from "../../shared/protocol/mod.ts";
 import { test, until } from "../support/mod.ts";
 
 test("down lists, and then removes, one link's objects and no others", async ({ scene, expect }) => {

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { parseAllDocuments, stringify } from "yaml";
-import { loadFunctions } from "../../infra/process/load-functions.ts";
+import { clusterPermissions, type Rule, rbacManifests } from "../../infra/commands/rbac/mod.ts";
+import { loadFunctions } from "../../infra/hosting/load-functions.ts";
 import { loadConfig } from "../../shared/config/mod.ts";
-import { clusterPermissions, type Rule, rbacManifests } from "../../shared/rbac/mod.ts";
 import { type Result, ROOT, type Scene, test } from "../support/mod.ts";
 
 interface Manifest {

@@ -1,4 +1,6 @@
-import { hostNamespace, LABEL, NODE, POD, type Pod } from "../../shared/model/mod.ts";
+import { NODE, POD, type Pod } from "../../shared/k8s/mod.ts";
+import { hostNamespace } from "../../shared/policy/mod.ts";
+import { LABEL } from "../../shared/protocol/mod.ts";
 import { isReady, type SceneCluster, test, until } from "../support/mod.ts";
 
 async function launch(tenant: SceneCluster, pod: Pod): Promise<Pod> {

@@ -1,4 +1,5 @@
-import { LABEL, LEASE, type Node, TAINT } from "../../shared/model/mod.ts";
+import { LEASE, type Node } from "../../shared/k8s/mod.ts";
+import { LABEL, TAINT } from "../../shared/protocol/mod.ts";
 import { ApiProxy } from "../faults/api-proxy.ts";
 import { type Run, type Scene, stays, test, until } from "../support/mod.ts";
 

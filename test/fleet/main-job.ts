@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { CONFIG_MAP, EVENT, LEASE, SECRET, SERVICE } from "../../shared/model/mod.ts";
+import { CONFIG_MAP, EVENT, LEASE, SECRET, SERVICE } from "../../shared/k8s/mod.ts";
 import { type Scene, until } from "../support/mod.ts";
 
 /** Takes one pod through its life, with every built-in function and every relay operation of the main job. */

@@ -1,5 +1,5 @@
 import { connect } from "nats";
-import { isReady, type Pod } from "../../shared/model/mod.ts";
+import { isReady, type Pod } from "../../shared/k8s/mod.ts";
 import { startNatsCluster, test, until } from "../support/mod.ts";
 import { accountsFor, passwordOf, startSite } from "./sites.ts";
 

@@ -1,6 +1,6 @@
 import { readFileSync, renameSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { NODE } from "../../shared/model/mod.ts";
+import { NODE } from "../../shared/k8s/mod.ts";
 import { type Run, stays, test, until } from "../support/mod.ts";
 import { countingProxy } from "./counting-proxy.ts";
 

@@ -1,4 +1,4 @@
-import { passwordVariable } from "../../infra/accounts/mod.ts";
+import { passwordVariable } from "../../infra/commands/accounts/mod.ts";
 import type { NatsOptions, Run, Scene, SceneCluster } from "../support/mod.ts";
 
 export function passwordOf({ name }: SceneCluster): string {

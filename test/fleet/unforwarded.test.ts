@@ -1,4 +1,5 @@
-import { KEEP_OFF_MIRRORS, NODE, POD } from "../../shared/model/mod.ts";
+import { NODE, POD } from "../../shared/k8s/mod.ts";
+import { KEEP_OFF_MIRRORS } from "../../shared/policy/mod.ts";
 import { test, until } from "../support/mod.ts";
 
 test("check and status name the workloads that are stuck on mirrors, and check the pod CIDRs", async ({

@@ -1,7 +1,7 @@
 import { copyFileSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { freePort } from "../../infra/programs/mod.ts";
-import { NODE } from "../../shared/model/mod.ts";
+import { NODE } from "../../shared/k8s/mod.ts";
 import { test, until } from "../support/mod.ts";
 
 test("a cluster's unusable kubeconfig holds up only its links, and shows as a refused reload does", async ({

@@ -2,9 +2,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { CloudEvent, HTTP, type Message } from "cloudevents";
 import { parseAllDocuments } from "yaml";
-import { DENO_IMAGE } from "../../infra/deploy/dockerfile.ts";
+import { DENO_IMAGE } from "../../infra/hosting/build/dockerfile.ts";
 import { findProgram, freePort } from "../../infra/programs/mod.ts";
-import { CONFIG_MAP } from "../../shared/model/mod.ts";
+import { CONFIG_MAP } from "../../shared/k8s/mod.ts";
 import { test, until } from "../support/mod.ts";
 
 const HANDLER = `import { CONFIG_MAP, POD } from "podferry";

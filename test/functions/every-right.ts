@@ -1,17 +1,16 @@
 import {
   CONFIG_MAP,
   EVENT,
-  hostNamespace,
-  LABEL,
   NAMESPACE,
   NODE,
   POD,
   type Pod,
   SECRET,
   SERVICE,
-  tokenSecretName,
   VOLUME_CLAIM,
-} from "../../shared/model/mod.ts";
+} from "../../shared/k8s/mod.ts";
+import { hostNamespace, tokenSecretName } from "../../shared/policy/mod.ts";
+import { LABEL } from "../../shared/protocol/mod.ts";
 import { isReady, type Scene, until } from "../support/mod.ts";
 
 /** Under load, each step may wait for several functions to start from zero. */

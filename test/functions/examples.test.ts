@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { parse } from "yaml";
 import { freePort } from "../../infra/programs/mod.ts";
 import { loadConfig } from "../../shared/config/mod.ts";
-import { CONFIG_MAP, hostNamespace } from "../../shared/model/mod.ts";
+import { CONFIG_MAP } from "../../shared/k8s/mod.ts";
+import { hostNamespace } from "../../shared/policy/mod.ts";
 import { ROOT, test, until } from "../support/mod.ts";
 
 const EXAMPLES = join(ROOT, "examples");

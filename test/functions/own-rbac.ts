@@ -1,5 +1,5 @@
 import { parseAllDocuments } from "yaml";
-import type { Rule } from "../../shared/rbac/mod.ts";
+import type { Rule } from "../../infra/commands/rbac/mod.ts";
 import { countingProxy } from "../fleet/counting-proxy.ts";
 import type { Scene, SceneCluster } from "../support/mod.ts";
 

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { BUILT_INS } from "../../infra/process/built-ins.ts";
-import { sideOf } from "../../shared/runtime/mod.ts";
+import { BUILT_INS } from "../../infra/hosting/built-ins.ts";
+import { sideOf } from "../../shared/routing/mod.ts";
 import { runMainJob } from "../fleet/main-job.ts";
 import { minorVersionOf } from "../rules/pod-checks.ts";
 import { test, until } from "../support/mod.ts";

@@ -1,6 +1,6 @@
 import { pathToFileURL } from "node:url";
 import { freePort } from "../../infra/programs/mod.ts";
-import { CONFIG_MAP } from "../../shared/model/mod.ts";
+import { CONFIG_MAP } from "../../shared/k8s/mod.ts";
 import { test, until } from "../support/mod.ts";
 
 /** Each ConfigMap's name asks for one misdeed, and none but the last has a frame of the module in its stack. */

@@ -6,8 +6,10 @@ import { SERVICE_ACCOUNT } from "../../infra/lab/mod.ts";
 import { freePort } from "../../infra/programs/mod.ts";
 import { Bus, openChannel } from "../../shared/bus/mod.ts";
 import { loadConfig } from "../../shared/config/mod.ts";
+import type { Logger } from "../../shared/diagnostics/mod.ts";
+import type { AnyObject } from "../../shared/k8s/mod.ts";
 import { KUBELET, readHead } from "../../shared/kubelet/protocol.ts";
-import type { AnyObject, LinkConfig, Logger } from "../../shared/model/mod.ts";
+import type { LinkConfig } from "../../shared/policy/mod.ts";
 import { startNats, test, until } from "../support/mod.ts";
 import { administratorOf, answerTo, dial, mockKubelet, withKubelet } from "./stage.ts";
 

@@ -1,6 +1,6 @@
 import { connect, StorageType } from "nats";
 import { expect } from "vitest";
-import { NAMESPACE, NODE } from "../../shared/model/objects.ts";
+import { NAMESPACE, NODE } from "../../shared/k8s/mod.ts";
 import { type Nats, test, until } from "../support/mod.ts";
 
 async function streamsOf({ url }: Nats, add?: string): Promise<string[]> {

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { CONFIG_MAP, LEASE, NODE, POD, type Pod, SECRET } from "../../shared/model/objects.ts";
+import { CONFIG_MAP, LEASE, NODE, POD, type Pod, SECRET } from "../../shared/k8s/mod.ts";
 import { isReady, type Scene, stays, test, until } from "../support/mod.ts";
 
 /** Creates the pod on the host itself, with no podferry between. */

@@ -1,6 +1,6 @@
 // Every field of a tenant's that reaches a subject, a parser or a loop, with hostile values for it.
 import fc from "fast-check";
-import type { PodSpec } from "../../shared/model/mod.ts";
+import type { PodSpec } from "../../shared/k8s/mod.ts";
 
 export interface HostilePod {
   spec?: Partial<PodSpec>;

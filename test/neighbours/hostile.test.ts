@@ -1,6 +1,6 @@
 // Whatever a tenant can store in its own API server costs only that object. `$SEED` tries other values.
 import fc from "fast-check";
-import { NODE, POD, type Pod } from "../../shared/model/mod.ts";
+import { NODE, POD, type Pod } from "../../shared/k8s/mod.ts";
 import { test, until } from "../support/mod.ts";
 import { HOSTILE_DEPTH, HOSTILE_NAMES, HOSTILE_PODS, HOSTILE_RECORDS } from "./hostile-fields.ts";
 

@@ -1,6 +1,7 @@
 // A host is told only of what its link covers, and a function writes there only what it made for that tenant.
 import { connect } from "nats";
-import { CONFIG_MAP, hostNamespace, type KubeObject, NAMESPACE } from "../../shared/model/mod.ts";
+import { CONFIG_MAP, type KubeObject, NAMESPACE } from "../../shared/k8s/mod.ts";
+import { hostNamespace } from "../../shared/policy/mod.ts";
 import { isHeldUp, starts } from "../rules/pod-checks.ts";
 import { stays, test, until } from "../support/mod.ts";
 

@@ -1,5 +1,5 @@
 // Replicas that differ for a while leave nothing half done, and a timer of any length does not loop.
-import { NODE } from "../../shared/model/mod.ts";
+import { NODE } from "../../shared/k8s/mod.ts";
 import { type Scene, stays, test, until } from "../support/mod.ts";
 
 async function erasOf(scene: Scene): Promise<(string | undefined)[]> {

@@ -1,6 +1,7 @@
 // No link takes the memory that the others need, and a full state stream drains.
 import { connect } from "nats";
-import { hostNamespace, POD, type Pod, SECRET } from "../../shared/model/mod.ts";
+import { POD, type Pod, SECRET } from "../../shared/k8s/mod.ts";
+import { hostNamespace } from "../../shared/policy/mod.ts";
 import { isHeldUp, starts } from "../rules/pod-checks.ts";
 import { type Nats, type Scene, startNats, stays, test, until } from "../support/mod.ts";
 

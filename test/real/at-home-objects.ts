@@ -1,5 +1,5 @@
 // What at-home.real.ts makes in both places.
-import { CONFIG_MAP, SECRET } from "../../shared/model/mod.ts";
+import { CONFIG_MAP, SECRET } from "../../shared/k8s/mod.ts";
 import { container, pod } from "./terminal.ts";
 
 const field = (fieldPath: string) => ({ fieldRef: { fieldPath } });

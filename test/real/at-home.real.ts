@@ -1,6 +1,6 @@
 // The same pods run on the host directly and through the tenant, and must not be able to tell the difference.
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { type ContainerStatus, isReady, type Pod } from "../../shared/model/mod.ts";
+import { type ContainerStatus, isReady, type Pod } from "../../shared/k8s/mod.ts";
 import { OBJECTS, OTHERS, SUBJECT, settings } from "./at-home-objects.ts";
 import { container, pod, Terminal } from "./terminal.ts";
 

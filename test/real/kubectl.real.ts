@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, inject, test } from "vitest";
 import { IMAGE } from "../../infra/lab/mod.ts";
-import { hostNamespace } from "../../shared/model/mod.ts";
+import { hostNamespace } from "../../shared/policy/mod.ts";
 import { container, labProcesses, pod, residentMebibytes, Terminal } from "./terminal.ts";
 
 const [tenant, host] = [new Terminal("tenant"), new Terminal("host")];

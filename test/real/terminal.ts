@@ -2,7 +2,8 @@ import { readFileSync } from "node:fs";
 import { inject } from "vitest";
 import { IMAGE } from "../../infra/lab/mod.ts";
 import { runToEnd } from "../../infra/programs/mod.ts";
-import { type Container, POD, type Pod, type PodSpec, type Side } from "../../shared/model/mod.ts";
+import { type Container, POD, type Pod, type PodSpec } from "../../shared/k8s/mod.ts";
+import type { Side } from "../../shared/protocol/mod.ts";
 import type { Result, Run } from "../support/run.ts";
 import { Workspace } from "../support/workspace.ts";
 

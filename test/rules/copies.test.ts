@@ -1,19 +1,10 @@
 // ConfigMaps, Secrets and Services on the host, through real API servers and a real NATS.
 import { expect } from "vitest";
 import { keepCopies } from "../../functions/service-copy/copies.ts";
+import { CONFIG_MAP, type KubeObject, NAMESPACE, NODE, SECRET, SERVICE, type Service } from "../../shared/k8s/mod.ts";
 import type { KubeClient } from "../../shared/kube/mod.ts";
-import {
-  ANNOTATION,
-  CONFIG_MAP,
-  hostNamespace,
-  type KubeObject,
-  LABEL,
-  NAMESPACE,
-  NODE,
-  SECRET,
-  SERVICE,
-  type Service,
-} from "../../shared/model/mod.ts";
+import { hostNamespace } from "../../shared/policy/mod.ts";
+import { ANNOTATION, LABEL } from "../../shared/protocol/mod.ts";
 import type { LinkContext } from "../../shared/sdk/mod.ts";
 import { stays, test, until } from "../support/mod.ts";
 import { sampleLink } from "../support/samples.ts";

@@ -1,6 +1,7 @@
 // What a host does to a host pod stays done.
 import { expect } from "vitest";
-import { conditionOf, hostNamespace, isTerminating, type KubeObject, type Pod } from "../../shared/model/mod.ts";
+import { conditionOf, isTerminating, type KubeObject, type Pod } from "../../shared/k8s/mod.ts";
+import { hostNamespace } from "../../shared/policy/mod.ts";
 import { stays, test, until } from "../support/mod.ts";
 import { type Admission, mutatingWebhook } from "./mutating-webhook.ts";
 import { becomes, hasEvent, isHeldUp, minorVersionOf, starts } from "./pod-checks.ts";

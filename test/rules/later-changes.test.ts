@@ -1,6 +1,7 @@
 // What the tenant does after a pod has started reaches the host.
 import { expect } from "vitest";
-import { CONFIG_MAP, hostNamespace, type Pod, SERVICE } from "../../shared/model/mod.ts";
+import { CONFIG_MAP, type Pod, SERVICE } from "../../shared/k8s/mod.ts";
+import { hostNamespace } from "../../shared/policy/mod.ts";
 import { test, until } from "../support/mod.ts";
 import { becomes, starts } from "./pod-checks.ts";
 

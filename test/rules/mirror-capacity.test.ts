@@ -1,5 +1,5 @@
 // What a mirror offers beyond its node's free capacity.
-import { NODE } from "../../shared/model/mod.ts";
+import { NODE } from "../../shared/k8s/mod.ts";
 import { test, until } from "../support/mod.ts";
 import { isHeldUp } from "./pod-checks.ts";
 

@@ -3,7 +3,8 @@ import { createServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { createAuthority } from "../../infra/lab/authority.ts";
-import { type KubeObject, LABEL, type Pod } from "../../shared/model/mod.ts";
+import type { KubeObject, Pod } from "../../shared/k8s/mod.ts";
+import { LABEL } from "../../shared/protocol/mod.ts";
 import type { Scene } from "../support/mod.ts";
 
 export interface Admission {

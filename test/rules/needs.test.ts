@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { conditionOf, NODE, POD, type Pod } from "../../shared/model/mod.ts";
+import { conditionOf, NODE, POD, type Pod } from "../../shared/k8s/mod.ts";
 import { isReady, ROOT, type Scene, type SceneCluster, test, until } from "../support/mod.ts";
 import { becomes, starts } from "./pod-checks.ts";
 

@@ -1,4 +1,4 @@
-import { EVENT, isReady, type Pod } from "../../shared/model/mod.ts";
+import { EVENT, isReady, type Pod } from "../../shared/k8s/mod.ts";
 import { type Scene, type SceneCluster, until } from "../support/mod.ts";
 
 /** The tenant pod, once it passes the check. */

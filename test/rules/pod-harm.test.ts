@@ -1,6 +1,7 @@
 // A tenant's pods hold up no host, and a host's troubles lose no tenant's pod.
 import { expect } from "vitest";
-import { isReady, isTerminating, type KubeObject, LABEL, NODE, POD, type Pod } from "../../shared/model/mod.ts";
+import { isReady, isTerminating, type KubeObject, NODE, POD, type Pod } from "../../shared/k8s/mod.ts";
+import { LABEL } from "../../shared/protocol/mod.ts";
 import { stays, test, until } from "../support/mod.ts";
 import { becomes, isHeldUp, minorVersionOf, starts } from "./pod-checks.ts";
 

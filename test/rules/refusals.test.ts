@@ -3,7 +3,6 @@ import { expect } from "vitest";
 import {
   CONFIG_MAP,
   conditionOf,
-  hostNamespace,
   type Kind,
   type KubeObject,
   NAMESPACE,
@@ -12,7 +11,8 @@ import {
   type Pod,
   type PodSpec,
   SECRET,
-} from "../../shared/model/mod.ts";
+} from "../../shared/k8s/mod.ts";
+import { hostNamespace } from "../../shared/policy/mod.ts";
 import { type Scene, startNats, stays, test, until } from "../support/mod.ts";
 import { becomes, isHeldUp, minorVersionOf, starts } from "./pod-checks.ts";
 

@@ -3,18 +3,12 @@ import { randomBytes } from "node:crypto";
 import { connect } from "nats";
 import { pino } from "pino";
 import { expect } from "vitest";
-import { ask, Bus, GET, LIST, linkLane, TOKENS } from "../../shared/bus/mod.ts";
+import { ask, Bus } from "../../shared/bus/mod.ts";
 import { loadConfig } from "../../shared/config/mod.ts";
-import {
-  CONFIG_MAP,
-  hostNamespace,
-  type Kind,
-  type KubeObject,
-  LABEL,
-  type Pod,
-  SECRET,
-  tokenSecretName,
-} from "../../shared/model/mod.ts";
+import { CONFIG_MAP, type Kind, type KubeObject, type Pod, SECRET } from "../../shared/k8s/mod.ts";
+import { hostNamespace, tokenSecretName } from "../../shared/policy/mod.ts";
+import { LABEL, linkLane } from "../../shared/protocol/mod.ts";
+import { GET, LIST, TOKENS } from "../../shared/protocol/operations.ts";
 import { type Scene, test, until } from "../support/mod.ts";
 import { becomes } from "./pod-checks.ts";
 

@@ -1,14 +1,7 @@
 // A pod's token Secret is on the host before its host pod, and only for as long as that needs it.
 import { expect } from "vitest";
-import {
-  EVENT,
-  hostNamespace,
-  type Kind,
-  type KubeObject,
-  type Pod,
-  SECRET,
-  tokenSecretName,
-} from "../../shared/model/mod.ts";
+import { EVENT, type Kind, type KubeObject, type Pod, SECRET } from "../../shared/k8s/mod.ts";
+import { hostNamespace, tokenSecretName } from "../../shared/policy/mod.ts";
 import { stays, test, until } from "../support/mod.ts";
 import { mutatingWebhook } from "./mutating-webhook.ts";
 import { isHeldUp, starts } from "./pod-checks.ts";

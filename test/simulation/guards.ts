@@ -1,5 +1,5 @@
-import { linkLane, slotOf } from "../../shared/bus/mod.ts";
-import { isDeletion, type Kind, type KubeObject, type ObjectName, otherSide, POD } from "../../shared/model/mod.ts";
+import { type Kind, type KubeObject, type ObjectName, POD } from "../../shared/k8s/mod.ts";
+import { isDeletion, linkLane, otherSide, slotOf } from "../../shared/protocol/mod.ts";
 import type { World } from "../../shared/runtime/mod.ts";
 import type { Action } from "./schedule.ts";
 import { LINK } from "./setting.ts";

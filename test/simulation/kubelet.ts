@@ -1,14 +1,6 @@
-import type { MemoryCluster } from "../../shared/memory/mod.ts";
-import {
-  isFinished,
-  isKind,
-  isTerminating,
-  LABEL,
-  POD,
-  type Pod,
-  type PodStatus,
-  timestamp,
-} from "../../shared/model/mod.ts";
+import { isFinished, isKind, isTerminating, POD, type Pod, type PodStatus, timestamp } from "../../shared/k8s/mod.ts";
+import { LABEL } from "../../shared/protocol/mod.ts";
+import type { MemoryCluster } from "../../shared/testing/memory/mod.ts";
 import { NODE_NAME } from "./setting.ts";
 import type { Timeline } from "./timeline.ts";
 

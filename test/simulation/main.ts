@@ -1,6 +1,6 @@
 // npm run simulate -- [--seed FIRST] [--count N] [--without GUARD]
 import { parseArgs } from "node:util";
-import { messageOf } from "../../shared/model/mod.ts";
+import { messageOf } from "../../shared/diagnostics/mod.ts";
 import { type Guard, WITHOUT } from "./guards.ts";
 import { explain, search } from "./search.ts";
 

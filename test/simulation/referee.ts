@@ -1,19 +1,17 @@
-import type { MemoryCluster } from "../../shared/memory/mod.ts";
 import {
-  type Change,
   CONFIG_MAP,
   isFinished,
-  isHostPodOf,
   isKind,
   isTerminating,
   type KubeObject,
-  LABEL,
   NODE,
   POD,
   type Pod,
-  type Side,
   wasSeen,
-} from "../../shared/model/mod.ts";
+} from "../../shared/k8s/mod.ts";
+import { isHostPodOf } from "../../shared/policy/mod.ts";
+import { type Change, LABEL, type Side } from "../../shared/protocol/mod.ts";
+import type { MemoryCluster } from "../../shared/testing/memory/mod.ts";
 import { restartsOf } from "./kubelet.ts";
 import { HOME, NODE_NAME } from "./setting.ts";
 import type { Timeline } from "./timeline.ts";

@@ -1,9 +1,11 @@
-import { BusUnavailable, type Lane, linkLane, type State, StateStream } from "../../shared/bus/mod.ts";
-import { ApiError, type Kind, type KubeObject, otherSide, type Side } from "../../shared/model/mod.ts";
+import { BusUnavailable, type State, StateStream } from "../../shared/bus/mod.ts";
+import { ApiError, type Kind, type KubeObject } from "../../shared/k8s/mod.ts";
+import { type Lane, linkLane, otherSide, type Side } from "../../shared/protocol/mod.ts";
+import { Authoriser } from "../../shared/routing/authoriser.ts";
+import type { Post } from "../../shared/routing/mod.ts";
 import { inTenantNames } from "../../shared/runtime/context/in-tenant-names.ts";
-import { Authoriser } from "../../shared/runtime/link/authoriser.ts";
-import type { Cluster, Peer, Post, World } from "../../shared/runtime/mod.ts";
-import { Worker } from "../../shared/runtime/worker/worker.ts";
+import type { Cluster, Peer, World } from "../../shared/runtime/mod.ts";
+import { Worker } from "../../shared/runtime/worker.ts";
 import { FUNCTIONS, LINK } from "./setting.ts";
 import { SILENT } from "./silent.ts";
 import type { SimulatedBus } from "./simulated-bus.ts";

@@ -1,9 +1,9 @@
 // What every schedule starts from: one link, one node, one namespace, and the built-in functions.
-import { BUILT_INS } from "../../infra/process/built-ins.ts";
+import { BUILT_INS } from "../../infra/hosting/built-ins.ts";
 import type { Config } from "../../shared/config/mod.ts";
 import { resolveConfig } from "../../shared/config/resolve-config.ts";
-import { hostNamespace, type Link, type LinkConfig } from "../../shared/model/mod.ts";
-import { bridgePlan, FUNCTION_DEFAULTS, type NamedFunction, postsOf } from "../../shared/runtime/mod.ts";
+import { hostNamespace, type Link, type LinkConfig } from "../../shared/policy/mod.ts";
+import { bridgePlan, FUNCTION_DEFAULTS, type NamedFunction, postsOf } from "../../shared/routing/mod.ts";
 
 const API_SERVER = "https://tenant.example";
 const written = { clusters: { tenant: {}, host: {} }, links: [{ tenant: "tenant", host: "host" }] };

@@ -1,3 +1,3 @@
-import type { Logger } from "../../shared/model/mod.ts";
+import type { Logger } from "../../shared/diagnostics/mod.ts";
 
 export const SILENT: Logger = { debug() {}, info() {}, warn() {}, error() {}, child: () => SILENT };

@@ -1,10 +1,10 @@
-import { Inventory } from "../../shared/bridge/inventory.ts";
-import { type BridgePlan, trim, type Watch, watchesOf } from "../../shared/bridge/mod.ts";
-import { Outlet } from "../../shared/bridge/outlet.ts";
-import type { Shelf } from "../../shared/bridge/shelf.ts";
-import { clusterLane } from "../../shared/bus/mod.ts";
-import type { MemoryCluster } from "../../shared/memory/mod.ts";
-import { type Change, type KubeObject, keyOf, sameKind } from "../../shared/model/mod.ts";
+import { Inventory } from "../../shared/bridge/pipeline.ts";
+import { Outlet } from "../../shared/bridge/publisher.ts";
+import type { Shelf } from "../../shared/bridge/store.ts";
+import { type KubeObject, keyOf, sameKind } from "../../shared/k8s/mod.ts";
+import { type Change, clusterLane, trim } from "../../shared/protocol/mod.ts";
+import { type BridgePlan, type Watch, watchesOf } from "../../shared/routing/mod.ts";
+import type { MemoryCluster } from "../../shared/testing/memory/mod.ts";
 import type { SimulatedBus } from "./simulated-bus.ts";
 import type { Timeline } from "./timeline.ts";
 

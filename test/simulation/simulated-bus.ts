@@ -1,9 +1,9 @@
 import { ACK_WAIT_MS } from "../../shared/bus/consumers.ts";
 import { CODE } from "../../shared/bus/errors.ts";
-import { type Bus, type Consumer, type Stored, slotsOf, subjectPrefix } from "../../shared/bus/mod.ts";
+import type { Bus, Consumer, Stored } from "../../shared/bus/mod.ts";
 import { StoredMessage } from "../../shared/bus/state-stream.ts";
-import { isDeletion } from "../../shared/model/mod.ts";
-import type { Receipt } from "../../shared/runtime/worker/worker.ts";
+import { isDeletion, slotsOf, subjectPrefix } from "../../shared/protocol/mod.ts";
+import type { Receipt } from "../../shared/runtime/worker.ts";
 import { SILENT } from "./silent.ts";
 import type { Timeline } from "./timeline.ts";
 

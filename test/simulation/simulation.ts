@@ -1,16 +1,8 @@
 import { nodeObject } from "../../infra/lab/node-object.ts";
-import { MemoryCluster } from "../../shared/memory/mod.ts";
-import {
-  CONFIG_MAP,
-  isKind,
-  type KubeObject,
-  NAMESPACE,
-  NODE,
-  POD,
-  type Pod,
-  type Side,
-} from "../../shared/model/mod.ts";
-import { consumersOf, type Post } from "../../shared/runtime/mod.ts";
+import { CONFIG_MAP, isKind, type KubeObject, NAMESPACE, NODE, POD, type Pod } from "../../shared/k8s/mod.ts";
+import { SIDES, type Side } from "../../shared/protocol/mod.ts";
+import { consumersOf, type Post } from "../../shared/routing/mod.ts";
+import { MemoryCluster } from "../../shared/testing/memory/mod.ts";
 import { type Guard, WITHOUT } from "./guards.ts";
 import { Kubelet } from "./kubelet.ts";
 import { Referee, summaryOf, type Violation } from "./referee.ts";
@@ -27,7 +19,6 @@ export interface Options {
   trace?(line: string): void;
 }
 
-const SIDES = ["tenant", "host"] as const;
 const START_MS = 300;
 const FAILOVER_MS = 5000;
 /** Time for the longest fault to end and the longest back-off to pass, and less than a tombstone's life. */

@@ -1,5 +1,5 @@
 export type { SimulatedNode } from "../../infra/lab/mod.ts";
-export { isReady } from "../../shared/model/pod-state.ts";
+export { isReady } from "../../shared/k8s/pod-state.ts";
 export { test } from "./fixtures.ts";
 export { type Nats, type NatsOptions, startNats, startNatsCluster } from "./nats.ts";
 export { ROOT } from "./root.ts";

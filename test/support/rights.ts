@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { parse, stringify } from "yaml";
-import { BUILT_INS } from "../../infra/process/built-ins.ts";
+import { clusterPermissions, merged, type Permission, rbacManifests } from "../../infra/commands/rbac/mod.ts";
+import { BUILT_INS } from "../../infra/hosting/built-ins.ts";
 import { type Config, loadConfig } from "../../shared/config/mod.ts";
-import type { AnyObject } from "../../shared/model/mod.ts";
-import { clusterPermissions, merged, type Permission, rbacManifests } from "../../shared/rbac/mod.ts";
-import { FUNCTION_DEFAULTS, type NamedFunction } from "../../shared/runtime/mod.ts";
+import type { AnyObject } from "../../shared/k8s/mod.ts";
+import { FUNCTION_DEFAULTS, type NamedFunction } from "../../shared/routing/mod.ts";
 import type { SceneCluster } from "./scene.ts";
 import type { Workspace } from "./workspace.ts";
 

@@ -1,15 +1,8 @@
 // Small objects for tests of the pure rules.
-import {
-  LABEL,
-  type Link,
-  type Metadata,
-  type NodePolicy,
-  POD,
-  type Pod,
-  type PodPolicy,
-  type PodSpec,
-  type PodStatus,
-} from "../../shared/model/mod.ts";
+
+import { type Metadata, POD, type Pod, type PodSpec, type PodStatus } from "../../shared/k8s/mod.ts";
+import type { Link, NodePolicy, PodPolicy } from "../../shared/policy/mod.ts";
+import { LABEL } from "../../shared/protocol/mod.ts";
 import { DEFAULT_LINK } from "../../shared/testing/create-harness.ts";
 
 export const NOW = new Date("2030-01-01T12:00:00Z");

@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { inject } from "vitest";
 import { stringify } from "yaml";
+import type { Permission } from "../../infra/commands/rbac/mod.ts";
 import {
   type Cluster,
   FATE_ANNOTATION,
@@ -9,9 +10,9 @@ import {
   SERVICE_ACCOUNT,
   type SimulatedNode,
 } from "../../infra/lab/mod.ts";
-import type { KubeClient } from "../../shared/kube/mod.ts";
 import {
   type AnyObject,
+  isReady,
   type Labels,
   type Metadata,
   NAMESPACE,
@@ -20,9 +21,8 @@ import {
   POD,
   type Pod,
   type PodSpec,
-} from "../../shared/model/objects.ts";
-import { isReady } from "../../shared/model/pod-state.ts";
-import type { Permission } from "../../shared/rbac/mod.ts";
+} from "../../shared/k8s/mod.ts";
+import type { KubeClient } from "../../shared/kube/mod.ts";
 import type { Role } from "./global-setup.ts";
 import { type Nats, startNats } from "./nats.ts";
 import { Rights } from "./rights.ts";

@@ -1,5 +1,5 @@
+import { NAMESPACE, NODE } from "../../shared/k8s/mod.ts";
 import type { KubeClient } from "../../shared/kube/mod.ts";
-import { NAMESPACE, NODE } from "../../shared/model/objects.ts";
 
 /** Removes a scene's nodes, mirrors, namespaces and pods from a shared cluster. All their names hold its ID. */
 export async function sweep(cluster: KubeClient, id: string): Promise<void> {

@@ -1,4 +1,4 @@
-# Written from shared/rbac by ../files.test.ts.
+# Written from infra/commands/rbac by ../files.test.ts.
 tenant:
   cluster:
     - apiGroups:

@@ -1,7 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { NODE } from "../../../shared/model/objects.ts";
-import { isReady } from "../../../shared/model/pod-state.ts";
+import { isReady, NODE } from "../../../shared/k8s/mod.ts";
 import type { ProgramName } from "../../programs/mod.ts";
 import type { Cluster } from "../cluster.ts";
 import type { Lab } from "../lab.ts";

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, resolve } from "node:path";
-import { UsageError } from "../../../shared/model/errors.ts";
+import { UsageError } from "../../../shared/diagnostics/mod.ts";
 import { type Exit, onPath, startChild } from "../../programs/mod.ts";
 import { HOST_API_ADDRESS, LAB_ADDRESS } from "./network.ts";
 

@@ -1,6 +1,6 @@
 import { isIP } from "node:net";
 import * as z from "zod";
-import { isDnsSubdomain } from "../../model/name-syntax.ts";
+import { isDnsSubdomain } from "../../k8s/mod.ts";
 import { isWildcard, parseAddress } from "../address.ts";
 import type { ClusterConfig, KubeletConfig } from "../config.ts";
 import { attempt, httpUrl, parsed, pathFrom, text } from "./scalars.ts";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { isDnsLabel } from "../../model/name-syntax.ts";
+import { isDnsLabel } from "../../k8s/mod.ts";
 import type { FunctionConfig } from "../config.ts";
 import { functionNameOf } from "../function-name.ts";
 import { attempt, dnsLabel, httpUrl, integer, pathFrom, timeout } from "./scalars.ts";

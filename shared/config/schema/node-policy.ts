@@ -1,10 +1,13 @@
 import * as z from "zod";
-import { checkKeyPattern } from "../../model/key-patterns.ts";
-import type { NodePolicy } from "../../model/link.ts";
-import { checkLabelKey, checkLabelValue, isDnsSubdomain } from "../../model/name-syntax.ts";
-import type { Taint } from "../../model/objects.ts";
-import { parseSelector } from "../../model/selector.ts";
-import { parseTaint } from "../../model/taints.ts";
+import {
+  checkLabelKey,
+  checkLabelValue,
+  isDnsSubdomain,
+  parseSelector,
+  parseTaint,
+  type Taint,
+} from "../../k8s/mod.ts";
+import { checkKeyPattern, type NodePolicy } from "../../policy/mod.ts";
 import { attempt, parsed } from "./scalars.ts";
 
 export const nodePolicySchema: z.ZodType<NodePolicy> = z.strictObject({

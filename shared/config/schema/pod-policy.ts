@@ -1,11 +1,14 @@
 import * as z from "zod";
-import { checkKeyPattern } from "../../model/key-patterns.ts";
-import type { PodPolicy } from "../../model/link.ts";
-import { checkLabelKey, checkLabelValue } from "../../model/name-syntax.ts";
-import type { Toleration, Volume } from "../../model/objects.ts";
-import { checkPodPatch } from "../../model/pod-patch.ts";
-import { parseSelector } from "../../model/selector.ts";
-import { parseToleration, TAINT_EFFECTS } from "../../model/taints.ts";
+import {
+  checkLabelKey,
+  checkLabelValue,
+  parseSelector,
+  parseToleration,
+  TAINT_EFFECTS,
+  type Toleration,
+  type Volume,
+} from "../../k8s/mod.ts";
+import { checkKeyPattern, checkPodPatch, type PodPolicy } from "../../policy/mod.ts";
 import { attempt, flag, integer, parsed, timeout } from "./scalars.ts";
 
 const VOLUME_TYPES = [

@@ -1,8 +1,6 @@
 import * as z from "zod";
-import { parseDuration } from "../../model/duration.ts";
-import { messageOf } from "../../model/errors.ts";
-import { checkDnsLabel } from "../../model/name-syntax.ts";
-import { parseQuantity, QUANTITY_UNIT } from "../../model/quantity.ts";
+import { messageOf } from "../../diagnostics/mod.ts";
+import { checkDnsLabel, parseDuration, parseQuantity, QUANTITY_UNIT } from "../../k8s/mod.ts";
 import { resolvePath } from "../resolve-path.ts";
 
 /** Makes a transform of a function that throws, so that the error becomes an issue of that key. */

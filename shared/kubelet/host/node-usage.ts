@@ -1,5 +1,7 @@
+import { NODE, POD } from "../../k8s/mod.ts";
 import type { KubeClient } from "../../kube/mod.ts";
-import { isWorker, LABEL, type Link, lends, mirrorName, NODE, ownerOf, POD } from "../../model/mod.ts";
+import { isWorker, type Link, lends, mirrorName, ownerOf } from "../../policy/mod.ts";
+import { LABEL } from "../../protocol/mod.ts";
 import type { NodeCall } from "../protocol.ts";
 import { Rejection } from "../rejection.ts";
 import { ownContainers } from "./own-containers.ts";

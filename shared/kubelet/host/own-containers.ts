@@ -1,4 +1,5 @@
-import { type Container, lastWritten, type Pod } from "../../model/mod.ts";
+import type { Container, Pod } from "../../k8s/mod.ts";
+import { lastWritten } from "../../policy/mod.ts";
 
 /**
  * The containers of a host pod that are the tenant's. Those that the host added, by a webhook, the link's patch or

@@ -1,8 +1,11 @@
 import type { IncomingMessage } from "node:http";
 import type { Readable } from "node:stream";
 import type { Channel } from "../../bus/mod.ts";
+import { messageOf } from "../../diagnostics/mod.ts";
+import { ApiError, hasStatus, POD } from "../../k8s/mod.ts";
 import type { KubeClient } from "../../kube/mod.ts";
-import { ApiError, hasStatus, hostNamespace, LABEL, type Link, messageOf, ownerOf, POD } from "../../model/mod.ts";
+import { hostNamespace, type Link, ownerOf } from "../../policy/mod.ts";
+import { LABEL } from "../../protocol/mod.ts";
 import { type Head, headLine, type KubeletCall, type PodCall } from "../protocol.ts";
 import { Rejection } from "../rejection.ts";
 import { apiCallFor } from "./api-call.ts";

@@ -1,5 +1,7 @@
+import { NODE, type Node, POD, type Pod } from "../../k8s/mod.ts";
 import type { KubeClient } from "../../kube/mod.ts";
-import { ANNOTATION, isMirrorOf, LABEL, type LinkConfig, NODE, type Node, POD, type Pod } from "../../model/mod.ts";
+import { isMirrorOf, type LinkConfig } from "../../policy/mod.ts";
+import { ANNOTATION, LABEL } from "../../protocol/mod.ts";
 import { Rejection } from "../rejection.ts";
 import type { Route } from "./route.ts";
 

@@ -1,8 +1,9 @@
 import type { IncomingMessage } from "node:http";
 import { Readable } from "node:stream";
 import { type Bus, BusUnavailable, type Channel, openChannel } from "../../bus/mod.ts";
+import type { Pod } from "../../k8s/mod.ts";
 import type { KubeClient } from "../../kube/mod.ts";
-import type { LinkConfig, Pod } from "../../model/mod.ts";
+import type { LinkConfig } from "../../policy/mod.ts";
 import { type Head, KUBELET, type KubeletCall, kubeletCall, readHead } from "../protocol.ts";
 import { Rejection } from "../rejection.ts";
 import { destinationOf } from "./destination.ts";

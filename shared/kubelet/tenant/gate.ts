@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import type { TLSSocket } from "node:tls";
 import type { KubeClient } from "../../kube/mod.ts";
-import { digest } from "../../model/mod.ts";
+import { digest } from "../../protocol/mod.ts";
 import { Rejection } from "../rejection.ts";
 
 export interface User {

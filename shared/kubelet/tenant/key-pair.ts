@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { createSecureContext } from "node:tls";
-import { messageOf, UsageError } from "../../model/mod.ts";
+import { messageOf, UsageError } from "../../diagnostics/mod.ts";
 
 /** A certificate and its private key, in PEM. */
 export interface KeyPair {

@@ -3,7 +3,7 @@ import { type ServerResponse, STATUS_CODES } from "node:http";
 import type { Socket } from "node:net";
 import type { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import { messageOf } from "../../model/mod.ts";
+import { messageOf } from "../../diagnostics/mod.ts";
 import { Rejection } from "../rejection.ts";
 import type { Granted } from "./dispatcher.ts";
 import { SpdyCommand } from "./spdy-command.ts";

@@ -1,6 +1,6 @@
 // Reads a request in a kubelet's dialect, whose paths and parameters are not the API server's.
 import type { IncomingHttpHeaders } from "node:http";
-import { isDnsLabel, isDnsSubdomain } from "../../model/name-syntax.ts";
+import { isDnsLabel, isDnsSubdomain } from "../../k8s/mod.ts";
 import { STREAM_PROTOCOL } from "../protocol.ts";
 import type { Right } from "./gate.ts";
 

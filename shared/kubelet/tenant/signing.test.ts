@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { json, mockCluster } from "../../kube/mock-cluster.ts";
-import type { Logger } from "../../model/mod.ts";
+import { json, mockCluster } from "../../../test/support/mock-cluster.ts";
+import type { Logger } from "../../diagnostics/mod.ts";
 import { keepSigned } from "./signing.ts";
 
 test("a request that is approved and never issued is reported, with the fix", async () => {

@@ -1,7 +1,8 @@
 import { X509Certificate } from "node:crypto";
 import { backOff, pause } from "../../async/mod.ts";
+import { type Logger, messageOf } from "../../diagnostics/mod.ts";
+import type { Kind, KubeObject } from "../../k8s/mod.ts";
 import type { KubeClient } from "../../kube/mod.ts";
-import { type Kind, type KubeObject, type Logger, messageOf } from "../../model/mod.ts";
 import { certificateRequest } from "./certificates.ts";
 import { firstAddressOf } from "./first-address.ts";
 import type { KeyPair } from "./key-pair.ts";

@@ -2,8 +2,9 @@ import { constants } from "node:crypto";
 import type { SecureContextOptions } from "node:tls";
 import { pause } from "../../async/mod.ts";
 import type { KubeletConfig } from "../../config/mod.ts";
+import { type Logger, messageOf } from "../../diagnostics/mod.ts";
+import { CONFIG_MAP } from "../../k8s/mod.ts";
 import type { KubeClient } from "../../kube/mod.ts";
-import { CONFIG_MAP, type Logger, messageOf } from "../../model/mod.ts";
 import { type KeyPair, readKeyPair } from "./key-pair.ts";
 
 /** Where every API server publishes the authority that signs its clients. */

@@ -1,8 +1,9 @@
-import { kindToken, type Lane, type Stored } from "../../bus/mod.ts";
-import { type Kind, keyOf, type ObjectName } from "../../model/mod.ts";
+import type { Stored } from "../../bus/mod.ts";
+import { type Kind, keyOf, type ObjectName } from "../../k8s/mod.ts";
+import { kindToken, type Lane } from "../../protocol/mod.ts";
+import type { Cluster, World } from "../environment.ts";
 import { inTenantNames } from "./in-tenant-names.ts";
 import { OwnerGuard } from "./owner-guard.ts";
-import type { Cluster, World } from "./world.ts";
 
 /** A message that woke a key. */
 export interface Cause {

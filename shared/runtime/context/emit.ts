@@ -1,16 +1,14 @@
-import { slotOf } from "../../bus/mod.ts";
 import {
   type AnyObject,
-  envelopeOf,
-  isDeletion,
   type Kind,
   type KubeObject,
   type ObjectName,
   SECRET,
   sameJson,
   sameKind,
-} from "../../model/mod.ts";
-import { lanesToEmit } from "../posts.ts";
+} from "../../k8s/mod.ts";
+import { envelopeOf, isDeletion, slotOf } from "../../protocol/mod.ts";
+import { lanesToEmit } from "../../routing/instances.ts";
 import { type Call, StartOver } from "./call.ts";
 
 /** Makes `object` the emitted object of that name, or ends it if there is none. What would change nothing is not sent. */

@@ -1,21 +1,7 @@
-import {
-  hostNamespace,
-  inNamespace,
-  type Kind,
-  type KubeObject,
-  LABEL,
-  NAMESPACE,
-  type ObjectName,
-  ownerOf,
-  sameKind,
-  tenantOfClusterScoped,
-} from "../../model/mod.ts";
-import type { Cluster, Query } from "./world.ts";
-
-/** The tenant namespace that an object is in, or that it is. */
-export function homeOf(kind: Kind, { namespace, name }: ObjectName): string | undefined {
-  return sameKind(kind, NAMESPACE) ? name : namespace;
-}
+import { type Kind, type KubeObject, NAMESPACE, sameKind } from "../../k8s/mod.ts";
+import { homeOf, hostNamespace, inNamespace, ownerOf, tenantOfClusterScoped } from "../../policy/mod.ts";
+import { LABEL } from "../../protocol/mod.ts";
+import type { Cluster, Query } from "../environment.ts";
 
 /**
  * A host as one tenant's functions see it: each namespace name stands for that tenant's host namespace, and

@@ -1,19 +1,7 @@
-import { isMapping } from "../../model/json-tree.ts";
-import {
-  ANNOTATION,
-  ApiError,
-  isKind,
-  isMadeFor,
-  type KubeObject,
-  keyOf,
-  LABEL,
-  type Link,
-  NAMESPACE,
-  REASON,
-  Refusal,
-} from "../../model/mod.ts";
-import { homeOf } from "./in-tenant-names.ts";
-import type { Cluster } from "./world.ts";
+import { ApiError, isKind, isMapping, type KubeObject, keyOf, NAMESPACE } from "../../k8s/mod.ts";
+import { homeOf, isMadeFor, type Link } from "../../policy/mod.ts";
+import { ANNOTATION, LABEL, REASON, Refusal } from "../../protocol/mod.ts";
+import type { Cluster } from "../environment.ts";
 
 /** No object has this version, so an apply that names it can create an object and cannot change one. */
 const NO_SUCH_VERSION = "1";

@@ -1,11 +1,7 @@
-import { CORE_KINDS, isAmong } from "../../bridge/mod.ts";
-import { type Lane, type Stored, slotOf, slotsOf } from "../../bus/mod.ts";
+import type { Stored } from "../../bus/mod.ts";
 import {
-  DERIVED_KINDS,
-  type IssuedToken,
-  isDeletion,
+  isAmong,
   isKind,
-  isNote,
   type Kind,
   type KubeObject,
   keyOf,
@@ -15,13 +11,15 @@ import {
   type Pod,
   parseSelector,
   SECRET,
-  type Side,
   sameKind,
-} from "../../model/mod.ts";
+} from "../../k8s/mod.ts";
+import type { IssuedToken } from "../../policy/mod.ts";
+import { isDeletion, isNote, type Lane, type Side, slotOf, slotsOf } from "../../protocol/mod.ts";
+import { isInState, lanesToRead } from "../../routing/instances.ts";
+import { CORE_KINDS, DERIVED_KINDS } from "../../routing/mod.ts";
 import type { Found, ListOptions, ReadOptions, TenantReader } from "../../sdk/mod.ts";
-import { isInState, lanesToRead } from "../posts.ts";
+import type { LiveReads } from "../environment.ts";
 import { type Call, conflictKey, NotListed } from "./call.ts";
-import type { LiveReads } from "./world.ts";
 
 const BRIDGED_KINDS: Kind[] = [...CORE_KINDS, ...DERIVED_KINDS];
 

@@ -1,0 +1,31 @@
+import { formatSelector } from "../../../shared/k8s/mod.ts";
+import { identityProblem } from "../../../shared/link/mod.ts";
+import type { LinkConfig } from "../../../shared/policy/mod.ts";
+import { identityOf, lentNodesOf } from "../inspect/mod.ts";
+import { counted } from "../terminal/mod.ts";
+import { type Check, type Finding, failed, ok, type Setup, warning } from "./finding.ts";
+import { realLog } from "./real-log.ts";
+import { mirrorsInTenant } from "./tenant-checks.ts";
+
+/** They run once the link's clusters have passed, or the one of them that `--cluster` chose. */
+export const LINK_CHECKS: Check<LinkConfig>[] = [identities, lentNodes, mirrorsInTenant, realLog];
+
+async function identities(link: LinkConfig, { scope }: Setup): Promise<Finding[]> {
+  if (!scope.sees(link.tenant) || !scope.sees(link.host)) return [];
+  const [tenant, host] = await Promise.all([
+    identityOf(scope.client(link.tenant), link, "tenant"),
+    identityOf(scope.client(link.host), link, "host"),
+  ]);
+  const [, what, fix] = /^(.*?)[.:] (.*)$/.exec(identityProblem(link, { tenant, host }) ?? "") ?? [];
+  return what && fix ? [failed(what, fix)] : [];
+}
+
+async function lentNodes(link: LinkConfig, { scope }: Setup): Promise<Finding[]> {
+  const { host, tenant, nodes: policy } = link;
+  if (!scope.sees(host)) return [];
+  const lent = await lentNodesOf(scope.client(host), link);
+  if (lent.length > 0) return [ok(`${host} lends ${tenant} ${counted(lent.length, "node")}`)];
+  if (!policy.selector) return [warning(`${host} has no node to lend`, `give ${host} a node`)];
+  const what = `no node of ${host} matches ${formatSelector(policy.selector)}`;
+  return [warning(what, "label the nodes to lend, or correct the link's nodes.selector")];
+}

@@ -1,0 +1,74 @@
+import { type KubeObject, POD, sameKind, VOLUME_CLAIM } from "../../../shared/k8s/mod.ts";
+import type { KubeClient } from "../../../shared/kube/mod.ts";
+import { ANNOTATION, POD_SECURITY_LABEL } from "../../../shared/protocol/mod.ts";
+import { counted } from "../terminal/mod.ts";
+import type { Remnant } from "./remnant.ts";
+import { type HostNamespace, surveyHost } from "./survey-host.ts";
+
+type Fate = Omit<Remnant, "cluster">;
+
+/** Deleting one of these may delete data. */
+const DATA_KINDS = [VOLUME_CLAIM.kind, "PersistentVolume", "VolumeSnapshot", "VolumeSnapshotContent"];
+const WITH_DATA = "with its data";
+const KEEPS_DATA = "it stays: data goes only with --volumes";
+
+/** What becomes of a tenant's host namespaces, of what is in them, and of what its functions made outside any. */
+export async function hostRemnants(
+  cluster: KubeClient,
+  tenant: string,
+  { volumes, warn }: { volumes: boolean; warn(line: string): void },
+): Promise<Remnant[]> {
+  const { namespaces, labelled } = await surveyHost(cluster, tenant, warn);
+  const inside = (namespace: string | undefined) => labelled.filter(({ metadata }) => metadata.namespace === namespace);
+  const fates = [
+    ...namespaces.flatMap((each) => fatesIn(each, inside(each.object.metadata.name), volumes)),
+    ...inside(undefined).map((object) => fateOf(object, [], volumes)),
+  ];
+  return fates.map((fate) => ({ cluster, ...fate }));
+}
+
+function fatesIn(namespace: HostNamespace, labelled: KubeObject[], volumes: boolean): Fate[] {
+  const { object, isMade, claims, podCount } = namespace;
+  if (isMade && claims && (volumes || claims.length === 0)) {
+    return [
+      ...claims.map((claim) => ({ object: claim, note: WITH_DATA })),
+      { object, note: `with all that is in it: ${counted(podCount, "pod")}` },
+    ];
+  }
+  const own = labelled.map((each) => fateOf(each, claims ?? [], volumes));
+  const others = (claims ?? [])
+    .filter((claim) => !labelled.some(({ metadata }) => metadata.uid === claim.metadata.uid))
+    .map((claim) => ({ object: claim, stays: true, note: isMade ? KEEPS_DATA : "it stays: podferry did not make it" }));
+  return [...own, ...others, { object, stays: true, release: releaseOf(namespace), note: whyItStays(namespace) }];
+}
+
+function fateOf(object: KubeObject, claims: KubeObject[], volumes: boolean): Fate {
+  // Kubernetes deletes a claim with its owner. A pod's own claim is ephemeral, and is meant to end with it.
+  const owners = sameKind(POD, object) ? [] : claims.flatMap(({ metadata }) => metadata.ownerReferences ?? []);
+  const holdsData = DATA_KINDS.includes(object.kind) || owners.some(({ uid }) => uid === object.metadata.uid);
+  if (!holdsData) return { object };
+  return volumes ? { object, note: WITH_DATA } : { object, stays: true, note: KEEPS_DATA };
+}
+
+function whyItStays({ isMade, claims }: HostNamespace): string {
+  if (!isMade) return "prepared: it stays, without podferry's marks";
+  if (claims) return `it stays: it holds ${counted(claims.length, "volume claim")}`;
+  return "it stays: it may hold data, and these credentials may not list persistentvolumeclaims";
+}
+
+/**
+ * The tenant's two labels stay, so that a later tenant of that name can use the namespace. So does the Pod Security
+ * level, unless podferry gave it to a prepared namespace.
+ */
+function releaseOf({ object, isMade }: HostNamespace): object | undefined {
+  const { uid, labels = {}, annotations = {} } = object.metadata;
+  const given = isMade ? undefined : annotations[ANNOTATION.security];
+  if (!given && !annotations[ANNOTATION.peerId]) return undefined;
+  return {
+    metadata: {
+      uid,
+      annotations: { [ANNOTATION.peerId]: null, ...(given && { [ANNOTATION.security]: null }) },
+      labels: given && given === labels[POD_SECURITY_LABEL] ? { [POD_SECURITY_LABEL]: null } : {},
+    },
+  };
+}

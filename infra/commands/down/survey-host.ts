@@ -1,0 +1,64 @@
+import { hasStatus, type Kind, type KubeObject, NAMESPACE, POD, VOLUME_CLAIM } from "../../../shared/k8s/mod.ts";
+import type { KubeClient } from "../../../shared/kube/mod.ts";
+import { ownerOf } from "../../../shared/policy/mod.ts";
+import { ANNOTATION, LABEL } from "../../../shared/protocol/mod.ts";
+import { counted } from "../terminal/mod.ts";
+import { deletableKinds } from "./deletable-kinds.ts";
+
+/** Others put the tenant's label on these: the host's owner on nodes, and Kubernetes on a Service's endpoints. */
+const NOT_SOUGHT = ["Namespace", "Node", "Endpoints", "EndpointSlice"];
+
+export interface HostNamespace {
+  object: KubeObject;
+  /** By podferry, and not prepared by the host's owner. */
+  isMade: boolean;
+  /** Whoever made them. Unset where the credentials may not list them. */
+  claims?: KubeObject[];
+  podCount: number;
+}
+
+export interface HostSurvey {
+  namespaces: HostNamespace[];
+  /** All that has the tenant's labels, in those namespaces and outside any. */
+  labelled: KubeObject[];
+}
+
+/** What a host holds for a tenant. */
+export async function surveyHost(
+  cluster: KubeClient,
+  tenant: string,
+  warn: (line: string) => void,
+): Promise<HostSurvey> {
+  const listLabelled = (kind: Kind): Promise<KubeObject[]> =>
+    cluster.list(kind, { labelSelector: `${LABEL.tenant}=${tenant}`, metadataOnly: true });
+  const pods = await listLabelled(POD);
+  const namespaces: HostNamespace[] = [];
+  for (const object of (await listLabelled(NAMESPACE)).filter(ownerOf)) {
+    const { name: namespace, annotations } = object.metadata;
+    namespaces.push({
+      object,
+      isMade: Boolean(annotations?.[ANNOTATION.made]),
+      claims: await unlessForbidden(cluster.list(VOLUME_CLAIM, { namespace, metadataOnly: true })),
+      podCount: pods.filter(({ metadata }) => metadata.namespace === namespace).length,
+    });
+  }
+
+  // Nothing need be found one by one in a namespace that is sure to go.
+  const looksInside = namespaces.some(({ isMade, claims }) => !isMade || claims?.length !== 0);
+  const labelled: KubeObject[] = [];
+  let forbidden = 0;
+  for (const { kind, namespaced } of await deletableKinds(cluster, warn)) {
+    if (NOT_SOUGHT.includes(kind.kind) || (namespaced && !looksInside)) continue;
+    const objects = await unlessForbidden(listLabelled(kind));
+    if (!objects) forbidden++;
+    labelled.push(...(objects ?? []).filter((object) => !namespaced || ownerOf(object)));
+  }
+  if (forbidden > 0) {
+    warn(`These credentials may not list ${counted(forbidden, "kind")} in ${cluster.name}, which no built-in writes.`);
+  }
+  return { namespaces, labelled };
+}
+
+function unlessForbidden<T>(read: Promise<T>): Promise<T | undefined> {
+  return read.catch((error) => (hasStatus(error, 403) ? undefined : Promise.reject(error)));
+}

@@ -1,0 +1,82 @@
+import { ask, Bus, BusUnavailable } from "../../../shared/bus/mod.ts";
+import type { ClusterConfig, Config } from "../../../shared/config/mod.ts";
+import { UsageError } from "../../../shared/diagnostics/mod.ts";
+import { unknownWord } from "../../../shared/diagnostics/spelling.ts";
+import { KubeClient } from "../../../shared/kube/mod.ts";
+import type { LinkConfig } from "../../../shared/policy/mod.ts";
+import { linkLane, type Side } from "../../../shared/protocol/mod.ts";
+import { HEARTBEAT, type Heartbeat } from "../../../shared/protocol/operations.ts";
+import { natsOf } from "../../up/embedded-nats.ts";
+import { createLogger } from "../../up/logger.ts";
+
+export const SCOPE_OPTIONS = {
+  cluster: { type: "string", multiple: true, value: "NAME", help: "Only this cluster's side; repeatable" },
+  link: { type: "string", value: "TENANT:HOST", help: "Only this link" },
+} as const;
+
+const PATIENCE_MS = 8000;
+
+/** From where a command looks: the links and clusters that it was asked about, and its ways to reach them. */
+export class Scope {
+  readonly config: Config;
+  readonly links: LinkConfig[];
+  /** The clusters whose credentials and lanes it may use. */
+  readonly clusters: string[];
+  readonly #clients = new Map<string, KubeClient>();
+
+  constructor(config: Config, { cluster: chosen, link }: { cluster?: string[]; link?: string } = {}) {
+    const names = Object.keys(config.clusters);
+    for (const name of chosen ?? []) refuseUnknown("cluster", name, names);
+    const linkNames = config.links.map(({ name }) => name);
+    if (link !== undefined) refuseUnknown("link", link, linkNames);
+    this.config = config;
+    this.clusters = names.filter(
+      (name) => (chosen ?? names).includes(name) && (link?.split(":") ?? names).includes(name),
+    );
+    this.links = config.links.filter(
+      ({ name, tenant, host }) => name === (link ?? name) && (this.sees(tenant) || this.sees(host)),
+    );
+    if (link && this.links.length === 0) throw new UsageError(`--cluster names neither side of --link ${link}`);
+  }
+
+  sees(cluster: string): boolean {
+    return this.clusters.includes(cluster);
+  }
+
+  /** Reads the cluster's kubeconfig on first use, and throws if that is unusable. */
+  client(cluster: string): KubeClient {
+    const client = this.#clients.get(cluster) ?? KubeClient.connect(this.config.clusters[cluster] as ClusterConfig);
+    this.#clients.set(cluster, client);
+    return client;
+  }
+
+  /** The bus, or why there is none. */
+  async connect(): Promise<Bus | string> {
+    const nats = natsOf(this.config);
+    const embedded = 'the embedded NATS is not running: it runs with "podferry up" of the same config';
+    if (!nats) return embedded;
+    return Bus.connect(nats, createLogger()).catch((error) => {
+      if (!(error instanceof BusUnavailable)) throw error;
+      return this.config.nats.urls.length > 0 ? error.message : embedded;
+    });
+  }
+}
+
+/** A cluster that is down must not keep the reader from what the others say. */
+export function briefly(): { signal: AbortSignal } {
+  const controller = new AbortController();
+  const giveUp = (): void => controller.abort(new Error(`it did not answer within ${PATIENCE_MS / 1000} s`));
+  setTimeout(giveUp, PATIENCE_MS).unref();
+  return { signal: controller.signal };
+}
+
+/** What each side's bridge says, where one leads. */
+export async function heartbeatsOf(bus: Bus, link: LinkConfig): Promise<Partial<Record<Side, Heartbeat>>> {
+  const from = (side: Side) => ask(bus, linkLane(link, side), HEARTBEAT, {}, { attempts: 2 }).catch(() => undefined);
+  const [tenant, host] = await Promise.all([from("tenant"), from("host")]);
+  return { tenant, host };
+}
+
+function refuseUnknown(noun: string, name: string, known: string[]): void {
+  if (!known.includes(name)) throw new UsageError(`--${noun}: ${unknownWord(noun, name, known)}`);
+}

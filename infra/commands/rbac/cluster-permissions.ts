@@ -1,0 +1,59 @@
+import type { Config } from "../../../shared/config/mod.ts";
+import type { Side } from "../../../shared/protocol/mod.ts";
+import { type NamedFunction, sideOf } from "../../../shared/routing/mod.ts";
+import { bridgePlan } from "../../../shared/routing/table.ts";
+import { watchesOf } from "../../../shared/routing/watches.ts";
+import { functionPermissions, pluralsIn } from "./function-permissions.ts";
+import { hostKubeletPermissions, tenantKubeletPermissions } from "./kubelet-permissions.ts";
+import { groupOf, merged, type Permission, type PluralOf } from "./permission.ts";
+
+export interface PermissionOptions {
+  /** A host's own copy of the config need not say that a tenant has the kubelet API on. This says so instead. */
+  kubelet?: boolean;
+  pluralOf?: PluralOf;
+}
+
+const LEASES: Permission = {
+  group: "coordination.k8s.io",
+  resource: "leases",
+  namespace: "kube-node-lease",
+  verbs: ["create", "list", "patch"],
+  neededBy: ["the mirrors' leases"],
+};
+const HOLDING: Permission = { group: "", resource: "nodes", verbs: ["patch"], neededBy: ["onHostLoss"] };
+
+/** The least that `up` needs in a cluster, for every side that it has in the config's links. */
+export function clusterPermissions(
+  config: Config,
+  functions: NamedFunction[],
+  cluster: string,
+  { kubelet: forced = false, pluralOf = pluralsIn(functions) }: PermissionOptions = {},
+): Permission[] {
+  const plan = bridgePlan(config, functions, cluster, "");
+  if (plan.ends.length === 0) return [];
+  const sides = new Set(plan.ends.map(({ side }) => side));
+  const watching = watchesOf(plan).map(({ kind }) => ({
+    group: groupOf(kind),
+    resource: pluralOf(kind),
+    // `get` is for the relay, which answers the other side's live reads.
+    verbs: ["get", "list", "watch"],
+    neededBy: ["the bridge"],
+  }));
+
+  // A function with a URL has its own credentials, but what it asks of the other side still comes by the relay.
+  const actsHere = ({ name, definition }: NamedFunction, side: Side): boolean =>
+    sideOf(definition) !== side || !config.functions.some((entry) => entry.name === name && entry.url);
+  const acting = [...sides].flatMap((side) =>
+    functions.filter((fn) => actsHere(fn, side)).flatMap((fn) => functionPermissions(fn, side, pluralOf)),
+  );
+
+  const ownKubelet = config.clusters[cluster]?.kubelet ?? (forced ? {} : undefined);
+  const tenantHasKubelet = plan.ends.some(({ side, link }) => side === "host" && config.clusters[link.tenant]?.kubelet);
+  return merged([
+    ...watching,
+    ...acting,
+    ...(sides.has("tenant") ? [LEASES, HOLDING] : []),
+    ...(sides.has("tenant") && ownKubelet ? tenantKubeletPermissions(ownKubelet) : []),
+    ...(sides.has("host") && (forced || tenantHasKubelet) ? hostKubeletPermissions() : []),
+  ]);
+}

@@ -1,0 +1,54 @@
+import type { Kind } from "../../../shared/k8s/mod.ts";
+
+/** Leave to do some things to one resource. */
+export interface Permission {
+  /** Empty for the core group. */
+  group: string;
+  /** Such as `pods` or `pods/status`. */
+  resource: string;
+  verbs: string[];
+  /** Unset: in the whole cluster. */
+  namespace?: string;
+  /** Unset: every object. */
+  name?: string;
+  /** Who needs it, such as `the bridge` or `pod-forward`. */
+  neededBy: string[];
+}
+
+/** How a cluster spells a kind in URLs. */
+export type PluralOf = (kind: Kind) => string;
+
+/** English's regular plural, which every built-in kind has, and nearly every custom one. */
+export function guessPlural({ kind }: Kind): string {
+  const name = kind.toLowerCase();
+  if (name.endsWith("endpoints")) return name;
+  if (/(s|x|z|ch|sh)$/.test(name)) return `${name}es`;
+  return /[^aeiou]y$/.test(name) ? `${name.slice(0, -1)}ies` : `${name}s`;
+}
+
+export function groupOf({ apiVersion }: Kind): string {
+  return apiVersion.slice(0, Math.max(0, apiVersion.indexOf("/")));
+}
+
+/** One entry for each resource and scope, in a stable order, less what a wider entry already allows. */
+export function merged(permissions: Permission[]): Permission[] {
+  const byScope = new Map<string, Permission>();
+  for (const permission of permissions) {
+    const { verbs = [], neededBy = [] } = byScope.get(scopeOf(permission)) ?? {};
+    byScope.set(scopeOf(permission), {
+      ...permission,
+      verbs: [...new Set([...verbs, ...permission.verbs])].sort(),
+      neededBy: [...new Set([...neededBy, ...permission.neededBy])],
+    });
+  }
+  return [...byScope.keys()].sort().flatMap((scope) => {
+    const permission = byScope.get(scope) as Permission;
+    const widest = byScope.get(scopeOf({ group: permission.group, resource: permission.resource }));
+    const verbs = permission.verbs.filter((verb) => widest === permission || !widest?.verbs.includes(verb));
+    return verbs.length > 0 ? [{ ...permission, verbs }] : [];
+  });
+}
+
+function scopeOf({ namespace = "", group, resource, name = "" }: Omit<Permission, "verbs" | "neededBy">): string {
+  return [namespace, group, resource, name].join(" ");
+}

@@ -1,0 +1,117 @@
+import type { Config } from "../../../shared/config/mod.ts";
+import type { Logger } from "../../../shared/diagnostics/mod.ts";
+import { NAMESPACE, NODE, sameKind } from "../../../shared/k8s/mod.ts";
+import type { Link, LinkConfig } from "../../../shared/policy/mod.ts";
+import { ANNOTATION, type CloudEvent, otherSide, type Side } from "../../../shared/protocol/mod.ts";
+import { type Post, runsPerLink } from "../../../shared/routing/mod.ts";
+import { inTenantNames, type World } from "../../../shared/runtime/mod.ts";
+import { type Audience, Calls, idOf, type WakeUp } from "./calls.ts";
+import { Past } from "./past.ts";
+import { placeholderTokens, withPlaceholders } from "./placeholders.ts";
+import { RecordedCluster } from "./recorded-cluster.ts";
+import type { Placed, Routes } from "./routes.ts";
+import { addStandIns } from "./stubs.ts";
+import { tellingEmits, tellingWrites, type WriteListener } from "./writes.ts";
+
+/** Runs a function over the past, as it stood at each event. Nothing outside this process is read or written. */
+export class DryRun {
+  readonly calls: Calls;
+  readonly #routes: Routes;
+  readonly #log: Logger;
+  readonly #past = new Past();
+  readonly #links: Map<string | undefined, Link>;
+  /** By a slot's address, the unsettled keys that have read it. It takes the place of the runtime's retries. */
+  readonly #waiters = new Map<string, Set<string>>();
+  readonly #awaited = new Map<string, Set<string>>();
+  #now = new Date();
+
+  constructor(routes: Routes, config: Config | undefined, audience: Audience, log: Logger) {
+    this.#routes = routes;
+    this.#log = log;
+    this.#links = new Map(routes.links.map((link) => [link.name, presumedLink(link, config)]));
+    this.calls = new Calls(routes, (post, tell) => this.#worldFor(post, tell), audience);
+  }
+
+  /** An event from before the replay begins only sets the scene. */
+  remember(event: CloudEvent): void {
+    this.#store(event);
+  }
+
+  async take(event: CloudEvent): Promise<void> {
+    const { places, addresses } = this.#store(event);
+    const wakeUps = places.flatMap((placed) => this.calls.wakeUpsOf(placed));
+    const waiters = new Set(addresses.flatMap((address) => [...(this.#waiters.get(address) ?? [])]));
+    for (const wakeUp of wakeUps) waiters.delete(idOf(wakeUp));
+    for (const wakeUp of [...wakeUps, ...[...waiters].flatMap((id) => this.calls.unsettled.get(id) ?? [])]) {
+      await this.#call(wakeUp);
+    }
+  }
+
+  async finish(): Promise<void> {}
+
+  #store(event: CloudEvent): { places: Placed[]; addresses: string[] } {
+    if (event.time) this.#now = new Date(event.time);
+    const places = this.#routes.placesOf(event);
+    const addresses = places.map((placed) => this.#past.store(placed));
+    for (const placed of places) this.#learnFrom(placed);
+    return { places, addresses };
+  }
+
+  #learnFrom(placed: Placed): void {
+    const { lane, event } = placed;
+    const link = this.#links.get(lane.link);
+    if (!link || !lane.side) return;
+    const { uid, name, annotations } = event.data.metadata;
+    const isNamespace = sameKind(NAMESPACE, event.data);
+    const peerId = (isNamespace || sameKind(NODE, event.data)) && !event.shared && annotations?.[ANNOTATION.peerId];
+    if (peerId) link.ids[otherSide(lane.side)] = peerId;
+    else if (isNamespace && event.shared && name === "kube-system" && uid) link.ids[lane.side] = uid;
+    if (runsPerLink(this.#routes.fn.definition)) addStandIns(this.#past, link, placed);
+  }
+
+  async #call(wakeUp: WakeUp): Promise<void> {
+    const [id, reads] = [idOf(wakeUp), new Set<string>()];
+    for (const address of this.#awaited.get(id) ?? []) {
+      this.#waiters.get(address)?.delete(id);
+      if (this.#waiters.get(address)?.size === 0) this.#waiters.delete(address);
+    }
+    this.#awaited.delete(id);
+    this.#past.reads = reads;
+    await this.calls.call(wakeUp);
+    this.#past.reads = undefined;
+    if (!this.calls.unsettled.has(id)) return;
+    this.#awaited.set(id, reads);
+    for (const address of reads) this.#waiters.set(address, (this.#waiters.get(address) ?? new Set()).add(id));
+  }
+
+  #worldFor(post: Post, tell: WriteListener): World {
+    const [past, { fn }, link] = [this.#past, this.#routes, this.#links.get(post.link?.name)];
+    const own = new RecordedCluster(post.cluster, past, this.#routes);
+    const readsOf = (side: Side, of: Link) => {
+      const cluster = new RecordedCluster(of[side], past, this.#routes);
+      return withPlaceholders(side === "host" ? inTenantNames(cluster, of.tenant) : cluster, side, post, past);
+    };
+    return {
+      post,
+      link,
+      peer: link && { ...readsOf(otherSide(post.side), link), tokens: placeholderTokens },
+      cluster: { ...tellingWrites(own, tell), ...withPlaceholders(own, post.side, post, past) },
+      functions: [fn],
+      state: (lane) => tellingEmits(past.state(lane), tell),
+      now: () => this.#now,
+      log: this.#log.child({ function: fn.name, link: link?.name }),
+      onDamage() {},
+    };
+  }
+}
+
+/** The clusters' IDs are learned from the events that have them. */
+function presumedLink(link: LinkConfig, config: Config | undefined): Link {
+  const { apiServer = `https://${link.tenant}.invalid`, kubelet } = config?.clusters[link.tenant] ?? {};
+  return {
+    ...link,
+    ids: { tenant: "unrecorded", host: "unrecorded" },
+    apiServer,
+    ...(kubelet && { kubelet: { address: kubelet.advertise, port: kubelet.listen.port } }),
+  };
+}

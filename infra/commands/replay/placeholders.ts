@@ -1,0 +1,63 @@
+// No event holds a Secret's value or a token, and a tenant's ConfigMaps and Services are told only by version.
+
+import {
+  CONFIG_MAP,
+  type Kind,
+  type KubeObject,
+  NAMESPACE,
+  type ObjectName,
+  type Pod,
+  SECRET,
+  SERVICE,
+  sameKind,
+} from "../../../shared/k8s/mod.ts";
+import { type IssuedToken, isConfigCopy, referenceName, tokenProjections } from "../../../shared/policy/mod.ts";
+import { clusterLane, linkLane, REFERENCE, type Reference, type Side } from "../../../shared/protocol/mod.ts";
+import type { Post } from "../../../shared/routing/mod.ts";
+import { type LiveReads, NotListed, type Query } from "../../../shared/runtime/mod.ts";
+import type { Past } from "./past.ts";
+
+const PLACEHOLDER = "placeholder";
+
+/** Live reads of one side, with placeholders for what a recording cannot have. */
+export function withPlaceholders(recorded: LiveReads, side: Side, { link, cluster, side: own, fn }: Post, past: Past) {
+  /** An object of the tenant's of which the recording has no event. */
+  const isPresumed = (kind: Kind, name: ObjectName): boolean => {
+    if (side !== "tenant" || past.read(clusterLane(link?.tenant ?? cluster), kind, name)) return false;
+    if (sameKind(kind, NAMESPACE)) return true;
+    const config = sameKind(kind, SECRET) ? "Secret" : sameKind(kind, CONFIG_MAP) && "ConfigMap";
+    if (!config) return false;
+    const named = { ...name, name: referenceName({ ...name, kind: config }) };
+    const reference = link && past.read(linkLane(link, "tenant"), REFERENCE, named)?.event?.data;
+    if (reference) return (reference as Reference).version !== undefined;
+    return config === "Secret";
+  };
+  return {
+    async get<T extends KubeObject>(kind: Kind<T>, { namespace, name }: ObjectName): Promise<T | undefined> {
+      const found = await recorded.get(kind, { namespace, name });
+      if (found) return sameKind(kind, SECRET) || isConfigCopy(found) ? filled(found) : found;
+      const metadata = { namespace, name, uid: PLACEHOLDER, resourceVersion: "0" };
+      return isPresumed(kind, metadata) ? filled({ ...kind, metadata } as KubeObject as T) : undefined;
+    },
+    async list<T extends KubeObject>(kind: Kind<T>, query: Query): Promise<T[]> {
+      const isTold = fn.definition.on.some((trigger) => trigger.side === side && sameKind(trigger, kind));
+      if (side !== own && side === "tenant" && sameKind(kind, SERVICE) && !isTold) {
+        throw new NotListed("the tenant's Services, which no recording holds");
+      }
+      return recorded.list(kind, query);
+    },
+  } satisfies LiveReads;
+}
+
+export async function placeholderTokens({ spec }: Pod): Promise<Record<string, IssuedToken>> {
+  const tokens = [...tokenProjections(spec)].map(([key, { expirationSeconds = 3600 }]) => [
+    key,
+    { token: PLACEHOLDER, lifetimeSeconds: expirationSeconds },
+  ]);
+  return Object.fromEntries(tokens);
+}
+
+function filled<T extends KubeObject>(object: T): T {
+  const value = sameKind(object, SECRET) ? btoa(PLACEHOLDER) : sameKind(object, CONFIG_MAP) && PLACEHOLDER;
+  return value ? { data: { [PLACEHOLDER]: value }, ...object } : object;
+}

@@ -1,0 +1,102 @@
+import type { LinkConfig } from "../../../shared/policy/mod.ts";
+import type { Report } from "../../../shared/protocol/report.ts";
+import type { Scope } from "../inspect/mod.ts";
+import { linkState } from "./link-state.ts";
+import type { ClusterStatus, Leftover, LinkStatus, ObjectStatus, ProcessFault, Status } from "./status.ts";
+import { type BusSurvey, surveyBus } from "./survey-bus.ts";
+import { type Survey, surveyCluster } from "./survey-cluster.ts";
+
+/** Asks NATS and the clusters side by side, and makes do with those that answer. */
+export async function gatherStatus(scope: Scope, signal: AbortSignal): Promise<Status> {
+  const askBus = async (): Promise<BusSurvey | string> => {
+    const bus = await scope.connect();
+    return typeof bus === "string" ? bus : surveyBus(bus, scope, signal).finally(() => bus.close());
+  };
+  const [answer, surveys] = await Promise.all([
+    askBus(),
+    Promise.all(scope.clusters.map((cluster) => surveyCluster(scope, cluster))),
+  ]);
+  const bus = typeof answer === "string" ? undefined : answer;
+  const { links, config } = scope;
+  const isAsked = ({ link }: { link?: string }): boolean => !link || links.some(({ name }) => name === link);
+  const objects = objectsOf(surveys, bus).filter(isAsked);
+  const clusters = new Set([...scope.clusters, ...links.flatMap(({ tenant, host }) => [tenant, host])]);
+  return {
+    nats:
+      typeof answer === "string" ? { reachable: false, error: answer } : { reachable: true, version: answer.version },
+    links: links.map((link) => linkStatus(link, surveys, bus)),
+    clusters: [...clusters].map((name) => clusterStatus(name, links, surveys, bus)),
+    functions: (bus?.backlogs ?? []).map((backlog) => {
+      const own = objects.filter((each) => each.function === backlog.function && each.link === backlog.link);
+      const failing = own.filter(({ state }) => state === "failing").length;
+      return { ...backlog, failing, waiting: own.length - failing };
+    }),
+    objects,
+    omitted: (bus?.reports ?? []).reduce((sum, { omitted }) => sum + omitted, 0),
+    leftovers: surveys.flatMap(leftoversOf).filter(({ link }) => !config.links.some(({ name }) => name === link)),
+    unforwarded: surveys.flatMap(({ unforwarded }) => unforwarded).filter(isAsked),
+    refusedReloads: faultsIn(bus?.reports ?? [], "refusedReload"),
+  };
+}
+
+function linkStatus(link: LinkConfig, surveys: Survey[], bus: BusSurvey | undefined): LinkStatus {
+  const { name, shard } = link;
+  const [tenant, host] = [link.tenant, link.host].map((side) =>
+    surveys.find(({ cluster, error }) => cluster === side && !error),
+  );
+  return {
+    name,
+    shard,
+    ...(bus ? linkState(link, bus.beats.get(name) ?? {}, bus.reports) : { state: "unknown" }),
+    mirrors: tenant && (tenant.footprints.get(name)?.mirrors ?? { ready: 0, total: 0 }),
+    hostPods: host && (host.footprints.get(name)?.hostPods.length ?? 0),
+  };
+}
+
+function clusterStatus(name: string, links: LinkConfig[], surveys: Survey[], bus?: BusSurvey): ClusterStatus {
+  const survey = surveys.find(({ cluster }) => cluster === name);
+  const beats = links.flatMap((link) =>
+    (["tenant", "host"] as const).flatMap((side) => (link[side] === name && bus?.beats.get(link.name)?.[side]) || []),
+  );
+  const reports = survey && bus?.reports.filter(({ cluster }) => cluster === name);
+  return {
+    name,
+    reachable: survey && !survey.error,
+    error: survey?.error,
+    leader: beats[0]?.leader,
+    processes: reports?.map((report) => report.process).sort(),
+    droppedMessages: reports?.reduce((sum, { dropped }) => sum + dropped, 0),
+    unusable: reports && faultsIn(reports, "unusable"),
+  };
+}
+
+/** A process reports once for each of its clusters, and is named once. */
+function faultsIn(reports: Report[], fault: "unusable" | "refusedReload"): ProcessFault[] {
+  const errors = new Map(reports.map((report) => [report.process, report[fault]]));
+  return [...errors].flatMap(([process, error]) => (error ? { process, error } : []));
+}
+
+/** A retry may go to any replica, so several may report one key. */
+function objectsOf(surveys: Survey[], bus: BusSurvey | undefined): ObjectStatus[] {
+  const troubles = (bus?.reports ?? []).flatMap((report) => report.troubles);
+  const reported = new Map<string, ObjectStatus>();
+  for (const { key, kind, message, ...rest } of troubles.sort((one, other) => other.since.localeCompare(one.since))) {
+    const error = kind === "waiting" ? `waits for ${message}` : message;
+    reported.set(`${rest.link} ${rest.function} ${key}`, { object: key, state: kind, error, ...rest });
+  }
+  const known = new Set(troubles.map(({ link, key }) => `${link} ${key}`));
+  const shown = surveys.flatMap(({ heldUp }) => heldUp).filter(({ link, object }) => !known.has(`${link} ${object}`));
+  return [...reported.values(), ...shown].sort(
+    (one, other) => one.state.localeCompare(other.state) || one.object.localeCompare(other.object),
+  );
+}
+
+function leftoversOf({ cluster, footprints }: Survey): Leftover[] {
+  return [...footprints].map(([link, { mirrors, namespaces, hostPods }]) => ({
+    link,
+    cluster,
+    mirrors: mirrors.total,
+    namespaces,
+    pods: hostPods,
+  }));
+}

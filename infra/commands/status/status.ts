@@ -1,0 +1,68 @@
+// What `podferry status -o json` prints. A field that is unset could not be learned.
+import type { Backlog } from "../../../shared/bus/mod.ts";
+import type { UnforwardedWorkload } from "../inspect/mod.ts";
+
+export interface Status {
+  nats: { reachable: boolean; version?: string; error?: string };
+  links: LinkStatus[];
+  clusters: ClusterStatus[];
+  functions: (Backlog & { failing: number; waiting: number })[];
+  /** The objects that fail or wait, by what the processes report and by what tenant pods' own status says. */
+  objects: ObjectStatus[];
+  /** How many more there are than the processes could report. */
+  omitted: number;
+  leftovers: Leftover[];
+  /** Each comes with the affinity, as YAML, that keeps its pods off mirrors. */
+  unforwarded: (UnforwardedWorkload & { link: string; affinity: string })[];
+  /** The processes that run an earlier config than the one that they last read. */
+  refusedReloads: ProcessFault[];
+}
+
+export interface ProcessFault {
+  /** `hostname/pid` */
+  process: string;
+  error: string;
+}
+
+export interface LinkStatus {
+  name: string;
+  shard?: string;
+  state: "running" | "stopped" | "down" | "unknown";
+  why?: string;
+  mirrors?: { ready: number; total: number };
+  hostPods?: number;
+}
+
+export interface ClusterStatus {
+  name: string;
+  /** From this command, which leaves out the clusters that `--cluster` does. */
+  reachable?: boolean;
+  error?: string;
+  /** The bridge that leads, as `hostname/pid`. */
+  leader?: string;
+  processes?: string[];
+  droppedMessages?: number;
+  /** The processes that cannot use the cluster's kubeconfig or key pair, and keep trying. */
+  unusable?: ProcessFault[];
+}
+
+export interface ObjectStatus {
+  /** `namespace/name`, or another of a function's keys. */
+  object: string;
+  state: "failing" | "waiting";
+  link?: string;
+  function?: string;
+  error: string;
+  since?: string;
+  attempts?: number;
+}
+
+/** What a link that is not in the config has left in one cluster. */
+export interface Leftover {
+  link: string;
+  cluster: string;
+  mirrors: number;
+  namespaces: number;
+  /** As `namespace/name`, by the tenant's names. */
+  pods: string[];
+}

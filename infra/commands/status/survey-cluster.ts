@@ -1,0 +1,70 @@
+import { messageOf } from "../../../shared/diagnostics/mod.ts";
+import { isReady, keyOf, NAMESPACE, NODE, POD, type Pod } from "../../../shared/k8s/mod.ts";
+import { KEEP_OFF_MIRRORS, ownerOf } from "../../../shared/policy/mod.ts";
+import { LABEL, REASON } from "../../../shared/protocol/mod.ts";
+import { explained } from "../history/mod.ts";
+import { briefly, type Scope, unforwardedWorkloads } from "../inspect/mod.ts";
+import type { ObjectStatus, Status } from "./status.ts";
+
+/** What one link has in one cluster, as its labels tell. */
+export interface Footprint {
+  mirrors: { ready: number; total: number };
+  namespaces: number;
+  hostPods: string[];
+}
+
+export interface Survey {
+  cluster: string;
+  error?: string;
+  /** By link, whether the config has it or not. */
+  footprints: Map<string, Footprint>;
+  heldUp: ObjectStatus[];
+  unforwarded: Status["unforwarded"];
+}
+
+/** What a cluster shows of podferry's work, with no help from NATS. */
+export async function surveyCluster(scope: Scope, cluster: string): Promise<Survey> {
+  const footprints = new Map<string, Footprint>();
+  const of = (link: string): Footprint => {
+    const footprint = footprints.get(link) ?? { mirrors: { ready: 0, total: 0 }, namespaces: 0, hostPods: [] };
+    footprints.set(link, footprint);
+    return footprint;
+  };
+  try {
+    const [client, { signal }] = [scope.client(cluster), briefly()];
+    const isTenant = scope.links.some(({ tenant }) => tenant === cluster);
+    const [mirrors, namespaces, hostPods, pending] = await Promise.all([
+      client.list(NODE, { labelSelector: LABEL.host, signal }),
+      client.list(NAMESPACE, { labelSelector: LABEL.tenant, metadataOnly: true, signal }),
+      client.list(POD, { labelSelector: LABEL.tenantUid, metadataOnly: true, signal }),
+      isTenant ? client.list(POD, { fieldSelector: "status.phase=Pending", signal }) : [],
+    ]);
+    const linkOfMirror = new Map<string | undefined, string>();
+    for (const mirror of mirrors) {
+      const link = `${cluster}:${mirror.metadata.labels?.[LABEL.host]}`;
+      linkOfMirror.set(mirror.metadata.name, link);
+      of(link).mirrors.total++;
+      if (isReady(mirror)) of(link).mirrors.ready++;
+    }
+    for (const owner of namespaces.flatMap((each) => ownerOf(each) ?? []))
+      of(`${owner.tenant}:${cluster}`).namespaces++;
+    for (const pod of hostPods) {
+      const owner = ownerOf(pod);
+      if (owner) of(`${owner.tenant}:${cluster}`).hostPods.push(keyOf({ ...owner, name: pod.metadata.name }));
+    }
+    const heldUp = pending.flatMap((pod) => heldUpStatus(pod, linkOfMirror.get(pod.spec.nodeName)));
+    const unforwarded = [...new Set(linkOfMirror.values())].flatMap((link) => {
+      const onMirrors = pending.filter(({ spec }) => linkOfMirror.get(spec.nodeName) === link);
+      return unforwardedWorkloads(onMirrors).map((workload) => ({ link, ...workload, affinity: KEEP_OFF_MIRRORS }));
+    });
+    return { cluster, footprints, heldUp, unforwarded };
+  } catch (error) {
+    return { cluster, error: messageOf(error), footprints, heldUp: [], unforwarded: [] };
+  }
+}
+
+function heldUpStatus({ metadata, status = {} }: Pod, link: string | undefined): ObjectStatus[] {
+  if (!link || !Object.values<string>(REASON).includes(status.reason ?? "")) return [];
+  const waits = status.reason === REASON.missingReference || status.reason === REASON.unschedulable;
+  return [{ object: keyOf(metadata), state: waits ? "waiting" : "failing", link, error: explained(status) }];
+}

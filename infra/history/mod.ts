@@ -1,7 +1,0 @@
-// Reads what NATS has kept, for `events`, `trace` and `replay`.
-export { FILTER_OPTIONS, filterFrom } from "./filter.ts";
-export { explained, gistOf, podDisruption, podHindrance, podState } from "./gist.ts";
-export { History } from "./history.ts";
-export { PERIOD_OPTIONS, type Period, periodFrom } from "./moment.ts";
-export { isClusterWide, objectKey, Repeats } from "./repeats.ts";
-export { withHistoryBus } from "./with-history-bus.ts";

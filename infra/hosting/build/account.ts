@@ -1,0 +1,17 @@
+import type { AnyObject } from "../../../shared/k8s/mod.ts";
+import { functionPermissions, rbacManifests } from "../../commands/rbac/mod.ts";
+import type { Order } from "./target.ts";
+
+export function accountName({ fn }: Order): string {
+  return `podferry-${fn.name}`;
+}
+
+/** The function's namespace and service account, with the least that it needs in its cluster. */
+export function accountManifests(order: Order): AnyObject[] {
+  const [name, { namespace }] = [accountName(order), order];
+  return [
+    { apiVersion: "v1", kind: "Namespace", metadata: { name: namespace } },
+    { apiVersion: "v1", kind: "ServiceAccount", metadata: { namespace, name } },
+    ...rbacManifests(functionPermissions(order.fn), name, { kind: "ServiceAccount", namespace, name }),
+  ];
+}

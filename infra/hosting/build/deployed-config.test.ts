@@ -1,0 +1,62 @@
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, expect, test } from "vitest";
+import { parse } from "yaml";
+import nodeMirror from "../../../functions/node-mirror/mod.ts";
+import { type Config, loadConfig } from "../../../shared/config/mod.ts";
+import { configureFunction } from "../configure-function.ts";
+import { TARGETS } from "./mod.ts";
+
+const folder = mkdtempSync(join(tmpdir(), "podferry-deploy-"));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+function load(text: string | undefined, env = {}): Config {
+  writeFileSync(join(folder, "podferry.yaml"), text ?? "");
+  return loadConfig(join(folder, "podferry.yaml"), env);
+}
+
+const config = load(`
+nats: { url: "nats://site:hush-hush@nats.example", credsFile: site.creds }
+clusters:
+  dev: { kubeconfig: dev.kubeconfig, kubelet: { listen: "[::]:10250", advertise: 192.0.2.1 } }
+  test: { context: test }
+  east: { context: east }
+links:
+  - tenant: dev
+    host: east
+    nodes: { selector: "pool in (a, b), !c", name: "{host}-{node}", labels: { v: 1.10 }, taints: ["a=b:NoSchedule"] }
+    pods:
+      namespaces: ""
+      tolerations: ["dedicated={tenant}"]
+      placementTimeout: 90s
+      patch: { metadata: { annotations: { a: "$\${HOME}", b: "no" } }, spec: { priority: 5, hostname: null } }
+  - { tenant: test, host: east }
+functions: [{ name: node-mirror, url: "http://a.example", token: hush-hush }]
+`);
+const fn = configureFunction(nodeMirror, "1", { name: "node-mirror" });
+const order = { fn, image: "registry.example/mirror:1", namespace: "ferry", site: { config, cluster: "dev" } };
+
+test.each(Object.entries(TARGETS))("%s gets the image's name, and no secret", (_, target) => {
+  const { files, steps } = target(order);
+  const all = [...Object.values(files), ...steps].join("\n");
+  expect(all).toContain(order.image);
+  expect(all).not.toContain("hush-hush");
+  expect(Object.values(files).join()).not.toContain(folder);
+});
+
+test("the deployed config has its cluster's links as they were, and finds all that the stack mounts", () => {
+  const files = TARGETS.openfaas?.(order).files ?? {};
+  const deployed = load(files["function-config.yaml"], {
+    PODFERRY_NODE_MIRROR_TOKEN: "token",
+    PODFERRY_NODE_MIRROR_NATS_URL: "nats://nats.example",
+  });
+  expect(deployed.links).toEqual(config.links.slice(0, 1));
+  expect(deployed.clusters.dev?.kubelet).toEqual(config.clusters.dev?.kubelet);
+  expect(deployed.functions).toMatchObject([{ name: "node-mirror", token: "token" }]);
+
+  const { secrets, environment } = parse(files["stack.yaml"] ?? "").functions["node-mirror"];
+  const mounted = secrets.map((name: string) => `/var/openfaas/secrets/${name}`);
+  const named = [environment.PODFERRY_CONFIG, deployed.nats.credsFile, deployed.clusters.dev?.kubeconfig];
+  expect(mounted).toEqual(expect.arrayContaining(named));
+});

@@ -1,0 +1,92 @@
+import { isIPv6 } from "node:net";
+import type { ClusterConfig, NatsConfig } from "../../../shared/config/mod.ts";
+import { formatSelector } from "../../../shared/k8s/mod.ts";
+import type { LinkConfig } from "../../../shared/policy/mod.ts";
+import { sideOf } from "../../../shared/routing/mod.ts";
+import { variableOf } from "../serve/variables.ts";
+import { type Order, toYaml } from "./target.ts";
+
+/** Something that the platform must mount, and that no generated file may hold. */
+export interface MountedSecret {
+  name: string;
+  /** Where its value comes from: a file, or else the shell variable of this name. */
+  from: { file: string } | { variable: string };
+}
+
+export interface DeployedConfig {
+  /** Unset where there is no config to make it from. */
+  text?: string;
+  secrets: MountedSecret[];
+}
+
+export interface Placement {
+  url: string;
+  /** The folder in which the secrets appear. */
+  folder: string;
+  /** The platform gives the function no service account. */
+  needsKubeconfig?: boolean;
+}
+
+/** The podferry.yaml of a deployed function: its cluster's links and its own entry, and nothing of this machine. */
+export function deployedConfig({ fn, site }: Order, { url, folder, needsKubeconfig }: Placement): DeployedConfig {
+  const secrets: MountedSecret[] = [];
+  const mount = (what: string, from: MountedSecret["from"]): string => {
+    const name = `podferry-${fn.name}-${what}`;
+    secrets.push({ name, from });
+    return "file" in from ? `${folder}/${name}` : `\${${variableOf(name)}}`;
+  };
+  const token = mount("token", { variable: "FUNCTION_TOKEN" });
+  const kubeconfig = needsKubeconfig ? mount("kubeconfig", { file: "KUBECONFIG_FILE" }) : undefined;
+  if (!site) return { secrets };
+
+  const { config, cluster } = site;
+  const links = config.links.filter((link) => link[sideOf(fn.definition)] === cluster);
+  const linked = links.flatMap(({ tenant, host }) => [tenant, host]);
+  const own = { kubeconfig, kubelet: writtenKubelet(config.clusters[cluster]) };
+  const { on, delivery } = config.functions.find(({ name }) => name === fn.name) ?? {};
+  const written = {
+    nats: writtenNats(config.nats, mount),
+    clusters: Object.fromEntries(linked.map((name) => [name, name === cluster ? own : {}])),
+    // What was expanded once must not be expanded again.
+    links: JSON.parse(JSON.stringify(links.map(writtenLink)).replaceAll("${", () => "$${")),
+    functions: [{ name: fn.name, url, token, on, delivery, timeout: `${fn.timeoutMs}ms` }],
+  };
+  return { text: toYaml(written), secrets };
+}
+
+function writtenLink({ tenant, host, nodes, pods: { placementTimeoutMs, ...pods } }: LinkConfig): object {
+  return {
+    tenant,
+    host,
+    nodes: {
+      ...nodes,
+      selector: nodes.selector && formatSelector(nodes.selector),
+      taints: nodes.taints?.map(({ key, value, effect }) => `${key}${value ? `=${value}` : ""}:${effect}`),
+    },
+    pods: {
+      ...pods,
+      namespaces: pods.namespaces && formatSelector(pods.namespaces),
+      placementTimeout: `${placementTimeoutMs}ms`,
+    },
+  };
+}
+
+/** A function only tells the mirrors where the kubelet API is, and needs none of its keys. */
+function writtenKubelet(cluster: ClusterConfig | undefined): object | undefined {
+  if (!cluster?.kubelet) return undefined;
+  const { advertise, listen } = cluster.kubelet;
+  return { advertise, listen: `${isIPv6(listen.host) ? `[${listen.host}]` : listen.host}:${listen.port}` };
+}
+
+function writtenNats(nats: NatsConfig, mount: (what: string, from: MountedSecret["from"]) => string): object {
+  const { urls, credsFile, tls, replicas, stateMaxBytes } = nats;
+  const isOpen = urls.length > 0 && urls.every((url) => !url.includes("@"));
+  const mounted = ([key, file]: [string, string]) => [key, mount(`nats-${key.replace("File", "")}`, { file })];
+  return {
+    url: isOpen ? urls : mount("nats-url", { variable: "NATS_URL" }),
+    credsFile: credsFile && mount("nats-creds", { file: credsFile }),
+    tls: tls && Object.fromEntries(Object.entries(tls).map(mounted)),
+    replicas,
+    stateMaxBytes: stateMaxBytes?.toString(),
+  };
+}

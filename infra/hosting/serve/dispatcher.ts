@@ -1,0 +1,148 @@
+import { Bus, BusUnavailable } from "../../../shared/bus/mod.ts";
+import type { ClusterConfig, Config } from "../../../shared/config/mod.ts";
+import { type Logger, messageOf } from "../../../shared/diagnostics/mod.ts";
+import { sameKind } from "../../../shared/k8s/mod.ts";
+import { KubeClient } from "../../../shared/kube/mod.ts";
+import type { Standing } from "../../../shared/link/monitor.ts";
+import type { Link } from "../../../shared/policy/mod.ts";
+import { type CloudEvent, clusterOf } from "../../../shared/protocol/mod.ts";
+import { type Post, postsOf } from "../../../shared/routing/instances.ts";
+import type { NamedFunction } from "../../../shared/routing/mod.ts";
+import { invoke } from "../../../shared/runtime/dispatch.ts";
+import type { World } from "../../../shared/runtime/environment.ts";
+import type { Outcome, Trigger } from "../../../shared/sdk/mod.ts";
+import { Site } from "../../../shared/site/site.ts";
+import { natsOf } from "../../up/embedded-nats.ts";
+import { HttpError, type KeyedEvent } from "../http/binding.ts";
+import { standingOnDemand } from "./link-state.ts";
+
+/** Runs one function for the events that are posted to it, in the context that it would have in `up`. */
+export class Dispatcher {
+  readonly #fn: NamedFunction;
+  readonly #config: Config;
+  readonly #log: Logger;
+  readonly #posts: Post[];
+  readonly #clients = new Map<string, KubeClient>();
+  readonly #sites = new Map<string, Site>();
+  readonly #standings = new Map<string, () => Promise<Standing>>();
+  #bus?: Promise<Bus>;
+
+  /** Throws unless it has the credentials of a cluster on the function's own side. It needs no others. */
+  constructor(fn: NamedFunction, config: Config, log: Logger) {
+    this.#fn = fn;
+    this.#config = config;
+    this.#log = log;
+    this.#posts = postsOf(fn, config.links);
+    const failures: unknown[] = [];
+    for (const name of new Set(this.#posts.map(({ cluster }) => cluster))) {
+      try {
+        this.#clientOf(name);
+      } catch (error) {
+        failures.push(error);
+      }
+    }
+    if (failures.length > 0 && this.#clients.size === 0) throw failures[0];
+    for (const failure of failures) log.warn(`its events are refused until this is mended: ${messageOf(failure)}`);
+    this.#connect().catch((error) => log.warn(`${messageOf(error)}; trying again with each event`));
+  }
+
+  async dispatch({ podferrykey, ...sent }: KeyedEvent, linkTriggers: Trigger[]): Promise<Outcome> {
+    const world = await this.#worldFor(this.#postFor(sent), linkTriggers);
+    const event = world.link ? { ...sent, link: world.link.name } : sent;
+    const keys = podferrykey === undefined ? this.#keysOf(event, world.link) : [podferrykey];
+    const outcomes: Outcome[] = [];
+    for (const key of new Set(keys)) {
+      // With no causes, whatever the function reads comes from the bus or a cluster, and never from the caller.
+      const { outcome } = await invoke(world, key, event).catch((error) => {
+        world.log.warn({ key }, messageOf(error));
+        throw error;
+      });
+      outcomes.push(outcome);
+    }
+    return mostUrgent(outcomes);
+  }
+
+  async close(): Promise<void> {
+    for (const client of this.#clients.values()) client.close();
+    await (await this.#bus?.catch(() => undefined))?.close();
+  }
+
+  #postFor(event: CloudEvent): Post {
+    const { data, link } = event;
+    const { name, definition } = this.#fn;
+    if (!definition.on.some((trigger) => sameKind(trigger, data))) {
+      throw new HttpError(422, `${name} takes no event about a ${data.apiVersion} ${data.kind}`);
+    }
+    const cluster = clusterOf(event);
+    const atLinks = this.#posts.filter((post) =>
+      link ? post.link?.name === link : post.link?.tenant === cluster || post.link?.host === cluster,
+    );
+    const atCluster = this.#posts.filter((post) => !post.link && post.cluster === cluster);
+    const [post, ...others] = [link ? atLinks : atCluster, atCluster, atLinks].find(({ length }) => length > 0) ?? [];
+    if (others.length > 0) throw new HttpError(422, `${cluster} is in several links: name one in the attribute "link"`);
+    if (post) return post;
+    throw new HttpError(422, `the config of ${name} has no ${link ? `link ${link}` : `link with ${cluster}`}`);
+  }
+
+  #keysOf(event: CloudEvent, link: Link | undefined): string[] {
+    try {
+      return this.#fn.definition.keys?.(event, link) ?? [event.subject];
+    } catch (error) {
+      throw new HttpError(422, `${this.#fn.name} finds no keys in the event: ${messageOf(error)}`);
+    }
+  }
+
+  async #worldFor(post: Post, linkTriggers: Trigger[]): Promise<World> {
+    const site = await this.#siteOf(post.cluster);
+    // Of the other functions, an emit needs to know only what those at the links subscribe to.
+    const others: NamedFunction = { ...this.#fn, definition: { on: linkTriggers, perLink: true, handle() {} } };
+    if (!post.link) return site.worldFor(post, [others]);
+
+    const ask = this.#standings.get(post.link.name) ?? standingOnDemand(site, post.link, post.side);
+    this.#standings.set(post.link.name, ask);
+    const standing = await ask().catch((error): Standing => ({ is: "stopped", why: messageOf(error) }));
+    if (standing.is === "open") return site.worldFor(post, [others], standing.link);
+    const why = standing.is === "stopped" ? standing.why : "one of its bridges is silent; is podferry up running?";
+    throw new HttpError(503, `the link ${post.link.name} is not open: ${why}`);
+  }
+
+  async #siteOf(cluster: string): Promise<Site> {
+    let client: KubeClient;
+    try {
+      client = this.#clientOf(cluster);
+    } catch (error) {
+      throw new HttpError(503, `${this.#fn.name} has no credentials for ${cluster}: ${messageOf(error)}`);
+    }
+    const bus = await this.#connect().catch((error) => Promise.reject(new HttpError(503, messageOf(error))));
+    const config = this.#config.clusters[cluster] as ClusterConfig;
+    const site = this.#sites.get(cluster) ?? new Site(config, client, bus, this.#log);
+    this.#sites.set(cluster, site);
+    return site;
+  }
+
+  #clientOf(cluster: string): KubeClient {
+    const client = this.#clients.get(cluster) ?? KubeClient.connect(this.#config.clusters[cluster] as ClusterConfig);
+    this.#clients.set(cluster, client);
+    return client;
+  }
+
+  #connect(): Promise<Bus> {
+    const dial = async (): Promise<Bus> => {
+      const nats = natsOf(this.#config);
+      if (!nats) throw new BusUnavailable("the config has no nats.url, and no podferry up runs a NATS for it here");
+      return Bus.connect(nats, this.#log);
+    };
+    this.#bus ??= dial().catch((error) => {
+      this.#bus = undefined;
+      throw error;
+    });
+    return this.#bus;
+  }
+}
+
+/** One answer stands for all of an event's keys. */
+function mostUrgent(outcomes: Outcome[]): Outcome {
+  const delays = outcomes.flatMap((outcome) => (outcome && "againInMs" in outcome ? outcome.againInMs : []));
+  const waiting = outcomes.find((outcome) => outcome && "waitingFor" in outcome);
+  return waiting ?? (delays.length > 0 ? { againInMs: Math.min(...delays) } : undefined);
+}

@@ -1,0 +1,28 @@
+import { loadConfig } from "../../../shared/config/load-config.ts";
+import type { SyncFunction } from "../../../shared/sdk/contract.ts";
+import { createLogger } from "../../up/logger.ts";
+import { reportUncaught } from "../../up/report-uncaught.ts";
+import { configureFunction } from "../configure-function.ts";
+import { contain } from "../modules/contain.ts";
+import { blameModule } from "../modules/origin.ts";
+import { hostFunction } from "./host-function.ts";
+import type { Host } from "./server.ts";
+import { withMountedSecrets } from "./variables.ts";
+
+export interface Bundled {
+  name: string;
+  version: string;
+  isBuiltIn: boolean;
+}
+
+/** A bundle's function, under its entry in the config file. */
+export function hostBundled(definition: SyncFunction, bundled: Bundled, file: string, port: number): Host {
+  const { name, version, isBuiltIn } = bundled;
+  const [env, log] = [withMountedSecrets(), createLogger()];
+  const config = loadConfig(file, env);
+  const fn = configureFunction(definition, version, config.functions.find((entry) => entry.name === name) ?? { name });
+  if (!isBuiltIn) fn.definition = contain(fn.definition);
+  // Deno loses the scope of an uncaught error, so there each one may be the module's.
+  reportUncaught(log, !isBuiltIn && "Deno" in globalThis ? () => ({}) : blameModule);
+  return hostFunction(fn, { config, port, env, log });
+}

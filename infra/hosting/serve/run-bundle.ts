@@ -1,0 +1,30 @@
+// The program of a built function. It imports no other function and no compiler, and nothing large until it listens.
+import process from "node:process";
+import { messageOf, UsageError } from "../../../shared/diagnostics/mod.ts";
+import type { SyncFunction } from "../../../shared/sdk/contract.ts";
+import { printable } from "../../up/printable.ts";
+import { asModule } from "../modules/module-scope.ts";
+import type { Bundled } from "./host-bundled.ts";
+import { serveFunction } from "./serve-function.ts";
+import { portFrom } from "./variables.ts";
+
+/** Serves the function until SIGTERM or SIGINT, and ends the process. */
+export async function runBundle(
+  importFunction: () => Promise<{ default: SyncFunction }>,
+  bundled: Bundled,
+): Promise<never> {
+  const stop = new AbortController();
+  for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => stop.abort());
+  try {
+    const file = process.env.PODFERRY_CONFIG;
+    if (!file) throw new UsageError("set $PODFERRY_CONFIG to the path of a podferry.yaml");
+    const { default: definition } = await (bundled.isBuiltIn ? importFunction() : asModule(importFunction));
+    const load = async (port: number) =>
+      (await import("./host-bundled.ts")).hostBundled(definition, bundled, file, port);
+    await serveFunction(portFrom(undefined, process.env), load, stop.signal);
+    return process.exit(0);
+  } catch (error) {
+    console.error(`${bundled.name}: ${messageOf(error).split("\n").map(printable).join("\n")}`);
+    return process.exit(error instanceof UsageError ? 2 : 1);
+  }
+}

@@ -1,9 +1,0 @@
-import type { KubeClient } from "../../shared/kube/mod.ts";
-import { isWorker, type LinkConfig, lends, NODE, type Node } from "../../shared/model/mod.ts";
-import { briefly } from "./scope.ts";
-
-export async function lentNodesOf(host: KubeClient, link: LinkConfig): Promise<Node[]> {
-  const nodes = await host.list(NODE, briefly());
-  const hasWorkers = nodes.some(isWorker);
-  return nodes.filter((node) => (hasWorkers ? lends(link, node) === true : lends(link, node)));
-}

@@ -1,0 +1,110 @@
+import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
+import { backlogsIn } from "../../../shared/bus/mod.ts";
+import type { LinkConfig } from "../../../shared/policy/mod.ts";
+import { lanesOf } from "../../../shared/protocol/mod.ts";
+import type { CallListener, Worker } from "../../../shared/runtime/mod.ts";
+import type { Site } from "../../../shared/site/mod.ts";
+import type { Running } from "./readiness.ts";
+
+const SECONDS = [0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 30, 120];
+const POST = ["function", "link"] as const;
+
+/** Counts what sites do as it happens, and reads the rest off them at each scrape. */
+export class Metrics {
+  readonly #registry = new Registry();
+  readonly #calls = new Counter(this.#named("calls_total", "Calls of a function, by result", ...POST, "result"));
+  readonly #callTime = this.#histogram("call_duration_seconds", "How long a call takes", ...POST);
+  readonly #latency = this.#histogram("sync_latency_seconds", "From an event's time until it is handled", ...POST);
+  readonly #requests = new Counter(
+    this.#named("api_requests_total", "Requests to an API", "cluster", "method", "code"),
+  );
+  readonly #requestTime = this.#histogram("api_request_duration_seconds", "How long an API takes", "cluster");
+  readonly #dropped = new Counter(this.#named("dropped_messages_total", "Malformed messages", "cluster"));
+  readonly #lag = new Gauge(this.#named("lag_events", "Events that no process has taken yet", ...POST));
+  readonly #failing = new Gauge(this.#named("failing_objects", "Keys whose last call failed", ...POST));
+  readonly #waiting = new Gauge(this.#named("waiting_objects", "Keys that wait for something", ...POST));
+  readonly #linkOpen = new Gauge(this.#named("link_open", "Whether a side's functions run", "link", "side"));
+  readonly #clusterUp = new Gauge(this.#named("cluster_up", "Whether a cluster's API answers", "cluster"));
+  readonly #natsUp = new Gauge(this.#named("nats_up", "Whether this process is connected to NATS"));
+  readonly #usable = new Gauge(this.#named("cluster_config_ok", "Whether a cluster's files can be used", "cluster"));
+  readonly #reloaded = new Gauge(this.#named("config_reload_ok", "Whether the config last read is the one in use"));
+
+  constructor() {
+    collectDefaultMetrics({ register: this.#registry, prefix: "podferry_", eventLoopMonitoringPrecision: 100 });
+  }
+
+  get contentType(): string {
+    return this.#registry.contentType;
+  }
+
+  observe(site: Site): void {
+    const cluster = site.name;
+    site.client.onRequest = (method, code, milliseconds) => {
+      this.#requests.inc({ cluster, method, code });
+      this.#requestTime.observe({ cluster }, milliseconds / 1000);
+    };
+    site.listenTo = (worker) => this.#listenerFor(worker);
+  }
+
+  async scrape({ bus, sites, deployment: { links, clusters }, faults }: Running): Promise<string> {
+    const own = sites.map(({ name }) => name);
+    const backlogs = bus ? await backlogsIn(bus, lanesOf(links, own), links) : [];
+    const snapshots = [this.#lag, this.#failing, this.#waiting, this.#linkOpen, this.#clusterUp, this.#dropped];
+    for (const metric of [...snapshots, this.#usable]) metric.reset();
+    this.#natsUp.set(Number(bus?.connected ?? false));
+    for (const { lag, link = "", function: name } of backlogs) this.#lag.set({ function: name, link }, lag);
+    this.#reloaded.set(Number(faults.refusedReload === undefined));
+    for (const cluster of clusters) {
+      this.#usable.set({ cluster }, Number(!faults.unusable.has(cluster)));
+      if (!own.includes(cluster)) this.#markAbsent(cluster, links);
+    }
+    for (const site of sites) this.#read(site);
+    return this.#registry.metrics();
+  }
+
+  #markAbsent(cluster: string, links: LinkConfig[]): void {
+    this.#clusterUp.set({ cluster }, 0);
+    for (const side of ["tenant", "host"] as const) {
+      for (const link of links) if (link[side] === cluster) this.#linkOpen.set({ link: link.name, side }, 0);
+    }
+  }
+
+  #read({ name: cluster, probe, droppedCount, monitors, workers }: Site): void {
+    this.#clusterUp.set({ cluster }, Number(probe.isAnswering));
+    this.#dropped.inc({ cluster }, droppedCount);
+    for (const { config, side, standing } of monitors) {
+      this.#linkOpen.set({ link: config.name, side }, Number(standing.is === "open"));
+    }
+    for (const worker of workers) {
+      const troubles = worker.troubles.list();
+      const failing = troubles.filter(({ kind }) => kind === "failing").length;
+      this.#failing.inc(labelsOf(worker), failing);
+      this.#waiting.inc(labelsOf(worker), troubles.length - failing);
+    }
+  }
+
+  #listenerFor(worker: Worker): CallListener {
+    const [labels, startedAt] = [labelsOf(worker), Date.now()];
+    // A series that begins at 1 shows no increase, and the first failure would go unseen.
+    this.#calls.inc({ ...labels, result: "failed" }, 0);
+    return ({ result, milliseconds, event, isRepeat }) => {
+      this.#calls.inc({ ...labels, result });
+      this.#callTime.observe(labels, milliseconds / 1000);
+      // A timer's event, or one from before the worker began, is old without anything being slow.
+      const time = Date.parse(event.time);
+      if (!isRepeat && time >= startedAt) this.#latency.observe(labels, Math.max(0, Date.now() - time) / 1000);
+    };
+  }
+
+  #histogram<Label extends string>(name: string, help: string, ...labels: Label[]): Histogram<Label> {
+    return new Histogram({ ...this.#named(name, help, ...labels), buckets: SECONDS });
+  }
+
+  #named<Label extends string>(name: string, help: string, ...labelNames: Label[]) {
+    return { name: `podferry_${name}`, help, labelNames, registers: [this.#registry] };
+  }
+}
+
+function labelsOf({ world }: Worker): Record<(typeof POST)[number], string> {
+  return { function: world.post.fn.name, link: world.link?.name ?? "" };
+}

@@ -1,0 +1,32 @@
+import type { Bus } from "../../../shared/bus/mod.ts";
+import type { LinkConfig } from "../../../shared/policy/mod.ts";
+import type { ConfigFaults, Deployment, Site } from "../../../shared/site/mod.ts";
+
+/** What `up` runs at this moment. It has no bus until NATS first answers. */
+export interface Running {
+  bus?: Bus;
+  sites: Site[];
+  deployment: Deployment;
+  faults: ConfigFaults;
+}
+
+/**
+ * Why the process can do no work, if it cannot. One link is enough, and a peer at another site does not count: a
+ * dead host would otherwise take every replica out of service, and hold up their rollout.
+ */
+export function whyNotReady(running: Running): string[] {
+  if (!running.bus?.connected) return ["NATS is out of reach"];
+  const obstacles = running.deployment.links.map((link) => obstacleTo(link, running));
+  return obstacles.every((obstacle) => obstacle !== undefined) ? [...new Set(obstacles)] : [];
+}
+
+function obstacleTo({ name, tenant, host }: LinkConfig, { sites, faults }: Running): string | undefined {
+  const own = sites.filter((site) => site.name === tenant || site.name === host);
+  const absent = [tenant, host].find((each) => faults.unusable.has(each) && !own.some((site) => site.name === each));
+  if (absent) return `the settings of cluster ${absent} cannot be used: see podferry status`;
+  const silent = own.find(({ probe }) => !probe.isAnswering);
+  if (silent) return `cluster ${silent.name} does not answer`;
+  const standings = own.map(({ monitors }) => [...monitors].find(({ config }) => config.name === name)?.standing.is);
+  if (standings.includes("stopped")) return `link ${name} is stopped: see podferry status`;
+  return own.length === 1 || standings.every((is) => is === "open") ? undefined : `link ${name} is not open yet`;
+}

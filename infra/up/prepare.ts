@@ -1,0 +1,27 @@
+import type { Config } from "../../shared/config/mod.ts";
+import type { Logger } from "../../shared/diagnostics/mod.ts";
+import { type Deployment, refuseTwoNames } from "../../shared/site/mod.ts";
+import { loadFunctions } from "../hosting/load-functions.ts";
+import { type Connections, closeAll, connectClusters } from "./connect-clusters.ts";
+import { refuseSharedKubeletPort } from "./kubelet-settings.ts";
+import { type ShareFlags, shareOf } from "./share.ts";
+
+export interface Prepared extends Connections {
+  deployment: Deployment;
+}
+
+/** Does all that can show a config to be wrong, and so comes before anything is started or changed. */
+export async function prepare(config: Config, flags: ShareFlags, log: Logger): Promise<Prepared> {
+  const share = shareOf(config, flags);
+  refuseSharedKubeletPort({ config, ...share });
+  const deployment = { config, functions: await loadFunctions(config), ...share };
+  const connections = connectClusters(deployment, share.clusters);
+  try {
+    await refuseTwoNames(connections.clients.values());
+  } catch (error) {
+    closeAll(connections.clients);
+    throw error;
+  }
+  if (share.links.length === 0) log.warn("no link falls to this process: see --shard and --cluster");
+  return { deployment, ...connections };
+}

@@ -1,0 +1,72 @@
+import type { StateStream, StoredMessage } from "../bus/mod.ts";
+import { digest, type Envelope, isDeletion, isMarker } from "../protocol/mod.ts";
+
+/** An object that a bridge has published. */
+export interface Held {
+  sequence: number;
+  uid?: string;
+  /** A digest of the object. */
+  version: string;
+  /** Of its event, in bytes. */
+  size: number;
+}
+
+/** An event's data comes last, so that its text is put in and taken out with no parsing. */
+const DATA = ',"data":';
+
+/** What a state stream holds of its bridge's objects. A new leader learns that by a survey, and then keeps it up. */
+export class Holdings {
+  readonly bySlot = new Map<string, Held>();
+  /** Whether the survey has removed anything that was no event, and that may have taken an object's place. */
+  hadJunk = false;
+  readonly #stream: StateStream;
+  /** Until the survey ends: the slots that are being written, of which its view may be out of date. */
+  #lookedUp?: Set<string> = new Set();
+
+  constructor(stream: StateStream) {
+    this.#stream = stream;
+  }
+
+  async survey(signal: AbortSignal): Promise<void> {
+    await this.#stream.survey(async (stored) => {
+      if (!this.#lookedUp?.has(stored.slot)) await this.#learn(stored);
+    }, signal);
+    this.#lookedUp = undefined;
+  }
+
+  /** For a slot that is about to be written. It need not wait for the survey. */
+  async lookUp(slot: string): Promise<Held | undefined> {
+    if (!this.#lookedUp) return this.bySlot.get(slot);
+    const stored = await this.#stream.read(slot);
+    this.#lookedUp?.add(slot);
+    this.bySlot.delete(slot);
+    if (stored) await this.#learn(stored);
+    return this.bySlot.get(slot);
+  }
+
+  async #learn(stored: StoredMessage): Promise<void> {
+    const { slot, sequence, size } = stored;
+    if (isMarker(slot)) return;
+    const { event } = stored;
+    if (!event) {
+      await this.#stream.remove(sequence);
+      this.hadJunk = true;
+    } else if (isDeletion(event)) {
+      this.#stream.removeLater(slot, sequence);
+    } else if (event.emitter === undefined) {
+      this.bySlot.set(slot, { sequence, size, uid: event.data.metadata.uid, version: versionOf(dataOf(stored.text)) });
+    }
+  }
+}
+
+export function versionOf(json: string): string {
+  return digest(json, 12);
+}
+
+export function eventText(envelope: Envelope, json: string): string {
+  return `${JSON.stringify(envelope).slice(0, -1)}${DATA}${json}}`;
+}
+
+function dataOf(event: string): string {
+  return event.slice(event.indexOf(DATA) + DATA.length, -1);
+}

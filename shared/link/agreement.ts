@@ -1,0 +1,67 @@
+import type { ClusterConfig } from "../config/mod.ts";
+import { formatSelector, parseSelector } from "../k8s/mod.ts";
+import type { Link, LinkConfig } from "../policy/mod.ts";
+import { ANNOTATION, LABEL, type Side } from "../protocol/mod.ts";
+import type { Heartbeat, SiteSettings } from "../protocol/operations.ts";
+
+/** What one side's copy of the config decides for both. `server` is the URL in the cluster's kubeconfig. */
+export function siteSettings(
+  link: LinkConfig,
+  side: Side,
+  cluster: ClusterConfig | undefined,
+  server: string,
+): SiteSettings {
+  const { nodes, pods } = link;
+  const domain = cluster?.domain;
+  if (side === "host") return { patchAnnotation: pods.patchAnnotation, domain };
+  const terms = {
+    nodeName: nodes.name,
+    namespaces: pods.namespaces && formatSelector(pods.namespaces),
+    systemDaemonSets: pods.systemDaemonSets,
+    apiServer: cluster?.apiServer ?? server,
+  };
+  return { terms, domain };
+}
+
+/** This site's copy of a link, with what the other site's copy decides. */
+export function agreedLink(config: LinkConfig, beats: Record<Side, Heartbeat>, kubelet?: Link["kubelet"]): Link {
+  const { terms } = beats.tenant;
+  if (!terms) throw new Error("the tenant's heartbeat has no terms");
+  const { nodeName, namespaces, systemDaemonSets, apiServer } = terms;
+  return {
+    ...config,
+    nodes: { ...config.nodes, name: nodeName },
+    pods: {
+      ...config.pods,
+      systemDaemonSets,
+      patchAnnotation: beats.host.patchAnnotation ?? config.pods.patchAnnotation,
+      namespaces: namespaces === undefined ? undefined : parseSelector(namespaces),
+    },
+    ids: { tenant: beats.tenant.clusterId, host: beats.host.clusterId },
+    apiServer,
+    domains: { tenant: beats.tenant.domain, host: beats.host.domain },
+    ...(kubelet && { kubelet }),
+  };
+}
+
+export type Identity = Pick<Heartbeat, "clusterId" | "peerIds">;
+
+/** Why the link must stop, where one of its clusters is not the one that it was. */
+export function identityProblem({ name, tenant, host }: LinkConfig, beats: Record<Side, Identity>): string | undefined {
+  if (beats.tenant.clusterId === beats.host.clusterId) {
+    return `${tenant} and ${host} are the same cluster, which cannot be linked to itself: check their contexts`;
+  }
+  const replaced = (side: Side, other: Side): boolean =>
+    beats[other].peerIds.some((id) => id !== beats[side].clusterId);
+  const explain = (cluster: string, made: string, where: string, objects: string): string =>
+    `${cluster} is now a different cluster from the one that ${made} were made for, so nothing is changed or deleted. ` +
+    `If its kubeconfig is wrong, or another cluster uses that name, correct the config. If it was replaced on ` +
+    `purpose, run "podferry down --link ${name} --yes", or in ${where}: kubectl annotate ${objects} ${ANNOTATION.peerId}-`;
+  if (replaced("tenant", "host")) {
+    return explain(tenant, `its namespaces on ${host}`, host, `namespaces -l ${LABEL.tenant}=${tenant}`);
+  }
+  if (replaced("host", "tenant")) {
+    return explain(host, `its mirrors in ${tenant}`, tenant, `nodes -l ${LABEL.host}=${host}`);
+  }
+  return undefined;
+}

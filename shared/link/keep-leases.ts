@@ -1,0 +1,107 @@
+import { type Logger, messageOf } from "../diagnostics/mod.ts";
+import { hasStatus, LEASE, type Lease, NODE, type Node } from "../k8s/mod.ts";
+import type { KubeClient } from "../kube/mod.ts";
+import { LABEL, TAINT } from "../protocol/mod.ts";
+import type { LinkMonitor } from "./monitor.ts";
+
+const NAMESPACE = "kube-node-lease";
+/** Leases are most of what an idle podferry does. One round may fail before Kubernetes gives a node up, after 40 s. */
+const TICK_MS = 15_000;
+const RETRY_MS = 2000;
+const LEASE_SECONDS = 40;
+const AT_ONCE = 32;
+const WRITE = { discard: true, urgent: true } as const;
+
+/** As much of a link's monitor as leases depend on. */
+type Outlook = Pick<LinkMonitor, "config" | "standing" | "changes">;
+
+/**
+ * Renews the leases of a link's mirrors, on a timer that needs no bus. They lapse only when the host is known to be
+ * lost. While nothing is known of it, those that are live stay so, and those that have lapsed stay so too.
+ */
+export async function keepLeases(
+  tenant: KubeClient,
+  monitor: Outlook,
+  log: Logger,
+  signal: AbortSignal,
+): Promise<void> {
+  /** The mirrors whose leases this process has kept up. One that lapses while the tenant's API is away is revived. */
+  const kept = new Set<string>();
+  for (let complaint = ""; !signal.aborted; ) {
+    const { standing } = monitor;
+    try {
+      await tend(tenant, monitor, kept, signal);
+      complaint = "";
+    } catch (error) {
+      if (!complaint && standing.is === "open" && !signal.aborted) log.warn(`cannot renew leases: ${messageOf(error)}`);
+      complaint = messageOf(error);
+    }
+    if (monitor.standing === standing) await monitor.changes.wait(complaint ? RETRY_MS : TICK_MS, signal);
+  }
+}
+
+async function tend(
+  tenant: KubeClient,
+  { standing, config }: Outlook,
+  kept: Set<string>,
+  signal: AbortSignal,
+): Promise<void> {
+  const holding = standing.is === "peer lost" && config.nodes.onHostLoss === "hold";
+  if (standing.is === "peer lost" && !holding) return kept.clear();
+  const labelSelector = `${LABEL.host}=${config.host}`;
+  const [mirrors, leases] = await Promise.all([
+    tenant.list(NODE, { labelSelector, metadataOnly: !holding, urgent: true, signal }),
+    tenant.list(LEASE, { namespace: NAMESPACE, labelSelector, urgent: true, signal }),
+  ]);
+  const byName = new Map(leases.map((lease) => [lease.metadata.name, lease]));
+  for (const name of kept) if (!byName.has(name)) kept.delete(name);
+  const tendOne = async (mirror: Node): Promise<void> => {
+    const lease = byName.get(mirror.metadata.name);
+    const ageMs = lease?.spec.renewTime ? Date.now() - Date.parse(lease.spec.renewTime) : Number.POSITIVE_INFINITY;
+    if (standing.is === "open" || holding || ageMs < LEASE_SECONDS * 1000) kept.add(mirror.metadata.name);
+    const mayRenew = kept.has(mirror.metadata.name);
+    // A fresh one is another replica's work.
+    if (mayRenew && Math.abs(ageMs) > TICK_MS / 2) await renew(tenant, mirror, config.host, lease);
+    if (holding) await takeNoNewPods(tenant, mirror);
+  };
+  const failures: unknown[] = [];
+  const lane = async (): Promise<void> => {
+    for (let mirror = mirrors.pop(); mirror && !signal.aborted; mirror = mirrors.pop()) {
+      await tendOne(mirror).catch((error) => hasStatus(error, 404, 409) || failures.push(error));
+    }
+  };
+  await Promise.all(Array.from({ length: AT_ONCE }, lane));
+  if (failures.length > 0) throw failures[0];
+}
+
+async function renew(
+  tenant: KubeClient,
+  { metadata: { name, uid = "" } }: Node,
+  host: string,
+  seen: Lease | undefined,
+): Promise<void> {
+  const renewTime = new Date().toISOString().replace("Z", "000Z");
+  const ownerReferences = [{ ...NODE, name, uid }];
+  const lease: Lease = {
+    ...LEASE,
+    metadata: { namespace: NAMESPACE, name, labels: { [LABEL.host]: host }, ownerReferences },
+    spec: { holderIdentity: name, leaseDurationSeconds: LEASE_SECONDS, renewTime },
+  };
+  const isWhole = seen?.metadata.ownerReferences?.[0]?.uid === uid;
+  const patch = (): Promise<void> => tenant.patch(lease, isWhole ? { spec: lease.spec } : lease, WRITE);
+  if (seen) return patch();
+  // A node that had this name before may have left its lease behind.
+  await tenant.create(lease, WRITE).catch((error) => (hasStatus(error, 409) ? patch() : Promise.reject(error)));
+}
+
+/** node-mirror takes the taint away when the host is back. */
+async function takeNoNewPods(tenant: KubeClient, mirror: Node): Promise<void> {
+  const { taints = [] } = mirror.spec ?? {};
+  if (taints.some(({ key }) => key === TAINT.hostLost)) return;
+  const spec = { taints: [...taints, { key: TAINT.hostLost, effect: "NoSchedule" }] };
+  await tenant.patch(
+    mirror,
+    { metadata: { resourceVersion: mirror.metadata.resourceVersion }, spec },
+    { discard: true },
+  );
+}

@@ -1,0 +1,99 @@
+import { inStep, Pulse, pause } from "../async/mod.ts";
+import { ask } from "../bus/mod.ts";
+import type { Logger } from "../diagnostics/mod.ts";
+import type { Link, LinkConfig } from "../policy/mod.ts";
+import { linkLane, otherSide, type Side } from "../protocol/mod.ts";
+import { HEARTBEAT, type Heartbeat } from "../protocol/operations.ts";
+import type { Site } from "../site/site.ts";
+import { agreedLink, identityProblem } from "./agreement.ts";
+
+export type Standing =
+  /** Both clusters answer and are who they were. `epochs` changes when a lane may have lost something. */
+  | { is: "open"; link: Link; epochs: string }
+  /** The bus works, and the other side has been silent for some time. */
+  | { is: "peer lost" }
+  /** Nothing can be said of the other side: the bus or this side is not working, or has only just begun to. */
+  | { is: "unknown" }
+  | { is: "stopped"; why: string };
+
+const POLL_MS = 2000;
+/** Longer than a bridge's failover, and much shorter than the 40 s after which Kubernetes gives a node up. */
+const SILENCE_MS = 12_000;
+
+/** Asks both of a link's bridges for their heartbeat, and says from that whether one side's functions may run. */
+export class LinkMonitor {
+  readonly config: LinkConfig;
+  readonly side: Side;
+  standing: Standing = { is: "unknown" };
+  /** Sent when the standing changes. */
+  readonly changes = new Pulse();
+  readonly #site: Site;
+  readonly #log: Logger;
+  #healthyAt = Number.NEGATIVE_INFINITY;
+  #peerSilentSince?: number;
+
+  constructor(site: Site, config: LinkConfig, side: Side) {
+    this.config = config;
+    this.side = side;
+    this.#site = site;
+    this.#log = site.log.child({ link: config.name });
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    for (let misses = 0; !signal.aborted; ) {
+      const healthy = await this.look(signal);
+      misses = healthy ? 0 : misses + 1;
+      await pause(healthy ? inStep(POLL_MS) : Math.min(50 + 20 * misses, POLL_MS), signal);
+    }
+  }
+
+  /** Brings the standing up to date once, and says whether both sides answered. */
+  async look(signal?: AbortSignal): Promise<boolean> {
+    const [tenant, host] = await Promise.all([this.#heartbeat("tenant"), this.#heartbeat("host")]);
+    const kubelet = this.side === "tenant" ? await this.#site.kubelet?.current() : undefined;
+    if (signal?.aborted) return false;
+    const healthy = tenant?.answering && host?.answering ? { tenant, host } : undefined;
+    this.#become(healthy ? this.#judge(healthy, kubelet) : this.#judgeSilence({ tenant, host }));
+    return healthy !== undefined;
+  }
+
+  #heartbeat(side: Side): Promise<Heartbeat | undefined> {
+    return ask(this.#site.bus, linkLane(this.config, side), HEARTBEAT, {}, { attempts: 1 }).catch(() => undefined);
+  }
+
+  #judge(beats: Record<Side, Heartbeat>, kubelet: Link["kubelet"]): Standing {
+    [this.#healthyAt, this.#peerSilentSince] = [performance.now(), undefined];
+    const { name, probe } = this.#site;
+    // A replica that cannot reach the cluster leaves the events to one that can.
+    if (!probe.isAnswering) return { is: "unknown" };
+    if (probe.clusterId !== beats[this.side].clusterId) {
+      const why = `${beats[this.side].leader} calls a different cluster ${name} than this process does: rename one`;
+      return { is: "stopped", why };
+    }
+    const why = identityProblem(this.config, beats);
+    if (why) return { is: "stopped", why };
+    const link = agreedLink(this.config, beats, kubelet);
+    return { is: "open", link, epochs: `${beats.tenant.epoch} ${beats.host.epoch}` };
+  }
+
+  /** That this side's own bridge is heard shows that the bus works, so that the other's silence means something. */
+  #judgeSilence(beats: Record<Side, Heartbeat | undefined>): Standing {
+    const now = performance.now();
+    const peerIsSilent = !beats[otherSide(this.side)]?.reachable;
+    this.#peerSilentSince = peerIsSilent && beats[this.side] ? (this.#peerSilentSince ?? now) : undefined;
+    if (this.standing.is === "peer lost" && peerIsSilent) return this.standing;
+    if (now - (this.#peerSilentSince ?? now) > SILENCE_MS) return { is: "peer lost" };
+    return now - this.#healthyAt < SILENCE_MS + 2 * POLL_MS ? this.standing : { is: "unknown" };
+  }
+
+  #become(standing: Standing): void {
+    const before = this.standing;
+    if (JSON.stringify(standing) === JSON.stringify(before)) return;
+    this.standing = standing;
+    this.changes.send();
+    const peer = this.config[otherSide(this.side)];
+    if (standing.is === "stopped") this.#log.error(`the link is stopped: ${standing.why}`);
+    else if (standing.is === "peer lost") this.#log.warn(`${peer} is silent: its API server or its podferry is down`);
+    else if (standing.is === "open" && before.is !== "open") this.#log.info(`the ${this.side}'s side is running`);
+  }
+}

@@ -1,0 +1,78 @@
+import { answer } from "../bus/mod.ts";
+import { isKind, keyOf, type ObjectName, POD, sameKind } from "../k8s/mod.ts";
+import { serveKubeletCalls } from "../kubelet/mod.ts";
+import type { Link } from "../policy/mod.ts";
+import { linkLane, type Side, standIn, whyTooLarge } from "../protocol/mod.ts";
+import { GET, LIST, TOKENS } from "../protocol/operations.ts";
+import { Authoriser } from "../routing/authoriser.ts";
+import { type NamedFunction, sideOf } from "../routing/mod.ts";
+import { inTenantNames } from "../runtime/context/in-tenant-names.ts";
+import type { Cluster } from "../runtime/environment.ts";
+import type { Site } from "../site/site.ts";
+import { issueTokens } from "./issue-tokens.ts";
+
+/** Answers the other side's live reads, and its requests for tokens or a pod's streams, until the signal aborts. */
+export function serveRelay(site: Site, link: Link, side: Side, functions: NamedFunction[], signal: AbortSignal): void {
+  const { bus, client } = site;
+  const lane = linkLane(link, side);
+  const subscribed = functions
+    .filter(({ definition }) => sideOf(definition) !== side)
+    .flatMap(({ definition }) => definition.on.filter((trigger) => trigger.side === side));
+  const authoriser = new Authoriser(link, side, site.state(lane), subscribed);
+  const cluster: Cluster = side === "host" ? inTenantNames(client, link.tenant) : client;
+  const options = { signal, onMalformed: (subject: string, problem: string) => site.dropped(subject, problem) };
+
+  /** What ends a workload rests on these reads, so each must come from the cluster that the caller means. */
+  const fromCluster = async <T>(clusterId: string, read: Promise<T>): Promise<T> => {
+    const result = await read;
+    if ((await site.currentId()) !== clusterId) throw new Error(`${site.name} is now a different cluster`);
+    return result;
+  };
+
+  answer(
+    bus,
+    lane,
+    GET,
+    async ({ clusterId, kind, name }) => {
+      const tell = await authoriser.permit(kind, name);
+      if (side === "host" && sameKind(kind, POD)) await creationEnded(site, link, name);
+      const object = await fromCluster(clusterId, cluster.get(kind, name));
+      const told = object && (await tell(object));
+      // A pod that has outgrown the bus must still be able to end, and that takes this read.
+      const why = told && isKind(POD, told) && whyTooLarge(JSON.stringify(told), bus.server.maxPayload);
+      return { object: told && why ? standIn(told, why) : told };
+    },
+    options,
+  );
+
+  answer(
+    bus,
+    lane,
+    LIST,
+    async ({ clusterId, kind, ...query }) => {
+      const tell = await authoriser.permit(kind, query);
+      const objects = await fromCluster(clusterId, cluster.list(kind, query));
+      return (await Promise.all(objects.map(tell))).filter((object) => object !== undefined);
+    },
+    options,
+  );
+
+  if (side === "host") serveKubeletCalls(bus, client, link, options);
+  if (side !== "tenant") return;
+  answer(
+    bus,
+    lane,
+    TOKENS,
+    async ({ uid, ...name }) => issueTokens(client, link, await authoriser.forwardedPod(name, uid)),
+    options,
+  );
+}
+
+/** The tenant ends a deletion once it is told that there is no host pod, so one that is being made must be waited for. */
+async function creationEnded({ workers }: Site, link: Link, pod: ObjectName): Promise<void> {
+  for (const worker of workers) {
+    const { post } = worker.world;
+    const makesPods = post.fn.definition.uses?.some((use) => sameKind(use, POD) && use.verbs.includes("create"));
+    if (makesPods && post.link?.name === link.name) await worker.settled(keyOf(pod));
+  }
+}

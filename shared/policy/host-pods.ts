@@ -1,0 +1,31 @@
+import type { Pod } from "../k8s/mod.ts";
+import { LABEL } from "../protocol/mod.ts";
+
+const WITHDRAWN = ".withdrawn";
+
+/** What a host pod has in place of its tenant pod's UID, once it is to be deleted because its node was taken back. */
+export function withdrawnUid(tenantUid: string): string {
+  return tenantUid + WITHDRAWN;
+}
+
+export function isWithdrawn({ metadata }: Pod): boolean {
+  return metadata.labels?.[LABEL.tenantUid]?.endsWith(WITHDRAWN) ?? false;
+}
+
+/** The UID of the tenant pod that a host pod was made for. */
+export function tenantUidOf(hostPod: Pod): string | undefined {
+  const label = hostPod.metadata.labels?.[LABEL.tenantUid];
+  return isWithdrawn(hostPod) ? label?.slice(0, -WITHDRAWN.length) : label;
+}
+
+/** A withdrawn pod counts only if it got a node before its deletion, since it may then have run. */
+export function isHostPodOf(tenantPod: Pod, hostPod: Pod | undefined): boolean {
+  if (!hostPod || (isWithdrawn(hostPod) && !hostPod.spec.nodeName)) return false;
+  return tenantUidOf(hostPod) === tenantPod.metadata.uid;
+}
+
+/** The node that a host pod is on, or that its affinity pins it to. */
+export function pinnedNodeOf({ spec }: Pod): string | undefined {
+  const terms = spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms;
+  return spec.nodeName ?? terms?.flatMap(({ matchFields }) => matchFields ?? [])[0]?.values?.[0];
+}

@@ -1,0 +1,61 @@
+import type { Labels, Selector, Taint, Toleration } from "../k8s/mod.ts";
+import type { Side } from "../protocol/mod.ts";
+
+export interface NodePolicy {
+  /** Unset: all but the control plane. */
+  selector?: Selector;
+  /** The mirrors' name, in which `{node}` stands exactly once for the host node's. */
+  name: string;
+  labels: Labels;
+  /** Patterns for the host's labels that mirrors do not get. */
+  dropLabels?: string[];
+  /** Unset: a tenant with nodes of its own gets the opt-in taint. */
+  taints?: Taint[];
+  onHostLoss: "evict" | "hold";
+}
+
+export interface PodPolicy {
+  namespaces?: Selector;
+  tolerations: Toleration[];
+  security: "privileged" | "baseline" | "restricted";
+  volumes: string[];
+  placement: "scheduler" | "direct";
+  placementTimeoutMs: number;
+  patch?: Record<string, unknown>;
+  patchAnnotation: boolean;
+  /** Patterns for the tenant's labels and annotations that host pods do not get. */
+  dropMarks?: string[];
+  systemDaemonSets: boolean;
+}
+
+/** A link as one config file has it, with defaults filled in and `{tenant}` and `{host}` replaced. Plain JSON. */
+export interface LinkConfig {
+  /** `<tenant>:<host>` */
+  name: string;
+  tenant: string;
+  host: string;
+  shard?: string;
+  nodes: NodePolicy;
+  pods: PodPolicy;
+}
+
+/** A link as both of its sides have agreed on it. */
+export interface Link extends LinkConfig {
+  /** The UID of each cluster's `kube-system` namespace. */
+  ids: Record<Side, string>;
+  /** The URL at which the tenant's pods reach its API. */
+  apiServer: string;
+  /** Each cluster's DNS domain, where its config names one. */
+  domains?: Partial<Record<Side, string>>;
+  /** Where the tenant's API server reaches podferry as the mirrors' kubelet, if that is turned on. */
+  kubelet?: {
+    address: string;
+    /** What `address` resolves to, where that is a name. */
+    ip?: string;
+    port: number;
+  };
+}
+
+export function domainOf({ domains }: Link, side: Side): string {
+  return domains?.[side] ?? "cluster.local";
+}

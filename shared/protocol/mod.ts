@@ -1,0 +1,14 @@
+// All that podferry stores or sends. The relay's schemas load zod, so they are imported by their own files.
+export * from "./cloud-event.ts";
+export * from "./copy-objects.ts";
+export * from "./digest.ts";
+export * from "./lanes.ts";
+export * from "./marks.ts";
+export * from "./memoized.ts";
+export * from "./node-objects.ts";
+export * from "./side.ts";
+export * from "./subjects.ts";
+export * from "./tenant-objects.ts";
+export * from "./trim.ts";
+export * from "./verdicts.ts";
+export * from "./virtual-objects.ts";

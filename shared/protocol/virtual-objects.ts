@@ -1,0 +1,12 @@
+// Objects that exist only on the bus: what bridges derive, and what the built-in functions tell each other.
+import type { Kind, KubeObject } from "../k8s/mod.ts";
+
+const API_VERSION = "podferry.dev/v1";
+
+export function isNote({ apiVersion }: Kind): boolean {
+  return apiVersion === API_VERSION;
+}
+
+export function noteKind<T extends KubeObject>(kind: string): Kind<T> {
+  return { apiVersion: API_VERSION, kind };
+}

@@ -1,0 +1,131 @@
+import { ApiError, type KubeObject, NAMESPACE, type Namespace } from "../../k8s/mod.ts";
+import {
+  checkOwnership,
+  homeOf,
+  hostNamespace,
+  hostNamespacePatch,
+  type Link,
+  newHostNamespace,
+  ownerLabels,
+} from "../../policy/mod.ts";
+import { LABEL } from "../../protocol/mod.ts";
+import type { PatchOptions, Writer } from "../../sdk/mod.ts";
+import { type Call, conflictKey } from "./call.ts";
+import { SideReader } from "./reader.ts";
+
+/** One call's writes. On a link's host, it labels them, and keeps them to the tenant's own namespaces and objects. */
+export class Target implements Writer {
+  readonly #call: Call;
+  readonly #hostLink?: Link;
+  #namespaces?: Map<string, Promise<Namespace>>;
+
+  constructor(call: Call) {
+    this.#call = call;
+    this.#hostLink = call.world.post.side === "host" ? call.world.link : undefined;
+  }
+
+  async apply(object: KubeObject): Promise<void> {
+    this.#call.writesBlindly = true;
+    const marked = await this.#marked(object);
+    const precondition = await this.#call.guard?.beforeApply(marked);
+    const guarded = { ...marked, metadata: { ...marked.metadata, ...precondition } };
+    await this.#write(object, () => this.#call.cluster.apply(guarded));
+  }
+
+  async create(object: KubeObject): Promise<void> {
+    const marked = await this.#marked(object);
+    await this.#call.guard?.beforeCreate(marked);
+    await this.#write(object, () => this.#call.cluster.create(marked, { discard: true }));
+  }
+
+  async dryRun<T extends KubeObject>(object: T): Promise<T> {
+    const marked = (await this.#marked(object)) as T;
+    return this.#write(object, async () => (await this.#call.cluster.dryRun?.(marked)) ?? marked);
+  }
+
+  async patch<T extends KubeObject>(seen: T, patch: { metadata?: object }, options: PatchOptions = {}): Promise<T> {
+    const { resourceVersion } = seen.metadata;
+    if (!resourceVersion) throw new Error("patch takes an object as it was read; to write one blindly, use apply");
+    const guarded = { ...patch, metadata: { ...patch.metadata, resourceVersion } };
+    const { cluster, guard } = this.#call;
+    const write = async (): Promise<T> => {
+      await guard?.beforePatch(seen, patch);
+      return cluster.patch(seen, guarded, options);
+    };
+    const patched = await this.#write(seen, write, true);
+    guard?.noteRead(patched);
+    return patched;
+  }
+
+  async delete(seen: KubeObject, { gracePeriodSeconds }: { gracePeriodSeconds?: number } = {}): Promise<void> {
+    const { uid } = seen.metadata;
+    if (!uid) throw new Error("delete takes an object as it was read, so that it cannot hit another of that name");
+    const home = homeOf(seen, seen.metadata);
+    const namespace = this.#hostLink && home ? await this.#find(home) : undefined;
+    if (this.#hostLink && namespace) checkOwnership(this.#hostLink, namespace);
+    if (this.#call.guard && !(await this.#call.guard.beforeDelete(seen))) return;
+    await this.#write(seen, () => this.#call.cluster.delete(seen, { uid, gracePeriodSeconds }));
+  }
+
+  namespace(name: string): Promise<Namespace> {
+    this.#namespaces ??= new Map();
+    const ready = this.#namespaces.get(name) ?? this.#prepare(name);
+    this.#namespaces.set(name, ready);
+    return ready;
+  }
+
+  async #prepare(name: string): Promise<Namespace> {
+    const link = this.#hostLink;
+    if (!link) throw new Error("only a function that writes to a link's host has host namespaces");
+    const namespace = (await this.#find(name)) ?? (await this.#make(link, name));
+    checkOwnership(link, namespace);
+    this.#call.guard?.noteRead(namespace);
+    const patch = hostNamespacePatch(link, namespace);
+    return patch ? this.patch(namespace, patch) : namespace;
+  }
+
+  /** State has only the namespaces with this tenant's labels, so its silence says nothing about the name. */
+  async #find(name: string): Promise<Namespace | undefined> {
+    const { cluster, conflicts } = this.#call;
+    const stale = conflicts.size > 0 && conflicts.has(conflictKey(NAMESPACE, { name }));
+    const known = stale ? undefined : await new SideReader(this.#call, "host").fromState(NAMESPACE, { name });
+    return known?.object ?? cluster.get(NAMESPACE, { name });
+  }
+
+  async #make(link: Link, name: string): Promise<Namespace> {
+    const tenant = new SideReader(this.#call, "tenant");
+    const known = (await tenant.fromState(NAMESPACE, { name })).object;
+    if (!known && !(await tenant.get(NAMESPACE, { name }, { from: "live" })).object) {
+      throw new Error(`${link.tenant} has no namespace ${name}, so it gets none on the host`);
+    }
+    const wanted = newHostNamespace(link, name);
+    await this.#write(wanted, () => this.#call.cluster.create(wanted, { discard: true }));
+    const made = await this.#call.cluster.get(NAMESPACE, { name });
+    if (!made) throw new Error(`the host namespace ${hostNamespace(link.tenant, name)} was removed at once`);
+    return made;
+  }
+
+  async #marked(object: KubeObject): Promise<KubeObject> {
+    const link = this.#hostLink;
+    if (!link) return object;
+    const home = homeOf(object, object.metadata);
+    if (home) await this.namespace(home);
+    const marks = home ? ownerLabels(link, home) : { [LABEL.tenant]: link.tenant };
+    return { ...object, metadata: { ...object.metadata, labels: { ...object.metadata.labels, ...marks } } };
+  }
+
+  async #write<T>(object: KubeObject, write: () => Promise<T>, mustExist = false): Promise<T> {
+    const call = this.#call;
+    if (!call.world.post.fn.definition.writes) throw new Error('this function has no target: give it "writes"');
+    await call.confirm();
+    try {
+      return await write();
+    } catch (error) {
+      if (error instanceof ApiError && (error.status === 409 || (mustExist && error.reason === "NotFound"))) {
+        call.conflicts.add(conflictKey(object, object.metadata));
+        call.hasConflict = true;
+      }
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,51 @@
+import type { State } from "../bus/mod.ts";
+import type { Logger } from "../diagnostics/mod.ts";
+import type { Kind, KubeObject, ObjectName, Pod } from "../k8s/mod.ts";
+import type { IssuedToken, Link } from "../policy/mod.ts";
+import type { Lane } from "../protocol/mod.ts";
+import type { Post } from "../routing/instances.ts";
+import type { NamedFunction } from "../routing/mod.ts";
+import type { PatchOptions } from "../sdk/mod.ts";
+
+export interface Query {
+  namespace?: string;
+  labelSelector?: string;
+  fieldSelector?: string;
+}
+
+export interface LiveReads {
+  get<T extends KubeObject>(kind: Kind<T>, name: ObjectName): Promise<T | undefined>;
+  list<T extends KubeObject>(kind: Kind<T>, query: Query): Promise<T[]>;
+}
+
+/** A cluster's API. A refusal is an `ApiError`. */
+export interface Cluster extends LiveReads {
+  resource(kind: Kind): Promise<{ namespaced: boolean }>;
+  create(object: KubeObject, options: { discard: true }): Promise<unknown>;
+  /** Unset where no API server stands behind the cluster. */
+  dryRun?<T extends KubeObject>(object: T): Promise<T>;
+  apply(object: KubeObject): Promise<unknown>;
+  patch<T extends KubeObject>(object: T, patch: object, options: PatchOptions): Promise<T>;
+  delete(object: KubeObject, options: { uid?: string; gracePeriodSeconds?: number }): Promise<unknown>;
+}
+
+/** The link's other side, as far as it lets this one see. It speaks in the tenant's namespace names. */
+export interface Peer extends LiveReads {
+  tokens(pod: Pod): Promise<Record<string, IssuedToken>>;
+}
+
+/** All that a function's context is made of. `up` fills it with NATS and a cluster, and a replay or a test its own way. */
+export interface World {
+  post: Post;
+  /** Set, with `peer`, where the post has a link. */
+  link?: Link;
+  peer?: Peer;
+  /** The cluster on the post's own side, under its real names. */
+  cluster: Cluster;
+  functions: NamedFunction[];
+  state(lane: Lane): State;
+  now(): Date;
+  log: Logger;
+  /** A slot holds something that is no event. */
+  onDamage(lane: Lane, slot: string): void;
+}

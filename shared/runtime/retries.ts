@@ -1,0 +1,49 @@
+import { backOff } from "../async/mod.ts";
+
+/** A key that fails, or that waits for something. */
+export interface Trouble {
+  key: string;
+  kind: "failing" | "waiting";
+  message: string;
+  attempts: number;
+  since: Date;
+}
+
+const DELAYS = {
+  failing: { firstMs: 250, ceilingMs: 25_000 },
+  waiting: { firstMs: 20, ceilingMs: 5000 },
+} as const;
+/** A key that has not come back in this time was settled by another replica. */
+const FORGET_MS = 60_000;
+
+/** The keys that one worker must try again. It sets their back-off, which is all that is lost with it. */
+export class Troubles {
+  readonly #byKey = new Map<string, Trouble & { at: number }>();
+
+  /** Returns how long to wait, and whether this is news. */
+  note(key: string, kind: Trouble["kind"], message: string): { delayMs: number; isNews: boolean } {
+    const before = this.#byKey.get(key);
+    const attempts = before?.kind === kind ? before.attempts + 1 : 1;
+    this.#byKey.delete(key);
+    this.#forgetOld();
+    this.#byKey.set(key, { key, kind, message, attempts, since: before?.since ?? new Date(), at: performance.now() });
+    const { firstMs, ceilingMs } = DELAYS[kind];
+    return { delayMs: backOff(attempts, firstMs, ceilingMs), isNews: before?.message !== message };
+  }
+
+  clear(key: string): void {
+    this.#byKey.delete(key);
+  }
+
+  list(): Trouble[] {
+    this.#forgetOld();
+    return [...this.#byKey.values()].map(({ at: _, ...trouble }) => trouble);
+  }
+
+  #forgetOld(): void {
+    for (const [key, { at }] of this.#byKey) {
+      if (performance.now() - at < FORGET_MS) return;
+      this.#byKey.delete(key);
+    }
+  }
+}

@@ -1,0 +1,28 @@
+import { linkedAbort, Pulse, pause } from "../async/mod.ts";
+import { Bus } from "../bus/mod.ts";
+import type { NatsConfig } from "../config/mod.ts";
+import type { Logger } from "../diagnostics/mod.ts";
+import type { KubeClient } from "../kube/mod.ts";
+import { keepLeases } from "../link/keep-leases.ts";
+import type { LinkConfig } from "../policy/mod.ts";
+
+/** A start that finds NATS at once spares the tenants a round of leases. */
+const GRACE_MS = 1000;
+
+/** Connects patiently. A lost bus is no lost host, so meanwhile it keeps up the live leases of the tenants in `clients`. */
+export async function awaitBus(
+  nats: NatsConfig,
+  { links, clients }: { links: LinkConfig[]; clients: Map<string, KubeClient> },
+  log: Logger,
+  signal: AbortSignal,
+): Promise<Bus | undefined> {
+  const waiting = linkedAbort(signal);
+  const keep = async (config: LinkConfig): Promise<void> => {
+    const tenant = clients.get(config.tenant);
+    await pause(GRACE_MS, waiting.signal);
+    if (tenant)
+      await keepLeases(tenant, { config, standing: { is: "unknown" }, changes: new Pulse() }, log, waiting.signal);
+  };
+  for (const link of links) void keep(link);
+  return Bus.connectPatiently(nats, log, signal).finally(() => waiting.abort());
+}

@@ -1,0 +1,72 @@
+import { pause } from "../async/mod.ts";
+import { ask, type Consumer, type Delivery, ensureConsumer, pull, type Revision } from "../bus/mod.ts";
+import { digest } from "../protocol/mod.ts";
+import { SUBSCRIBE } from "../protocol/operations.ts";
+import type { Worker } from "../runtime/worker.ts";
+import type { Site } from "./site.ts";
+
+/** A link's next run, and the process's exit, wait for its functions. One that hangs must not hold up the others. */
+const STOP_PATIENCE_MS = 5000;
+
+/** What a worker's results depend on besides its events. When either part is new to its consumers, every key is woken. */
+export interface Basis {
+  /** Stands for its config and its code. */
+  revision: string;
+  /** Changes when a lane may have lost something. */
+  epochs?: string;
+}
+
+/** Feeds a worker from its consumers until the signal aborts. */
+export async function consume(
+  site: Site,
+  worker: Worker,
+  consumers: Consumer[],
+  basis: Basis,
+  signal: AbortSignal,
+): Promise<void> {
+  const { bus } = site;
+  const revision = digest(JSON.stringify(basis), 16);
+  const subscribe = async (consumer: Consumer, wanted: Revision): Promise<void> => {
+    const { lane, name } = consumer;
+    if (lane.cluster === site.name) await ensureConsumer(bus, consumer, wanted);
+    else await ask(bus, lane, SUBSCRIBE, { name, ...wanted }, { attempts: 1 });
+  };
+  // Only a change of revision makes a consumer anew, so it is changed and changed back.
+  const rewind = async (consumer: Consumer): Promise<void> => {
+    await subscribe(consumer, { revision: `${revision}-again`, rewind: true });
+    await subscribe(consumer, { revision, rewind: true });
+  };
+  const follow = (consumer: Consumer): Promise<void> => {
+    const { lane, store } = consumer;
+    // Only once, or two replicas whose configs differ for a moment would keep rewinding each other.
+    const wanted: Revision = { revision, rewind: true };
+    const ensure = async (): Promise<void> => {
+      await subscribe(consumer, wanted);
+      wanted.rewind = false;
+    };
+    const onDelivery = (delivery: Delivery): void => {
+      const { stored } = delivery;
+      if (stored.event) {
+        worker.receive(lane, stored, stored.event, delivery);
+        return;
+      }
+      delivery.ack();
+      site.dropped(`${lane.id}.${stored.slot}`, String(stored.decoded));
+      if (store === "state") site.askForRepair(lane, stored.slot);
+    };
+    return pull(bus, consumer, { ensure, onDelivery, signal });
+  };
+  worker.onCall = site.listenTo?.(worker);
+  site.workers.add(worker);
+  const leave = site.replicas.join({
+    function: worker.world.post.fn.name,
+    link: worker.world.link?.name,
+    revision: basis.revision,
+    rewind: async () => void (await Promise.all(consumers.map(rewind))),
+  });
+  await Promise.all(consumers.map(follow));
+  const stopped = new AbortController();
+  await Promise.race([worker.stop().then(() => stopped.abort()), pause(STOP_PATIENCE_MS, stopped.signal)]);
+  site.workers.delete(worker);
+  leave();
+}

@@ -1,0 +1,65 @@
+import { Supervisor, type Task, untilAborted } from "../async/mod.ts";
+import { keepLeases } from "../link/keep-leases.ts";
+import { LinkMonitor, type Standing } from "../link/monitor.ts";
+import { serveRelay } from "../link/serve-relay.ts";
+import type { LinkConfig } from "../policy/mod.ts";
+import { digest, type Side } from "../protocol/mod.ts";
+import { consumersOf, type Post } from "../routing/instances.ts";
+import type { NamedFunction } from "../routing/mod.ts";
+import { Worker } from "../runtime/worker.ts";
+import { consume } from "./consume.ts";
+import type { Site } from "./site.ts";
+
+export interface LinkSide {
+  config: LinkConfig;
+  side: Side;
+  posts: Post[];
+  functions: NamedFunction[];
+}
+
+/**
+ * Runs one side of a link. Its functions take events only while the link is open, so nothing is written from the
+ * stale state of a cluster that is lost. Their events wait in the streams, and all is caught up on its return.
+ */
+export async function runLinkSide(site: Site, linkSide: LinkSide, signal: AbortSignal): Promise<void> {
+  const { config, side } = linkSide;
+  const log = site.log.child({ link: config.name });
+  const monitor = new LinkMonitor(site, config, side);
+  const tasks = new Supervisor(signal, log);
+  const always: Task[] = [{ name: "heartbeats", run: (stop) => monitor.run(stop) }];
+  if (side === "tenant") always.push({ name: "leases", run: (stop) => keepLeases(site.client, monitor, log, stop) });
+
+  site.monitors.add(monitor);
+  while (!signal.aborted) {
+    const { standing } = monitor;
+    tasks.run(standing.is === "open" ? [...always, ...whileOpen(site, linkSide, standing)] : always);
+    await monitor.changes.wait(60_000, signal);
+  }
+  await tasks.ended();
+  site.monitors.delete(monitor);
+}
+
+function whileOpen(
+  site: Site,
+  { side, posts, functions }: LinkSide,
+  { link, epochs }: Standing & { is: "open" },
+): Task[] {
+  const relay: Task = {
+    name: "relay",
+    spec: link,
+    run(signal) {
+      serveRelay(site, link, side, functions, signal);
+      return untilAborted(signal);
+    },
+  };
+  const workers = posts.map((post): Task => {
+    const revision = digest(JSON.stringify([{ ...link, shard: undefined }, post.fn.version]), 16);
+    const hasNeighbours = (): boolean => post.fn.definition.writes === "host" && site.tenantCount > 1;
+    const run = (signal: AbortSignal): Promise<void> => {
+      const worker = new Worker(site.worldFor(post, functions, link), hasNeighbours);
+      return consume(site, worker, consumersOf(post), { revision, epochs }, signal);
+    };
+    return { name: post.fn.name, spec: [revision, epochs], run };
+  });
+  return [relay, ...workers];
+}

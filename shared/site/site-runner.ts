@@ -1,0 +1,109 @@
+import { Supervisor, type Task } from "../async/mod.ts";
+import { Candidate } from "../bridge/mod.ts";
+import { kubeletTask } from "../kubelet/mod.ts";
+import { SIDES } from "../protocol/mod.ts";
+import { consumersOf, postsOf } from "../routing/instances.ts";
+import type { NamedFunction } from "../routing/mod.ts";
+import { bridgePlan } from "../routing/table.ts";
+import { Worker } from "../runtime/worker.ts";
+import { consume } from "./consume.ts";
+import type { Deployment } from "./deployment.ts";
+import { runLinkSide } from "./run-link-side.ts";
+import type { Site } from "./site.ts";
+
+/** Keeps one cluster's tasks in line with the deployment: its bridge, its side of each link, and its own functions. */
+export class SiteRunner {
+  readonly site: Site;
+  readonly #tasks: Supervisor;
+  readonly #objection: (site: Site) => string | undefined;
+  #deployment?: Deployment;
+  #candidate?: Candidate;
+
+  /** `objection` says why the cluster may not be served under this name, once it is known which cluster it is. */
+  constructor(site: Site, objection: (site: Site) => string | undefined, signal: AbortSignal) {
+    this.site = site;
+    this.#objection = objection;
+    this.#tasks = new Supervisor(signal, site.log);
+  }
+
+  deploy(deployment: Deployment): void {
+    this.#deployment = deployment;
+    this.site.tenantCount = deployment.config.links.filter(({ host }) => host === this.site.name).length;
+    this.#arrange();
+  }
+
+  ended(): Promise<void> {
+    return this.#tasks.ended();
+  }
+
+  #arrange(): void {
+    const { site } = this;
+    const probe: Task = { name: "probe", run: (signal) => site.probe.run(() => this.#arrange(), signal) };
+    const deployment = this.#deployment;
+    const objection = this.#objection(site);
+    if (objection) site.log.error(objection);
+    // A process that cannot reach the cluster leaves its bridge to one that can.
+    if (!deployment || objection || !site.probe.clusterId) {
+      this.#tasks.run([probe]);
+      return;
+    }
+    this.#tasks.run([
+      probe,
+      { name: "replicas", run: (signal) => site.replicas.run(signal) },
+      this.#bridge(deployment),
+      ...this.#linkSides(deployment),
+      ...this.#clusterPosts(deployment),
+      ...this.#kubelet(),
+    ]);
+  }
+
+  #bridge({ config, functions }: Deployment): Task {
+    const { name, bus, client, probe, log } = this.site;
+    const plan = bridgePlan(config, functions, name, client.server);
+    const onMalformed = (subject: string, problem: string): void => this.site.dropped(subject, problem);
+    this.#candidate ??= new Candidate(plan, { bus, client, probe, log, onMalformed });
+    const candidate = this.#candidate;
+    candidate.replan(plan);
+    return { name: "bridge", spec: probe.clusterId, run: (signal) => candidate.run(signal) };
+  }
+
+  #linkSides({ config, links, functions }: Deployment): Task[] {
+    const allPosts = functions.flatMap((fn) => postsOf(fn, config.links));
+    return SIDES.flatMap((side) =>
+      links
+        .filter((link) => link[side] === this.site.name)
+        .map((link): Task => {
+          const posts = allPosts.filter((post) => post.link?.name === link.name && post.side === side);
+          const run = (signal: AbortSignal) => runLinkSide(this.site, { config: link, side, posts, functions }, signal);
+          return { name: `link ${link.name}`, spec: [link, functions.map(specOf)], run };
+        }),
+    );
+  }
+
+  #kubelet(): Task[] {
+    const { name, config, client, bus, log } = this.site;
+    const links = () => this.#deployment?.config.links.filter(({ tenant }) => tenant === name) ?? [];
+    if (!config.kubelet || links().length === 0) return [];
+    return [kubeletTask({ config: config.kubelet, tenant: client, bus, links, log })];
+  }
+
+  #clusterPosts({ config, links, functions }: Deployment): Task[] {
+    const { site } = this;
+    const posts = functions.flatMap((fn) => postsOf(fn, config.links));
+    return posts
+      .filter(({ cluster, link }) => cluster === site.name && !link)
+      .flatMap((post): Task[] => {
+        const served = ({ lane }: { lane: { link?: string } }) =>
+          !lane.link || links.some(({ name }) => name === lane.link);
+        const consumers = consumersOf(post).filter(served);
+        const run = (signal: AbortSignal): Promise<void> =>
+          consume(site, new Worker(site.worldFor(post, functions)), consumers, { revision: post.fn.version }, signal);
+        const spec = [consumers, post.clusterLinks.map(({ name }) => name), functions.map(specOf)];
+        return consumers.length > 0 ? [{ name: `function ${post.fn.name}`, spec, run }] : [];
+      });
+  }
+}
+
+function specOf({ definition, ...settings }: NamedFunction): object {
+  return { ...settings, on: definition.on, delivery: definition.delivery };
+}
