@@ -10,7 +10,7 @@ import { createLogger } from "../infra/up/logger.ts";
 import { Bus, ensureHistoryStream } from "../shared/bus/mod.ts";
 import { loadConfig } from "../shared/config/mod.ts";
 import { CONFIG_MAP, POD } from "../shared/k8s/mod.ts";
-import { clusterLane, envelopeOf, slotOf, subjectPrefix } from "../shared/protocol/mod.ts";
+import { clusterLane, envelopeOf, subjectOf, subjectPrefix } from "../shared/protocol/mod.ts";
 import { ROOT, type Scene, startNats, test, until } from "./support/mod.ts";
 
 const lines = (text: string) => text.split("\n").filter(Boolean);
@@ -171,7 +171,10 @@ test("--follow shows each event once, through a restart of NATS and the loss of 
     const bus = await Bus.connect(config.nats, createLogger());
     await ensureHistoryStream(bus, lane, config.history);
     for (const event of names.map(pendingPod)) {
-      await bus.request(subjectPrefix("history", lane) + slotOf(lane, POD, event.data.metadata), JSON.stringify(event));
+      await bus.request(
+        subjectPrefix("history", lane) + subjectOf(lane, POD, event.data.metadata),
+        JSON.stringify(event),
+      );
     }
     await bus.close();
   };

@@ -14,14 +14,14 @@ import {
   wasSeen,
 } from "../../shared/k8s/mod.ts";
 import { isHostPodOf, nodeNamedBy } from "../../shared/policy/mod.ts";
-import { digest, noteKind, REASON, Refusal } from "../../shared/protocol/mod.ts";
+import { digest, REASON, Refusal, virtualKind } from "../../shared/protocol/mod.ts";
 import type { Found, LinkContext, Outcome } from "../../shared/sdk/mod.ts";
 
 /** From pod-forward to itself: a DaemonSet's pod was evicted from a node that is being drained. */
 export interface DaemonEviction extends KubeObject {
   node: string;
 }
-export const DAEMON_EVICTION = noteKind<DaemonEviction>("DaemonEviction");
+export const DAEMON_EVICTION = virtualKind<DaemonEviction>("DaemonEviction");
 
 /** cluster-autoscaler and Karpenter close a node with a taint, in place of a cordon. */
 const DRAIN_TAINTS = ["ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted"];

@@ -4,7 +4,7 @@ import { matchesAnyPattern } from "../../shared/policy/mod.ts";
 import { digest, OUR_PREFIX } from "../../shared/protocol/mod.ts";
 
 /** With a digest of the field's path, the annotation of a host pod that holds such a value. It is a stored format. */
-const STAND_IN_PREFIX = `${OUR_PREFIX}mark-`;
+const SUBSTITUTE_PREFIX = `${OUR_PREFIX}mark-`;
 
 /** The spec with each reference to a dropped mark pointed at an annotation of podferry's, and those annotations. */
 export function withDroppedMarks(pod: Pod, dropMarks: string[] = []): { spec: PodSpec; annotations: Labels } {
@@ -17,9 +17,9 @@ export function withDroppedMarks(pod: Pod, dropMarks: string[] = []): { spec: Po
     const [, map, key = ""] = /^metadata\.(labels|annotations)\['(.+)'\]$/.exec(path) ?? [];
     if (!map || !matchesAnyPattern(dropMarks, key)) return holder;
     const marks = (map === "labels" ? metadata.labels : metadata.annotations) ?? {};
-    const standIn = STAND_IN_PREFIX + digest(path, 16);
-    annotations[standIn] = Object.hasOwn(marks, key) ? (marks[key] ?? "") : "";
-    return { ...holder, fieldRef: { ...holder.fieldRef, fieldPath: `metadata.annotations['${standIn}']` } };
+    const substitute = SUBSTITUTE_PREFIX + digest(path, 16);
+    annotations[substitute] = Object.hasOwn(marks, key) ? (marks[key] ?? "") : "";
+    return { ...holder, fieldRef: { ...holder.fieldRef, fieldPath: `metadata.annotations['${substitute}']` } };
   };
   const inContainer = <T extends Container>(container: T): T => ({
     ...container,

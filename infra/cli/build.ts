@@ -6,7 +6,7 @@ import { unknownWord } from "../../shared/diagnostics/spelling.ts";
 import { isDnsLabel } from "../../shared/k8s/mod.ts";
 import { digest } from "../../shared/protocol/mod.ts";
 import { type NamedFunction, sideOf } from "../../shared/routing/mod.ts";
-import { bundleFunction, TARGETS } from "../hosting/build/mod.ts";
+import { bundleFunction, PLATFORMS } from "../hosting/build/mod.ts";
 import { loadFunction } from "../hosting/load-functions.ts";
 import { defineCommand } from "./command.ts";
 import { CONFIG_OPTIONS, configIfAny } from "./config-options.ts";
@@ -18,7 +18,7 @@ export default defineCommand({
   positionals: ["FUNCTION"],
   options: {
     ...CONFIG_OPTIONS,
-    target: { type: "string", value: "PLATFORM", help: Object.keys(TARGETS).join(", ") },
+    target: { type: "string", value: "PLATFORM", help: Object.keys(PLATFORMS).join(", ") },
     out: { type: "string", short: "o", value: "DIR", help: "Where the files go" },
     image: { type: "string", value: "IMAGE", help: "The image's name (default: dev.local/FUNCTION:DIGEST)" },
     namespace: { type: "string", short: "n", value: "NAME", default: "podferry", help: "Of the manifests" },
@@ -27,9 +27,9 @@ export default defineCommand({
 
   async run({ flags, positionals: [name = ""] }) {
     const { target: platform, out, namespace } = flags;
-    const platforms = Object.keys(TARGETS);
+    const platforms = Object.keys(PLATFORMS);
     if (!platform) throw new UsageError(`give --target with one of ${platforms.join(", ")}`);
-    const target = Object.hasOwn(TARGETS, platform) ? TARGETS[platform] : undefined;
+    const target = Object.hasOwn(PLATFORMS, platform) ? PLATFORMS[platform] : undefined;
     if (!target) throw new UsageError(`--target: ${unknownWord("platform", platform, platforms)}`);
     if (!out) throw new UsageError("give --out with a folder for the files");
     if (!isDnsLabel(namespace)) throw new UsageError(`--namespace must be a DNS label, not "${namespace}"`);

@@ -2,7 +2,7 @@ import type { Bus } from "../../shared/bus/mod.ts";
 import { type Config, withKubeletFlag } from "../../shared/config/mod.ts";
 import type { Logger } from "../../shared/diagnostics/mod.ts";
 import { sameJson } from "../../shared/k8s/mod.ts";
-import { awaitBus, Runtime } from "../../shared/site/mod.ts";
+import { awaitBus, Sites } from "../../shared/site/mod.ts";
 import { blameModule } from "../hosting/modules/origin.ts";
 import { Deployer } from "../up/deployer.ts";
 import { embedNats } from "../up/embedded-nats.ts";
@@ -47,7 +47,7 @@ export default defineCommand({
     adviseOnKubelet(deployer.deployment, log);
 
     let connected: Bus | undefined;
-    let runtime: Runtime | undefined;
+    let runtime: Sites | undefined;
     const { faults } = deployer;
     const running = () => ({ bus: connected, sites: runtime?.sites ?? [], deployment: deployer.deployment, faults });
     const health = flags.listen === undefined ? undefined : await import("../up/health/mod.ts");
@@ -55,7 +55,7 @@ export default defineCommand({
 
     await withBus(deployer, log, signal, async (bus) => {
       connected = bus;
-      runtime = new Runtime(bus, faults, log, signal);
+      runtime = new Sites(bus, faults, log, signal);
       runtime.onSite = onSite;
       await Promise.all([deployer.run(runtime, signal), runtime.ended(), following]);
     });

@@ -8,22 +8,22 @@ import { aliasOf, hostNamespace, nameOnHost, referenceName, tokenSecretName } fr
 import {
   ANNOTATION,
   clusterLane,
-  EPOCH_SLOT,
+  EPOCH_SUBJECT,
   envelopeOf,
   LABEL,
   leaderStream,
   linkLane,
-  listedSlot,
+  listedSubject,
   REASON,
   relaySubject,
-  slotOf,
   streamName,
+  subjectOf,
   subjectPrefix,
   TAINT,
 } from "../../shared/protocol/mod.ts";
 import { GET, HEARTBEAT, LIST, REPAIR, SUBSCRIBE, TOKENS } from "../../shared/protocol/operations.ts";
 import { REPORT } from "../../shared/protocol/report.ts";
-import { bridgePlan, consumersOf, postsOf, watchesOf } from "../../shared/routing/mod.ts";
+import { bridgePlan, consumersOf, instancesOf, watchesOf } from "../../shared/routing/mod.ts";
 import { clusterPermissions } from "../commands/rbac/mod.ts";
 import { loadFunctions } from "./load-functions.ts";
 
@@ -43,17 +43,17 @@ test("streams and subjects", () => {
       `${streamName("state", lane)} ${subjectPrefix("state", lane)}`,
       `${streamName("history", lane)} ${subjectPrefix("history", lane)}`,
       relaySubject(lane, "get"),
-      slotOf(lane, POD, { namespace: "shop", name: "web.1" }),
-      slotOf(lane, WIDGET, { name: "a:b" }, true),
+      subjectOf(lane, POD, { namespace: "shop", name: "web.1" }),
+      subjectOf(lane, WIDGET, { name: "a:b" }, true),
     ]),
     JSON.stringify(leaderStream("dev")),
-    listedSlot(WIDGET),
-    EPOCH_SLOT,
+    listedSubject(WIDGET),
+    EPOCH_SUBJECT,
   ]);
 });
 
 test("the built-ins' consumers, which a peer of another release makes and an accounts file names", () => {
-  const consumers = functions.flatMap((fn) => postsOf(fn, config.links)).flatMap(consumersOf);
+  const consumers = functions.flatMap((fn) => instancesOf(fn, config.links)).flatMap(consumersOf);
   return pinned("consumers", consumers.map(({ lane, name }) => `${lane.id} ${name}`).sort());
 });
 

@@ -20,7 +20,7 @@ test("imports that point the right way pass", async () => {
     "functions/a/mod.ts": 'import { b } from "./b.ts";\nimport { c } from "../../shared/sdk/mod.ts";',
     "functions/a/mod.test.ts": 'import { test } from "vitest";',
     "shared/bus/mod.ts": 'import { connect } from "nats";\nexport const advice = "nats";',
-    "shared/model/objects.ts": 'import type * as k8s from "@kubernetes/client-node";\nimport "node:crypto";',
+    "shared/k8s/objects.ts": 'import type * as k8s from "@kubernetes/client-node";\nimport "node:crypto";',
   });
   expect(output).toContain("4 files keep the import rules");
 });
@@ -30,11 +30,11 @@ test.for([
   ["functions/a/mod.ts", 'import type {\n  Bus,\n} from "../../shared/bus/mod.ts";', "a function imports only"],
   ["functions/a/mod.ts", 'const net = await import("node:net");', "a function imports only"],
   ["shared/bus/mod.ts", 'export * from "../../functions/a/mod.ts";', "lowest layer"],
-  ["shared/kube/mod.ts", 'import "../cli/main.ts";', "lowest layer"],
-  ["shared/sdk/mod.ts", 'export { a } from "../kube/mod.ts";', "imports only from shared/sdk/, shared/model/"],
+  ["shared/kube/mod.ts", 'import "../../infra/cli/main.ts";', "lowest layer"],
+  ["shared/sdk/mod.ts", 'export { a } from "../kube/mod.ts";', "imports only from shared/sdk/, shared/policy/"],
   ["shared/sdk/mod.ts", 'import { connect } from "nats";', "no NATS and no socket"],
-  ["shared/model/a.ts", 'import { request } from "node:https";', "no NATS and no socket"],
-  ["shared/model/a.ts", 'import { KubeConfig } from "@kubernetes/client-node";', "no NATS and no socket"],
+  ["shared/k8s/a.ts", 'import { request } from "node:https";', "no NATS and no socket"],
+  ["shared/k8s/a.ts", 'import { KubeConfig } from "@kubernetes/client-node";', "no NATS and no socket"],
   ["infra/cli/lab.ts", 'import { a } from "../../test/support/mod.ts";', "does not depend on its tests"],
 ] as const)("%s may not hold %j", async ([file, source, rule]) => {
   await expect(check({ [file]: `\n${source}` })).rejects.toThrow(

@@ -2,7 +2,7 @@ import { pause } from "../../shared/async/mod.ts";
 import type { Config } from "../../shared/config/mod.ts";
 import { type Logger, messageOf, UsageError } from "../../shared/diagnostics/mod.ts";
 import type { KubeClient } from "../../shared/kube/mod.ts";
-import { type ConfigFaults, type Deployment, identify, type Runtime, twoNamesProblem } from "../../shared/site/mod.ts";
+import { type ConfigFaults, type Deployment, identify, type Sites, twoNamesProblem } from "../../shared/site/mod.ts";
 import { apiServerProblem } from "./api-server-reach.ts";
 import { type Connections, closeAll, connectClusters } from "./connect-clusters.ts";
 import { type Prepared, prepare } from "./prepare.ts";
@@ -18,7 +18,7 @@ export class Deployer {
   clients: Map<string, KubeClient>;
   readonly #flags: ShareFlags;
   readonly #log: Logger;
-  #runtime?: Runtime;
+  #runtime?: Sites;
 
   /** Throws a `UsageError` if the config is wrong, or if not one of its links can start. */
   static async start(config: Config, flags: ShareFlags, log: Logger): Promise<Deployer> {
@@ -56,7 +56,7 @@ export class Deployer {
   }
 
   /** Deploys to the runtime, and tries the unusable clusters again until the signal aborts. */
-  async run(runtime: Runtime, signal: AbortSignal): Promise<void> {
+  async run(runtime: Sites, signal: AbortSignal): Promise<void> {
     this.#runtime = runtime;
     runtime.deploy(this.deployment, this.clients);
     this.clients = new Map();
@@ -65,7 +65,7 @@ export class Deployer {
     }
   }
 
-  async #retry(runtime: Runtime): Promise<void> {
+  async #retry(runtime: Sites): Promise<void> {
     const { deployment } = this;
     const { clients, unusable } = connectClusters(deployment, [...this.faults.unusable.keys()]);
     for (const { name, id } of await identify(clients.values())) {

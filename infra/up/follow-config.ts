@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { inStep, Pulse } from "../../shared/async/mod.ts";
+import { inStep, Notifier } from "../../shared/async/mod.ts";
 
 const POLL_MS = 1000;
 
@@ -12,7 +12,7 @@ export async function followConfig(
   reload: () => Promise<void>,
   signal: AbortSignal,
 ): Promise<void> {
-  const hangUps = new Pulse();
+  const hangUps = new Notifier();
   let asked = false;
   const onHangUp = (): void => {
     asked = true;

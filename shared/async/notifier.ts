@@ -1,7 +1,7 @@
 import { sleeper } from "./signals.ts";
 
 /** Lets a polling loop be hurried: it sleeps through `wait`, which a `send` cuts short. */
-export class Pulse {
+export class Notifier {
   readonly #wakers = new Set<() => void>();
 
   send(): void {

@@ -1,5 +1,5 @@
 import { inStep, linkedAbort, pause, Supervisor, type Task } from "../async/mod.ts";
-import { answer, type Bus, ensureHistoryStream, type Term } from "../bus/mod.ts";
+import { answer, type Bus, ensureHistoryStream, type Leadership } from "../bus/mod.ts";
 import type { Logger } from "../diagnostics/mod.ts";
 import { isAmong, type Kind, NAMESPACE, NODE, POD, sameKind } from "../k8s/mod.ts";
 import type { KubeClient } from "../kube/mod.ts";
@@ -10,8 +10,8 @@ import { type BridgePlan, CORE_KINDS, type LinkEnd, NEEDED_KINDS, type Watch, wa
 import { keepHistory } from "./history.ts";
 import { Inventory } from "./pipeline.ts";
 import type { Probe } from "./probe.ts";
-import { Outlet } from "./publisher.ts";
-import { Feed } from "./reflector.ts";
+import { Publisher } from "./publisher.ts";
+import { Reflector } from "./reflector.ts";
 
 /** How often a stream is checked, and so about the most often that a flood of malformed messages can have it refilled. */
 const CHECK_STREAM_MS = 3000;
@@ -21,25 +21,25 @@ export interface BridgeOptions {
   bus: Bus;
   client: KubeClient;
   probe: Probe;
-  term: Term;
+  leadership: Leadership;
   log: Logger;
   onMalformed(subject: string, problem: string): void;
 }
 
-/** A cluster's bridge for one term as its leader. A new plan changes only the watches and lanes that it must. */
+/** A cluster's bridge for one leadership as its leader. A new plan changes only the watches and lanes that it must. */
 export class Bridge {
   readonly #options: BridgeOptions;
   readonly #tasks: Supervisor;
-  readonly #outlets = new Map<string, Outlet>();
-  readonly #feeds = new Map<string, Feed>();
+  readonly #publishers = new Map<string, Publisher>();
+  readonly #reflectors = new Map<string, Reflector>();
   readonly #unserved = new Set<Kind>();
   readonly #damaged = new Set<string>();
   readonly #inventory: Inventory;
 
   constructor(plan: BridgePlan, options: BridgeOptions) {
     this.#options = options;
-    this.#tasks = new Supervisor(options.term.signal, options.log);
-    this.#inventory = new Inventory(plan, this.#outlets);
+    this.#tasks = new Supervisor(options.leadership.signal, options.log);
+    this.#inventory = new Inventory(plan, this.#publishers);
     this.replan(plan);
   }
 
@@ -48,7 +48,7 @@ export class Bridge {
     this.#arrange();
   }
 
-  /** Resolves when the term is over and all has stopped. */
+  /** Resolves when the leadership is over and all has stopped. */
   ended(): Promise<void> {
     return this.#tasks.ended();
   }
@@ -57,9 +57,11 @@ export class Bridge {
     const { plan } = this.#inventory.router;
     const { bus, log } = this.#options;
     const lanes = [clusterLane(plan.cluster), ...plan.ends.map(({ lane }) => lane)];
-    const watches = watchesOf(plan).filter((watch) => this.#feeds.has(kindToken(watch.kind)) || this.#isDue(watch));
+    const watches = watchesOf(plan).filter(
+      (watch) => this.#reflectors.has(kindToken(watch.kind)) || this.#isDue(watch),
+    );
     this.#tasks.run([
-      ...lanes.map((lane): Task => ({ name: `lane ${lane.id}`, run: (signal) => this.#keepOutlet(lane, signal) })),
+      ...lanes.map((lane): Task => ({ name: `lane ${lane.id}`, run: (signal) => this.#runPublisher(lane, signal) })),
       {
         name: "history",
         spec: [lanes, plan.history],
@@ -83,7 +85,7 @@ export class Bridge {
     if (isAmong(ADDRESSING_KINDS, kind)) return true;
     if (!ADDRESSING_KINDS.every((each) => this.#inventory.isComplete(each))) return false;
     // A new pod must not reach its host ahead of the news that its ConfigMap has changed.
-    const isTried = (each: Kind): boolean => this.#feeds.get(kindToken(each))?.isTried ?? false;
+    const isTried = (each: Kind): boolean => this.#reflectors.get(kindToken(each))?.isTried ?? false;
     return !(asTenant && sameKind(kind, POD)) || NEEDED_KINDS.every(isTried);
   }
 
@@ -96,58 +98,58 @@ export class Bridge {
     const onTried = (): void => this.#arrange();
     const onUnserved = (): void => {
       this.#unserved.add(watch.kind);
-      for (const outlet of this.#outlets.values()) void outlet.markListed(watch.kind);
+      for (const publisher of this.#publishers.values()) void publisher.markListed(watch.kind);
     };
-    const feed = new Feed({
+    const reflector = new Reflector({
       client,
       watch,
-      shelf: this.#inventory.newShelf(watch),
+      store: this.#inventory.newShelf(watch),
       log,
       onListed,
       onTried,
       onUnserved,
     });
-    this.#feeds.set(kindToken(watch.kind), feed);
-    await feed.run(signal);
+    this.#reflectors.set(kindToken(watch.kind), reflector);
+    await reflector.run(signal);
     this.#unserved.delete(watch.kind);
     if (watchesOf(this.#inventory.router.plan).some(({ kind }) => sameKind(kind, watch.kind))) return;
-    this.#feeds.delete(kindToken(watch.kind));
+    this.#reflectors.delete(kindToken(watch.kind));
     this.#inventory.dropShelf(watch.kind);
   }
 
   /** Fills the lane's stream, and again whenever it has lost something. The cluster is not asked again for that. */
-  async #keepOutlet(lane: Lane, signal: AbortSignal): Promise<void> {
-    const { bus, term, onMalformed } = this.#options;
+  async #runPublisher(lane: Lane, signal: AbortSignal): Promise<void> {
+    const { bus, leadership, onMalformed } = this.#options;
     const noteDamage = (): object => {
       this.#damaged.add(lane.id);
       return {};
     };
-    answer(bus, lane, REPAIR, noteDamage, { signal, onMalformed, onlyWhile: term.isLive });
+    answer(bus, lane, REPAIR, noteDamage, { signal, onMalformed, onlyWhile: leadership.isLive });
     for (let damaged = false; !signal.aborted; damaged = true) {
       const life = linkedAbort(signal);
-      const outlet = new Outlet(bus, lane, {
+      const publisher = new Publisher(bus, lane, {
         signal: life.signal,
-        isLive: () => term.isLive() && !life.signal.aborted,
+        isLive: () => leadership.isLive() && !life.signal.aborted,
       });
       this.#damaged.delete(lane.id);
-      this.#outlets.set(lane.id, outlet);
-      this.#inventory.refill(outlet);
-      for (const kind of this.#unserved) void outlet.markListed(kind);
+      this.#publishers.set(lane.id, publisher);
+      this.#inventory.refill(publisher);
+      for (const kind of this.#unserved) void publisher.markListed(kind);
       // What is published before the history exists is lost to it. `keepHistory` reports a failure.
       await ensureHistoryStream(bus, lane, this.#inventory.router.plan.history).catch(() => {});
-      await outlet.open(damaged);
+      await publisher.open(damaged);
       do await pause(inStep(CHECK_STREAM_MS), signal);
-      while (!signal.aborted && !this.#damaged.has(lane.id) && (await outlet.tend()));
+      while (!signal.aborted && !this.#damaged.has(lane.id) && (await publisher.tend()));
       life.abort();
     }
-    this.#outlets.delete(lane.id);
+    this.#publishers.delete(lane.id);
   }
 
   #answerFor(end: LinkEnd, signal: AbortSignal): Promise<void> {
-    const { bus, probe, term, onMalformed } = this.#options;
-    const watching = (): boolean => CORE_KINDS.every((kind) => this.#feeds.get(kindToken(kind))?.isCurrent);
+    const { bus, probe, leadership, onMalformed } = this.#options;
+    const watching = (): boolean => CORE_KINDS.every((kind) => this.#reflectors.get(kindToken(kind))?.isCurrent);
     const pulse = () => {
-      const epoch = this.#outlets.get(end.lane.id)?.epoch;
+      const epoch = this.#publishers.get(end.lane.id)?.epoch;
       const answering = probe.isAnswering && watching() && epoch !== undefined;
       return {
         answering,
@@ -157,6 +159,6 @@ export class Bridge {
         epoch: epoch ?? "",
       };
     };
-    return answerForLink(bus, end, pulse, { signal, onMalformed, onlyWhile: term.isLive });
+    return answerForLink(bus, end, pulse, { signal, onMalformed, onlyWhile: leadership.isLive });
   }
 }

@@ -1,4 +1,4 @@
-import { campaign, type Term } from "../bus/mod.ts";
+import { campaign, type Leadership } from "../bus/mod.ts";
 import type { BridgePlan } from "../routing/watches.ts";
 import { Bridge, type BridgeOptions } from "./bridge.ts";
 
@@ -6,12 +6,12 @@ import { Bridge, type BridgeOptions } from "./bridge.ts";
 const RESIGN_MS = 15_000;
 
 /** A process's bid to be a cluster's bridge. Only the one that leads watches the cluster. */
-export class Candidate {
-  readonly #options: Omit<BridgeOptions, "term">;
+export class LeaderElection {
+  readonly #options: Omit<BridgeOptions, "leadership">;
   #plan: BridgePlan;
   #bridge?: Bridge;
 
-  constructor(plan: BridgePlan, options: Omit<BridgeOptions, "term">) {
+  constructor(plan: BridgePlan, options: Omit<BridgeOptions, "leadership">) {
     this.#plan = plan;
     this.#options = options;
   }
@@ -25,12 +25,12 @@ export class Candidate {
   run(signal: AbortSignal): Promise<void> {
     const { bus, client } = this.#options;
     const isFit = (): boolean => client.silentForMs < RESIGN_MS;
-    return campaign(bus, this.#plan.cluster, { lead: (term) => this.#lead(term), isFit }, signal);
+    return campaign(bus, this.#plan.cluster, { lead: (leadership) => this.#lead(leadership), isFit }, signal);
   }
 
-  async #lead(term: Term): Promise<void> {
+  async #lead(leadership: Leadership): Promise<void> {
     this.#options.log.info(`this process is now the bridge of ${this.#plan.cluster}`);
-    this.#bridge = new Bridge(this.#plan, { ...this.#options, term });
+    this.#bridge = new Bridge(this.#plan, { ...this.#options, leadership });
     await this.#bridge.ended();
     this.#bridge = undefined;
   }

@@ -1,3 +1,3 @@
 // A bridge lists, watches, trims, addresses and publishes. It writes to no cluster.
-export { Candidate } from "./leader-election.ts";
+export { LeaderElection } from "./leader-election.ts";
 export { Probe } from "./probe.ts";

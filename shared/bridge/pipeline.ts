@@ -34,49 +34,51 @@ import {
 } from "../protocol/mod.ts";
 import { Router } from "../routing/router.ts";
 import { type BridgePlan, NEEDED_KINDS, type Watch } from "../routing/watches.ts";
-import type { Outlet } from "./publisher.ts";
-import { Shelf } from "./store.ts";
+import type { Publisher } from "./publisher.ts";
+import { Store } from "./store.ts";
 
 const HOST_NAMESPACE = /-[0-9a-f]{6}$/;
 
-/** All that a bridge has in memory: a shelf for each watched kind, and what is derived from them. */
+/** All that a bridge has in memory: a store for each watched kind, and what is derived from them. */
 export class Inventory {
   readonly router: Router;
-  readonly #outlets: Map<string, Outlet>;
-  readonly #shelves = new Map<string, Shelf>();
+  readonly #publishers: Map<string, Publisher>;
+  readonly #stores = new Map<string, Store>();
   readonly #needs = new Map<string, Needs>();
   readonly #usage: Usage;
-  readonly #unforwarded: Shelf<UnforwardedPod>;
+  readonly #unforwarded: Store<UnforwardedPod>;
   readonly #refused: RefusedPods;
 
-  constructor(plan: BridgePlan, outlets: Map<string, Outlet>) {
+  constructor(plan: BridgePlan, publishers: Map<string, Publisher>) {
     this.router = new Router(plan);
-    this.#outlets = outlets;
+    this.#publishers = publishers;
     const inOwnLane = (object: KubeObject) => [{ lane: clusterLane(plan.cluster), object }];
     const placesOf = (object: NodeUsage) => (this.#isHost ? inOwnLane(object) : []);
-    this.#usage = new Usage(new Shelf({ kind: NODE_USAGE, outlets, placesOf }));
-    this.#unforwarded = new Shelf<UnforwardedPod>({ kind: UNFORWARDED_POD, outlets, placesOf: inOwnLane });
-    this.#refused = new RefusedPods(new Shelf<MirrorRefusals>({ kind: MIRROR_REFUSALS, outlets, placesOf: inOwnLane }));
+    this.#usage = new Usage(new Store({ kind: NODE_USAGE, publishers, placesOf }));
+    this.#unforwarded = new Store<UnforwardedPod>({ kind: UNFORWARDED_POD, publishers, placesOf: inOwnLane });
+    this.#refused = new RefusedPods(
+      new Store<MirrorRefusals>({ kind: MIRROR_REFUSALS, publishers, placesOf: inOwnLane }),
+    );
   }
 
-  /** A shelf for a watch that begins. It takes the place of an earlier one for the kind. */
-  newShelf(watch: Watch): Shelf {
-    const shelf = new Shelf({
+  /** A store for a watch that begins. It takes the place of an earlier one for the kind. */
+  newShelf(watch: Watch): Store {
+    const store = new Store({
       kind: watch.kind,
-      outlets: this.#outlets,
+      publishers: this.#publishers,
       placesOf: (object) => this.router.placesOf(object),
       keeps: (object) => mayBeGivenToLink(object, watch),
       canWait,
       onChange: (key, object) => this.#derive(watch.kind, key, object),
     });
     // What the earlier watch saw counts as unconfirmed and outdated until the new one has listed it.
-    for (const [key, item] of this.#shelfOf(watch.kind)?.items ?? []) shelf.items.set(key, { ...item, version: "" });
-    this.#shelves.set(kindToken(watch.kind), shelf);
-    return shelf;
+    for (const [key, item] of this.#shelfOf(watch.kind)?.items ?? []) store.items.set(key, { ...item, version: "" });
+    this.#stores.set(kindToken(watch.kind), store);
+    return store;
   }
 
   dropShelf(kind: Kind): void {
-    this.#shelves.delete(kindToken(kind));
+    this.#stores.delete(kindToken(kind));
   }
 
   isComplete(kind: Kind): boolean {
@@ -91,9 +93,9 @@ export class Inventory {
     for (const id of this.#needs.keys()) if (!lanes.some((lane) => lane.id === id)) this.#needs.delete(id);
     const itemsOf = (kind: Kind) => (this.isComplete(kind) ? this.#shelfOf(kind)?.items : undefined);
     for (const lane of lanes) {
-      if (!this.#needs.has(lane.id)) this.#needs.set(lane.id, new Needs(lane, this.#outlets, itemsOf));
+      if (!this.#needs.has(lane.id)) this.#needs.set(lane.id, new Needs(lane, this.#publishers, itemsOf));
     }
-    for (const shelf of this.#shelves.values()) shelf.readdress();
+    for (const store of this.#stores.values()) store.readdress();
     this.startDerived();
   }
 
@@ -110,18 +112,18 @@ export class Inventory {
     }
   }
 
-  refill(outlet: Outlet): void {
-    const needs = this.#needs.get(outlet.lane.id)?.shelves ?? [];
-    const derived = [this.#usage.shelf, this.#unforwarded, this.#refused.shelf, ...needs];
-    for (const shelf of [...derived, ...this.#shelves.values()]) shelf.refill(outlet);
+  refill(publisher: Publisher): void {
+    const needs = this.#needs.get(publisher.lane.id)?.stores ?? [];
+    const derived = [this.#usage.store, this.#unforwarded, this.#refused.store, ...needs];
+    for (const store of [...derived, ...this.#stores.values()]) store.refill(publisher);
   }
 
   get #isHost(): boolean {
     return this.#usage.hasTenants;
   }
 
-  #shelfOf(kind: Kind): Shelf | undefined {
-    return this.#shelves.get(kindToken(kind));
+  #shelfOf(kind: Kind): Store | undefined {
+    return this.#stores.get(kindToken(kind));
   }
 
   #derive(kind: Kind, key: string, object: KubeObject | undefined): void {
@@ -171,7 +173,7 @@ export class Inventory {
     if (!namespace) return void namespaces.delete(name);
     namespaces.set(name, namespace);
     if (before && sameJson(before.metadata.labels, namespace.metadata.labels)) return;
-    for (const shelf of this.#shelves.values()) shelf.readdress((item) => item.namespace === name);
+    for (const store of this.#stores.values()) store.readdress((item) => item.namespace === name);
   }
 }
 

@@ -23,17 +23,17 @@ export class Probe {
 
   /** Calls `onIdentity` with the first answer, and again whenever another cluster answers at the address. */
   async run(onIdentity: (clusterId: string) => void, signal: AbortSignal): Promise<void> {
-    for (let complaint = ""; !signal.aborted; await pause(complaint ? RETRY_MS : inStep(EVERY_MS), signal)) {
+    for (let lastError = ""; !signal.aborted; await pause(lastError ? RETRY_MS : inStep(EVERY_MS), signal)) {
       try {
         const id = await this.#client.id(signal);
-        if (complaint) this.#log.info(`cluster "${this.#client.name}" answers again`);
-        complaint = "";
+        if (lastError) this.#log.info(`cluster "${this.#client.name}" answers again`);
+        lastError = "";
         if (id === this.clusterId) continue;
         this.clusterId = id;
         onIdentity(id);
       } catch (error) {
-        if (!complaint && !signal.aborted) this.#log.warn(`${messageOf(error)}; retrying`);
-        complaint = messageOf(error);
+        if (!lastError && !signal.aborted) this.#log.warn(`${messageOf(error)}; retrying`);
+        lastError = messageOf(error);
       }
     }
   }

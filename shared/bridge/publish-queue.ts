@@ -1,6 +1,6 @@
-export interface SlotQueueOptions<Step> {
+export interface PublishQueueOptions<Step> {
   /** Never rejects. */
-  perform(slot: string, step: Step): Promise<void>;
+  perform(subject: string, step: Step): Promise<void>;
   /** Called between chunks of the backlog, which goes on when it resolves. */
   breathe(): Promise<void>;
 }
@@ -8,29 +8,29 @@ export interface SlotQueueOptions<Step> {
 const IN_FLIGHT = 128;
 const BACKLOG_CHUNK = 256;
 /** While the bus is stuck, an object that keeps changing loses its oldest steps, not the process its memory. */
-const STEPS_PER_SLOT = 16;
+const STEPS_PER_SUBJECT = 16;
 
-/** Performs each slot's steps in order, and many slots at once. Urgent slots go before the backlog. */
-export class SlotQueue<Step> {
+/** Performs each subject's steps in order, and many subjects at once. Urgent subjects go before the backlog. */
+export class PublishQueue<Step> {
   /** Resolves when the backlog may go. */
   readonly released: Promise<void>;
-  readonly #options: SlotQueueOptions<Step>;
+  readonly #options: PublishQueueOptions<Step>;
   readonly #steps = new Map<string, Step[]>();
   readonly #urgent = new Set<string>();
   readonly #backlog = new Set<string>();
-  readonly #drains = new Set<{ slots: Set<string>; resolve(): void }>();
+  readonly #drains = new Set<{ subjects: Set<string>; resolve(): void }>();
   #onRelease = (): void => {};
   #free = 0;
   #chunkLeft = 0;
 
-  constructor(options: SlotQueueOptions<Step>) {
+  constructor(options: PublishQueueOptions<Step>) {
     this.#options = options;
     this.released = new Promise((resolve) => {
       this.#onRelease = resolve;
     });
   }
 
-  /** Lets the urgent slots go. */
+  /** Lets the urgent subjects go. */
   start(): void {
     this.#free = IN_FLIGHT;
     this.#fill();
@@ -42,36 +42,36 @@ export class SlotQueue<Step> {
     this.#fill();
   }
 
-  has(slot: string): boolean {
-    return this.#steps.has(slot);
+  has(subject: string): boolean {
+    return this.#steps.has(subject);
   }
 
-  add(slot: string, step: Step, backlog = false): void {
-    const waiting = this.#steps.get(slot);
+  add(subject: string, step: Step, backlog = false): void {
+    const waiting = this.#steps.get(subject);
     if (!waiting) {
-      this.#steps.set(slot, [step]);
-      (backlog ? this.#backlog : this.#urgent).add(slot);
+      this.#steps.set(subject, [step]);
+      (backlog ? this.#backlog : this.#urgent).add(subject);
     } else {
-      if (waiting.push(step) > STEPS_PER_SLOT) waiting.shift();
-      if (!backlog && this.#backlog.delete(slot)) this.#urgent.add(slot);
+      if (waiting.push(step) > STEPS_PER_SUBJECT) waiting.shift();
+      if (!backlog && this.#backlog.delete(subject)) this.#urgent.add(subject);
     }
     this.#fill();
   }
 
-  /** Resolves when the slots with this prefix that have steps now have none. */
+  /** Resolves when the subjects with this prefix that have steps now have none. */
   async drained(prefix: string): Promise<void> {
-    const slots = new Set([...this.#steps.keys()].filter((slot) => slot.startsWith(prefix)));
-    if (slots.size > 0) await new Promise<void>((resolve) => this.#drains.add({ slots, resolve }));
+    const subjects = new Set([...this.#steps.keys()].filter((subject) => subject.startsWith(prefix)));
+    if (subjects.size > 0) await new Promise<void>((resolve) => this.#drains.add({ subjects, resolve }));
   }
 
   #fill(): void {
     while (this.#free > 0) {
       const from = this.#urgent.size > 0 || this.#chunkLeft === 0 ? this.#urgent : this.#backlog;
-      const [slot] = from;
-      if (slot === undefined) return;
-      from.delete(slot);
+      const [subject] = from;
+      if (subject === undefined) return;
+      from.delete(subject);
       if (from === this.#backlog && --this.#chunkLeft === 0) void this.#nextChunk();
-      void this.#work(slot);
+      void this.#work(subject);
     }
   }
 
@@ -81,13 +81,13 @@ export class SlotQueue<Step> {
     this.#fill();
   }
 
-  async #work(slot: string): Promise<void> {
+  async #work(subject: string): Promise<void> {
     this.#free--;
-    const steps = this.#steps.get(slot) ?? [];
-    for (let step = steps.shift(); step; step = steps.shift()) await this.#options.perform(slot, step);
-    this.#steps.delete(slot);
+    const steps = this.#steps.get(subject) ?? [];
+    for (let step = steps.shift(); step; step = steps.shift()) await this.#options.perform(subject, step);
+    this.#steps.delete(subject);
     for (const drain of this.#drains) {
-      if (drain.slots.delete(slot) && drain.slots.size === 0 && this.#drains.delete(drain)) drain.resolve();
+      if (drain.subjects.delete(subject) && drain.subjects.size === 0 && this.#drains.delete(drain)) drain.resolve();
     }
     this.#free++;
     this.#fill();

@@ -15,12 +15,12 @@ export interface Held {
 const DATA = ',"data":';
 
 /** What a state stream holds of its bridge's objects. A new leader learns that by a survey, and then keeps it up. */
-export class Holdings {
-  readonly bySlot = new Map<string, Held>();
+export class PublishedVersions {
+  readonly bySubject = new Map<string, Held>();
   /** Whether the survey has removed anything that was no event, and that may have taken an object's place. */
   hadJunk = false;
   readonly #stream: StateStream;
-  /** Until the survey ends: the slots that are being written, of which its view may be out of date. */
+  /** Until the survey ends: the subjects that are being written, of which its view may be out of date. */
   #lookedUp?: Set<string> = new Set();
 
   constructor(stream: StateStream) {
@@ -29,32 +29,37 @@ export class Holdings {
 
   async survey(signal: AbortSignal): Promise<void> {
     await this.#stream.survey(async (stored) => {
-      if (!this.#lookedUp?.has(stored.slot)) await this.#learn(stored);
+      if (!this.#lookedUp?.has(stored.subject)) await this.#learn(stored);
     }, signal);
     this.#lookedUp = undefined;
   }
 
-  /** For a slot that is about to be written. It need not wait for the survey. */
-  async lookUp(slot: string): Promise<Held | undefined> {
-    if (!this.#lookedUp) return this.bySlot.get(slot);
-    const stored = await this.#stream.read(slot);
-    this.#lookedUp?.add(slot);
-    this.bySlot.delete(slot);
+  /** For a subject that is about to be written. It need not wait for the survey. */
+  async lookUp(subject: string): Promise<Held | undefined> {
+    if (!this.#lookedUp) return this.bySubject.get(subject);
+    const stored = await this.#stream.read(subject);
+    this.#lookedUp?.add(subject);
+    this.bySubject.delete(subject);
     if (stored) await this.#learn(stored);
-    return this.bySlot.get(slot);
+    return this.bySubject.get(subject);
   }
 
   async #learn(stored: StoredMessage): Promise<void> {
-    const { slot, sequence, size } = stored;
-    if (isMarker(slot)) return;
+    const { subject, sequence, size } = stored;
+    if (isMarker(subject)) return;
     const { event } = stored;
     if (!event) {
       await this.#stream.remove(sequence);
       this.hadJunk = true;
     } else if (isDeletion(event)) {
-      this.#stream.removeLater(slot, sequence);
+      this.#stream.removeLater(subject, sequence);
     } else if (event.emitter === undefined) {
-      this.bySlot.set(slot, { sequence, size, uid: event.data.metadata.uid, version: versionOf(dataOf(stored.text)) });
+      this.bySubject.set(subject, {
+        sequence,
+        size,
+        uid: event.data.metadata.uid,
+        version: versionOf(dataOf(stored.text)),
+      });
     }
   }
 }

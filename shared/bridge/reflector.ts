@@ -1,17 +1,17 @@
 import { type Logger, messageOf } from "../diagnostics/mod.ts";
 import { hasStatus, type KubeObject, keyOf, nestingProblem, UnknownKindError } from "../k8s/mod.ts";
 import { follow, type KubeClient, UnreachableError } from "../kube/mod.ts";
-import { standIn, trim } from "../protocol/mod.ts";
+import { stubOf, trim } from "../protocol/mod.ts";
 import type { Watch } from "../routing/watches.ts";
-import type { Shelf } from "./store.ts";
+import type { Store } from "./store.ts";
 
 /** What waits for a list, which one unreadable object can break for good, waits no longer than this. */
 const PATIENCE_MS = 10_000;
 
-export interface FeedOptions {
+export interface ReflectorOptions {
   client: KubeClient;
   watch: Watch;
-  shelf: Shelf;
+  store: Store;
   log: Logger;
   onListed(): void;
   /** After each complete list, and once if the cluster forbids the list or keeps failing it. */
@@ -20,25 +20,25 @@ export interface FeedOptions {
   onUnserved(): void;
 }
 
-/** One watch, which keeps one shelf like the cluster. */
-export class Feed {
+/** One watch, which keeps one store like the cluster. */
+export class Reflector {
   readonly watch: Watch;
-  readonly shelf: Shelf;
+  readonly store: Store;
   isCurrent = false;
   isTried = false;
-  readonly #options: FeedOptions;
+  readonly #options: ReflectorOptions;
 
-  constructor(options: FeedOptions) {
+  constructor(options: ReflectorOptions) {
     this.watch = options.watch;
-    this.shelf = options.shelf;
+    this.store = options.store;
     this.#options = options;
   }
 
   async run(signal: AbortSignal): Promise<void> {
-    const { client, watch, shelf, log, onListed, onTried, onUnserved } = this.#options;
+    const { client, watch, store, log, onListed, onTried, onUnserved } = this.#options;
     /** During a list: the keys that it has not yet shown to exist. */
     let unconfirmed: Set<string> | undefined;
-    let complaint = "";
+    let lastError = "";
     let failingSince: number | undefined;
     const tried = (): void => {
       this.isTried = true;
@@ -50,34 +50,34 @@ export class Feed {
       { ...watch, signal },
       {
         listing: () => {
-          unconfirmed = new Set(shelf.items.keys());
+          unconfirmed = new Set(store.items.keys());
         },
         changed: (object, isListed) => {
           const key = keyOf(object.metadata);
           unconfirmed?.delete(key);
-          if (shelf.items.get(key)?.version === object.metadata.resourceVersion) return;
-          this.#alone(object, () => shelf.set(this.#usable(object), isListed));
+          if (store.items.get(key)?.version === object.metadata.resourceVersion) return;
+          this.#alone(object, () => store.set(this.#usable(object), isListed));
         },
-        deleted: (object) => this.#alone(object, () => shelf.remove(keyOf(object.metadata), this.#usable(object))),
+        deleted: (object) => this.#alone(object, () => store.remove(keyOf(object.metadata), this.#usable(object))),
         listed: () => {
-          for (const key of unconfirmed ?? []) shelf.remove(key);
+          for (const key of unconfirmed ?? []) store.remove(key);
           unconfirmed = undefined;
-          shelf.complete();
+          store.complete();
           onListed();
           tried();
         },
         watching: () => {
-          [this.isCurrent, complaint] = [true, ""];
+          [this.isCurrent, lastError] = [true, ""];
         },
         failed: (error) => {
           this.isCurrent = false;
           failingSince ??= performance.now();
           if (!this.isTried && (hasStatus(error, 403) || performance.now() - failingSince > PATIENCE_MS)) tried();
           // That the cluster is out of reach is said once, by the bridge, and not for each kind.
-          if (error instanceof UnreachableError || error.message === complaint) return;
-          complaint = error.message;
-          if (!(error instanceof UnknownKindError)) return log.warn(`cannot watch ${watch.kind.kind}: ${complaint}`);
-          log.info(`${complaint}; it is watched as soon as it is there`);
+          if (error instanceof UnreachableError || error.message === lastError) return;
+          lastError = error.message;
+          if (!(error instanceof UnknownKindError)) return log.warn(`cannot watch ${watch.kind.kind}: ${lastError}`);
+          log.info(`${lastError}; it is watched as soon as it is there`);
           onUnserved();
         },
       },
@@ -90,7 +90,7 @@ export class Feed {
     const problem = object.apiVersion === "v1" ? undefined : nestingProblem(trimmed);
     if (!problem) return trimmed;
     this.#warn(object, `only its metadata is passed on: ${problem}`);
-    return standIn(trimmed, problem);
+    return stubOf(trimmed, problem);
   }
 
   /** One object that cannot be handled must not end the watch of all the others. */

@@ -1,8 +1,8 @@
 import { type Kind, type KubeObject, keyOf } from "../k8s/mod.ts";
-import { slotOf } from "../protocol/mod.ts";
+import { subjectOf } from "../protocol/mod.ts";
 import type { Place } from "../routing/router.ts";
 import { type Packed, Packer, unpack } from "./packer.ts";
-import type { Outlet } from "./publisher.ts";
+import type { Publisher } from "./publisher.ts";
 import type { Parcel } from "./stream-writer.ts";
 
 export interface Item {
@@ -12,39 +12,39 @@ export interface Item {
   nodeName?: string;
   /** Unset for what no link can ever be given. */
   json?: Packed;
-  slots: { lane: string; slot: string }[];
+  subjects: { lane: string; subject: string }[];
 }
 
-export interface ShelfOptions<T> {
+export interface StoreOptions<T> {
   kind: Kind;
-  /** The open outlets, by lane. */
-  outlets: Map<string, Outlet>;
+  /** The open publishers, by lane. */
+  publishers: Map<string, Publisher>;
   placesOf(object: T): Place[];
   keeps?(object: T): boolean;
   /** Whether, as part of a list, it may yield to what has just happened. */
   canWait?(object: T): boolean;
-  /** Told before the outlets are, so that what is derived from an object is published ahead of it. */
+  /** Told before the publishers are, so that what is derived from an object is published ahead of it. */
   onChange?(key: string, object: T | undefined): void;
 }
 
 /** The objects of one kind, each kept in the lanes where it belongs. It can address them again with no new list. */
-export class Shelf<T extends KubeObject = KubeObject> {
+export class Store<T extends KubeObject = KubeObject> {
   readonly items = new Map<string, Item>();
   /** Whether it has ever held a complete list. */
   isComplete = false;
-  readonly #options: ShelfOptions<T>;
+  readonly #options: StoreOptions<T>;
   readonly #packer = new Packer();
 
-  constructor(options: ShelfOptions<T>) {
+  constructor(options: StoreOptions<T>) {
     this.#options = options;
   }
 
   set(object: T, listed = false): void {
-    const { kind, outlets, placesOf, keeps, canWait, onChange } = this.#options;
+    const { kind, publishers, placesOf, keeps, canWait, onChange } = this.#options;
     const { uid, resourceVersion: version, namespace } = object.metadata;
     const key = keyOf(object.metadata);
     if (this.items.has(key) && this.items.get(key)?.uid !== uid) this.remove(key);
-    const before = this.items.get(key)?.slots ?? [];
+    const before = this.items.get(key)?.subjects ?? [];
     const json = (keeps?.(object) ?? true) ? JSON.stringify(object) : undefined;
     const { nodeName } = (object as { spec?: { nodeName?: string } }).spec ?? {};
     const item: Item = {
@@ -53,33 +53,34 @@ export class Shelf<T extends KubeObject = KubeObject> {
       namespace,
       nodeName,
       json: json ? this.#packer.pack(json) : undefined,
-      slots: [],
+      subjects: [],
     };
     // This keeps the items in the order of their bundles, which are then unpacked once each.
     this.items.delete(key);
     this.items.set(key, item);
     onChange?.(key, object);
     const waits = listed && (canWait?.(object) ?? false);
-    item.slots = placesOf(object).map((place) => {
-      const slot = slotOf(place.lane, kind, place.object.metadata, place.shared);
-      outlets.get(place.lane.id)?.put(slot, parcelOf(place, place.object === object ? json : undefined), waits);
-      return { lane: place.lane.id, slot };
+    item.subjects = placesOf(object).map((place) => {
+      const subject = subjectOf(place.lane, kind, place.object.metadata, place.shared);
+      publishers.get(place.lane.id)?.put(subject, parcelOf(place, place.object === object ? json : undefined), waits);
+      return { lane: place.lane.id, subject };
     });
-    for (const { lane, slot } of before) {
-      if (!item.slots.some((now) => now.lane === lane && now.slot === slot)) outlets.get(lane)?.withdraw(slot);
+    for (const { lane, subject } of before) {
+      if (!item.subjects.some((now) => now.lane === lane && now.subject === subject))
+        publishers.get(lane)?.withdraw(subject);
     }
   }
 
   /** `last` is the object as it ended, where that was seen. */
   remove(key: string, last?: T): void {
-    const { outlets, placesOf, onChange } = this.#options;
+    const { publishers, placesOf, onChange } = this.#options;
     const item = this.items.get(key);
     if (!item) return;
     this.items.delete(key);
     const places = last ? placesOf(last) : [];
-    for (const { lane, slot } of item.slots) {
+    for (const { lane, subject } of item.subjects) {
       const place = places.find((each) => each.lane.id === lane);
-      outlets.get(lane)?.bury(slot, place && parcelOf(place));
+      publishers.get(lane)?.bury(subject, place && parcelOf(place));
     }
     onChange?.(key, undefined);
   }
@@ -91,17 +92,17 @@ export class Shelf<T extends KubeObject = KubeObject> {
     }
   }
 
-  /** Declares that nothing exists but what the shelf holds. */
-  complete(outlets: Iterable<Outlet> = this.#options.outlets.values()): void {
+  /** Declares that nothing exists but what the store holds. */
+  complete(publishers: Iterable<Publisher> = this.#options.publishers.values()): void {
     this.isComplete = true;
     const uids = new Set([...this.items.values()].map(({ uid }) => uid));
-    for (const outlet of outlets) void outlet.complete(this.#options.kind, uids);
+    for (const publisher of publishers) void publisher.complete(this.#options.kind, uids);
   }
 
-  /** Gives an outlet that has just opened all that belongs in it. */
-  refill(outlet: Outlet): void {
-    this.readdress(({ slots }) => slots.some(({ lane }) => lane === outlet.lane.id), true);
-    if (this.isComplete) this.complete([outlet]);
+  /** Gives a publisher that has just opened all that belongs in it. */
+  refill(publisher: Publisher): void {
+    this.readdress(({ subjects }) => subjects.some(({ lane }) => lane === publisher.lane.id), true);
+    if (this.isComplete) this.complete([publisher]);
   }
 }
 

@@ -16,8 +16,8 @@ export interface Backlog {
 /** The backlogs in those of the lanes that can be asked now. Only a lane's own site may. */
 export async function backlogsIn(bus: Bus, lanes: Lane[], links: LinkConfig[]): Promise<Backlog[]> {
   const sums = new Map<string, Backlog>();
-  const count = async (lane: Lane, store: "state" | "history"): Promise<void> => {
-    const consumers = await listConsumers(bus, store, lane).catch(() => []);
+  const count = async (lane: Lane, streamType: "state" | "history"): Promise<void> => {
+    const consumers = await listConsumers(bus, streamType, lane).catch(() => []);
     // What `events` and `replay` read with has no revision.
     for (const consumer of consumers.filter(({ config }) => config.description)) {
       const [name = "", ...rest] = consumer.name.split("_");

@@ -24,18 +24,18 @@ const RETRY_GROWTH_MS = 1000;
 /** Other processes publish too, so it asks again after this much time, or after this part of the limit. */
 const STALE = { afterMs: 5000, afterPart: 1 / 32 } as const;
 
-const roomsByBus = new WeakMap<Bus, Map<string, Room>>();
+const capacitiesByBus = new WeakMap<Bus, Map<string, StreamCapacity>>();
 
 /** All that a process publishes to a lane is counted in one place. */
-export function roomOf(bus: Bus, lane: Lane): Room {
-  const rooms = roomsByBus.get(bus) ?? new Map<string, Room>();
-  const room = rooms.get(lane.id) ?? new Room(bus, lane);
-  roomsByBus.set(bus, rooms.set(lane.id, room));
-  return room;
+export function capacityOf(bus: Bus, lane: Lane): StreamCapacity {
+  const capacities = capacitiesByBus.get(bus) ?? new Map<string, StreamCapacity>();
+  const capacity = capacities.get(lane.id) ?? new StreamCapacity(bus, lane);
+  capacitiesByBus.set(bus, capacities.set(lane.id, capacity));
+  return capacity;
 }
 
 /** The room in one state stream. It counts what this process publishes, and asks NATS only now and then. */
-export class Room {
+export class StreamCapacity {
   limit = Number.POSITIVE_INFINITY;
   /** What this process has published in tombstones since they were last looked for. */
   tombstoneBytes = 0;

@@ -1,5 +1,5 @@
 import type { Kind } from "../k8s/mod.ts";
-import { kindToken, type Lane, type Store, slotsOf, streamName, subjectPrefix } from "../protocol/mod.ts";
+import { kindToken, type Lane, type StreamType, streamName, subjectPrefix, subjectsOf } from "../protocol/mod.ts";
 import type { Bus } from "./bus.ts";
 import { CODE, unless } from "./errors.ts";
 import { TOMBSTONE_LIFE_MS } from "./state-stream.ts";
@@ -12,7 +12,7 @@ const UNREAD_LIFE_MS = TOMBSTONE_LIFE_MS / 2;
 /** A function's place in one stream, for one kind. All replicas share it. */
 export interface Consumer {
   name: string;
-  store: Store;
+  streamType: StreamType;
   lane: Lane;
   kind: Kind;
 }
@@ -39,23 +39,23 @@ export interface Revision {
 
 /** Makes the consumer, which only the lane's own site may do. */
 export async function ensureConsumer(bus: Bus, consumer: Consumer, { revision, rewind }: Revision): Promise<void> {
-  const { name, store, lane, kind } = consumer;
-  const stream = streamName(store, lane);
+  const { name, streamType, lane, kind } = consumer;
+  const stream = streamName(streamType, lane);
   const path = `${stream}.${name}`;
   const found = await bus.api<ConsumerInfo>(`CONSUMER.INFO.${path}`).catch(unless(CODE.consumerNotFound));
-  if (found && (!rewind || store === "history" || (found.config.description === revision && !isDeserted(found))))
+  if (found && (!rewind || streamType === "history" || (found.config.description === revision && !isDeserted(found))))
     return;
   if (found) await bus.api(`CONSUMER.DELETE.${path}`).catch(unless(CODE.consumerNotFound));
   const config = {
     durable_name: name,
     description: revision,
-    filter_subject: subjectPrefix(store, lane) + slotsOf(kind),
+    filter_subject: subjectPrefix(streamType, lane) + subjectsOf(kind),
     deliver_policy: "all",
     ack_policy: "explicit",
     ack_wait: ACK_WAIT_MS * NANOS_PER_MS,
     // An event that waits for a retry counts as pending, so any limit would let failing objects stop healthy ones.
     max_ack_pending: -1,
-    ...(store === "state" && { inactive_threshold: UNREAD_LIFE_MS * NANOS_PER_MS }),
+    ...(streamType === "state" && { inactive_threshold: UNREAD_LIFE_MS * NANOS_PER_MS }),
   };
   await bus.api(`CONSUMER.DURABLE.CREATE.${path}`, { stream_name: stream, config });
 }
@@ -66,11 +66,11 @@ function isDeserted({ num_waiting, num_ack_pending, delivered }: ConsumerInfo): 
   return num_waiting === 0 && num_ack_pending > 0 && unreadMs > UNREAD_LIFE_MS;
 }
 
-export async function listConsumers(bus: Bus, store: Store, lane: Lane): Promise<ConsumerInfo[]> {
+export async function listConsumers(bus: Bus, streamType: StreamType, lane: Lane): Promise<ConsumerInfo[]> {
   const all: ConsumerInfo[] = [];
   for (;;) {
     type Page = { total: number; consumers: ConsumerInfo[] | null };
-    const { total, consumers } = await bus.api<Page>(`CONSUMER.LIST.${streamName(store, lane)}`, {
+    const { total, consumers } = await bus.api<Page>(`CONSUMER.LIST.${streamName(streamType, lane)}`, {
       offset: all.length,
     });
     all.push(...(consumers ?? []));

@@ -1,11 +1,11 @@
-import { type CloudEvent, eventProblem, type Lane, slotOf } from "../protocol/mod.ts";
+import { type CloudEvent, eventProblem, type Lane, subjectOf } from "../protocol/mod.ts";
 
 export function textOf(bytes: Uint8Array): string {
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength).toString();
 }
 
-/** The event in a message, or why there is none. An event counts only in the lane and slot where it belongs. */
-export function decodeEvent(lane: Lane, slot: string, bytes: Uint8Array): CloudEvent | string {
+/** The event in a message, or why there is none. An event counts only in the lane and subject where it belongs. */
+export function decodeEvent(lane: Lane, subject: string, bytes: Uint8Array): CloudEvent | string {
   let event: CloudEvent;
   try {
     event = JSON.parse(textOf(bytes));
@@ -15,5 +15,5 @@ export function decodeEvent(lane: Lane, slot: string, bytes: Uint8Array): CloudE
   const problem = eventProblem(event);
   if (problem) return problem;
   if (event.source !== `/clusters/${lane.cluster}` || event.link !== lane.link) return "it is another stream's";
-  return slotOf(lane, event.data, event.data.metadata, event.shared) === slot ? event : "it is another object's";
+  return subjectOf(lane, event.data, event.data.metadata, event.shared) === subject ? event : "it is another object's";
 }

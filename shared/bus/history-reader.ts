@@ -1,4 +1,4 @@
-import { Pulse } from "../async/mod.ts";
+import { Notifier } from "../async/mod.ts";
 import { type CloudEvent, type Lane, streamName, subjectPrefix } from "../protocol/mod.ts";
 import type { Bus, Message } from "./bus.ts";
 import { decodeEvent } from "./decode.ts";
@@ -47,7 +47,7 @@ export class HistoryReader {
   #end = 0;
   #positionAtMs = 0;
 
-  /** `pattern` selects slots, with NATS wildcards. */
+  /** `pattern` selects subjects, with NATS wildcards. */
   constructor(bus: Bus, lane: Lane, since?: Date, pattern = ">") {
     this.lane = lane;
     this.#bus = bus;
@@ -96,7 +96,7 @@ export class HistoryReader {
 
   async #fetch(signal: AbortSignal): Promise<{ messages: Message[]; isLast: boolean }> {
     this.#consumer ??= await this.#createConsumer();
-    const [messages, inbox, over] = [[] as Message[], this.#bus.newInbox(), new Pulse()];
+    const [messages, inbox, over] = [[] as Message[], this.#bus.newInbox(), new Notifier()];
     let status: number | undefined;
     const unsubscribe = this.#bus.subscribe(inbox, (message) => {
       if (message.reply) messages.push(message);

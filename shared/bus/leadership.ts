@@ -11,28 +11,28 @@ const CAMPAIGN_MS = 500;
 const UPKEEP_MS = 10_000;
 
 /** One spell as the leader. */
-export interface Term {
+export interface Leadership {
   signal: AbortSignal;
   /**
    * By this process's own monotonic clock, so it is false at once for a process that wakes from a freeze. It is
-   * true again, within the same term, if nobody else has led meanwhile.
+   * true again, within the same leadership, if nobody else has led meanwhile.
    */
   isLive(): boolean;
 }
 
-export function assertLive(term: Term): void {
-  if (!term.isLive()) throw new Error("this process does not know that it still leads");
+export function assertLive(leadership: Leadership): void {
+  if (!leadership.isLive()) throw new Error("this process does not know that it still leads");
 }
 
-export interface Bid {
-  /** Runs in each term won. The term ends when this does. */
-  lead(term: Term): Promise<void>;
-  /** While this is false, the process gives its term up and stands for no other. */
+export interface Candidate {
+  /** Runs in each leadership won. The leadership ends when this does. */
+  lead(leadership: Leadership): Promise<void>;
+  /** While this is false, the process gives its leadership up and stands for no other. */
   isFit(): boolean;
 }
 
 /** Stands for election until the signal aborts. */
-export async function campaign(bus: Bus, cluster: string, bid: Bid, signal: AbortSignal): Promise<void> {
+export async function campaign(bus: Bus, cluster: string, candidate: Candidate, signal: AbortSignal): Promise<void> {
   const { stream, subject } = leaderStream(cluster);
   const key = { name: stream, subjects: [subject], storage: "memory", max_msgs_per_subject: 1 };
   const ensureKey = (): Promise<void> => ensureStream(bus, { ...key, max_age: KEY_LIFE_MS * NANOS_PER_MS });
@@ -43,7 +43,7 @@ export async function campaign(bus: Bus, cluster: string, bid: Bid, signal: Abor
     try {
       if (!ensured) await ensureKey();
       ensured = true;
-      if (bid.isFit()) await serveTerm(bus, cluster, bid, signal);
+      if (candidate.isFit()) await leadOnce(bus, cluster, candidate, signal);
       reported = "";
     } catch (error) {
       const unexpected = !(ensured && error instanceof BusUnavailable) && bus.connected;
@@ -55,22 +55,22 @@ export async function campaign(bus: Bus, cluster: string, bid: Bid, signal: Abor
   clearInterval(upkeep);
 }
 
-async function serveTerm(bus: Bus, cluster: string, { lead, isFit }: Bid, stop: AbortSignal): Promise<void> {
+async function leadOnce(bus: Bus, cluster: string, { lead, isFit }: Candidate, stop: AbortSignal): Promise<void> {
   const key = new LeaderKey(bus, cluster);
   if (!(await key.take())) return;
 
-  const term = linkedAbort(stop);
+  const leadership = linkedAbort(stop);
   const keepRenewing = async (): Promise<void> => {
-    while (!term.signal.aborted) {
-      await pause(inStep(RENEW_MS), term.signal);
-      if (term.signal.aborted || !isFit() || !(await key.renew())) term.abort();
+    while (!leadership.signal.aborted) {
+      await pause(inStep(RENEW_MS), leadership.signal);
+      if (leadership.signal.aborted || !isFit() || !(await key.renew())) leadership.abort();
     }
   };
   const renewing = keepRenewing();
   try {
-    await lead({ signal: term.signal, isLive: () => key.isTrusted && !term.signal.aborted });
+    await lead({ signal: leadership.signal, isLive: () => key.isTrusted && !leadership.signal.aborted });
   } finally {
-    term.abort();
+    leadership.abort();
     await renewing;
     if (stop.aborted) await key.release();
   }

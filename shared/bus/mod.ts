@@ -1,7 +1,7 @@
 // The only folder that knows NATS.
 export { type Backlog, backlogsIn } from "./backlog.ts";
 export { Bus, type Message } from "./bus.ts";
-export { FILL, NO_ROOM, type Room, roomOf } from "./capacity.ts";
+export { capacityOf, FILL, NO_ROOM, type StreamCapacity } from "./capacity.ts";
 export type { Channel } from "./channel.ts";
 export { acceptChannels, channelOperation, openChannel } from "./channels.ts";
 export {
@@ -14,7 +14,7 @@ export {
 } from "./consumers.ts";
 export { BusUnavailable, JetStreamError, unlessFull } from "./errors.ts";
 export { type Extent, type HistoryEntry, HistoryReader } from "./history-reader.ts";
-export { assertLive, campaign, type Term } from "./leadership.ts";
+export { assertLive, campaign, type Leadership } from "./leadership.ts";
 export { type Delivery, pull } from "./pull.ts";
 export { type AnswerOptions, answer, ask } from "./relay.ts";
 export { collectReports } from "./report.ts";
@@ -22,4 +22,4 @@ export type { State, Stored } from "./state.ts";
 export { deleteStateStream } from "./state-size.ts";
 export { overheadOf, StateStream, type StoredMessage, TOMBSTONE_LIFE_MS } from "./state-stream.ts";
 export { ensureHistoryStream, replicasOf } from "./streams.ts";
-export { tryRoom } from "./try-reserving.ts";
+export { tryReserving } from "./try-reserving.ts";

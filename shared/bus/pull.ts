@@ -1,4 +1,4 @@
-import { backOff, inStep, Pulse, pause } from "../async/mod.ts";
+import { backOff, inStep, Notifier, pause } from "../async/mod.ts";
 import { messageOf } from "../diagnostics/mod.ts";
 import { streamName, subjectPrefix } from "../protocol/mod.ts";
 import type { Bus, Message } from "./bus.ts";
@@ -37,12 +37,12 @@ const PULL_EXPIRED = 408;
  * does not notice a consumer that is gone.
  */
 export async function pull(bus: Bus, consumer: Consumer, { ensure, onDelivery, signal }: PullOptions): Promise<void> {
-  const { store, lane, name } = consumer;
-  const next = `$JS.API.CONSUMER.MSG.NEXT.${streamName(store, lane)}.${name}`;
-  const prefix = subjectPrefix(store, lane);
+  const { streamType, lane, name } = consumer;
+  const next = `$JS.API.CONSUMER.MSG.NEXT.${streamName(streamType, lane)}.${name}`;
+  const prefix = subjectPrefix(streamType, lane);
   const inbox = bus.newInbox();
   const held = new Set<string>();
-  const progress = new Pulse();
+  const progress = new Notifier();
   /** How many more messages the open pull may bring. A status that ends it in good order makes that none. */
   let awaited = 0;
   /** Runs only while something is held. */

@@ -81,7 +81,7 @@ export function answer<Question, Answer>(
   signal.addEventListener("abort", unsubscribe, { once: true });
 }
 
-/** A parser's complaint would quote the text, which may hold a Secret. */
+/** A parser's lastError would quote the text, which may hold a Secret. */
 export function parseJson({ data }: Message): unknown {
   try {
     return JSON.parse(textOf(data));

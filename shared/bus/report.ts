@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { Pulse } from "../async/mod.ts";
+import { Notifier } from "../async/mod.ts";
 import { clusterLane, relaySubject } from "../protocol/mod.ts";
 import { REPORT, type Report, type ReportQuestion } from "../protocol/report.ts";
 import type { Bus } from "./bus.ts";
@@ -17,7 +17,7 @@ export async function collectReports(
   asked: ReportQuestion = {},
 ): Promise<Report[]> {
   const reports: Report[] = [];
-  const [inbox, answers] = [bus.newInbox(), new Pulse()];
+  const [inbox, answers] = [bus.newInbox(), new Notifier()];
   const unsubscribe = bus.subscribe(inbox, (message) => {
     const { data } = z.object({ answer: REPORT.answer }).safeParse(parseJson(message));
     if (data) reports.push(data.answer);

@@ -1,8 +1,8 @@
 import pLimit from "p-limit";
 import type { Kind } from "../k8s/mod.ts";
-import { type CloudEvent, isDeletion, type Lane, listedSlot, streamName, subjectPrefix } from "../protocol/mod.ts";
+import { type CloudEvent, isDeletion, type Lane, listedSubject, streamName, subjectPrefix } from "../protocol/mod.ts";
 import type { Bus } from "./bus.ts";
-import { FILL, NO_ROOM, roomOf } from "./capacity.ts";
+import { capacityOf, FILL, NO_ROOM } from "./capacity.ts";
 import { decodeEvent, textOf } from "./decode.ts";
 import { BusUnavailable, CODE, unless, unlessFull } from "./errors.ts";
 import type { State, Stored } from "./state.ts";
@@ -16,20 +16,20 @@ const SURVEY = { messagesPerRange: 64, rangesAtOnce: 64 } as const;
 type Query = { last_by_subj: string } | { seq: number; next_by_subj: string };
 
 /** What a message's subject and headers take, at most. */
-export function overheadOf(slot: string): number {
-  return slot.length + 256;
+export function overheadOf(subject: string): number {
+  return subject.length + 256;
 }
 
 /** A message of which only what is asked for is parsed. */
 export class StoredMessage implements Stored {
-  readonly slot: string;
+  readonly subject: string;
   readonly #lane: Lane;
   readonly #bytes: Uint8Array;
   #sequence: number | (() => number);
   #decoded?: CloudEvent | string;
 
-  constructor(lane: Lane, slot: string, sequence: number | (() => number), bytes: Uint8Array) {
-    this.slot = slot;
+  constructor(lane: Lane, subject: string, sequence: number | (() => number), bytes: Uint8Array) {
+    this.subject = subject;
     this.#sequence = sequence;
     this.#lane = lane;
     this.#bytes = bytes;
@@ -42,7 +42,7 @@ export class StoredMessage implements Stored {
 
   /** The event, or why there is none. */
   get decoded(): CloudEvent | string {
-    this.#decoded ??= decodeEvent(this.#lane, this.slot, this.#bytes);
+    this.#decoded ??= decodeEvent(this.#lane, this.subject, this.#bytes);
     return this.#decoded;
   }
 
@@ -74,8 +74,8 @@ export class StateStream implements State {
     this.#prefix = subjectPrefix("state", lane);
   }
 
-  read(slot: string): Promise<StoredMessage | undefined> {
-    return this.#fetch({ last_by_subj: this.#prefix + slot });
+  read(subject: string): Promise<StoredMessage | undefined> {
+    return this.#fetch({ last_by_subj: this.#prefix + subject });
   }
 
   async *scan(pattern: string, from = 1, before = Number.POSITIVE_INFINITY): AsyncIterable<StoredMessage> {
@@ -106,44 +106,45 @@ export class StateStream implements State {
   }
 
   async isListed(kind: Kind): Promise<boolean> {
-    const slot = listedSlot(kind);
-    if (performance.now() < (this.#listedUntil.get(slot) ?? 0)) return true;
-    if (!(await this.read(slot))) return false;
-    this.#listedUntil.set(slot, performance.now() + LISTED_TRUST_MS);
+    const subject = listedSubject(kind);
+    if (performance.now() < (this.#listedUntil.get(subject) ?? 0)) return true;
+    if (!(await this.read(subject))) return false;
+    this.#listedUntil.set(subject, performance.now() + LISTED_TRUST_MS);
     return true;
   }
 
   /** The list's marker is lost with the stream, so all since then is there, until tombstones grow too old. */
   async remembersSince(kind: Kind): Promise<number | undefined> {
-    const listedAt = Number((await this.read(listedSlot(kind)))?.text);
+    const listedAt = Number((await this.read(listedSubject(kind)))?.text);
     return listedAt ? Math.max(listedAt, Date.now() - TOMBSTONE_LIFE_MS) : undefined;
   }
 
-  async put(slot: string, event: CloudEvent, fence: number): Promise<boolean> {
+  async put(subject: string, event: CloudEvent, fence: number): Promise<boolean> {
     const text = JSON.stringify(event);
-    const put = async (): Promise<boolean> => (await this.putText(slot, text, fence, isDeletion(event))) !== undefined;
-    const growth = isDeletion(event) ? 0 : Buffer.byteLength(text) + overheadOf(slot);
-    const isStored = await roomOf(this.#bus, this.lane).spend(growth, FILL.essential, put).catch(unlessFull);
+    const put = async (): Promise<boolean> =>
+      (await this.putText(subject, text, fence, isDeletion(event))) !== undefined;
+    const growth = isDeletion(event) ? 0 : Buffer.byteLength(text) + overheadOf(subject);
+    const isStored = await capacityOf(this.#bus, this.lane).spend(growth, FILL.essential, put).catch(unlessFull);
     if (isStored === undefined) throw new Error(`cannot emit the ${event.data.kind}: ${NO_ROOM}`);
     return isStored;
   }
 
   /** Like `put` for an event that is JSON already, and returns its sequence. History gets it once state has. */
-  async putText(slot: string, text: string, fence: number, tombstone: boolean): Promise<number | undefined> {
+  async putText(subject: string, text: string, fence: number, tombstone: boolean): Promise<number | undefined> {
     const bytes = Buffer.from(text);
-    const sequence = await publishFenced(this.#bus, this.#prefix + slot, bytes, fence);
+    const sequence = await publishFenced(this.#bus, this.#prefix + subject, bytes, fence);
     if (sequence === undefined) return undefined;
-    this.#bus.publish(subjectPrefix("history", this.lane) + slot, bytes);
+    this.#bus.publish(subjectPrefix("history", this.lane) + subject, bytes);
     if (tombstone) {
-      this.removeLater(slot, sequence);
-      roomOf(this.#bus, this.lane).tombstoneBytes += bytes.length;
+      this.removeLater(subject, sequence);
+      capacityOf(this.#bus, this.lane).tombstoneBytes += bytes.length;
     }
     return sequence;
   }
 
   /** Sets a marker, which is no event and has no history. */
-  async mark(slot: string, value: string): Promise<void> {
-    await publishFenced(this.#bus, this.#prefix + slot, value, (await this.read(slot))?.sequence ?? 0);
+  async mark(subject: string, value: string): Promise<void> {
+    await publishFenced(this.#bus, this.#prefix + subject, value, (await this.read(subject))?.sequence ?? 0);
   }
 
   remove(sequence: number): Promise<void> {
@@ -151,10 +152,10 @@ export class StateStream implements State {
   }
 
   /** A tombstone that outlives this process is found by the bridge's next leader. */
-  removeLater(slot: string, sequence: number): void {
+  removeLater(subject: string, sequence: number): void {
     const removeIfStillThere = async (): Promise<void> => {
       // Sequences begin again in a stream that was remade.
-      const stored = await this.read(slot);
+      const stored = await this.read(subject);
       if (stored?.sequence === sequence && stored.event && isDeletion(stored.event)) await this.remove(sequence);
     };
     setTimeout(() => removeIfStillThere().catch(() => {}), TOMBSTONE_LIFE_MS).unref();

@@ -1,9 +1,9 @@
 import type { Kind } from "../k8s/mod.ts";
 import type { CloudEvent, Lane } from "../protocol/mod.ts";
 
-/** One slot's message. */
+/** One subject's message. */
 export interface Stored {
-  slot: string;
+  subject: string;
   sequence: number;
   /** Unset where the message is no usable event. */
   readonly event: CloudEvent | undefined;
@@ -12,13 +12,13 @@ export interface Stored {
 /** A lane's newest event for each object. NATS holds the real one; a replay or a test holds its own. */
 export interface State {
   readonly lane: Lane;
-  read(slot: string): Promise<Stored | undefined>;
-  /** The slots that match a pattern with NATS wildcards. One that is overwritten meanwhile may come twice. */
+  read(subject: string): Promise<Stored | undefined>;
+  /** The subjects that match a pattern with NATS wildcards. One that is overwritten meanwhile may come twice. */
   scan(pattern: string): AsyncIterable<Stored>;
-  /** Whether a missing slot of this kind means that there is no such object. */
+  /** Whether a missing subject of this kind means that there is no such object. */
   isListed(kind: Kind): Promise<boolean>;
   /** Since when it has lost no tombstone of this kind, in epoch milliseconds. Unset if it cannot tell. */
   remembersSince?(kind: Kind): Promise<number | undefined>;
-  /** Stores the event if its slot is still at sequence `fence` (0: empty), and says whether it was. */
-  put(slot: string, event: CloudEvent, fence: number): Promise<boolean>;
+  /** Stores the event if its subject is still at sequence `fence` (0: empty), and says whether it was. */
+  put(subject: string, event: CloudEvent, fence: number): Promise<boolean>;
 }

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { type Lane, type Store, streamName } from "../protocol/mod.ts";
+import { type Lane, type StreamType, streamName } from "../protocol/mod.ts";
 import type { Bus } from "./bus.ts";
 import { findStream, replicasOf } from "./streams.ts";
 
@@ -10,18 +10,18 @@ const LEAST_STATE_BYTES = 2 ** 20;
  * Whether NATS has room for those of the lanes' streams that it does not have yet. A client cannot ask for the
  * server's own limits, so this reserves that much with an empty stream, and removes it again.
  */
-export async function tryRoom(
+export async function tryReserving(
   bus: Bus,
   lanes: Lane[],
   historyBytes: number,
 ): Promise<{ lacking?: "memory" | "file"; refusal?: Error }> {
   const needs = [
-    { store: "state", storage: "memory", bytes: bus.config.stateMaxBytes ?? LEAST_STATE_BYTES },
-    { store: "history", storage: "file", bytes: historyBytes },
+    { streamType: "state", storage: "memory", bytes: bus.config.stateMaxBytes ?? LEAST_STATE_BYTES },
+    { streamType: "history", storage: "file", bytes: historyBytes },
   ] as const;
-  for (const { store, storage, bytes } of needs) {
+  for (const { streamType, storage, bytes } of needs) {
     try {
-      const missing = await countMissing(bus, store, lanes);
+      const missing = await countMissing(bus, streamType, lanes);
       if (missing === 0) continue;
       const name = `podferry_check_${randomUUID()}`;
       const reservation = { name, storage, max_bytes: missing * bytes, num_replicas: replicasOf(bus) };
@@ -34,7 +34,7 @@ export async function tryRoom(
   return {};
 }
 
-async function countMissing(bus: Bus, store: Store, lanes: Lane[]): Promise<number> {
-  const find = (lane: Lane) => findStream(bus, streamName(store, lane));
+async function countMissing(bus: Bus, streamType: StreamType, lanes: Lane[]): Promise<number> {
+  const find = (lane: Lane) => findStream(bus, streamName(streamType, lane));
   return (await Promise.all(lanes.map(find))).filter((found) => !found).length;
 }

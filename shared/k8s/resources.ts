@@ -1,7 +1,7 @@
 import type { Container, ContainerStatus, Pod, Resources } from "./objects.ts";
 import { formatQuantity, parseQuantity } from "./quantity.ts";
 
-/** What a pod takes from its node, its slot included, as the scheduler of Kubernetes 1.34 counts it. */
+/** What a pod takes from its node, its subject included, as the scheduler of Kubernetes 1.34 counts it. */
 export function podRequests(pod: Pod): Resources {
   const requests = { ...containerRequests(pod), ...podLevelRequests(pod) };
   return { ...addResources(requests, pod.spec.overhead ?? {}), pods: "1" };

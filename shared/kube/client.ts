@@ -20,7 +20,7 @@ const LIST_ATTEMPTS = 3;
 export type PatchType = keyof typeof PATCH_TYPES;
 
 /** Enough of an object to find it. */
-export type Target = Kind & { metadata: ObjectName };
+export type ObjectRef = Kind & { metadata: ObjectName };
 
 export interface RequestOptions {
   /** A string is sent as it is, and anything else as JSON. */
@@ -174,9 +174,9 @@ export class KubeClient {
     return normalize(object, await this.request<T>("POST", withQuery(path, { dryRun: "All" }), options));
   }
 
-  patch(object: Target, patch: unknown, options: PatchOptions & { discard: true }): Promise<undefined>;
+  patch(object: ObjectRef, patch: unknown, options: PatchOptions & { discard: true }): Promise<undefined>;
   patch<T extends KubeObject>(object: T, patch: unknown, options?: PatchOptions): Promise<T>;
-  async patch(object: Target, patch: unknown, options: PatchOptions = {}): Promise<KubeObject | undefined> {
+  async patch(object: ObjectRef, patch: unknown, options: PatchOptions = {}): Promise<KubeObject | undefined> {
     const { type = "merge", subresource, ...rest } = options;
     const path = objectPath(object, await this.#resources.find(object), object.metadata, subresource);
     const contentType = PATCH_TYPES[type];
@@ -191,7 +191,7 @@ export class KubeClient {
   }
 
   /** Resolves with false if the object was already gone. A precondition that fails is a 409. */
-  async delete(object: Target, { uid, resourceVersion, gracePeriodSeconds }: DeleteOptions = {}): Promise<boolean> {
+  async delete(object: ObjectRef, { uid, resourceVersion, gracePeriodSeconds }: DeleteOptions = {}): Promise<boolean> {
     const path = objectPath(object, await this.#resources.find(object), object.metadata);
 
     const body = { preconditions: { uid, resourceVersion }, gracePeriodSeconds };

@@ -1,5 +1,5 @@
 export type { ClusterSource } from "./access.ts";
-export { KubeClient, type OpenOptions, type PatchType, type RequestOptions, type Target } from "./client.ts";
+export { KubeClient, type ObjectRef, type OpenOptions, type PatchType, type RequestOptions } from "./client.ts";
 export { UnreachableError } from "./errors.ts";
 export { type FollowOptions, follow, type Observer } from "./follow.ts";
 export type { ListOptions } from "./pages.ts";

@@ -13,7 +13,7 @@ const AT_ONCE = 32;
 const WRITE = { discard: true, urgent: true } as const;
 
 /** As much of a link's monitor as leases depend on. */
-type Outlook = Pick<LinkMonitor, "config" | "standing" | "changes">;
+type MonitoredLink = Pick<LinkMonitor, "config" | "state" | "changes">;
 
 /**
  * Renews the leases of a link's mirrors, on a timer that needs no bus. They lapse only when the host is known to be
@@ -21,33 +21,33 @@ type Outlook = Pick<LinkMonitor, "config" | "standing" | "changes">;
  */
 export async function keepLeases(
   tenant: KubeClient,
-  monitor: Outlook,
+  monitor: MonitoredLink,
   log: Logger,
   signal: AbortSignal,
 ): Promise<void> {
   /** The mirrors whose leases this process has kept up. One that lapses while the tenant's API is away is revived. */
   const kept = new Set<string>();
-  for (let complaint = ""; !signal.aborted; ) {
-    const { standing } = monitor;
+  for (let lastError = ""; !signal.aborted; ) {
+    const { state } = monitor;
     try {
       await tend(tenant, monitor, kept, signal);
-      complaint = "";
+      lastError = "";
     } catch (error) {
-      if (!complaint && standing.is === "open" && !signal.aborted) log.warn(`cannot renew leases: ${messageOf(error)}`);
-      complaint = messageOf(error);
+      if (!lastError && state.is === "open" && !signal.aborted) log.warn(`cannot renew leases: ${messageOf(error)}`);
+      lastError = messageOf(error);
     }
-    if (monitor.standing === standing) await monitor.changes.wait(complaint ? RETRY_MS : TICK_MS, signal);
+    if (monitor.state === state) await monitor.changes.wait(lastError ? RETRY_MS : TICK_MS, signal);
   }
 }
 
 async function tend(
   tenant: KubeClient,
-  { standing, config }: Outlook,
+  { state, config }: MonitoredLink,
   kept: Set<string>,
   signal: AbortSignal,
 ): Promise<void> {
-  const holding = standing.is === "peer lost" && config.nodes.onHostLoss === "hold";
-  if (standing.is === "peer lost" && !holding) return kept.clear();
+  const holding = state.is === "peer lost" && config.nodes.onHostLoss === "hold";
+  if (state.is === "peer lost" && !holding) return kept.clear();
   const labelSelector = `${LABEL.host}=${config.host}`;
   const [mirrors, leases] = await Promise.all([
     tenant.list(NODE, { labelSelector, metadataOnly: !holding, urgent: true, signal }),
@@ -58,7 +58,7 @@ async function tend(
   const tendOne = async (mirror: Node): Promise<void> => {
     const lease = byName.get(mirror.metadata.name);
     const ageMs = lease?.spec.renewTime ? Date.now() - Date.parse(lease.spec.renewTime) : Number.POSITIVE_INFINITY;
-    if (standing.is === "open" || holding || ageMs < LEASE_SECONDS * 1000) kept.add(mirror.metadata.name);
+    if (state.is === "open" || holding || ageMs < LEASE_SECONDS * 1000) kept.add(mirror.metadata.name);
     const mayRenew = kept.has(mirror.metadata.name);
     // A fresh one is another replica's work.
     if (mayRenew && Math.abs(ageMs) > TICK_MS / 2) await renew(tenant, mirror, config.host, lease);

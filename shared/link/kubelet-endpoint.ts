@@ -15,7 +15,7 @@ export class KubeletEndpoint {
   #ip?: string;
   #first?: Promise<void>;
   #staleAt = 0;
-  #complaint = "";
+  #lastError = "";
 
   constructor(config: KubeletConfig, log: Pick<Logger, "warn">) {
     this.#config = config;
@@ -37,11 +37,11 @@ export class KubeletEndpoint {
   async #refresh(): Promise<void> {
     try {
       this.#ip = await this.#resolve();
-      this.#complaint = "";
+      this.#lastError = "";
     } catch (error) {
-      const complaint = `kubelet.advertise gives the mirrors no ${this.#ip ? "new " : ""}InternalIP: ${messageOf(error)}`;
-      if (complaint !== this.#complaint) this.#log.warn(complaint);
-      this.#complaint = complaint;
+      const lastError = `kubelet.advertise gives the mirrors no ${this.#ip ? "new " : ""}InternalIP: ${messageOf(error)}`;
+      if (lastError !== this.#lastError) this.#log.warn(lastError);
+      this.#lastError = lastError;
     }
   }
 

@@ -2,7 +2,7 @@
 export { agreedLink, type Identity, identityProblem, siteSettings } from "./agreement.ts";
 export { keepLeases } from "./keep-leases.ts";
 export { KubeletEndpoint } from "./kubelet-endpoint.ts";
-export { LinkMonitor, type Standing } from "./monitor.ts";
+export { LinkMonitor, type LinkState } from "./monitor.ts";
 export { peerOver } from "./peer.ts";
 export { answerForLink } from "./serve-heartbeat.ts";
 export { serveRelay } from "./serve-relay.ts";

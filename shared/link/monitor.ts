@@ -1,4 +1,4 @@
-import { inStep, Pulse, pause } from "../async/mod.ts";
+import { inStep, Notifier, pause } from "../async/mod.ts";
 import { ask } from "../bus/mod.ts";
 import type { Logger } from "../diagnostics/mod.ts";
 import type { Link, LinkConfig } from "../policy/mod.ts";
@@ -7,7 +7,7 @@ import { HEARTBEAT, type Heartbeat } from "../protocol/operations.ts";
 import type { Site } from "../site/site.ts";
 import { agreedLink, identityProblem } from "./agreement.ts";
 
-export type Standing =
+export type LinkState =
   /** Both clusters answer and are who they were. `epochs` changes when a lane may have lost something. */
   | { is: "open"; link: Link; epochs: string }
   /** The bus works, and the other side has been silent for some time. */
@@ -24,9 +24,9 @@ const SILENCE_MS = 12_000;
 export class LinkMonitor {
   readonly config: LinkConfig;
   readonly side: Side;
-  standing: Standing = { is: "unknown" };
-  /** Sent when the standing changes. */
-  readonly changes = new Pulse();
+  state: LinkState = { is: "unknown" };
+  /** Sent when the state changes. */
+  readonly changes = new Notifier();
   readonly #site: Site;
   readonly #log: Logger;
   #healthyAt = Number.NEGATIVE_INFINITY;
@@ -47,7 +47,7 @@ export class LinkMonitor {
     }
   }
 
-  /** Brings the standing up to date once, and says whether both sides answered. */
+  /** Brings the state up to date once, and says whether both sides answered. */
   async look(signal?: AbortSignal): Promise<boolean> {
     const [tenant, host] = await Promise.all([this.#heartbeat("tenant"), this.#heartbeat("host")]);
     const kubelet = this.side === "tenant" ? await this.#site.kubelet?.current() : undefined;
@@ -61,7 +61,7 @@ export class LinkMonitor {
     return ask(this.#site.bus, linkLane(this.config, side), HEARTBEAT, {}, { attempts: 1 }).catch(() => undefined);
   }
 
-  #judge(beats: Record<Side, Heartbeat>, kubelet: Link["kubelet"]): Standing {
+  #judge(beats: Record<Side, Heartbeat>, kubelet: Link["kubelet"]): LinkState {
     [this.#healthyAt, this.#peerSilentSince] = [performance.now(), undefined];
     const { name, probe } = this.#site;
     // A replica that cannot reach the cluster leaves the events to one that can.
@@ -77,23 +77,23 @@ export class LinkMonitor {
   }
 
   /** That this side's own bridge is heard shows that the bus works, so that the other's silence means something. */
-  #judgeSilence(beats: Record<Side, Heartbeat | undefined>): Standing {
+  #judgeSilence(beats: Record<Side, Heartbeat | undefined>): LinkState {
     const now = performance.now();
     const peerIsSilent = !beats[otherSide(this.side)]?.reachable;
     this.#peerSilentSince = peerIsSilent && beats[this.side] ? (this.#peerSilentSince ?? now) : undefined;
-    if (this.standing.is === "peer lost" && peerIsSilent) return this.standing;
+    if (this.state.is === "peer lost" && peerIsSilent) return this.state;
     if (now - (this.#peerSilentSince ?? now) > SILENCE_MS) return { is: "peer lost" };
-    return now - this.#healthyAt < SILENCE_MS + 2 * POLL_MS ? this.standing : { is: "unknown" };
+    return now - this.#healthyAt < SILENCE_MS + 2 * POLL_MS ? this.state : { is: "unknown" };
   }
 
-  #become(standing: Standing): void {
-    const before = this.standing;
-    if (JSON.stringify(standing) === JSON.stringify(before)) return;
-    this.standing = standing;
+  #become(state: LinkState): void {
+    const before = this.state;
+    if (JSON.stringify(state) === JSON.stringify(before)) return;
+    this.state = state;
     this.changes.send();
     const peer = this.config[otherSide(this.side)];
-    if (standing.is === "stopped") this.#log.error(`the link is stopped: ${standing.why}`);
-    else if (standing.is === "peer lost") this.#log.warn(`${peer} is silent: its API server or its podferry is down`);
-    else if (standing.is === "open" && before.is !== "open") this.#log.info(`the ${this.side}'s side is running`);
+    if (state.is === "stopped") this.#log.error(`the link is stopped: ${state.why}`);
+    else if (state.is === "peer lost") this.#log.warn(`${peer} is silent: its API server or its podferry is down`);
+    else if (state.is === "open" && before.is !== "open") this.#log.info(`the ${this.side}'s side is running`);
   }
 }

@@ -2,7 +2,7 @@ import { answer } from "../bus/mod.ts";
 import { isKind, keyOf, type ObjectName, POD, sameKind } from "../k8s/mod.ts";
 import { serveKubeletCalls } from "../kubelet/mod.ts";
 import type { Link } from "../policy/mod.ts";
-import { linkLane, type Side, standIn, whyTooLarge } from "../protocol/mod.ts";
+import { linkLane, type Side, stubOf, whyTooLarge } from "../protocol/mod.ts";
 import { GET, LIST, TOKENS } from "../protocol/operations.ts";
 import { Authoriser } from "../routing/authoriser.ts";
 import { type NamedFunction, sideOf } from "../routing/mod.ts";
@@ -40,7 +40,7 @@ export function serveRelay(site: Site, link: Link, side: Side, functions: NamedF
       const told = object && (await tell(object));
       // A pod that has outgrown the bus must still be able to end, and that takes this read.
       const why = told && isKind(POD, told) && whyTooLarge(JSON.stringify(told), bus.server.maxPayload);
-      return { object: told && why ? standIn(told, why) : told };
+      return { object: told && why ? stubOf(told, why) : told };
     },
     options,
   );
@@ -71,8 +71,8 @@ export function serveRelay(site: Site, link: Link, side: Side, functions: NamedF
 /** The tenant ends a deletion once it is told that there is no host pod, so one that is being made must be waited for. */
 async function creationEnded({ workers }: Site, link: Link, pod: ObjectName): Promise<void> {
   for (const worker of workers) {
-    const { post } = worker.world;
-    const makesPods = post.fn.definition.uses?.some((use) => sameKind(use, POD) && use.verbs.includes("create"));
-    if (makesPods && post.link?.name === link.name) await worker.settled(keyOf(pod));
+    const { instance } = worker.environment;
+    const makesPods = instance.fn.definition.uses?.some((use) => sameKind(use, POD) && use.verbs.includes("create"));
+    if (makesPods && instance.link?.name === link.name) await worker.settled(keyOf(pod));
   }
 }

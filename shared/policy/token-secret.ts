@@ -1,7 +1,7 @@
 // The Secret that holds a pod's tokens on the host. It is made before the host pod, so that no kubelet misses it.
 
 import { type KubeObject, type ObjectName, POD } from "../k8s/mod.ts";
-import { LABEL, noteKind } from "../protocol/mod.ts";
+import { LABEL, virtualKind } from "../protocol/mod.ts";
 
 /** From pod-forward: the tenant pod of this name lacks only its token Secret, or has just got its host pod. */
 export interface TokenNeed extends KubeObject {
@@ -10,7 +10,7 @@ export interface TokenNeed extends KubeObject {
   /** Counts from 1. A pod that the host refuses gives up its need, and asks again later. */
   attempt: number;
 }
-export const TOKEN_NEED = noteKind<TokenNeed>("TokenNeed");
+export const TOKEN_NEED = virtualKind<TokenNeed>("TokenNeed");
 
 /**
  * The pod that a Secret holds tokens for, if it is a token Secret. The pod's name is in `generateName`, because it

@@ -1,7 +1,7 @@
 // What a link's pods need of the tenant, and how far the host is with the copies.
 import { ApiError, type Kind, type KubeObject, type ObjectName } from "../k8s/mod.ts";
 import { boundedMessage } from "./verdicts.ts";
-import { noteKind } from "./virtual-objects.ts";
+import { virtualKind } from "./virtual-objects.ts";
 
 /** How many nodes a need lists. With no bound, it would change with each pod of a wide rollout. */
 export const MOST_NEED_NODES = 4;
@@ -25,7 +25,7 @@ export interface Reference extends Need {
   /** The bridge has not listed all pods yet, so there may be more uses. */
   partial?: true;
 }
-export const REFERENCE = noteKind<Reference>("Reference");
+export const REFERENCE = virtualKind<Reference>("Reference");
 
 /** From a tenant's bridge: the namespace of this name is one that the link covers, or has unfinished pods in. */
 export interface ServiceSet extends Need {
@@ -37,7 +37,7 @@ export interface ServiceSet extends Need {
    */
   idle?: { version?: string };
 }
-export const SERVICE_SET = noteKind<ServiceSet>("ServiceSet");
+export const SERVICE_SET = virtualKind<ServiceSet>("ServiceSet");
 
 /** What a tenant's bridge derives from the pods that a link forwards. */
 export const NEED_KINDS: Kind[] = [REFERENCE, SERVICE_SET];
@@ -55,7 +55,7 @@ export interface CopyReceipt extends KubeObject {
   /** Why a later version is not copied yet, where that may pass. */
   failure?: string;
 }
-export const COPY_RECEIPT = noteKind<CopyReceipt>("CopyReceipt");
+export const COPY_RECEIPT = virtualKind<CopyReceipt>("CopyReceipt");
 
 /** The receipt for a version whose original was read after `began`. It keeps its time, since each change wakes its function. */
 export function receiptFor(

@@ -52,7 +52,7 @@ export const SUBSCRIBE = operation(
   z.object({ name: z.string(), revision: z.string().max(64), rewind: z.boolean() }),
   nothing,
 );
-/** The lane's state holds a message that is no event. */
+/** The lane's state holds a message that is no event. `slot` is its subject. */
 export const REPAIR = operation("repair", z.object({ slot: z.string() }), nothing);
 
 // Answered by any process that serves the link. Each question names the cluster that it is meant for.

@@ -2,7 +2,7 @@
 import * as z from "zod";
 import type { Operation } from "./operations.ts";
 
-const trouble = z.object({
+const retry = z.object({
   function: z.string(),
   link: z.string().optional(),
   key: z.string(),
@@ -12,14 +12,14 @@ const trouble = z.object({
   since: z.iso.datetime(),
 });
 
-export type ReportedTrouble = z.infer<typeof trouble>;
+export type ReportedRetry = z.infer<typeof retry>;
 
 const report = z.object({
   cluster: z.string(),
   /** `hostname/pid` */
   process: z.string(),
   links: z.array(z.object({ name: z.string(), standing: z.string(), why: z.string().optional() })),
-  troubles: z.array(trouble),
+  troubles: z.array(retry),
   /** The troubles that did not fit. */
   omitted: z.number(),
   dropped: z.number(),

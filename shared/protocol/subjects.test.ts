@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { clusterLane, isMarker, kindToken, type Lane, slotOf, slotsOf, token } from "./subjects.ts";
+import { clusterLane, isMarker, kindToken, type Lane, subjectOf, subjectsOf, token } from "./subjects.ts";
 
 const HOST_LANE: Lane = { id: "dev_east_host", cluster: "east", link: "dev:east", side: "host" };
 
@@ -30,11 +30,11 @@ test("any text becomes one token with no wildcard, from which it can be read bac
 test("a slot has three tokens, is no marker, and falls under its kind's and its namespace's patterns", () => {
   fc.assert(
     fc.property(kinds, names, (kind, name) => {
-      const slot = slotOf(clusterLane("dev"), kind, name);
-      const [first, second, ...rest] = slot.split(".");
-      expect([isMarker(slot), rest.length]).toEqual([false, 1]);
-      expect(slotsOf(kind)).toBe(`${first}.*.*`);
-      if (name.namespace) expect(slotsOf(kind, name.namespace)).toBe(`${first}.${second}.*`);
+      const subject = subjectOf(clusterLane("dev"), kind, name);
+      const [first, second, ...rest] = subject.split(".");
+      expect([isMarker(subject), rest.length]).toEqual([false, 1]);
+      expect(subjectsOf(kind)).toBe(`${first}.*.*`);
+      if (name.namespace) expect(subjectsOf(kind, name.namespace)).toBe(`${first}.${second}.*`);
     }),
   );
 });
@@ -44,7 +44,7 @@ test("a host's own object never takes the slot of a tenant's", () => {
   const name = fc.record({ namespace: fc.option(label, { nil: undefined }), name: fc.constant("a") });
   fc.assert(
     fc.property(kinds, name, name, (kind, own, tenants) => {
-      expect(slotOf(HOST_LANE, kind, own, true)).not.toBe(slotOf(HOST_LANE, kind, tenants));
+      expect(subjectOf(HOST_LANE, kind, own, true)).not.toBe(subjectOf(HOST_LANE, kind, tenants));
     }),
   );
 });
@@ -52,7 +52,7 @@ test("a host's own object never takes the slot of a tenant's", () => {
 test("the names are a stored format", () => {
   expect(kindToken({ apiVersion: "example.test/v1", kind: "Widget" })).toBe("widget_example_test_v1");
   const name = { name: "system:node.a_b" };
-  expect(slotOf(clusterLane("dev"), { apiVersion: "v1", kind: "Node" }, name)).toBe("node.=.system=3anode_a=5fb");
+  expect(subjectOf(clusterLane("dev"), { apiVersion: "v1", kind: "Node" }, name)).toBe("node.=.system=3anode_a=5fb");
 });
 
 test("a name of any length gives a short token of its own", () => {

@@ -16,7 +16,7 @@ export interface Lane {
   side?: Side;
 }
 
-export type Store = "state" | "history";
+export type StreamType = "state" | "history";
 
 export function clusterLane(cluster: string): Lane {
   return { id: cluster, cluster };
@@ -33,12 +33,12 @@ export function linkLane({ name }: { name: string }, side: Side): Lane {
   return linkLanes(name)[side];
 }
 
-export function streamName(store: Store, { id }: Lane): string {
-  return `podferry_${store}_${id}`;
+export function streamName(streamType: StreamType, { id }: Lane): string {
+  return `podferry_${streamType}_${id}`;
 }
 
-export function subjectPrefix(store: Store, { id }: Lane): string {
-  return `podferry.${store}.${id}.`;
+export function subjectPrefix(streamType: StreamType, { id }: Lane): string {
+  return `podferry.${streamType}.${id}.`;
 }
 
 export function leaderStream(cluster: string): { stream: string; subject: string } {
@@ -78,31 +78,31 @@ export function kindToken({ apiVersion, kind }: Kind): string {
 }
 
 /** An object's subject within its lane: `<kind>.<namespace>.<name>`, with `=` for no namespace. */
-export function slotOf(lane: Lane, kind: Kind, { namespace, name }: ObjectName, shared?: boolean): string {
+export function subjectOf(lane: Lane, kind: Kind, { namespace, name }: ObjectName, shared?: boolean): string {
   // In a host's lane, namespaces have the tenant's names, so the host's own `default` must not pass for the tenant's.
   const hostsOwn = shared && lane.side === "host" ? "=" : "";
   return `${kindToken(kind)}.${hostsOwn}${namespace ? token(namespace) : "="}.${token(name)}`;
 }
 
-export function kindTokenOf(slot: string): string {
-  return slot.slice(0, slot.indexOf("."));
+export function kindTokenOf(subject: string): string {
+  return subject.slice(0, subject.indexOf("."));
 }
 
-export function slotsOf(kind: Kind, namespace?: string): string {
+export function subjectsOf(kind: Kind, namespace?: string): string {
   return `${kindToken(kind)}.${namespace ? token(namespace) : "*"}.*`;
 }
 
 /**
  * Holds the time at which the list of a kind, or of a kind's token, was complete, in epoch milliseconds.
- * No object's slot begins with `_`.
+ * No object's subject begins with `_`.
  */
-export function listedSlot(kind: Kind | string): string {
+export function listedSubject(kind: Kind | string): string {
   return `_listed.${typeof kind === "string" ? kind : kindToken(kind)}`;
 }
 
 /** Holds a value that changes whenever the lane's state may have lost something. */
-export const EPOCH_SLOT = "_epoch";
+export const EPOCH_SUBJECT = "_epoch";
 
-export function isMarker(slot: string): boolean {
-  return slot.startsWith("_");
+export function isMarker(subject: string): boolean {
+  return subject.startsWith("_");
 }

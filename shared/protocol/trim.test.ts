@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { samplePod } from "../../test/support/samples.ts";
 import type { Pod } from "../k8s/mod.ts";
 import { ANNOTATION } from "./marks.ts";
-import { standIn, whyTooLarge } from "./trim.ts";
+import { stubOf, whyTooLarge } from "./trim.ts";
 
 test("the stand-in for an oversized pod fits the bus, and keeps what its tokens are issued from", () => {
   const tokens = { name: "tokens", projected: { sources: [{ serviceAccountToken: { path: "token" } }] } };
@@ -12,7 +12,7 @@ test("the stand-in for an oversized pod fits the bus, and keeps what its tokens 
   const why = whyTooLarge(JSON.stringify(pod), 128 * 1024);
   expect(why).toContain("max_payload");
 
-  const small = standIn(pod, why ?? "") as Pod;
+  const small = stubOf(pod, why ?? "") as Pod;
   expect(whyTooLarge(JSON.stringify(small), 128 * 1024)).toBeUndefined();
   expect(small.metadata).toMatchObject({ uid: pod.metadata.uid, annotations: { [ANNOTATION.tooLarge]: why } });
   expect(small.spec).toMatchObject({ serviceAccountName: "operator", volumes: [tokens] });

@@ -1,7 +1,7 @@
 import { isKind, type KubeObject, NODE, POD, pickEntries, SECRET, sameKind } from "../k8s/mod.ts";
 import { ANNOTATION, OUR_PREFIX } from "./marks.ts";
 
-/** Room for an event's attributes and for the headers that NATS adds. */
+/** StreamCapacity for an event's attributes and for the headers that NATS adds. */
 const ENVELOPE_BYTES = 4096;
 const FIELD_BYTES = 32 * 1024;
 
@@ -25,7 +25,7 @@ export function whyTooLarge(json: string, maxPayload: number): string | undefine
 }
 
 /** What stands for an object that the bus cannot carry. A pod keeps enough to be tracked, stopped, given tokens and told why. */
-export function standIn(object: KubeObject, why: string): KubeObject {
+export function stubOf(object: KubeObject, why: string): KubeObject {
   const { apiVersion, kind } = object;
   const ourLabels = pickEntries(object.metadata.labels, (key) => key.startsWith(OUR_PREFIX));
   const annotations = { [ANNOTATION.tooLarge]: why };

@@ -1,7 +1,7 @@
 // Why a tenant pod is held up.
 
 import type { ContainerStatus, KubeObject } from "../k8s/mod.ts";
-import { noteKind } from "./virtual-objects.ts";
+import { virtualKind } from "./virtual-objects.ts";
 
 /** From pod-forward and token-issue: why a tenant pod is held up. */
 export interface PodVerdict extends KubeObject {
@@ -21,7 +21,7 @@ export interface RefusedContainer {
   message: string;
   at: string;
 }
-export const POD_VERDICT = noteKind<PodVerdict>("PodVerdict");
+export const POD_VERDICT = virtualKind<PodVerdict>("PodVerdict");
 
 /** Every `status.reason` that podferry gives a pod. */
 export const REASON = {

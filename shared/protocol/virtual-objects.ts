@@ -3,10 +3,10 @@ import type { Kind, KubeObject } from "../k8s/mod.ts";
 
 const API_VERSION = "podferry.dev/v1";
 
-export function isNote({ apiVersion }: Kind): boolean {
+export function isVirtual({ apiVersion }: Kind): boolean {
   return apiVersion === API_VERSION;
 }
 
-export function noteKind<T extends KubeObject>(kind: string): Kind<T> {
+export function virtualKind<T extends KubeObject>(kind: string): Kind<T> {
   return { apiVersion: API_VERSION, kind };
 }

@@ -26,7 +26,7 @@ import {
   usesInEffect,
   whyNotForwarded,
 } from "../policy/mod.ts";
-import { isDeletion, LABEL, REFERENCE, SERVICE_SET, type Side, slotOf, trim } from "../protocol/mod.ts";
+import { isDeletion, LABEL, REFERENCE, SERVICE_SET, type Side, subjectOf, trim } from "../protocol/mod.ts";
 import type { Trigger } from "../sdk/mod.ts";
 
 /**
@@ -123,7 +123,7 @@ export class Authoriser {
   }
 
   async #stored<T extends KubeObject>(kind: Kind<T>, name: ObjectName): Promise<T | undefined> {
-    const event = (await this.#own.read(slotOf(this.#own.lane, kind, name)))?.event;
+    const event = (await this.#own.read(subjectOf(this.#own.lane, kind, name)))?.event;
     return event && !isDeletion(event) ? (event.data as KubeObject as T) : undefined;
   }
 }

@@ -2,7 +2,7 @@ import type { Consumer } from "../bus/mod.ts";
 import type { Config } from "../config/mod.ts";
 import { CONFIG_MAP, EVENT, isAmong, type Kind, NAMESPACE, NODE, POD, SECRET, SERVICE, sameKind } from "../k8s/mod.ts";
 import type { LinkConfig } from "../policy/mod.ts";
-import { isNote, LABEL, type Lane, type Side } from "../protocol/mod.ts";
+import { isVirtual, LABEL, type Lane, type Side } from "../protocol/mod.ts";
 import type { SiteSettings } from "../protocol/operations.ts";
 import type { Trigger } from "../sdk/mod.ts";
 
@@ -51,7 +51,7 @@ export function watchesOf({ ends, interests }: BridgePlan): Watch[] {
   const needs: Omit<Trigger, "side">[] = [
     ...CORE_KINDS,
     ...(asTenant ? NEEDED_KINDS.map((kind) => ({ ...kind, metadataOnly: true })) : []),
-    ...interests.filter((interest) => !isNote(interest)),
+    ...interests.filter((interest) => !isVirtual(interest)),
   ];
   const firsts = needs.filter((need, index) => needs.findIndex((other) => sameKind(other, need)) === index);
   return firsts.map(({ apiVersion, kind: name }) => {

@@ -4,8 +4,8 @@ import type { Context, Outcome } from "../sdk/mod.ts";
 import { Call, NotListed, UNAIDED, type Waking } from "./context/call.ts";
 import { emit } from "./context/emit.ts";
 import { SideReader } from "./context/reader.ts";
-import { Target } from "./context/writer.ts";
-import type { World } from "./environment.ts";
+import { ClusterWriter } from "./context/writer.ts";
+import type { Environment } from "./environment.ts";
 
 export interface Result {
   outcome: Outcome;
@@ -16,10 +16,15 @@ export interface Result {
 const MOST_RUNS = 6;
 
 /** Calls a function for one key, and again at once for as long as what it read turns out to be out of date. */
-export async function invoke(world: World, key: string, event: CloudEvent, waking: Waking = UNAIDED): Promise<Result> {
+export async function invoke(
+  environment: Environment,
+  key: string,
+  event: CloudEvent,
+  waking: Waking = UNAIDED,
+): Promise<Result> {
   const conflicts = new Set<string>();
   for (let run = 1; ; run++) {
-    const call = new Call(world, run === 1 ? waking : UNAIDED, conflicts);
+    const call = new Call(environment, run === 1 ? waking : UNAIDED, conflicts);
     try {
       const outcome = await handleInTime(call, key, event);
       if (call.isOutdated && run < MOST_RUNS) continue;
@@ -42,7 +47,7 @@ function outcomeOf(returned: unknown, { unknown }: Call): Outcome {
 }
 
 function handleInTime(call: Call, key: string, event: CloudEvent): Promise<unknown> {
-  const { definition, timeoutMs } = call.world.post.fn;
+  const { definition, timeoutMs } = call.environment.instance.fn;
   return new Promise((resolve, reject) => {
     const timer = setTimeout(() => reject(new Error(`it did not finish within ${timeoutMs / 1000} s`)), timeoutMs);
     const handle = async (): Promise<unknown> => definition.handle(event, contextOf(call, key));
@@ -53,19 +58,19 @@ function handleInTime(call: Call, key: string, event: CloudEvent): Promise<unkno
 }
 
 function contextOf(call: Call, key: string): Context {
-  const { world } = call;
+  const { environment } = call;
   return {
     key,
-    link: world.link,
+    link: environment.link,
     get now(): Date {
-      return world.now();
+      return environment.now();
     },
     get log(): Logger {
-      return world.log.child({ key });
+      return environment.log.child({ key });
     },
     tenant: new SideReader(call, "tenant"),
     host: new SideReader(call, "host"),
-    target: new Target(call),
+    target: new ClusterWriter(call),
     emit: (object) => emit(call, object, object.metadata, object),
     retract: (kind, name) => emit(call, kind, name),
   };

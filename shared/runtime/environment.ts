@@ -3,7 +3,7 @@ import type { Logger } from "../diagnostics/mod.ts";
 import type { Kind, KubeObject, ObjectName, Pod } from "../k8s/mod.ts";
 import type { IssuedToken, Link } from "../policy/mod.ts";
 import type { Lane } from "../protocol/mod.ts";
-import type { Post } from "../routing/instances.ts";
+import type { Instance } from "../routing/instances.ts";
 import type { NamedFunction } from "../routing/mod.ts";
 import type { PatchOptions } from "../sdk/mod.ts";
 
@@ -35,17 +35,17 @@ export interface Peer extends LiveReads {
 }
 
 /** All that a function's context is made of. `up` fills it with NATS and a cluster, and a replay or a test its own way. */
-export interface World {
-  post: Post;
-  /** Set, with `peer`, where the post has a link. */
+export interface Environment {
+  instance: Instance;
+  /** Set, with `peer`, where the instance has a link. */
   link?: Link;
   peer?: Peer;
-  /** The cluster on the post's own side, under its real names. */
+  /** The cluster on the instance's own side, under its real names. */
   cluster: Cluster;
   functions: NamedFunction[];
   state(lane: Lane): State;
   now(): Date;
   log: Logger;
-  /** A slot holds something that is no event. */
-  onDamage(lane: Lane, slot: string): void;
+  /** A subject holds something that is no event. */
+  onDamage(lane: Lane, subject: string): void;
 }

@@ -2,5 +2,5 @@
 export { NotListed } from "./context/call.ts";
 export { inTenantNames } from "./context/in-tenant-names.ts";
 export { invoke } from "./dispatch.ts";
-export type { Cluster, LiveReads, Peer, Query, World } from "./environment.ts";
+export type { Cluster, Environment, LiveReads, Peer, Query } from "./environment.ts";
 export { type CallListener, Worker } from "./worker.ts";

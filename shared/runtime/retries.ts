@@ -1,7 +1,7 @@
 import { backOff } from "../async/mod.ts";
 
 /** A key that fails, or that waits for something. */
-export interface Trouble {
+export interface Retry {
   key: string;
   kind: "failing" | "waiting";
   message: string;
@@ -17,11 +17,11 @@ const DELAYS = {
 const FORGET_MS = 60_000;
 
 /** The keys that one worker must try again. It sets their back-off, which is all that is lost with it. */
-export class Troubles {
-  readonly #byKey = new Map<string, Trouble & { at: number }>();
+export class Retries {
+  readonly #byKey = new Map<string, Retry & { at: number }>();
 
   /** Returns how long to wait, and whether this is news. */
-  note(key: string, kind: Trouble["kind"], message: string): { delayMs: number; isNews: boolean } {
+  note(key: string, kind: Retry["kind"], message: string): { delayMs: number; isNews: boolean } {
     const before = this.#byKey.get(key);
     const attempts = before?.kind === kind ? before.attempts + 1 : 1;
     this.#byKey.delete(key);
@@ -35,9 +35,9 @@ export class Troubles {
     this.#byKey.delete(key);
   }
 
-  list(): Trouble[] {
+  list(): Retry[] {
     this.#forgetOld();
-    return [...this.#byKey.values()].map(({ at: _, ...trouble }) => trouble);
+    return [...this.#byKey.values()].map(({ at: _, ...retry }) => retry);
   }
 
   #forgetOld(): void {

@@ -1,5 +1,5 @@
 /** Runs one batch at a time for each key, and a limited number of keys at once, in the order in which they came. */
-export class KeyQueue<Item> {
+export class WorkQueue<Item> {
   readonly #limit: () => number;
   readonly #merges: (one: Item, other: Item) => boolean;
   readonly #run: (key: string, batch: Item[]) => Promise<void>;

@@ -6,10 +6,10 @@ import { runsPerLink } from "../routing/mod.ts";
 import type { Outcome } from "../sdk/mod.ts";
 import { type Cause, isSameMessage, UNAIDED, type Waking } from "./context/call.ts";
 import { invoke } from "./dispatch.ts";
-import type { World } from "./environment.ts";
-import { Troubles } from "./retries.ts";
+import type { Environment } from "./environment.ts";
+import { Retries } from "./retries.ts";
 import { SharedReads } from "./shared-reads.ts";
-import { KeyQueue } from "./work-queue.ts";
+import { WorkQueue } from "./work-queue.ts";
 
 /** Past what they can count, both NATS and Node's timers would not wait at all. */
 const LONGEST_DELAY_MS = 24 * 86_400_000;
@@ -37,26 +37,26 @@ interface WakeUp extends Cause {
   moment: number;
 }
 
-/** Runs one function at one post: it turns events into calls, and calls' outcomes into acks and retries. */
+/** Runs one function at one instance: it turns events into calls, and calls' outcomes into acks and retries. */
 export class Worker {
-  readonly world: World;
-  readonly troubles = new Troubles();
+  readonly environment: Environment;
+  readonly retries = new Retries();
   onCall?: CallListener;
-  readonly #queue: KeyQueue<WakeUp>;
+  readonly #queue: WorkQueue<WakeUp>;
   readonly #reads = new SharedReads();
   readonly #wantsEvery: boolean;
   #stopped = false;
 
   /** `hasNeighbours` says whether other links write to the same host. A burst then keeps the queue there shorter. */
-  constructor(world: World, hasNeighbours = (): boolean => false) {
-    const { definition, concurrency } = world.post.fn;
-    this.world = world;
+  constructor(environment: Environment, hasNeighbours = (): boolean => false) {
+    const { definition, concurrency } = environment.instance.fn;
+    this.environment = environment;
     this.#wantsEvery = definition.delivery === "every";
     // Without keys of its own, a function goes by the event's data, so it must not lose one kind's event to another's.
     const merges = (one: WakeUp, other: WakeUp): boolean =>
-      !this.#wantsEvery && (definition.keys !== undefined || isSameSlot(one, other));
+      !this.#wantsEvery && (definition.keys !== undefined || isSameSubject(one, other));
     const limit = (): number => (hasNeighbours() ? Math.ceil(concurrency / 2) : concurrency);
-    this.#queue = new KeyQueue(limit, merges, (key, batch) => this.#handle(key, batch));
+    this.#queue = new WorkQueue(limit, merges, (key, batch) => this.#handle(key, batch));
   }
 
   receive(lane: Lane, stored: Stored, event: CloudEvent, receipt: Receipt): void {
@@ -86,10 +86,12 @@ export class Worker {
   }
 
   #keysOf(event: CloudEvent): string[] {
-    const { definition } = this.world.post.fn;
+    const { definition } = this.environment.instance.fn;
     // The function gets the original from the cluster's own lane.
     if (event.shared && !runsPerLink(definition)) return [];
-    return definition.keys ? [...new Set(definition.keys(this.#forPost(event), this.world.link))] : [event.subject];
+    return definition.keys
+      ? [...new Set(definition.keys(this.#forPost(event), this.environment.link))]
+      : [event.subject];
   }
 
   async #handle(key: string, batch: WakeUp[]): Promise<void> {
@@ -117,11 +119,11 @@ export class Worker {
 
   async #call(key: string, { lane, stored, event }: WakeUp, waking: Waking): Promise<Outcome> {
     for (; ; waking = UNAIDED) {
-      const { outcome, isOrderSensitive } = await invoke(this.world, key, this.#forPost(event), waking);
+      const { outcome, isOrderSensitive } = await invoke(this.environment, key, this.#forPost(event), waking);
       if (!isOrderSensitive || this.#wantsEvery) return outcome;
       // A faster replica may have handled a newer event before this call ended, and this call must not be the last.
-      const newest = await this.world.state(lane).read(stored.slot);
-      const comesAnyway = this.#queue.waitingFor(key).some((next) => isSameSlot(next, { lane, stored }));
+      const newest = await this.environment.state(lane).read(stored.subject);
+      const comesAnyway = this.#queue.waitingFor(key).some((next) => isSameSubject(next, { lane, stored }));
       if (!newest?.event || isSameMessage(newest, stored) || comesAnyway) return outcome;
       [stored, event] = [newest, newest.event];
     }
@@ -133,15 +135,15 @@ export class Worker {
   }
 
   #delayAfter(key: string, outcome: Outcome): number | undefined {
-    if (outcome && "waitingFor" in outcome) return this.troubles.note(key, "waiting", outcome.waitingFor).delayMs;
-    this.troubles.clear(key);
+    if (outcome && "waitingFor" in outcome) return this.retries.note(key, "waiting", outcome.waitingFor).delayMs;
+    this.retries.clear(key);
     return outcome ? Math.min(outcome.againInMs, LONGEST_DELAY_MS) : undefined;
   }
 
   #failed(key: string, error: unknown): number {
-    const { delayMs, isNews } = this.troubles.note(key, "failing", messageOf(error));
+    const { delayMs, isNews } = this.retries.note(key, "failing", messageOf(error));
     const isWorthTelling = isNews && !this.#stopped && !(error instanceof BusUnavailable);
-    this.world.log[isWorthTelling ? "warn" : "debug"]({ key }, `${messageOf(error)}; retrying`);
+    this.environment.log[isWorthTelling ? "warn" : "debug"]({ key }, `${messageOf(error)}; retrying`);
     return Math.min(Math.max(delayMs, retryAfterMs(error)), LONGEST_DELAY_MS);
   }
 
@@ -149,7 +151,7 @@ export class Worker {
   #outliveTombstone(key: string, wakeUp: WakeUp, delayMs: number): void {
     if (this.#wantsEvery || !isDeletion(wakeUp.event)) return;
     const retry = async (): Promise<void> => {
-      const isGone = !(await this.world.state(wakeUp.lane).read(wakeUp.stored.slot));
+      const isGone = !(await this.environment.state(wakeUp.lane).read(wakeUp.stored.subject));
       if (isGone && !this.#stopped)
         this.#queue.add(key, { ...wakeUp, isFresh: false, moment: this.#reads.moment(), receipt: NO_RECEIPT });
     };
@@ -161,19 +163,19 @@ export class Worker {
 
   /** An event of a cluster's own lane names the link that the function runs for. */
   #forPost(event: CloudEvent): CloudEvent {
-    const { link } = this.world;
+    const { link } = this.environment;
     return link && event.link !== link.name ? { ...event, link: link.name } : event;
   }
 }
 
 const NO_RECEIPT: Receipt = { ack() {}, again() {} };
 
-function isSameSlot(one: Cause, other: Cause): boolean {
-  return one.stored.slot === other.stored.slot && one.lane.id === other.lane.id;
+function isSameSubject(one: Cause, other: Cause): boolean {
+  return one.stored.subject === other.stored.subject && one.lane.id === other.lane.id;
 }
 
 function supersedes(one: Cause, other: Cause): boolean {
-  return isSameSlot(one, other) && one.stored.sequence > other.stored.sequence;
+  return isSameSubject(one, other) && one.stored.sequence > other.stored.sequence;
 }
 
 /** For an event that wakes several keys: it is settled when all are, and comes again when the first needs it. */

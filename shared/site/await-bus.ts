@@ -1,4 +1,4 @@
-import { linkedAbort, Pulse, pause } from "../async/mod.ts";
+import { linkedAbort, Notifier, pause } from "../async/mod.ts";
 import { Bus } from "../bus/mod.ts";
 import type { NatsConfig } from "../config/mod.ts";
 import type { Logger } from "../diagnostics/mod.ts";
@@ -21,7 +21,7 @@ export async function awaitBus(
     const tenant = clients.get(config.tenant);
     await pause(GRACE_MS, waiting.signal);
     if (tenant)
-      await keepLeases(tenant, { config, standing: { is: "unknown" }, changes: new Pulse() }, log, waiting.signal);
+      await keepLeases(tenant, { config, state: { is: "unknown" }, changes: new Notifier() }, log, waiting.signal);
   };
   for (const link of links) void keep(link);
   return Bus.connectPatiently(nats, log, signal).finally(() => waiting.abort());

@@ -37,7 +37,7 @@ export async function consume(
     await subscribe(consumer, { revision, rewind: true });
   };
   const follow = (consumer: Consumer): Promise<void> => {
-    const { lane, store } = consumer;
+    const { lane, streamType } = consumer;
     // Only once, or two replicas whose configs differ for a moment would keep rewinding each other.
     const wanted: Revision = { revision, rewind: true };
     const ensure = async (): Promise<void> => {
@@ -51,16 +51,16 @@ export async function consume(
         return;
       }
       delivery.ack();
-      site.dropped(`${lane.id}.${stored.slot}`, String(stored.decoded));
-      if (store === "state") site.askForRepair(lane, stored.slot);
+      site.dropped(`${lane.id}.${stored.subject}`, String(stored.decoded));
+      if (streamType === "state") site.askForRepair(lane, stored.subject);
     };
     return pull(bus, consumer, { ensure, onDelivery, signal });
   };
   worker.onCall = site.listenTo?.(worker);
   site.workers.add(worker);
   const leave = site.replicas.join({
-    function: worker.world.post.fn.name,
-    link: worker.world.link?.name,
+    function: worker.environment.instance.fn.name,
+    link: worker.environment.link?.name,
     revision: basis.revision,
     rewind: async () => void (await Promise.all(consumers.map(rewind))),
   });

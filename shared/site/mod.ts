@@ -3,5 +3,5 @@ export { awaitBus } from "./await-bus.ts";
 export type { ConfigFaults } from "./config-faults.ts";
 export type { Deployment } from "./deployment.ts";
 export { Site } from "./site.ts";
-export { Runtime } from "./sites.ts";
+export { Sites } from "./sites.ts";
 export { identify, refuseTwoNames, twoNamesProblem } from "./two-names.ts";

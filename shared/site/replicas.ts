@@ -1,4 +1,4 @@
-import { Pulse, pause } from "../async/mod.ts";
+import { Notifier, pause } from "../async/mod.ts";
 import { type Bus, collectReports } from "../bus/mod.ts";
 import type { Logger } from "../diagnostics/mod.ts";
 import type { Report } from "../protocol/report.ts";
@@ -27,7 +27,7 @@ export class Replicas {
   readonly #members = new Set<Member>();
   /** The members, by ID, that another replica has run differently since their last rewind. It outlasts a reload. */
   readonly #disputed = new Set<string>();
-  readonly #calls = new Pulse();
+  readonly #calls = new Notifier();
   #isCalled = false;
 
   constructor(bus: Bus, cluster: string, log: Logger) {

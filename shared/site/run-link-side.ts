@@ -1,10 +1,10 @@
 import { Supervisor, type Task, untilAborted } from "../async/mod.ts";
 import { keepLeases } from "../link/keep-leases.ts";
-import { LinkMonitor, type Standing } from "../link/monitor.ts";
+import { LinkMonitor, type LinkState } from "../link/monitor.ts";
 import { serveRelay } from "../link/serve-relay.ts";
 import type { LinkConfig } from "../policy/mod.ts";
 import { digest, type Side } from "../protocol/mod.ts";
-import { consumersOf, type Post } from "../routing/instances.ts";
+import { consumersOf, type Instance } from "../routing/instances.ts";
 import type { NamedFunction } from "../routing/mod.ts";
 import { Worker } from "../runtime/worker.ts";
 import { consume } from "./consume.ts";
@@ -13,7 +13,7 @@ import type { Site } from "./site.ts";
 export interface LinkSide {
   config: LinkConfig;
   side: Side;
-  posts: Post[];
+  instances: Instance[];
   functions: NamedFunction[];
 }
 
@@ -31,8 +31,8 @@ export async function runLinkSide(site: Site, linkSide: LinkSide, signal: AbortS
 
   site.monitors.add(monitor);
   while (!signal.aborted) {
-    const { standing } = monitor;
-    tasks.run(standing.is === "open" ? [...always, ...whileOpen(site, linkSide, standing)] : always);
+    const { state } = monitor;
+    tasks.run(state.is === "open" ? [...always, ...whileOpen(site, linkSide, state)] : always);
     await monitor.changes.wait(60_000, signal);
   }
   await tasks.ended();
@@ -41,8 +41,8 @@ export async function runLinkSide(site: Site, linkSide: LinkSide, signal: AbortS
 
 function whileOpen(
   site: Site,
-  { side, posts, functions }: LinkSide,
-  { link, epochs }: Standing & { is: "open" },
+  { side, instances, functions }: LinkSide,
+  { link, epochs }: LinkState & { is: "open" },
 ): Task[] {
   const relay: Task = {
     name: "relay",
@@ -52,14 +52,14 @@ function whileOpen(
       return untilAborted(signal);
     },
   };
-  const workers = posts.map((post): Task => {
-    const revision = digest(JSON.stringify([{ ...link, shard: undefined }, post.fn.version]), 16);
-    const hasNeighbours = (): boolean => post.fn.definition.writes === "host" && site.tenantCount > 1;
+  const workers = instances.map((instance): Task => {
+    const revision = digest(JSON.stringify([{ ...link, shard: undefined }, instance.fn.version]), 16);
+    const hasNeighbours = (): boolean => instance.fn.definition.writes === "host" && site.tenantCount > 1;
     const run = (signal: AbortSignal): Promise<void> => {
-      const worker = new Worker(site.worldFor(post, functions, link), hasNeighbours);
-      return consume(site, worker, consumersOf(post), { revision, epochs }, signal);
+      const worker = new Worker(site.environmentFor(instance, functions, link), hasNeighbours);
+      return consume(site, worker, consumersOf(instance), { revision, epochs }, signal);
     };
-    return { name: post.fn.name, spec: [revision, epochs], run };
+    return { name: instance.fn.name, spec: [revision, epochs], run };
   });
   return [relay, ...workers];
 }

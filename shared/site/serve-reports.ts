@@ -1,12 +1,12 @@
 import { hostname } from "node:os";
 import { answer, type Bus } from "../bus/mod.ts";
 import { clusterLane } from "../protocol/mod.ts";
-import { REPORT, type Report, type ReportedTrouble, type ReportQuestion } from "../protocol/report.ts";
+import { REPORT, type Report, type ReportedRetry, type ReportQuestion } from "../protocol/report.ts";
 import type { ConfigFaults } from "./config-faults.ts";
 import type { Site } from "./site.ts";
 
 /** Together they keep a report under the smallest payload limit, 1 MiB. */
-const MOST_TROUBLES = 300;
+const MOST_RETRIES = 300;
 const LONGEST_MESSAGE = 1000;
 
 interface Subject {
@@ -30,30 +30,30 @@ export function serveReports(bus: Bus, subject: Subject, signal: AbortSignal): v
 }
 
 function reportOf({ cluster, site, faults }: Subject, { key, revisions }: ReportQuestion): Report {
-  const troubles = [...(site?.workers ?? [])]
-    .flatMap(({ world, troubles }) =>
-      troubles.list().map(
-        (trouble): ReportedTrouble => ({
-          ...trouble,
-          function: world.post.fn.name,
-          link: world.link?.name,
-          message: trouble.message.slice(0, LONGEST_MESSAGE),
-          since: trouble.since.toISOString(),
+  const retries = [...(site?.workers ?? [])]
+    .flatMap(({ environment, retries }) =>
+      retries.list().map(
+        (retry): ReportedRetry => ({
+          ...retry,
+          function: environment.instance.fn.name,
+          link: environment.link?.name,
+          message: retry.message.slice(0, LONGEST_MESSAGE),
+          since: retry.since.toISOString(),
         }),
       ),
     )
-    .filter((trouble) => key === undefined || trouble.key === key)
+    .filter((retry) => key === undefined || retry.key === key)
     .sort((one, other) => one.kind.localeCompare(other.kind) || one.since.localeCompare(other.since));
   return {
     cluster,
     process: `${hostname()}/${process.pid}`,
-    links: [...(site?.monitors ?? [])].map(({ config, standing }) => ({
+    links: [...(site?.monitors ?? [])].map(({ config, state }) => ({
       name: config.name,
-      standing: standing.is,
-      why: standing.is === "stopped" ? standing.why : undefined,
+      standing: state.is,
+      why: state.is === "stopped" ? state.why : undefined,
     })),
-    troubles: troubles.slice(0, MOST_TROUBLES),
-    omitted: Math.max(0, troubles.length - MOST_TROUBLES),
+    troubles: retries.slice(0, MOST_RETRIES),
+    omitted: Math.max(0, retries.length - MOST_RETRIES),
     dropped: site?.droppedCount ?? 0,
     revisions: revisions && (site?.replicas.revisions ?? {}),
     unusable: faults.unusable.get(cluster)?.slice(0, LONGEST_MESSAGE),

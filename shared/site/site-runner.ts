@@ -1,8 +1,8 @@
 import { Supervisor, type Task } from "../async/mod.ts";
-import { Candidate } from "../bridge/mod.ts";
+import { LeaderElection } from "../bridge/mod.ts";
 import { kubeletTask } from "../kubelet/mod.ts";
 import { SIDES } from "../protocol/mod.ts";
-import { consumersOf, postsOf } from "../routing/instances.ts";
+import { consumersOf, instancesOf } from "../routing/instances.ts";
 import type { NamedFunction } from "../routing/mod.ts";
 import { bridgePlan } from "../routing/table.ts";
 import { Worker } from "../runtime/worker.ts";
@@ -17,7 +17,7 @@ export class SiteRunner {
   readonly #tasks: Supervisor;
   readonly #objection: (site: Site) => string | undefined;
   #deployment?: Deployment;
-  #candidate?: Candidate;
+  #candidate?: LeaderElection;
 
   /** `objection` says why the cluster may not be served under this name, once it is known which cluster it is. */
   constructor(site: Site, objection: (site: Site) => string | undefined, signal: AbortSignal) {
@@ -61,20 +61,21 @@ export class SiteRunner {
     const { name, bus, client, probe, log } = this.site;
     const plan = bridgePlan(config, functions, name, client.server);
     const onMalformed = (subject: string, problem: string): void => this.site.dropped(subject, problem);
-    this.#candidate ??= new Candidate(plan, { bus, client, probe, log, onMalformed });
+    this.#candidate ??= new LeaderElection(plan, { bus, client, probe, log, onMalformed });
     const candidate = this.#candidate;
     candidate.replan(plan);
     return { name: "bridge", spec: probe.clusterId, run: (signal) => candidate.run(signal) };
   }
 
   #linkSides({ config, links, functions }: Deployment): Task[] {
-    const allPosts = functions.flatMap((fn) => postsOf(fn, config.links));
+    const allPosts = functions.flatMap((fn) => instancesOf(fn, config.links));
     return SIDES.flatMap((side) =>
       links
         .filter((link) => link[side] === this.site.name)
         .map((link): Task => {
-          const posts = allPosts.filter((post) => post.link?.name === link.name && post.side === side);
-          const run = (signal: AbortSignal) => runLinkSide(this.site, { config: link, side, posts, functions }, signal);
+          const instances = allPosts.filter((instance) => instance.link?.name === link.name && instance.side === side);
+          const run = (signal: AbortSignal) =>
+            runLinkSide(this.site, { config: link, side, instances, functions }, signal);
           return { name: `link ${link.name}`, spec: [link, functions.map(specOf)], run };
         }),
     );
@@ -89,17 +90,23 @@ export class SiteRunner {
 
   #clusterPosts({ config, links, functions }: Deployment): Task[] {
     const { site } = this;
-    const posts = functions.flatMap((fn) => postsOf(fn, config.links));
-    return posts
+    const instances = functions.flatMap((fn) => instancesOf(fn, config.links));
+    return instances
       .filter(({ cluster, link }) => cluster === site.name && !link)
-      .flatMap((post): Task[] => {
+      .flatMap((instance): Task[] => {
         const served = ({ lane }: { lane: { link?: string } }) =>
           !lane.link || links.some(({ name }) => name === lane.link);
-        const consumers = consumersOf(post).filter(served);
+        const consumers = consumersOf(instance).filter(served);
         const run = (signal: AbortSignal): Promise<void> =>
-          consume(site, new Worker(site.worldFor(post, functions)), consumers, { revision: post.fn.version }, signal);
-        const spec = [consumers, post.clusterLinks.map(({ name }) => name), functions.map(specOf)];
-        return consumers.length > 0 ? [{ name: `function ${post.fn.name}`, spec, run }] : [];
+          consume(
+            site,
+            new Worker(site.environmentFor(instance, functions)),
+            consumers,
+            { revision: instance.fn.version },
+            signal,
+          );
+        const spec = [consumers, instance.clusterLinks.map(({ name }) => name), functions.map(specOf)];
+        return consumers.length > 0 ? [{ name: `function ${instance.fn.name}`, spec, run }] : [];
       });
   }
 }

@@ -9,9 +9,9 @@ import { peerOver } from "../link/peer.ts";
 import type { Link } from "../policy/mod.ts";
 import { type Lane, otherSide } from "../protocol/mod.ts";
 import { REPAIR } from "../protocol/operations.ts";
-import type { Post } from "../routing/instances.ts";
+import type { Instance } from "../routing/instances.ts";
 import type { NamedFunction } from "../routing/mod.ts";
-import type { World } from "../runtime/environment.ts";
+import type { Environment } from "../runtime/environment.ts";
 import type { CallListener, Worker } from "../runtime/worker.ts";
 import { Replicas } from "./replicas.ts";
 
@@ -59,17 +59,17 @@ export class Site {
     return state;
   }
 
-  worldFor(post: Post, functions: NamedFunction[], link?: Link): World {
+  environmentFor(instance: Instance, functions: NamedFunction[], link?: Link): Environment {
     return {
-      post,
+      instance,
       link,
-      peer: link && peerOver(this.bus, link, otherSide(post.side)),
+      peer: link && peerOver(this.bus, link, otherSide(instance.side)),
       cluster: this.client,
       functions,
       state: (lane) => this.state(lane),
       now: () => new Date(),
-      log: this.log.child({ function: post.fn.name, link: link?.name }),
-      onDamage: (lane, slot) => this.askForRepair(lane, slot),
+      log: this.log.child({ function: instance.fn.name, link: link?.name }),
+      onDamage: (lane, subject) => this.askForRepair(lane, subject),
     };
   }
 
@@ -91,8 +91,8 @@ export class Site {
   }
 
   /** A malformed message has taken an object's place, which only the lane's bridge can put right. */
-  askForRepair(lane: Lane, slot: string): void {
-    if (!this.#isQuiet(`repair ${lane.id}`)) ask(this.bus, lane, REPAIR, { slot }).catch(() => {});
+  askForRepair(lane: Lane, subject: string): void {
+    if (!this.#isQuiet(`repair ${lane.id}`)) ask(this.bus, lane, REPAIR, { slot: subject }).catch(() => {});
   }
 
   #isQuiet(topic: string): boolean {

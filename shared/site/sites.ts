@@ -16,7 +16,7 @@ interface Running {
 }
 
 /** Runs a deployment until the signal aborts. A new one disturbs only what it changes. */
-export class Runtime {
+export class Sites {
   /** Sees each site before it begins to work. */
   onSite?: (site: Site) => void;
   readonly #bus: Bus;

@@ -1,7 +1,7 @@
 import { sameKind } from "../k8s/mod.ts";
 import type { Link } from "../policy/mod.ts";
 import type { CloudEvent, Side } from "../protocol/mod.ts";
-import { lanesThatWake, postsOf } from "../routing/instances.ts";
+import { instancesOf, lanesThatWake } from "../routing/instances.ts";
 import { FUNCTION_DEFAULTS, type NamedFunction } from "../routing/mod.ts";
 import { invoke } from "../runtime/dispatch.ts";
 import type { SyncFunction } from "../sdk/mod.ts";
@@ -32,19 +32,19 @@ export function createHarness(definition: SyncFunction, options: HarnessOptions 
   const link: Link = { ...terms, name: `${terms.tenant}:${terms.host}` };
   const { on, writes, perLink } = definition;
   const fn: NamedFunction = { name: "test", version: "", definition, ...FUNCTION_DEFAULTS };
-  const posts = postsOf(fn, [link]);
-  const memory = new MemoryLink(link, posts, options.now ?? (() => new Date()));
+  const instances = instancesOf(fn, [link]);
+  const memory = new MemoryLink(link, instances, options.now ?? (() => new Date()));
   for (const side of ["tenant", "host"] as const) for (const object of options[side] ?? []) memory.put(side, object);
 
   const wake = async (side: Side, sent: CloudEvent): Promise<Effects> => {
     const effects: Effects = { calls: [], writes: [], emitted: [], retracted: [], logs: [] };
-    const post = posts.findLast((each) => lanesThatWake(each, side, sent.data).length > 0);
-    if (!post || !on.some((trigger) => trigger.side === side && sameKind(trigger, sent.data))) return effects;
+    const instance = instances.findLast((each) => lanesThatWake(each, side, sent.data).length > 0);
+    if (!instance || !on.some((trigger) => trigger.side === side && sameKind(trigger, sent.data))) return effects;
     const watched = { ...fn, definition: { on, writes, perLink, handle: recorded(definition, effects) } };
-    const world = memory.worldFor({ ...post, fn: watched });
-    const event = post.link ? { ...sent, link: link.name } : sent;
-    for (const key of new Set(definition.keys?.(event, world.link) ?? [event.subject])) {
-      effects.calls.push({ key, outcome: (await invoke(world, key, event)).outcome });
+    const environment = memory.environmentFor({ ...instance, fn: watched });
+    const event = instance.link ? { ...sent, link: link.name } : sent;
+    for (const key of new Set(definition.keys?.(event, environment.link) ?? [event.subject])) {
+      effects.calls.push({ key, outcome: (await invoke(environment, key, event)).outcome });
     }
     return effects;
   };

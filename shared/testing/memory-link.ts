@@ -34,24 +34,24 @@ import {
   type Side,
   trim,
 } from "../protocol/mod.ts";
-import { lanesToRead, type Post } from "../routing/instances.ts";
+import { type Instance, lanesToRead } from "../routing/instances.ts";
 import { CORE_KINDS } from "../routing/watches.ts";
 import { inTenantNames } from "../runtime/context/in-tenant-names.ts";
-import type { LiveReads, Peer, World } from "../runtime/environment.ts";
+import type { Environment, LiveReads, Peer } from "../runtime/environment.ts";
 import { MemoryCluster, MemoryState } from "./memory/mod.ts";
 import { loggerInto } from "./record.ts";
 
 /** A link's two clusters and its bus, in memory. Each change in a cluster is in state at once. */
 export class MemoryLink {
   readonly #link: Link;
-  readonly #posts: Post[];
+  readonly #instances: Instance[];
   readonly #now: () => Date;
   readonly #clusters: Record<Side, MemoryCluster>;
   readonly #states = new Map<string, MemoryState>();
 
-  constructor(link: Link, posts: Post[], now: () => Date) {
+  constructor(link: Link, instances: Instance[], now: () => Date) {
     this.#link = link;
-    this.#posts = posts;
+    this.#instances = instances;
     this.#now = now;
     this.#clusters = { tenant: new MemoryCluster({ now }), host: new MemoryCluster({ now }) };
     for (const side of SIDES) this.#clusters[side].onChange((change, object) => this.#publish(side, change, object));
@@ -87,12 +87,12 @@ export class MemoryLink {
     };
   }
 
-  worldFor(post: Post): World {
+  environmentFor(instance: Instance): Environment {
     return {
-      post,
-      ...(post.link && { link: this.#link, peer: this.#peerOf(post) }),
-      cluster: this.#clusters[post.side],
-      functions: [post.fn],
+      instance,
+      ...(instance.link && { link: this.#link, peer: this.#peerOf(instance) }),
+      cluster: this.#clusters[instance.side],
+      functions: [instance.fn],
       state: (lane) => this.#state(lane),
       now: this.#now,
       log: loggerInto([], {}),
@@ -101,7 +101,7 @@ export class MemoryLink {
   }
 
   /** Like the relay, it refuses the kinds that the other side never gives away, and keeps Secrets' contents back. */
-  #peerOf({ fn, side: own }: Post): Peer {
+  #peerOf({ fn, side: own }: Instance): Peer {
     const side = otherSide(own);
     const subscribed = fn.definition.on.filter((trigger) => trigger.side === side);
     const given = [...CORE_KINDS, ...subscribed, ...(side === "tenant" ? [CONFIG_MAP, SERVICE] : [])];
@@ -151,7 +151,7 @@ export class MemoryLink {
 
   #eventOf(side: Side, change: Change, held: KubeObject): CloudEvent {
     const home = side === "host" ? ownerOf(held)?.namespace : undefined;
-    const triggers = this.#posts[0]?.fn.definition.on.filter((each) => each.side === side && sameKind(each, held));
+    const triggers = this.#instances[0]?.fn.definition.on.filter((each) => each.side === side && sameKind(each, held));
     const metadataOnly = Boolean(triggers?.length && triggers.every((trigger) => trigger.metadataOnly));
     const data = trim(home ? inNamespace(held, home) : held, metadataOnly) as AnyObject;
     return { ...envelopeOf(data, change, { cluster: this.#link[side], time: this.#now() }), data };
@@ -159,8 +159,8 @@ export class MemoryLink {
 
   #publish(side: Side, change: Change, held: KubeObject): void {
     const event = this.#eventOf(side, change, held);
-    for (const post of this.#posts) {
-      const [lane] = lanesToRead(post, side, held);
+    for (const instance of this.#instances) {
+      const [lane] = lanesToRead(instance, side, held);
       if (lane) this.#state(lane).set(event);
     }
   }

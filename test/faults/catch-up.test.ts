@@ -1,9 +1,9 @@
 import { expect } from "vitest";
-import { Outlet } from "../../shared/bridge/publisher.ts";
+import { Publisher } from "../../shared/bridge/publisher.ts";
 import { Bus, StateStream } from "../../shared/bus/mod.ts";
 import { CONFIG_MAP, isReady, POD } from "../../shared/k8s/mod.ts";
 import { hostNamespace } from "../../shared/policy/mod.ts";
-import { clusterLane, slotOf } from "../../shared/protocol/mod.ts";
+import { clusterLane, subjectOf } from "../../shared/protocol/mod.ts";
 import { SILENT } from "../simulation/silent.ts";
 import { startNats, stays, test, until } from "../support/mod.ts";
 import { samplePod } from "../support/samples.ts";
@@ -49,14 +49,14 @@ test("a list is not called complete in a stream that has lost part of it", async
     life.abort();
     return bus.close();
   });
-  const [stream, slot] = [new StateStream(bus, lane), slotOf(lane, POD, object.metadata)];
-  const outlet = new Outlet(bus, lane, { signal: life.signal, isLive: () => true });
-  outlet.put(slot, { object, json: JSON.stringify(object) }, false);
-  await outlet.open(false);
-  await until("the pod is published", () => stream.read(slot));
+  const [stream, subject] = [new StateStream(bus, lane), subjectOf(lane, POD, object.metadata)];
+  const publisher = new Publisher(bus, lane, { signal: life.signal, isLive: () => true });
+  publisher.put(subject, { object, json: JSON.stringify(object) }, false);
+  await publisher.open(false);
+  await until("the pod is published", () => stream.read(subject));
 
   await nats.restart();
-  await until("the stream is remade", async () => !(await outlet.tend()));
-  await outlet.complete(POD, new Set([object.metadata.uid]));
-  expect([await stream.read(slot), await stream.isListed(POD)]).toEqual([undefined, false]);
+  await until("the stream is remade", async () => !(await publisher.tend()));
+  await publisher.complete(POD, new Set([object.metadata.uid]));
+  expect([await stream.read(subject), await stream.isListed(POD)]).toEqual([undefined, false]);
 });

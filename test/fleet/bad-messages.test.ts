@@ -11,7 +11,7 @@ import {
   linkLane,
   NODE_VIEW,
   relaySubject,
-  slotOf,
+  subjectOf,
   subjectPrefix,
 } from "../../shared/protocol/mod.ts";
 import { GET, HEARTBEAT, LIST, REPAIR, SUBSCRIBE, TOKENS } from "../../shared/protocol/operations.ts";
@@ -37,7 +37,9 @@ test("garbage and forgeries on every stream and relay subject harm nothing", asy
   const connection = await connect({ servers: s.nats.url });
   onTestFinished(() => connection.close());
   const store = (lane: Lane, object: KubeObject, text: string) =>
-    connection.request(subjectPrefix("state", lane) + slotOf(lane, object, object.metadata), text, { timeout: 10_000 });
+    connection.request(subjectPrefix("state", lane) + subjectOf(lane, object, object.metadata), text, {
+      timeout: 10_000,
+    });
 
   const questions = [HEARTBEAT, SUBSCRIBE, REPAIR, GET, LIST].flatMap(({ name }) =>
     [fromTenant, fromHost].map((lane) => relaySubject(lane, name)),

@@ -46,8 +46,8 @@ test.concurrent("tenants share a host by linkDefaults, each with its own nodes, 
     expect(mirror?.spec?.taints).toContainEqual({ key: "burst", value: "true", effect: "NoSchedule" });
   }
   for (const tenant of tenants) {
-    const slots = async () => (await tenant.get(NODE, { name: mirrorName }))?.status?.allocatable?.pods;
-    await until("the other tenant's pod counts as taken", async () => (await slots()) === "109");
+    const subjects = async () => (await tenant.get(NODE, { name: mirrorName }))?.status?.allocatable?.pods;
+    await until("the other tenant's pod counts as taken", async () => (await subjects()) === "109");
   }
 });
 

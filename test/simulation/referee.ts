@@ -38,7 +38,7 @@ export class Referee {
   violation?: Violation;
   /** While a write of podferry's is being made: when it was sent. */
   sentAt?: number;
-  /** A fence cannot protect an empty slot, so an older view of a node may then show for a moment. */
+  /** A fence cannot protect an empty subject, so an older view of a node may then show for a moment. */
   busWasErased = false;
   readonly #timeline: Timeline;
   readonly #clusters: Record<Side, MemoryCluster>;

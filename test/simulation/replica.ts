@@ -2,9 +2,9 @@ import { BusUnavailable, type State, StateStream } from "../../shared/bus/mod.ts
 import { ApiError, type Kind, type KubeObject } from "../../shared/k8s/mod.ts";
 import { type Lane, linkLane, otherSide, type Side } from "../../shared/protocol/mod.ts";
 import { Authoriser } from "../../shared/routing/authoriser.ts";
-import type { Post } from "../../shared/routing/mod.ts";
+import type { Instance } from "../../shared/routing/mod.ts";
 import { inTenantNames } from "../../shared/runtime/context/in-tenant-names.ts";
-import type { Cluster, Peer, World } from "../../shared/runtime/mod.ts";
+import type { Cluster, Environment, Peer } from "../../shared/runtime/mod.ts";
 import { Worker } from "../../shared/runtime/worker.ts";
 import { FUNCTIONS, LINK } from "./setting.ts";
 import { SILENT } from "./silent.ts";
@@ -15,8 +15,8 @@ export interface Surroundings {
   timeline: Timeline;
   bus: SimulatedBus;
   clusters: Record<Side, Cluster>;
-  /** Changes a function's world, to take a guard out of it. */
-  weaken(world: World): World;
+  /** Changes a function's environment, to take a guard out of it. */
+  weaken(environment: Environment): Environment;
   /** Makes a write on arrival, so that its effects are known to be podferry's. */
   onWrite<T>(sentAt: number, write: () => T): T;
   /** Asked at each write, before and after. */
@@ -31,7 +31,7 @@ const NEVER = new Promise<never>(() => {});
 /** One process with the real workers of every function. Each request that it makes can be slow, fail, or be its last. */
 export class Replica {
   readonly #around: Surroundings;
-  readonly #workers = new Map<Post, Worker>();
+  readonly #workers = new Map<Instance, Worker>();
   readonly #states = new Map<string, State>();
   #isDead = false;
   #frozenUntil = 0;
@@ -62,24 +62,24 @@ export class Replica {
     });
   }
 
-  workerAt(post: Post): Worker {
-    const worker = this.#workers.get(post) ?? new Worker(this.#around.weaken(this.#worldFor(post)));
-    this.#workers.set(post, worker);
+  workerAt(instance: Instance): Worker {
+    const worker = this.#workers.get(instance) ?? new Worker(this.#around.weaken(this.#environmentFor(instance)));
+    this.#workers.set(instance, worker);
     return worker;
   }
 
-  #worldFor(post: Post): World {
+  #environmentFor(instance: Instance): Environment {
     return {
-      post,
+      instance,
       link: LINK,
-      peer: this.#peer(otherSide(post.side)),
-      cluster: this.#cluster(post.side),
+      peer: this.#peer(otherSide(instance.side)),
+      cluster: this.#cluster(instance.side),
       functions: FUNCTIONS,
       state: (lane) => this.#state(lane),
       now: this.#around.timeline.now,
       log: SILENT,
-      onDamage(lane, slot) {
-        throw new Error(`${slot} of ${lane.id} is damaged`);
+      onDamage(lane, subject) {
+        throw new Error(`${subject} of ${lane.id} is damaged`);
       },
     };
   }

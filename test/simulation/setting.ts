@@ -3,7 +3,7 @@ import { BUILT_INS } from "../../infra/hosting/built-ins.ts";
 import type { Config } from "../../shared/config/mod.ts";
 import { resolveConfig } from "../../shared/config/resolve-config.ts";
 import { hostNamespace, type Link, type LinkConfig } from "../../shared/policy/mod.ts";
-import { bridgePlan, FUNCTION_DEFAULTS, type NamedFunction, postsOf } from "../../shared/routing/mod.ts";
+import { bridgePlan, FUNCTION_DEFAULTS, instancesOf, type NamedFunction } from "../../shared/routing/mod.ts";
 
 const API_SERVER = "https://tenant.example";
 const written = { clusters: { tenant: {}, host: {} }, links: [{ tenant: "tenant", host: "host" }] };
@@ -22,7 +22,7 @@ export const FUNCTIONS: NamedFunction[] = Object.entries(BUILT_INS)
   .filter(([name]) => name !== "token-issue" && name !== "event-reflect")
   .map(([name, definition]) => ({ name, definition, version: "1", ...FUNCTION_DEFAULTS }));
 
-export const POSTS = FUNCTIONS.flatMap((fn) => postsOf(fn, config.links));
+export const INSTANCES = FUNCTIONS.flatMap((fn) => instancesOf(fn, config.links));
 export const PLANS = {
   tenant: bridgePlan(config, FUNCTIONS, "tenant", API_SERVER),
   host: bridgePlan(config, FUNCTIONS, "host", "https://host.example"),

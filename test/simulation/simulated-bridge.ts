@@ -1,6 +1,6 @@
 import { Inventory } from "../../shared/bridge/pipeline.ts";
-import { Outlet } from "../../shared/bridge/publisher.ts";
-import type { Shelf } from "../../shared/bridge/store.ts";
+import { Publisher } from "../../shared/bridge/publisher.ts";
+import type { Store } from "../../shared/bridge/store.ts";
 import { type KubeObject, keyOf, sameKind } from "../../shared/k8s/mod.ts";
 import { type Change, clusterLane, trim } from "../../shared/protocol/mod.ts";
 import { type BridgePlan, type Watch, watchesOf } from "../../shared/routing/mod.ts";
@@ -8,33 +8,33 @@ import type { MemoryCluster } from "../../shared/testing/memory/mod.ts";
 import type { SimulatedBus } from "./simulated-bus.ts";
 import type { Timeline } from "./timeline.ts";
 
-interface Feed {
+interface Reflector {
   watch: Watch;
-  shelf: Shelf;
+  store: Store;
   /** A watch keeps its order, so nothing arrives before this. */
   busyUntil: number;
   isBroken: boolean;
 }
 
-/** One leader's term. Its shelves, addresses and outlets are the real ones, and its watches are simulated. */
+/** One leader's term. Its stores, addresses and publishers are the real ones, and its watches are simulated. */
 export class SimulatedBridge {
   readonly #timeline: Timeline;
   readonly #cluster: MemoryCluster;
   readonly #bus: SimulatedBus;
-  readonly #outlets = new Map<string, Outlet>();
+  readonly #publishers = new Map<string, Publisher>();
   readonly #inventory: Inventory;
-  readonly #feeds: Feed[];
+  readonly #feeds: Reflector[];
   readonly #stopWatching: () => void;
   #epoch = new AbortController();
   #isOver = false;
 
   constructor(timeline: Timeline, cluster: MemoryCluster, bus: SimulatedBus, plan: BridgePlan) {
     [this.#timeline, this.#cluster, this.#bus] = [timeline, cluster, bus];
-    this.#inventory = new Inventory(plan, this.#outlets);
+    this.#inventory = new Inventory(plan, this.#publishers);
     this.#inventory.replan(plan);
     this.#feeds = watchesOf(plan).map((watch) => ({
       watch,
-      shelf: this.#inventory.newShelf(watch),
+      store: this.#inventory.newShelf(watch),
       busyUntil: 0,
       isBroken: false,
     }));
@@ -57,10 +57,10 @@ export class SimulatedBridge {
         new Promise((resolve) => timeline.after(timeline.latency(), () => signal.aborted || resolve(request()))),
     );
     for (const lane of [clusterLane(cluster), ...ends.map((end) => end.lane)]) {
-      const outlet = new Outlet(bus, lane, { signal, isLive: () => !signal.aborted });
-      this.#outlets.set(lane.id, outlet);
-      this.#inventory.refill(outlet);
-      void outlet.open(damaged);
+      const publisher = new Publisher(bus, lane, { signal, isLive: () => !signal.aborted });
+      this.#publishers.set(lane.id, publisher);
+      this.#inventory.refill(publisher);
+      void publisher.open(damaged);
     }
   }
 
@@ -88,29 +88,29 @@ export class SimulatedBridge {
     if (!feed || feed.isBroken) return;
     const trimmed = trim(object, feed.watch.metadataOnly);
     this.#inTurn(feed, () => {
-      if (change === "changed") feed.shelf.set(trimmed);
-      else feed.shelf.remove(keyOf(object.metadata), trimmed);
+      if (change === "changed") feed.store.set(trimmed);
+      else feed.store.remove(keyOf(object.metadata), trimmed);
     });
   }
 
   /** The list is taken at once, and arrives after all that the watch has already sent. */
-  #list(feed: Feed): void {
-    const { watch, shelf } = feed;
+  #list(feed: Reflector): void {
+    const { watch, store } = feed;
     const objects = this.#cluster.all(watch.kind).map((object) => trim(object, watch.metadataOnly));
     const take = (): void => {
-      for (const object of objects) shelf.set(object);
-      for (const key of [...shelf.items.keys()]) {
-        if (!objects.some(({ metadata }) => keyOf(metadata) === key)) shelf.remove(key);
+      for (const object of objects) store.set(object);
+      for (const key of [...store.items.keys()]) {
+        if (!objects.some(({ metadata }) => keyOf(metadata) === key)) store.remove(key);
       }
-      shelf.complete();
+      store.complete();
       this.#inventory.startDerived();
     };
     feed.isBroken = false;
-    if (shelf.isComplete) this.#inTurn(feed, take);
+    if (store.isComplete) this.#inTurn(feed, take);
     else take();
   }
 
-  #inTurn(feed: Feed, step: () => void): void {
+  #inTurn(feed: Reflector, step: () => void): void {
     const timeline = this.#timeline;
     feed.busyUntil = Math.max(feed.busyUntil + 0.01, timeline.elapsed + timeline.latency());
     timeline.after(feed.busyUntil - timeline.elapsed, () => this.#isOver || step());

@@ -2,7 +2,7 @@ import { ACK_WAIT_MS } from "../../shared/bus/consumers.ts";
 import { CODE } from "../../shared/bus/errors.ts";
 import type { Bus, Consumer, Stored } from "../../shared/bus/mod.ts";
 import { StoredMessage } from "../../shared/bus/state-stream.ts";
-import { isDeletion, slotsOf, subjectPrefix } from "../../shared/protocol/mod.ts";
+import { isDeletion, subjectPrefix, subjectsOf } from "../../shared/protocol/mod.ts";
 import type { Receipt } from "../../shared/runtime/worker.ts";
 import { SILENT } from "./silent.ts";
 import type { Timeline } from "./timeline.ts";
@@ -42,10 +42,10 @@ export class SimulatedBus {
 
   subscribe(subscription: Subscription): void {
     const { lane, kind } = subscription.consumer;
-    this.#subscriptions.push([subjectPrefix("state", lane) + slotsOf(kind).replace("*.*", ""), subscription]);
+    this.#subscriptions.push([subjectPrefix("state", lane) + subjectsOf(kind).replace("*.*", ""), subscription]);
   }
 
-  /** As much of a connection as `StateStream` and `Outlet` ask for. */
+  /** As much of a connection as `StateStream` and `Publisher` ask for. */
   connect(wire: Wire): Bus {
     const request: Bus["request"] = (subject, payload = "", options) =>
       wire(() => this.#answer(subject, payload, options?.headers?.get("Nats-Expected-Last-Subject-Sequence"))) as never;
@@ -123,9 +123,9 @@ export class SimulatedBus {
     timeline.after(delayMs, () => {
       if (!isOwed()) return;
       const { lane } = subscription.consumer;
-      const slot = message.subject.slice(subjectPrefix("state", lane).length);
+      const subject = message.subject.slice(subjectPrefix("state", lane).length);
       let isAnswered = false;
-      const { isKeptUp } = subscription.deliver(new StoredMessage(lane, slot, message.sequence, message.bytes), {
+      const { isKeptUp } = subscription.deliver(new StoredMessage(lane, subject, message.sequence, message.bytes), {
         ack: () => {
           isAnswered = true;
           message.owed.delete(subscription);

@@ -1,14 +1,14 @@
 import { nodeObject } from "../../infra/lab/node-object.ts";
 import { CONFIG_MAP, isKind, type KubeObject, NAMESPACE, NODE, POD, type Pod } from "../../shared/k8s/mod.ts";
 import { SIDES, type Side } from "../../shared/protocol/mod.ts";
-import { consumersOf, type Post } from "../../shared/routing/mod.ts";
+import { consumersOf, type Instance } from "../../shared/routing/mod.ts";
 import { MemoryCluster } from "../../shared/testing/memory/mod.ts";
 import { type Guard, WITHOUT } from "./guards.ts";
 import { Kubelet } from "./kubelet.ts";
 import { Referee, summaryOf, type Violation } from "./referee.ts";
 import { Replica } from "./replica.ts";
 import type { Action, Schedule } from "./schedule.ts";
-import { HOME, NODE_NAME, PLANS, POSTS } from "./setting.ts";
+import { HOME, INSTANCES, NODE_NAME, PLANS } from "./setting.ts";
 import { SimulatedBridge } from "./simulated-bridge.ts";
 import { SimulatedBus, type Subscription } from "./simulated-bus.ts";
 import { Timeline } from "./timeline.ts";
@@ -58,9 +58,9 @@ class Simulation {
     this.#bus = new SimulatedBus(timeline);
     this.#bus.hasFence = options.without !== "publish fence";
     this.#replicas = [this.#newReplica(), this.#newReplica()];
-    for (const post of POSTS) {
-      for (const consumer of consumersOf(post))
-        this.#bus.subscribe({ consumer, deliver: this.#sharer(post, consumer) });
+    for (const instance of INSTANCES) {
+      for (const consumer of consumersOf(instance))
+        this.#bus.subscribe({ consumer, deliver: this.#sharer(instance, consumer) });
     }
     this.#bridges = { tenant: this.#newBridge("tenant"), host: this.#newBridge("host") };
   }
@@ -120,10 +120,10 @@ class Simulation {
   }
 
   /** Each delivery goes to either replica, frozen or not. */
-  #sharer(post: Post, { lane }: Subscription["consumer"]): Subscription["deliver"] {
+  #sharer(instance: Instance, { lane }: Subscription["consumer"]): Subscription["deliver"] {
     return (stored, receipt) => {
       const replica = this.#timeline.random.pick(this.#replicas);
-      replica.receive(() => stored.event && replica.workerAt(post).receive(lane, stored, stored.event, receipt));
+      replica.receive(() => stored.event && replica.workerAt(instance).receive(lane, stored, stored.event, receipt));
       return { isKeptUp: () => replica.isRunning };
     };
   }
@@ -148,7 +148,7 @@ class Simulation {
       timeline: this.#timeline,
       bus: this.#bus,
       clusters: this.#clusters,
-      weaken: without ? WITHOUT[without] : (world) => world,
+      weaken: without ? WITHOUT[without] : (environment) => environment,
       onWrite: (sentAt, write) => {
         [this.#referee.sentAt, this.#lastWriteAt] = [sentAt, this.#timeline.elapsed];
         const answer = write();

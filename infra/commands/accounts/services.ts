@@ -19,8 +19,8 @@ export function servicesOf({ lane, peerConsumers }: LinkEnd): Service[] {
     { subject: `$JS.API.DIRECT.GET.${state}` },
     { subject: `$JS.API.DIRECT.GET.${state}.>` },
     diverted(`STREAM.MSG.GET.${state}`),
-    ...peerConsumers.flatMap(({ store, name }) => {
-      const consumer = `${streamName(store, lane)}.${name}`;
+    ...peerConsumers.flatMap(({ streamType, name }) => {
+      const consumer = `${streamName(streamType, lane)}.${name}`;
       return [
         diverted(`CONSUMER.INFO.${consumer}`),
         { subject: `$JS.API.CONSUMER.MSG.NEXT.${consumer}`, streamed: true },

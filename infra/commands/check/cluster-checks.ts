@@ -1,7 +1,7 @@
 import { messageOf } from "../../../shared/diagnostics/mod.ts";
 import { hasStatus, sameKind, UnknownKindError } from "../../../shared/k8s/mod.ts";
 import type { KubeClient } from "../../../shared/kube/mod.ts";
-import { isNote } from "../../../shared/protocol/mod.ts";
+import { isVirtual } from "../../../shared/protocol/mod.ts";
 import { apiServerProblem } from "../../up/api-server-reach.ts";
 import { briefly } from "../inspect/mod.ts";
 import { type ClusterCheck, type Finding, failed, isAtLeast, ok, type Setup, warning } from "./finding.ts";
@@ -33,7 +33,7 @@ export async function reach(client: KubeClient): Promise<Finding> {
 async function kinds(client: KubeClient, { scope, functions }: Setup): Promise<Finding[]> {
   const wanted = functions
     .flatMap(({ name, definition }) => definition.on.map((trigger) => ({ ...trigger, by: name })))
-    .filter((trigger) => !isNote(trigger) && scope.links.some((link) => link[trigger.side] === client.name))
+    .filter((trigger) => !isVirtual(trigger) && scope.links.some((link) => link[trigger.side] === client.name))
     .filter((trigger, at, all) => all.findIndex((other) => sameKind(other, trigger)) === at);
   const findings: Finding[] = [];
   for (const trigger of wanted) {

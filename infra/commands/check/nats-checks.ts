@@ -1,4 +1,4 @@
-import { type Bus, BusUnavailable, replicasOf, tryRoom } from "../../../shared/bus/mod.ts";
+import { type Bus, BusUnavailable, replicasOf, tryReserving } from "../../../shared/bus/mod.ts";
 import { messageOf } from "../../../shared/diagnostics/mod.ts";
 import { lanesOf } from "../../../shared/protocol/mod.ts";
 import { mebibytes } from "../terminal/mod.ts";
@@ -36,7 +36,7 @@ async function storage(bus: Bus, { scope: { config, links, clusters } }: Setup):
   const used = ok(`JetStream holds ${mebibytes(account.memory)} in memory and ${mebibytes(account.storage)} on disk`);
   const lanes = lanesOf(links, clusters);
   const wanted = `${lanes.length} × ${mebibytes(config.history.maxBytes)}`;
-  const { lacking, refusal } = await tryRoom(bus, lanes, config.history.maxBytes);
+  const { lacking, refusal } = await tryReserving(bus, lanes, config.history.maxBytes);
   if (!refusal) return [used, ok(`it has room for the state, and for ${wanted} of history`)];
   if (refusal instanceof BusUnavailable) {
     return [used, warning("its room could not be tried", `see that it has ${wanted} of disk for the history`)];

@@ -26,7 +26,7 @@ export class History {
   readonly #repeats = new Repeats();
   #extents: (Extent | undefined)[] = [];
 
-  /** `patterns` select slots, so that NATS sends no others. */
+  /** `patterns` select subjects, so that NATS sends no others. */
   static async open(bus: Bus, lanes: Lane[], period: Period = {}, patterns = [">"]): Promise<History> {
     const readers = lanes.flatMap((lane) => patterns.map((each) => new HistoryReader(bus, lane, period.since, each)));
     const history = new History(readers, period);

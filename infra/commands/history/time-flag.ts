@@ -14,12 +14,12 @@ export interface Period {
 const RFC_3339 = /^(\d{4}-\d\d-\d\d)[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;
 
 export function periodFrom(flags: { since?: string; until?: string }, now = Date.now()): Period {
-  const [since, until] = [parseMoment("since", flags.since, now), parseMoment("until", flags.until, now)];
+  const [since, until] = [parseTimeFlag("since", flags.since, now), parseTimeFlag("until", flags.until, now)];
   if (since && until && since > until) throw new UsageError("--since is later than --until: swap them");
   return { since, until };
 }
 
-function parseMoment(flag: string, text: string | undefined, now: number): Date | undefined {
+function parseTimeFlag(flag: string, text: string | undefined, now: number): Date | undefined {
   if (text === undefined) return undefined;
   const time = RFC_3339.test(text) ? parseTime(text) : now - parseAge(text);
   // NATS counts nanoseconds from 1970.

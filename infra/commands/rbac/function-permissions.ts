@@ -1,5 +1,5 @@
 import { type Kind, NAMESPACE, sameKind } from "../../../shared/k8s/mod.ts";
-import { isNote, type Side } from "../../../shared/protocol/mod.ts";
+import { isVirtual, type Side } from "../../../shared/protocol/mod.ts";
 import { type NamedFunction, sideOf } from "../../../shared/routing/mod.ts";
 import type { Use } from "../../../shared/sdk/mod.ts";
 import { groupOf, guessPlural, merged, type Permission, type PluralOf } from "./permission.ts";
@@ -14,7 +14,7 @@ export function functionPermissions(
 ): Permission[] {
   const { name, definition } = fn;
   const rereads = definition.on
-    .filter((trigger) => trigger.side === side && !isNote(trigger))
+    .filter((trigger) => trigger.side === side && !isVirtual(trigger))
     .map(({ apiVersion, kind }): Use => ({ apiVersion, kind, verbs: ["get"] }));
   const stated = (definition.uses ?? []).filter((use) => (use.side ?? sideOf(definition)) === side);
   const fillsHostNamespaces = side === "host" && definition.writes === "host";

@@ -1,19 +1,19 @@
 import { messageOf } from "../../../shared/diagnostics/mod.ts";
 import { type CloudEvent, Refusal } from "../../../shared/protocol/mod.ts";
-import type { Post } from "../../../shared/routing/mod.ts";
-import { invoke, type World } from "../../../shared/runtime/mod.ts";
+import type { Instance } from "../../../shared/routing/mod.ts";
+import { type Environment, invoke } from "../../../shared/runtime/mod.ts";
 import { originOf } from "../../hosting/modules/mod.ts";
 import type { Placed, Routes } from "./routes.ts";
 import type { Write, WriteListener } from "./writes.ts";
 
 export interface WakeUp {
-  post: Post;
+  instance: Instance;
   key: string;
   event: CloudEvent;
 }
 
-/** Makes the world of a call. All writes in it must be told. */
-export type Stage = (post: Post, tell: WriteListener) => World;
+/** Makes the environment of a call. All writes in it must be told. */
+export type Stage = (instance: Instance, tell: WriteListener) => Environment;
 
 export interface Audience {
   onWrite(write: Write, cause: WakeUp): Promise<void>;
@@ -27,7 +27,7 @@ export class Calls {
   readonly unsettled = new Map<string, WakeUp & { why: string }>();
   readonly #routes: Routes;
   readonly #audience: Audience;
-  readonly #worlds = new Map<Post, World>();
+  readonly #environments = new Map<Instance, Environment>();
   readonly #stage: Stage;
   #current?: WakeUp;
 
@@ -39,13 +39,13 @@ export class Calls {
 
   wakeUpsOf(placed: Placed): WakeUp[] {
     const { definition } = this.#routes.fn;
-    return this.#routes.postsWokenBy(placed).flatMap((post) => {
-      const event = post.link ? { ...placed.event, link: post.link.name } : placed.event;
+    return this.#routes.instancesWokenBy(placed).flatMap((instance) => {
+      const event = instance.link ? { ...placed.event, link: instance.link.name } : placed.event;
       try {
-        const keys = definition.keys?.(event, this.#worldOf(post).link) ?? [event.subject];
-        return [...new Set(keys)].map((key) => ({ post, key, event }));
+        const keys = definition.keys?.(event, this.#environmentOf(instance).link) ?? [event.subject];
+        return [...new Set(keys)].map((key) => ({ instance, key, event }));
       } catch (error) {
-        this.#fail({ post, key: event.subject, event }, error);
+        this.#fail({ instance, key: event.subject, event }, error);
         return [];
       }
     });
@@ -57,7 +57,7 @@ export class Calls {
     this.unsettled.delete(idOf(wakeUp));
     const leave = (why: string): void => void this.unsettled.set(idOf(wakeUp), { ...wakeUp, why });
     try {
-      const { outcome } = await invoke(this.#worldOf(wakeUp.post), wakeUp.key, wakeUp.event);
+      const { outcome } = await invoke(this.#environmentOf(wakeUp.instance), wakeUp.key, wakeUp.event);
       if (this.#routes.fn.endpoint) await this.#tell({ verb: "post", object: wakeUp.event.data });
       if (outcome && "waitingFor" in outcome) leave(`waits for ${outcome.waitingFor}`);
     } catch (error) {
@@ -78,13 +78,13 @@ export class Calls {
     this.#audience.onFailure(wakeUp, `${messageOf(error)}${origin ? ` (${origin})` : ""}`);
   }
 
-  #worldOf(post: Post): World {
-    const world = this.#worlds.get(post) ?? this.#stage(post, this.#tell);
-    this.#worlds.set(post, world);
-    return world;
+  #environmentOf(instance: Instance): Environment {
+    const environment = this.#environments.get(instance) ?? this.#stage(instance, this.#tell);
+    this.#environments.set(instance, environment);
+    return environment;
   }
 }
 
-export function idOf({ post, key }: WakeUp): string {
-  return `${post.link?.name ?? post.cluster} ${key}`;
+export function idOf({ instance, key }: WakeUp): string {
+  return `${instance.link?.name ?? instance.cluster} ${key}`;
 }

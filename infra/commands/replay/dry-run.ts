@@ -3,14 +3,14 @@ import type { Logger } from "../../../shared/diagnostics/mod.ts";
 import { NAMESPACE, NODE, sameKind } from "../../../shared/k8s/mod.ts";
 import type { Link, LinkConfig } from "../../../shared/policy/mod.ts";
 import { ANNOTATION, type CloudEvent, otherSide, type Side } from "../../../shared/protocol/mod.ts";
-import { type Post, runsPerLink } from "../../../shared/routing/mod.ts";
-import { inTenantNames, type World } from "../../../shared/runtime/mod.ts";
+import { type Instance, runsPerLink } from "../../../shared/routing/mod.ts";
+import { type Environment, inTenantNames } from "../../../shared/runtime/mod.ts";
 import { type Audience, Calls, idOf, type WakeUp } from "./calls.ts";
 import { Past } from "./past.ts";
 import { placeholderTokens, withPlaceholders } from "./placeholders.ts";
 import { RecordedCluster } from "./recorded-cluster.ts";
 import type { Placed, Routes } from "./routes.ts";
-import { addStandIns } from "./stubs.ts";
+import { addStubs } from "./stubs.ts";
 import { tellingEmits, tellingWrites, type WriteListener } from "./writes.ts";
 
 /** Runs a function over the past, as it stood at each event. Nothing outside this process is read or written. */
@@ -20,7 +20,7 @@ export class DryRun {
   readonly #log: Logger;
   readonly #past = new Past();
   readonly #links: Map<string | undefined, Link>;
-  /** By a slot's address, the unsettled keys that have read it. It takes the place of the runtime's retries. */
+  /** By a subject's address, the unsettled keys that have read it. It takes the place of the runtime's retries. */
   readonly #waiters = new Map<string, Set<string>>();
   readonly #awaited = new Map<string, Set<string>>();
   #now = new Date();
@@ -29,7 +29,7 @@ export class DryRun {
     this.#routes = routes;
     this.#log = log;
     this.#links = new Map(routes.links.map((link) => [link.name, presumedLink(link, config)]));
-    this.calls = new Calls(routes, (post, tell) => this.#worldFor(post, tell), audience);
+    this.calls = new Calls(routes, (instance, tell) => this.#environmentFor(instance, tell), audience);
   }
 
   /** An event from before the replay begins only sets the scene. */
@@ -66,7 +66,7 @@ export class DryRun {
     const peerId = (isNamespace || sameKind(NODE, event.data)) && !event.shared && annotations?.[ANNOTATION.peerId];
     if (peerId) link.ids[otherSide(lane.side)] = peerId;
     else if (isNamespace && event.shared && name === "kube-system" && uid) link.ids[lane.side] = uid;
-    if (runsPerLink(this.#routes.fn.definition)) addStandIns(this.#past, link, placed);
+    if (runsPerLink(this.#routes.fn.definition)) addStubs(this.#past, link, placed);
   }
 
   async #call(wakeUp: WakeUp): Promise<void> {
@@ -84,18 +84,18 @@ export class DryRun {
     for (const address of reads) this.#waiters.set(address, (this.#waiters.get(address) ?? new Set()).add(id));
   }
 
-  #worldFor(post: Post, tell: WriteListener): World {
-    const [past, { fn }, link] = [this.#past, this.#routes, this.#links.get(post.link?.name)];
-    const own = new RecordedCluster(post.cluster, past, this.#routes);
+  #environmentFor(instance: Instance, tell: WriteListener): Environment {
+    const [past, { fn }, link] = [this.#past, this.#routes, this.#links.get(instance.link?.name)];
+    const own = new RecordedCluster(instance.cluster, past, this.#routes);
     const readsOf = (side: Side, of: Link) => {
       const cluster = new RecordedCluster(of[side], past, this.#routes);
-      return withPlaceholders(side === "host" ? inTenantNames(cluster, of.tenant) : cluster, side, post, past);
+      return withPlaceholders(side === "host" ? inTenantNames(cluster, of.tenant) : cluster, side, instance, past);
     };
     return {
-      post,
+      instance,
       link,
-      peer: link && { ...readsOf(otherSide(post.side), link), tokens: placeholderTokens },
-      cluster: { ...tellingWrites(own, tell), ...withPlaceholders(own, post.side, post, past) },
+      peer: link && { ...readsOf(otherSide(instance.side), link), tokens: placeholderTokens },
+      cluster: { ...tellingWrites(own, tell), ...withPlaceholders(own, instance.side, instance, past) },
       functions: [fn],
       state: (lane) => tellingEmits(past.state(lane), tell),
       now: () => this.#now,

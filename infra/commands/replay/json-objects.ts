@@ -99,7 +99,7 @@ class OpenObject {
   }
 }
 
-/** A parser's complaint would quote the text, which may hold anything. */
+/** A parser's lastError would quote the text, which may hold anything. */
 function parsed(text: string): unknown {
   try {
     return JSON.parse(text);

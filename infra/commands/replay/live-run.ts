@@ -6,8 +6,8 @@ import {
   envelopeOf,
   eventType,
   isDeletion,
-  isNote,
-  slotOf,
+  isVirtual,
+  subjectOf,
   trim,
 } from "../../../shared/protocol/mod.ts";
 import { objectKey } from "../history/mod.ts";
@@ -32,7 +32,7 @@ export class LiveRun {
     this.#routes = routes;
     this.#present = present;
     this.#wantsEvery = wantsEvery;
-    this.calls = new Calls(routes, (post, tell) => present.worldFor(post, tell, log), audience);
+    this.calls = new Calls(routes, (instance, tell) => present.environmentFor(instance, tell, log), audience);
   }
 
   remember(): void {}
@@ -40,7 +40,7 @@ export class LiveRun {
   async take(event: CloudEvent): Promise<void> {
     // A pod that gets a mirror leaves its cluster's own lane, and no event says so.
     if (event.link?.startsWith(`${clusterOf(event)}:`)) this.#open.delete(objectKey({ ...event, link: undefined }));
-    if (!this.#routes.placesOf(event).some((placed) => this.#routes.postsWokenBy(placed).length > 0)) return;
+    if (!this.#routes.placesOf(event).some((placed) => this.#routes.instancesWokenBy(placed).length > 0)) return;
     if (this.#wantsEvery) await this.#deliver(event);
     this.#open.set(objectKey(event), event);
     if (!isDeletion(event) || !isDeletion(await this.#now(event))) return;
@@ -68,9 +68,9 @@ export class LiveRun {
     const { data, link, emitter } = event;
     const { lane } = this.#routes.placesOf(event)[0] as Placed;
     const gone = isDeletion(event) ? event : { ...event, id: `${event.id}.deleted`, type: eventType(data, "deleted") };
-    const cluster = isNote(data) || emitter ? undefined : this.#present.cluster(lane);
+    const cluster = isVirtual(data) || emitter ? undefined : this.#present.cluster(lane);
     if (!cluster) {
-      const stored = await this.#present.state(lane).read(slotOf(lane, data, data.metadata));
+      const stored = await this.#present.state(lane).read(subjectOf(lane, data, data.metadata));
       return stored ? (stored.event ?? event) : gone;
     }
     const object = await cluster.get(data, data.metadata);

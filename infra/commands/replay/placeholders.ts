@@ -13,14 +13,19 @@ import {
 } from "../../../shared/k8s/mod.ts";
 import { type IssuedToken, isConfigCopy, referenceName, tokenProjections } from "../../../shared/policy/mod.ts";
 import { clusterLane, linkLane, REFERENCE, type Reference, type Side } from "../../../shared/protocol/mod.ts";
-import type { Post } from "../../../shared/routing/mod.ts";
+import type { Instance } from "../../../shared/routing/mod.ts";
 import { type LiveReads, NotListed, type Query } from "../../../shared/runtime/mod.ts";
 import type { Past } from "./past.ts";
 
 const PLACEHOLDER = "placeholder";
 
 /** Live reads of one side, with placeholders for what a recording cannot have. */
-export function withPlaceholders(recorded: LiveReads, side: Side, { link, cluster, side: own, fn }: Post, past: Past) {
+export function withPlaceholders(
+  recorded: LiveReads,
+  side: Side,
+  { link, cluster, side: own, fn }: Instance,
+  past: Past,
+) {
   /** An object of the tenant's of which the recording has no event. */
   const isPresumed = (kind: Kind, name: ObjectName): boolean => {
     if (side !== "tenant" || past.read(clusterLane(link?.tenant ?? cluster), kind, name)) return false;

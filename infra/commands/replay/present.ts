@@ -4,8 +4,8 @@ import { agreedLink, identityProblem, peerOver, siteSettings } from "../../../sh
 import type { Link, LinkConfig } from "../../../shared/policy/mod.ts";
 import { type Lane, otherSide, type Side } from "../../../shared/protocol/mod.ts";
 import type { Heartbeat } from "../../../shared/protocol/operations.ts";
-import type { Post } from "../../../shared/routing/mod.ts";
-import { type Cluster, inTenantNames, NotListed, type Peer, type World } from "../../../shared/runtime/mod.ts";
+import type { Instance } from "../../../shared/routing/mod.ts";
+import { type Cluster, type Environment, inTenantNames, NotListed, type Peer } from "../../../shared/runtime/mod.ts";
 import { heartbeatsOf, identityOf, kubeletEndpointOf, type Scope } from "../inspect/mod.ts";
 import { readingLive } from "./reading-live.ts";
 import { tellingEmits, tellingWrites, type WriteListener } from "./writes.ts";
@@ -21,12 +21,12 @@ export class Present {
   readonly #bridged = new Set<string>();
 
   /** Refuses a link that `up` would stop. */
-  static async of(scope: Scope, bus: Bus | undefined, posts: Post[]): Promise<Present> {
+  static async of(scope: Scope, bus: Bus | undefined, instances: Instance[]): Promise<Present> {
     const present = new Present(scope, bus);
     const meet = (link: LinkConfig) =>
       present.#meet(
         link,
-        posts.some((post) => post.link === link),
+        instances.some((instance) => instance.link === link),
       );
     await Promise.all(scope.links.map(meet));
     return present;
@@ -41,7 +41,7 @@ export class Present {
     if (this.#bus && this.#bridged.has(lane.cluster)) return new StateStream(this.#bus, lane);
     return {
       lane,
-      read: async (slot) => ({ slot, sequence: 0, event: undefined }),
+      read: async (subject) => ({ subject, sequence: 0, event: undefined }),
       async *scan() {},
       isListed: async () => false,
       put: () => Promise.reject(new NotListed(NEEDS_UP)),
@@ -55,14 +55,14 @@ export class Present {
     return side === "host" ? inTenantNames(client, link?.split(":")[0] ?? "") : client;
   }
 
-  worldFor(post: Post, tell: WriteListener, log: Logger): World {
-    const link = this.#links.get(post.link?.name);
-    const fn = { ...post.fn, definition: readingLive(post, (lane) => this.state(lane)) };
+  environmentFor(instance: Instance, tell: WriteListener, log: Logger): Environment {
+    const link = this.#links.get(instance.link?.name);
+    const fn = { ...instance.fn, definition: readingLive(instance, (lane) => this.state(lane)) };
     return {
-      post: { ...post, fn },
+      instance: { ...instance, fn },
       link,
-      peer: link && this.#peer(link, otherSide(post.side)),
-      cluster: tellingWrites(this.#scope.client(post.cluster), tell),
+      peer: link && this.#peer(link, otherSide(instance.side)),
+      cluster: tellingWrites(this.#scope.client(instance.cluster), tell),
       functions: [fn],
       state: (lane) => tellingEmits(this.state(lane), tell),
       now: () => new Date(),
@@ -81,10 +81,10 @@ export class Present {
     };
   }
 
-  async #meet(link: LinkConfig, hasPost: boolean): Promise<void> {
+  async #meet(link: LinkConfig, hasInstance: boolean): Promise<void> {
     const heard = this.#bus ? await heartbeatsOf(this.#bus, link) : {};
     for (const side of ["tenant", "host"] as const) if (heard[side]?.answering) this.#bridged.add(link[side]);
-    if (!hasPost) return;
+    if (!hasInstance) return;
     const [tenant, host] = await Promise.all([
       this.#beat(link, "tenant", heard.tenant),
       this.#beat(link, "host", heard.host),

@@ -1,21 +1,21 @@
 import type { State } from "../../../shared/bus/mod.ts";
 import { isKind, type Kind, type KubeObject, NODE, type Node, type ObjectName, POD } from "../../../shared/k8s/mod.ts";
 import { isMirrorOf, type LinkConfig } from "../../../shared/policy/mod.ts";
-import { isNote, type Lane, type Side } from "../../../shared/protocol/mod.ts";
-import { lanesToRead, type Post } from "../../../shared/routing/mod.ts";
+import { isVirtual, type Lane, type Side } from "../../../shared/protocol/mod.ts";
+import { type Instance, lanesToRead } from "../../../shared/routing/mod.ts";
 import type { Context, Found, ListOptions, Reader, ReadOptions, SyncFunction } from "../../../shared/sdk/mod.ts";
 
-/** The post's function, which reads from the clusters whatever kind no running bridge keeps in state for it. */
-export function readingLive(post: Post, state: (lane: Lane) => State): SyncFunction {
-  const { definition } = post.fn;
+/** The instance's function, which reads from the clusters whatever kind no running bridge keeps in state for it. */
+export function readingLive(instance: Instance, state: (lane: Lane) => State): SyncFunction {
+  const { definition } = instance.fn;
   const redirected = (reader: Reader, side: Side): Reader => {
     const staysAsItIs = async (kind: Kind, options?: ReadOptions): Promise<boolean> => {
-      if (isNote(kind) || options?.from === "live") return true;
-      return (await Promise.all(lanesToRead(post, side, kind).map((lane) => state(lane).isListed(kind)))).every(
+      if (isVirtual(kind) || options?.from === "live") return true;
+      return (await Promise.all(lanesToRead(instance, side, kind).map((lane) => state(lane).isListed(kind)))).every(
         Boolean,
       );
     };
-    const link = side === "tenant" ? post.link : undefined;
+    const link = side === "tenant" ? instance.link : undefined;
     const getNode = async (name: string) => (await reader.get(NODE, { name }, { from: "live" })).object;
     return {
       async get<T extends KubeObject>(kind: Kind<T>, name: ObjectName, options?: ReadOptions): Promise<Found<T>> {

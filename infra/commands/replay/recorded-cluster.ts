@@ -20,7 +20,7 @@ import {
   type Lane,
   lanesOf,
   linkLane,
-  slotsOf,
+  subjectsOf,
 } from "../../../shared/protocol/mod.ts";
 import type { Cluster, Query } from "../../../shared/runtime/mod.ts";
 import type { PatchOptions } from "../../../shared/sdk/mod.ts";
@@ -54,7 +54,7 @@ export class RecordedCluster implements Cluster {
   async list<T extends KubeObject>(kind: Kind<T>, query: Query): Promise<T[]> {
     const [objects, isWanted] = [[] as KubeObject[], filterFor(query)];
     for (const lane of this.#lanes) {
-      for await (const { event } of this.#past.state(lane).scan(slotsOf(kind))) {
+      for await (const { event } of this.#past.state(lane).scan(subjectsOf(kind))) {
         if (event && !event.shared && !isDeletion(event)) objects.push(underRealName(lane, event.data));
       }
     }
@@ -104,7 +104,7 @@ export class RecordedCluster implements Cluster {
     const renamed = (home: string): ObjectName => inNamespace({ ...kind, metadata: name }, home).metadata;
     const middle = real.slice(tenant.length + 1, -7);
     if (fits(middle)) return renamed(middle);
-    for await (const { event } of this.#past.state(lane).scan(slotsOf(NAMESPACE))) {
+    for await (const { event } of this.#past.state(lane).scan(subjectsOf(NAMESPACE))) {
       if (event && fits(event.subject)) return renamed(event.subject);
     }
     return undefined;

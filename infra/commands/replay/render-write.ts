@@ -10,20 +10,28 @@ export type WriteFormat = "diff" | "line" | "json";
 const VERB_STYLES = { create: "green", delete: "red", retract: "red" } as Record<Write["verb"], "green" | "red">;
 
 /** No format shows what a Secret holds. */
-export function renderWrite(write: Write, { post, key, event }: WakeUp, format: WriteFormat): string[] {
+export function renderWrite(write: Write, { instance, key, event }: WakeUp, format: WriteFormat): string[] {
   const { verb, subresource, patch } = write;
   const { apiVersion, kind, metadata } = write.object;
   const shown = (value: object, before?: object) => (sameKind(SECRET, write.object) ? hidden(value, before) : value);
   const ends = verb === "delete" || verb === "retract" || verb === "post";
   if (format === "json") {
     const { namespace, name } = metadata;
-    const place = { cluster: post.cluster, link: post.link?.name, apiVersion, kind, namespace, name, subresource };
+    const place = {
+      cluster: instance.cluster,
+      link: instance.link?.name,
+      apiVersion,
+      kind,
+      namespace,
+      name,
+      subresource,
+    };
     const body = ends ? {} : { [verb === "patch" ? "patch" : "object"]: shown(patch ?? write.object) };
     return [jsonLine({ time: event.time, verb, ...place, key, event: event.id, ...body })];
   }
   const head = [
     paint("gray", event.time ?? "-"),
-    paint(undefined, post.cluster),
+    paint(undefined, instance.cluster),
     paint(VERB_STYLES[verb] ?? "yellow", verb),
     paint("bold", `${kind} ${keyOf(metadata)}${subresource ? ` (${subresource})` : ""}`),
   ].join("  ");

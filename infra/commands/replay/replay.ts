@@ -105,7 +105,7 @@ async function runFor(routes: Routes, options: ReplayOptions, reporter: Reporter
   const { fn, config, only, apply, every } = options;
   const log = createLogger();
   if (!apply) return new DryRun(routes, config, reporter, log);
-  const present = await Present.of(new Scope(config as Config, only), bus, routes.posts);
+  const present = await Present.of(new Scope(config as Config, only), bus, routes.instances);
   return new LiveRun(routes, present, every || fn.definition.delivery === "every", reporter, log);
 }
 

@@ -20,7 +20,7 @@ import {
   SIDES,
   type Side,
 } from "../../../shared/protocol/mod.ts";
-import { consumersOf, type Post, postsOf, runsPerLink, sideOf } from "../../../shared/routing/mod.ts";
+import { consumersOf, type Instance, instancesOf, runsPerLink, sideOf } from "../../../shared/routing/mod.ts";
 import type { LoadedFunction } from "../../hosting/load-functions.ts";
 import { isClusterWide } from "../history/mod.ts";
 
@@ -34,8 +34,8 @@ export interface Placed {
 export class Routes {
   readonly fn: LoadedFunction;
   readonly links: LinkConfig[];
-  readonly posts: Post[];
-  readonly #woken = new Map<string, Post[]>();
+  readonly instances: Instance[];
+  readonly #woken = new Map<string, Instance[]>();
   /** By `<cluster>/<name>`, as the events so far have shown them. */
   readonly #namespaces = new Map<string, Namespace>();
 
@@ -43,10 +43,10 @@ export class Routes {
   constructor(fn: LoadedFunction, links: LinkConfig[], clusters?: string[]) {
     this.fn = fn;
     this.links = links;
-    this.posts = postsOf(fn, links).filter(({ cluster }) => clusters?.includes(cluster) ?? true);
-    for (const post of this.posts) {
-      for (const { lane, kind } of consumersOf(post)) {
-        this.#woken.set(topic(lane, kind), [...(this.#woken.get(topic(lane, kind)) ?? []), post]);
+    this.instances = instancesOf(fn, links).filter(({ cluster }) => clusters?.includes(cluster) ?? true);
+    for (const instance of this.instances) {
+      for (const { lane, kind } of consumersOf(instance)) {
+        this.#woken.set(topic(lane, kind), [...(this.#woken.get(topic(lane, kind)) ?? []), instance]);
       }
     }
   }
@@ -75,7 +75,7 @@ export class Routes {
     return [{ lane: clusterLane(cluster), event: original }, ...copies];
   }
 
-  postsWokenBy({ lane, event }: Placed): Post[] {
+  instancesWokenBy({ lane, event }: Placed): Instance[] {
     if (event.shared && !runsPerLink(this.fn.definition)) return [];
     return this.#woken.get(topic(lane, event.data)) ?? [];
   }

@@ -34,7 +34,7 @@ import type { Placed } from "./routes.ts";
 const VERSION = "before-the-recording";
 
 /** Fills in what an event of a link's lane presupposes. */
-export function addStandIns(past: Past, link: LinkConfig, { lane, event }: Placed): void {
+export function addStubs(past: Past, link: LinkConfig, { lane, event }: Placed): void {
   const { data } = event;
   const assume = (where: Lane, kind: Kind, metadata: ObjectName, fields?: object): boolean => {
     if (past.read(where, kind, metadata)) return false;

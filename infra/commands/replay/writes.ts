@@ -49,13 +49,13 @@ export function tellingWrites(cluster: Cluster, tell: WriteListener): Cluster {
 export function tellingEmits(state: State, tell: WriteListener): State {
   return {
     lane: state.lane,
-    read: (slot) => state.read(slot),
+    read: (subject) => state.read(subject),
     scan: (pattern) => state.scan(pattern),
     isListed: (kind) => state.isListed(kind),
-    async put(slot, event, fence) {
-      const last = (await state.read(slot))?.event;
+    async put(subject, event, fence) {
+      const last = (await state.read(subject))?.event;
       const before: AnyObject | undefined = last && !isDeletion(last) ? last.data : undefined;
-      const isStored = await state.put(slot, event, fence);
+      const isStored = await state.put(subject, event, fence);
       if (isStored && !event.shared)
         await tell({ verb: isDeletion(event) ? "retract" : "emit", object: event.data, before });
       return isStored;

@@ -8,8 +8,8 @@ import {
   LABEL,
   lanesOf,
   POD_VERDICT,
-  slotOf,
-  slotsOf,
+  subjectOf,
+  subjectsOf,
 } from "../../../shared/protocol/mod.ts";
 import { History } from "../history/mod.ts";
 import { heartbeatsOf, type Scope } from "../inspect/mod.ts";
@@ -55,16 +55,16 @@ export async function gatherTraces(scope: Scope, name: PodName, signal: AbortSig
     const trace = traceOf(name, present, events);
     if (trace.steps.length === 0)
       caveats.push(...[...present.unasked].map(([cluster, why]) => `cluster ${cluster}: ${why}`));
-    else traces.push({ ...trace, troubles: bus ? await troublesOf(bus, scope, present, trace.pod, signal) : [] });
+    else traces.push({ ...trace, troubles: bus ? await retriesOf(bus, scope, present, trace.pod, signal) : [] });
   }
   await bus?.close();
   return { traces, caveats: [...new Set(caveats)] };
 }
 
 async function readEvents(bus: Bus, scope: Scope, name: PodName, events: CloudEvent[], signal: AbortSignal) {
-  const slots = [POD, POD_VERDICT].map((kind) => slotOf(clusterLane(""), kind, name));
+  const subjects = [POD, POD_VERDICT].map((kind) => subjectOf(clusterLane(""), kind, name));
   const lanes = lanesOf(scope.links, scope.clusters);
-  const history = await History.open(bus, lanes, {}, [...slots, slotsOf(EVENT, name.namespace)]);
+  const history = await History.open(bus, lanes, {}, [...subjects, subjectsOf(EVENT, name.namespace)]);
   for await (const event of history.past(signal)) {
     if (!isKind(EVENT, event.data) || event.data.involvedObject?.name === name.name) events.push(event);
   }
@@ -97,7 +97,7 @@ function traceOf(name: PodName, present: Present, events: CloudEvent[]): Omit<Tr
   };
 }
 
-async function troublesOf(bus: Bus, scope: Scope, { link }: Present, key: string, signal: AbortSignal) {
+async function retriesOf(bus: Bus, scope: Scope, { link }: Present, key: string, signal: AbortSignal) {
   if (!link) return [];
   const own = [link.tenant, link.host].filter((cluster) => scope.sees(cluster));
   const [beats, ...answers] = await Promise.all([
@@ -107,7 +107,7 @@ async function troublesOf(bus: Bus, scope: Scope, { link }: Present, key: string
   const reports = answers.flat();
   const { state, why } = linkState(link, beats, reports);
   const told = reports
-    .flatMap(({ troubles }) => troubles.filter((trouble) => (trouble.link ?? link.name) === link.name))
+    .flatMap(({ troubles }) => troubles.filter((retry) => (retry.link ?? link.name) === link.name))
     .map(({ function: name, kind, message }) => `${name} ${kind === "waiting" ? "waits for" : "fails:"} ${message}`);
   return [...(why ? [`the link is ${state}: ${why}`] : []), ...new Set(told)];
 }

@@ -9,8 +9,8 @@ export function renderTrace({ pod, tenant, link, uid, steps, hops, now, waitingF
   });
   const hopRows = hops.map(({ name, by, milliseconds }): Cell[] => [name, roughly(milliseconds), ["gray", by]]);
   const verdict = waitingFor ? [paint("yellow", `It waits for: ${waitingFor}`)] : [];
-  const isNews = (trouble: string): boolean => !waitingFor?.endsWith(trouble.split(": ").at(-1) ?? trouble);
-  const conclusions = [...verdict, ...troubles.filter(isNews).map((trouble) => paint("red", trouble))];
+  const isNews = (retry: string): boolean => !waitingFor?.endsWith(retry.split(": ").at(-1) ?? retry);
+  const conclusions = [...verdict, ...troubles.filter(isNews).map((retry) => paint("red", retry))];
   return paragraphs(
     [`${paint("bold", pod)}  ${paint("gray", `${link ? `link ${link}` : `in ${tenant}`}, uid ${uid}`)}`],
     table(stepRows, ["TIME", "AFTER", "CLUSTER", "WHAT HAPPENED"]),

@@ -1,9 +1,9 @@
 import { accountManifests } from "./account.ts";
 import { DENO_IMAGE, dockerfile } from "./dockerfile.ts";
-import { type Target, toYaml } from "./target.ts";
+import { type Platform, toYaml } from "./target.ts";
 
 /** For Deno on a machine or in a container. The function reads the config that it is given there. */
-export const deno: Target = (order) => {
+export const deno: Platform = (order) => {
   const start = `${DENO_IMAGE.command.join(" ")} function.mjs`;
   return {
     files: {

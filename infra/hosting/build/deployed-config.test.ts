@@ -6,7 +6,7 @@ import { parse } from "yaml";
 import nodeMirror from "../../../functions/node-mirror/mod.ts";
 import { type Config, loadConfig } from "../../../shared/config/mod.ts";
 import { configureFunction } from "../configure-function.ts";
-import { TARGETS } from "./mod.ts";
+import { PLATFORMS } from "./mod.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "podferry-deploy-"));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -37,7 +37,7 @@ functions: [{ name: node-mirror, url: "http://a.example", token: hush-hush }]
 const fn = configureFunction(nodeMirror, "1", { name: "node-mirror" });
 const order = { fn, image: "registry.example/mirror:1", namespace: "ferry", site: { config, cluster: "dev" } };
 
-test.each(Object.entries(TARGETS))("%s gets the image's name, and no secret", (_, target) => {
+test.each(Object.entries(PLATFORMS))("%s gets the image's name, and no secret", (_, target) => {
   const { files, steps } = target(order);
   const all = [...Object.values(files), ...steps].join("\n");
   expect(all).toContain(order.image);
@@ -46,7 +46,7 @@ test.each(Object.entries(TARGETS))("%s gets the image's name, and no secret", (_
 });
 
 test("the deployed config has its cluster's links as they were, and finds all that the stack mounts", () => {
-  const files = TARGETS.openfaas?.(order).files ?? {};
+  const files = PLATFORMS.openfaas?.(order).files ?? {};
   const deployed = load(files["function-config.yaml"], {
     PODFERRY_NODE_MIRROR_TOKEN: "token",
     PODFERRY_NODE_MIRROR_NATS_URL: "nats://nats.example",

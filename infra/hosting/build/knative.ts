@@ -2,7 +2,7 @@ import { digest } from "../../../shared/protocol/mod.ts";
 import { accountManifests, accountName } from "./account.ts";
 import { deployedConfig, type MountedSecret } from "./deployed-config.ts";
 import { dockerfile, NODE_IMAGE } from "./dockerfile.ts";
-import { type Order, type Target, toYaml } from "./target.ts";
+import { type Order, type Platform, toYaml } from "./target.ts";
 
 const CONFIG_FOLDER = "/etc/podferry";
 const SECRETS_FOLDER = "/var/run/secrets/podferry";
@@ -10,7 +10,7 @@ const SECRETS_FOLDER = "/var/run/secrets/podferry";
 const LONGEST_REQUEST_SECONDS = 600;
 
 /** A cluster-local Service that runs in the cluster on which the function works, as a service account of its own. */
-export const knative: Target = (order) => {
+export const knative: Platform = (order) => {
   const { fn, image, namespace } = order;
   const name = accountName(order);
   const url = `http://${fn.name}.${namespace}.svc`;

@@ -2,8 +2,8 @@
 import { deno } from "./deno.ts";
 import { knative } from "./knative.ts";
 import { openfaas } from "./openfaas.ts";
-import type { Target } from "./target.ts";
+import type { Platform } from "./target.ts";
 
 export { bundleFunction } from "./bundle-function.ts";
 
-export const TARGETS: Record<string, Target> = { knative, openfaas, deno };
+export const PLATFORMS: Record<string, Platform> = { knative, openfaas, deno };

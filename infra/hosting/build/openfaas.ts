@@ -2,10 +2,10 @@ import { OPENFAAS_SECRETS } from "../serve/variables.ts";
 import { accountManifests, accountName } from "./account.ts";
 import { deployedConfig, type MountedSecret } from "./deployed-config.ts";
 import { dockerfile, NODE_IMAGE } from "./dockerfile.ts";
-import { type Target, toYaml } from "./target.ts";
+import { type Platform, toYaml } from "./target.ts";
 
 /** OpenFaaS mounts only secrets and sets no service account, so the config and a kubeconfig are secrets too. */
-export const openfaas: Target = (order) => {
+export const openfaas: Platform = (order) => {
   const { fn, image, namespace } = order;
   const url = `http://gateway.openfaas.svc:8080/function/${fn.name}.${namespace}`;
   const { text, secrets } = deployedConfig(order, { url, folder: OPENFAAS_SECRETS, needsKubeconfig: true });

@@ -12,7 +12,7 @@ export interface Order {
 }
 
 /** What a platform needs beside function.mjs, and the commands that deploy it. No file holds a secret's value. */
-export type Target = (order: Order) => { files: Record<string, string>; steps: string[] };
+export type Platform = (order: Order) => { files: Record<string, string>; steps: string[] };
 
 export function toYaml(...documents: object[]): string {
   // Kubernetes reads YAML 1.1, in which a bare `on` or `no` is a boolean.

@@ -3,28 +3,28 @@ import type { ClusterConfig, Config } from "../../../shared/config/mod.ts";
 import { type Logger, messageOf } from "../../../shared/diagnostics/mod.ts";
 import { sameKind } from "../../../shared/k8s/mod.ts";
 import { KubeClient } from "../../../shared/kube/mod.ts";
-import type { Standing } from "../../../shared/link/monitor.ts";
+import type { LinkState } from "../../../shared/link/monitor.ts";
 import type { Link } from "../../../shared/policy/mod.ts";
 import { type CloudEvent, clusterOf } from "../../../shared/protocol/mod.ts";
-import { type Post, postsOf } from "../../../shared/routing/instances.ts";
+import { type Instance, instancesOf } from "../../../shared/routing/instances.ts";
 import type { NamedFunction } from "../../../shared/routing/mod.ts";
 import { invoke } from "../../../shared/runtime/dispatch.ts";
-import type { World } from "../../../shared/runtime/environment.ts";
+import type { Environment } from "../../../shared/runtime/environment.ts";
 import type { Outcome, Trigger } from "../../../shared/sdk/mod.ts";
 import { Site } from "../../../shared/site/site.ts";
 import { natsOf } from "../../up/embedded-nats.ts";
 import { HttpError, type KeyedEvent } from "../http/binding.ts";
-import { standingOnDemand } from "./link-state.ts";
+import { linkStateOnDemand } from "./link-state.ts";
 
 /** Runs one function for the events that are posted to it, in the context that it would have in `up`. */
 export class Dispatcher {
   readonly #fn: NamedFunction;
   readonly #config: Config;
   readonly #log: Logger;
-  readonly #posts: Post[];
+  readonly #instances: Instance[];
   readonly #clients = new Map<string, KubeClient>();
   readonly #sites = new Map<string, Site>();
-  readonly #standings = new Map<string, () => Promise<Standing>>();
+  readonly #linkStates = new Map<string, () => Promise<LinkState>>();
   #bus?: Promise<Bus>;
 
   /** Throws unless it has the credentials of a cluster on the function's own side. It needs no others. */
@@ -32,9 +32,9 @@ export class Dispatcher {
     this.#fn = fn;
     this.#config = config;
     this.#log = log;
-    this.#posts = postsOf(fn, config.links);
+    this.#instances = instancesOf(fn, config.links);
     const failures: unknown[] = [];
-    for (const name of new Set(this.#posts.map(({ cluster }) => cluster))) {
+    for (const name of new Set(this.#instances.map(({ cluster }) => cluster))) {
       try {
         this.#clientOf(name);
       } catch (error) {
@@ -47,14 +47,14 @@ export class Dispatcher {
   }
 
   async dispatch({ podferrykey, ...sent }: KeyedEvent, linkTriggers: Trigger[]): Promise<Outcome> {
-    const world = await this.#worldFor(this.#postFor(sent), linkTriggers);
-    const event = world.link ? { ...sent, link: world.link.name } : sent;
-    const keys = podferrykey === undefined ? this.#keysOf(event, world.link) : [podferrykey];
+    const environment = await this.#environmentFor(this.#instanceFor(sent), linkTriggers);
+    const event = environment.link ? { ...sent, link: environment.link.name } : sent;
+    const keys = podferrykey === undefined ? this.#keysOf(event, environment.link) : [podferrykey];
     const outcomes: Outcome[] = [];
     for (const key of new Set(keys)) {
       // With no causes, whatever the function reads comes from the bus or a cluster, and never from the caller.
-      const { outcome } = await invoke(world, key, event).catch((error) => {
-        world.log.warn({ key }, messageOf(error));
+      const { outcome } = await invoke(environment, key, event).catch((error) => {
+        environment.log.warn({ key }, messageOf(error));
         throw error;
       });
       outcomes.push(outcome);
@@ -67,20 +67,21 @@ export class Dispatcher {
     await (await this.#bus?.catch(() => undefined))?.close();
   }
 
-  #postFor(event: CloudEvent): Post {
+  #instanceFor(event: CloudEvent): Instance {
     const { data, link } = event;
     const { name, definition } = this.#fn;
     if (!definition.on.some((trigger) => sameKind(trigger, data))) {
       throw new HttpError(422, `${name} takes no event about a ${data.apiVersion} ${data.kind}`);
     }
     const cluster = clusterOf(event);
-    const atLinks = this.#posts.filter((post) =>
-      link ? post.link?.name === link : post.link?.tenant === cluster || post.link?.host === cluster,
+    const atLinks = this.#instances.filter((instance) =>
+      link ? instance.link?.name === link : instance.link?.tenant === cluster || instance.link?.host === cluster,
     );
-    const atCluster = this.#posts.filter((post) => !post.link && post.cluster === cluster);
-    const [post, ...others] = [link ? atLinks : atCluster, atCluster, atLinks].find(({ length }) => length > 0) ?? [];
+    const atCluster = this.#instances.filter((instance) => !instance.link && instance.cluster === cluster);
+    const [instance, ...others] =
+      [link ? atLinks : atCluster, atCluster, atLinks].find(({ length }) => length > 0) ?? [];
     if (others.length > 0) throw new HttpError(422, `${cluster} is in several links: name one in the attribute "link"`);
-    if (post) return post;
+    if (instance) return instance;
     throw new HttpError(422, `the config of ${name} has no ${link ? `link ${link}` : `link with ${cluster}`}`);
   }
 
@@ -92,18 +93,18 @@ export class Dispatcher {
     }
   }
 
-  async #worldFor(post: Post, linkTriggers: Trigger[]): Promise<World> {
-    const site = await this.#siteOf(post.cluster);
+  async #environmentFor(instance: Instance, linkTriggers: Trigger[]): Promise<Environment> {
+    const site = await this.#siteOf(instance.cluster);
     // Of the other functions, an emit needs to know only what those at the links subscribe to.
     const others: NamedFunction = { ...this.#fn, definition: { on: linkTriggers, perLink: true, handle() {} } };
-    if (!post.link) return site.worldFor(post, [others]);
+    if (!instance.link) return site.environmentFor(instance, [others]);
 
-    const ask = this.#standings.get(post.link.name) ?? standingOnDemand(site, post.link, post.side);
-    this.#standings.set(post.link.name, ask);
-    const standing = await ask().catch((error): Standing => ({ is: "stopped", why: messageOf(error) }));
-    if (standing.is === "open") return site.worldFor(post, [others], standing.link);
-    const why = standing.is === "stopped" ? standing.why : "one of its bridges is silent; is podferry up running?";
-    throw new HttpError(503, `the link ${post.link.name} is not open: ${why}`);
+    const ask = this.#linkStates.get(instance.link.name) ?? linkStateOnDemand(site, instance.link, instance.side);
+    this.#linkStates.set(instance.link.name, ask);
+    const state = await ask().catch((error): LinkState => ({ is: "stopped", why: messageOf(error) }));
+    if (state.is === "open") return site.environmentFor(instance, [others], state.link);
+    const why = state.is === "stopped" ? state.why : "one of its bridges is silent; is podferry up running?";
+    throw new HttpError(503, `the link ${instance.link.name} is not open: ${why}`);
   }
 
   async #siteOf(cluster: string): Promise<Site> {

@@ -72,14 +72,14 @@ export class Metrics {
   #read({ name: cluster, probe, droppedCount, monitors, workers }: Site): void {
     this.#clusterUp.set({ cluster }, Number(probe.isAnswering));
     this.#dropped.inc({ cluster }, droppedCount);
-    for (const { config, side, standing } of monitors) {
-      this.#linkOpen.set({ link: config.name, side }, Number(standing.is === "open"));
+    for (const { config, side, state } of monitors) {
+      this.#linkOpen.set({ link: config.name, side }, Number(state.is === "open"));
     }
     for (const worker of workers) {
-      const troubles = worker.troubles.list();
-      const failing = troubles.filter(({ kind }) => kind === "failing").length;
+      const retries = worker.retries.list();
+      const failing = retries.filter(({ kind }) => kind === "failing").length;
       this.#failing.inc(labelsOf(worker), failing);
-      this.#waiting.inc(labelsOf(worker), troubles.length - failing);
+      this.#waiting.inc(labelsOf(worker), retries.length - failing);
     }
   }
 
@@ -105,6 +105,6 @@ export class Metrics {
   }
 }
 
-function labelsOf({ world }: Worker): Record<(typeof POST)[number], string> {
-  return { function: world.post.fn.name, link: world.link?.name ?? "" };
+function labelsOf({ environment }: Worker): Record<(typeof POST)[number], string> {
+  return { function: environment.instance.fn.name, link: environment.link?.name ?? "" };
 }

@@ -26,7 +26,7 @@ function obstacleTo({ name, tenant, host }: LinkConfig, { sites, faults }: Runni
   if (absent) return `the settings of cluster ${absent} cannot be used: see podferry status`;
   const silent = own.find(({ probe }) => !probe.isAnswering);
   if (silent) return `cluster ${silent.name} does not answer`;
-  const standings = own.map(({ monitors }) => [...monitors].find(({ config }) => config.name === name)?.standing.is);
-  if (standings.includes("stopped")) return `link ${name} is stopped: see podferry status`;
-  return own.length === 1 || standings.every((is) => is === "open") ? undefined : `link ${name} is not open yet`;
+  const linkStates = own.map(({ monitors }) => [...monitors].find(({ config }) => config.name === name)?.state.is);
+  if (linkStates.includes("stopped")) return `link ${name} is stopped: see podferry status`;
+  return own.length === 1 || linkStates.every((is) => is === "open") ? undefined : `link ${name} is not open yet`;
 }

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { sampleLink, samplePod } from "../../../test/support/samples.ts";
-import type { Outlet } from "../../bridge/publisher.ts";
+import type { Publisher } from "../../bridge/publisher.ts";
 import type { Item } from "../../bridge/store.ts";
 import type { Parcel } from "../../bridge/stream-writer.ts";
 import { type KubeObject, keyOf, NODE, type Pod, SERVICE } from "../../k8s/mod.ts";
@@ -13,25 +13,25 @@ const link = sampleLink();
 /** A tenant with one Service in `shop`. `notes` is what its link's lane holds. */
 function setUp({ knowsAllPods = true } = {}) {
   const lane = linkLane(link, "tenant");
-  const bySlot = new Map<string, KubeObject>();
+  const bySubject = new Map<string, KubeObject>();
   const puts: KubeObject[] = [];
-  const outlet = {
+  const publisher = {
     lane,
-    put(slot: string, { object }: Parcel) {
-      bySlot.set(slot, object);
+    put(subject: string, { object }: Parcel) {
+      bySubject.set(subject, object);
       puts.push(object);
     },
-    bury: (slot: string) => bySlot.delete(slot),
+    bury: (subject: string) => bySubject.delete(subject),
     complete() {},
   };
-  const services = new Map<string, Item>([["shop/web", { namespace: "shop", version: "1", slots: [] }]]);
-  const needs = new Needs(lane, new Map([[lane.id, outlet as unknown as Outlet]]), (kind) =>
+  const services = new Map<string, Item>([["shop/web", { namespace: "shop", version: "1", subjects: [] }]]);
+  const needs = new Needs(lane, new Map([[lane.id, publisher as unknown as Publisher]]), (kind) =>
     kind === SERVICE ? services : new Map(),
   );
   if (knowsAllPods) needs.complete();
   const track = (pod: Pod, node = "n1"): void =>
     needs.track(keyOf(pod.metadata), { pod, mirror: { ...NODE, metadata: { name: node } } }, link);
-  const notes = () => Object.fromEntries([...bySlot.values()].map((note) => [note.metadata.name, note]));
+  const notes = () => Object.fromEntries([...bySubject.values()].map((note) => [note.metadata.name, note]));
   return { needs, track, notes, puts };
 }
 

@@ -1,5 +1,5 @@
-import type { Outlet } from "../../bridge/publisher.ts";
-import { type Item, Shelf } from "../../bridge/store.ts";
+import type { Publisher } from "../../bridge/publisher.ts";
+import { type Item, Store } from "../../bridge/store.ts";
 import { type Kind, type KubeObject, keyOf, parseKey, SERVICE } from "../../k8s/mod.ts";
 import {
   CONFIG_USES,
@@ -35,9 +35,9 @@ interface Demand {
  * ServiceSet for each namespace that they are or may be in. Both hold only versions; the contents go by the relay.
  */
 export class Needs {
-  readonly shelves: [Shelf<Reference>, Shelf<ServiceSet>];
+  readonly stores: [Store<Reference>, Store<ServiceSet>];
   readonly #lane: Lane;
-  readonly #outlets: Map<string, Outlet>;
+  readonly #publishers: Map<string, Publisher>;
   readonly #itemsOf: ItemsOf;
   readonly #byPod = new Map<string, PodNeeds>();
   /** By a Reference's key, or a namespace. */
@@ -46,14 +46,14 @@ export class Needs {
   readonly #covered = new Set<string>();
   #knowsAllPods = false;
 
-  constructor(lane: Lane, outlets: Map<string, Outlet>, itemsOf: ItemsOf) {
+  constructor(lane: Lane, publishers: Map<string, Publisher>, itemsOf: ItemsOf) {
     const placesOf = (object: KubeObject) => [{ lane, object }];
-    this.shelves = [
-      new Shelf<Reference>({ kind: REFERENCE, outlets, placesOf }),
-      new Shelf<ServiceSet>({ kind: SERVICE_SET, outlets, placesOf }),
+    this.stores = [
+      new Store<Reference>({ kind: REFERENCE, publishers, placesOf }),
+      new Store<ServiceSet>({ kind: SERVICE_SET, publishers, placesOf }),
     ];
     this.#lane = lane;
-    this.#outlets = outlets;
+    this.#publishers = publishers;
     this.#itemsOf = itemsOf;
   }
 
@@ -95,12 +95,12 @@ export class Needs {
   /** All the pods are listed, and only from now on can a need be known to have ended. */
   complete(): void {
     this.#knowsAllPods = true;
-    const published = this.shelves.flatMap(({ items }) => [...items.keys()]);
+    const published = this.stores.flatMap(({ items }) => [...items.keys()]);
     for (const need of new Set([...published, ...this.#demands.keys(), ...this.#covered])) this.#publish(need);
-    const outlet = this.#outlets.get(this.#lane.id);
-    const [references, serviceSets] = this.shelves;
-    if (Object.values(CONFIG_KINDS).every(this.#itemsOf)) references.complete(outlet ? [outlet] : []);
-    if (this.#itemsOf(SERVICE)) serviceSets.complete(outlet ? [outlet] : []);
+    const publisher = this.#publishers.get(this.#lane.id);
+    const [references, serviceSets] = this.stores;
+    if (Object.values(CONFIG_KINDS).every(this.#itemsOf)) references.complete(publisher ? [publisher] : []);
+    if (this.#itemsOf(SERVICE)) serviceSets.complete(publisher ? [publisher] : []);
   }
 
   #count(need: string, { node, hasStarted, runsOnCordoned, uses }: PodNeeds, step: 1 | -1): void {
@@ -135,7 +135,7 @@ export class Needs {
   }
 
   #publishReference(key: string, demand: Demand | undefined): void {
-    const [references] = this.shelves;
+    const [references] = this.stores;
     if (!demand) return void references.remove(key);
     const metadata = parseKey(key);
     const { kind, name } = parseReferenceName(metadata.name);
@@ -152,7 +152,7 @@ export class Needs {
   }
 
   #publishServiceSet(name: string, demand: Demand | undefined): void {
-    const [, serviceSets] = this.shelves;
+    const [, serviceSets] = this.stores;
     if (!demand && !this.#covered.has(name)) return void serviceSets.remove(name);
     const services = this.#itemsOf(SERVICE);
     if (!services) return;

@@ -1,4 +1,4 @@
-import type { Shelf } from "../../bridge/store.ts";
+import type { Store } from "../../bridge/store.ts";
 import {
   addResources,
   conditionOf,
@@ -32,12 +32,12 @@ const PUBLISH_MS = 1000;
 
 /** Sums, for each mirror, the tenant's pods that are bound to it and that do not run there. */
 export class RefusedPods {
-  readonly shelf: Shelf<MirrorRefusals>;
+  readonly store: Store<MirrorRefusals>;
   readonly #entries = new Map<string, Entry>();
   readonly #changedMirrors = new Set<string>();
 
-  constructor(shelf: Shelf<MirrorRefusals>) {
-    this.shelf = shelf;
+  constructor(store: Store<MirrorRefusals>) {
+    this.store = store;
   }
 
   /** `pod` is unset unless it is on a mirror. */
@@ -47,16 +47,16 @@ export class RefusedPods {
     if (sameJson(before, entry)) return;
     if (entry) this.#entries.set(key, entry);
     else this.#entries.delete(key);
-    if (this.#changedMirrors.size === 0 && this.shelf.isComplete) setTimeout(() => this.#publish(), PUBLISH_MS).unref();
+    if (this.#changedMirrors.size === 0 && this.store.isComplete) setTimeout(() => this.#publish(), PUBLISH_MS).unref();
     if (before) this.#changedMirrors.add(before.mirror);
     if (entry) this.#changedMirrors.add(entry.mirror);
   }
 
   /** The pods' list is complete, so the sums are right from now on. */
   start(): void {
-    if (this.shelf.isComplete) return;
+    if (this.store.isComplete) return;
     this.#publish();
-    this.shelf.complete();
+    this.store.complete();
   }
 
   #publish(): void {
@@ -70,8 +70,8 @@ export class RefusedPods {
     }
     for (const mirror of this.#changedMirrors) {
       const note = notes.get(mirror);
-      if (note) this.shelf.set(note);
-      else this.shelf.remove(mirror);
+      if (note) this.store.set(note);
+      else this.store.remove(mirror);
     }
     this.#changedMirrors.clear();
   }

@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { Shelf } from "../../bridge/store.ts";
+import { Store } from "../../bridge/store.ts";
 import { POD, type Pod } from "../../k8s/mod.ts";
 import { LABEL, NODE_USAGE, type NodeUsage } from "../../protocol/mod.ts";
 import { hostNamespace } from "../names.ts";
@@ -10,7 +10,9 @@ vi.useFakeTimers();
 function usageFor(tenants: string[]) {
   const published: string[] = [];
   const onChange = (node: string) => void published.push(node);
-  const usage = new Usage(new Shelf<NodeUsage>({ kind: NODE_USAGE, outlets: new Map(), placesOf: () => [], onChange }));
+  const usage = new Usage(
+    new Store<NodeUsage>({ kind: NODE_USAGE, publishers: new Map(), placesOf: () => [], onChange }),
+  );
   usage.lendTo(tenants);
   usage.start();
   let count = 0;

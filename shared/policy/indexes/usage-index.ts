@@ -1,4 +1,4 @@
-import type { Shelf } from "../../bridge/store.ts";
+import type { Store } from "../../bridge/store.ts";
 import {
   addResources,
   isFinished,
@@ -22,7 +22,7 @@ const ROUND_MS = { shortest: 1000, longest: 60_000 } as const;
 
 /** Sums what the unfinished pods on each node request. Other people's pods reach the bus only as these sums. */
 export class Usage {
-  readonly shelf: Shelf<NodeUsage>;
+  readonly store: Store<NodeUsage>;
   #tenants: string[] = [];
   readonly #claims = new Map<string, Claim>();
   readonly #sums = new Map<string, Map<string, Resources>>();
@@ -30,8 +30,8 @@ export class Usage {
   readonly #changed = new Set<string>();
   #isPublishing = false;
 
-  constructor(shelf: Shelf<NodeUsage>) {
-    this.shelf = shelf;
+  constructor(store: Store<NodeUsage>) {
+    this.store = store;
   }
 
   get hasTenants(): boolean {
@@ -41,7 +41,7 @@ export class Usage {
   /** Names the tenants that the host lends to. */
   lendTo(tenants: string[]): void {
     this.#tenants = tenants;
-    if (this.shelf.isComplete) this.#publishAll();
+    if (this.store.isComplete) this.#publishAll();
   }
 
   track(key: string, pod: Pod | undefined): void {
@@ -51,7 +51,7 @@ export class Usage {
     else this.#claims.delete(key);
     if (before) this.#book(before, subtractResources);
     if (claim) this.#book(claim, addResources);
-    if (!this.shelf.isComplete) return;
+    if (!this.store.isComplete) return;
     // A tenant's own pods take nothing from its mirrors, so they are news only where there is another tenant.
     const news = [before, claim].filter((each) => this.#tenants.some((tenant) => each && tenant !== each.tenant));
     for (const node of new Set(news.map((each) => each?.node))) if (node) this.#publishSoon(node);
@@ -59,13 +59,13 @@ export class Usage {
 
   /** The pods' list is complete, so the sums are right from now on. */
   start(): void {
-    if (this.shelf.isComplete) return;
+    if (this.store.isComplete) return;
     this.#publishAll();
-    this.shelf.complete();
+    this.store.complete();
   }
 
   #publishAll(): void {
-    for (const node of new Set([...this.#sums.keys(), ...this.shelf.items.keys()])) this.#publish(node);
+    for (const node of new Set([...this.#sums.keys(), ...this.store.items.keys()])) this.#publish(node);
   }
 
   #book({ node, tenant, requests }: Claim, combine: (sum: Resources, requests: Resources) => Resources): void {
@@ -101,8 +101,8 @@ export class Usage {
 
   #publish(name: string): void {
     const sums = this.#sums.get(name);
-    if (sums) this.shelf.set({ ...NODE_USAGE, metadata: { name }, requests: Object.fromEntries(sums) });
-    else this.shelf.remove(name);
+    if (sums) this.store.set({ ...NODE_USAGE, metadata: { name }, requests: Object.fromEntries(sums) });
+    else this.store.remove(name);
   }
 }
 

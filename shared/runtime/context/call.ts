@@ -1,7 +1,7 @@
 import type { Stored } from "../../bus/mod.ts";
 import { type Kind, keyOf, type ObjectName } from "../../k8s/mod.ts";
 import { kindToken, type Lane } from "../../protocol/mod.ts";
-import type { Cluster, World } from "../environment.ts";
+import type { Cluster, Environment } from "../environment.ts";
 import { inTenantNames } from "./in-tenant-names.ts";
 import { OwnerGuard } from "./owner-guard.ts";
 
@@ -28,7 +28,7 @@ export class NotListed extends Error {}
 
 /** One run of a handler: what it has read, and whether it may still write. */
 export class Call {
-  readonly world: World;
+  readonly environment: Environment;
   readonly cluster: Cluster;
   /** Set on a link's host. */
   readonly guard?: OwnerGuard;
@@ -47,49 +47,52 @@ export class Call {
   readonly #assumed = new Set<Cause>();
   readonly #seen = new Map<string, Stored | undefined>();
 
-  constructor(world: World, { causes, share }: Waking, conflicts: Set<string>) {
-    const { cluster, link, post } = world;
-    this.world = world;
-    this.cluster = link && post.side === "host" ? inTenantNames(cluster, link.tenant) : cluster;
-    if (link && post.side === "host") this.guard = new OwnerGuard(link, cluster, this.cluster);
+  constructor(environment: Environment, { causes, share }: Waking, conflicts: Set<string>) {
+    const { cluster, link, instance } = environment;
+    this.environment = environment;
+    this.cluster = link && instance.side === "host" ? inTenantNames(cluster, link.tenant) : cluster;
+    if (link && instance.side === "host") this.guard = new OwnerGuard(link, cluster, this.cluster);
     this.conflicts = conflicts;
     this.#causes = causes;
     this.#share = share;
   }
 
   /**
-   * A slot whose event woke this call is not fetched again. If a newer one exists, that wakes the key too, so the
+   * A subject whose event woke this call is not fetched again. If a newer one exists, that wakes the key too, so the
    * assumption matters only to a write, and is checked then.
    */
-  async read(lane: Lane, slot: string): Promise<Stored | undefined> {
-    const cause = this.#causes.findLast((each) => each.stored.slot === slot && each.lane.id === lane.id);
+  async read(lane: Lane, subject: string): Promise<Stored | undefined> {
+    const cause = this.#causes.findLast((each) => each.stored.subject === subject && each.lane.id === lane.id);
     if (cause) this.#assumed.add(cause);
-    const stored = this.#took(lane, cause?.stored ?? (await this.world.state(lane).read(slot)));
-    if (!this.#seen.has(`${lane.id} ${slot}`)) this.#seen.set(`${lane.id} ${slot}`, stored);
+    const stored = this.#took(lane, cause?.stored ?? (await this.environment.state(lane).read(subject)));
+    if (!this.#seen.has(`${lane.id} ${subject}`)) this.#seen.set(`${lane.id} ${subject}`, stored);
     return stored;
   }
 
   /** For an object that does not wake the function and that no function emits, so that no order of reads matters. */
-  async readSurrounding(lane: Lane, slot: string): Promise<Stored | undefined> {
-    return this.#took(lane, await this.#share(`${lane.id} ${slot}`, () => this.world.state(lane).read(slot)));
+  async readSurrounding(lane: Lane, subject: string): Promise<Stored | undefined> {
+    return this.#took(
+      lane,
+      await this.#share(`${lane.id} ${subject}`, () => this.environment.state(lane).read(subject)),
+    );
   }
 
-  /** The slot as this call first saw it, which is the fence for an emit. */
-  async firstSeen(lane: Lane, slot: string): Promise<Stored | undefined> {
-    if (this.#seen.has(`${lane.id} ${slot}`)) return this.#seen.get(`${lane.id} ${slot}`);
+  /** The subject as this call first saw it, which is the fence for an emit. */
+  async firstSeen(lane: Lane, subject: string): Promise<Stored | undefined> {
+    if (this.#seen.has(`${lane.id} ${subject}`)) return this.#seen.get(`${lane.id} ${subject}`);
     this.writesBlindly = true;
-    return this.world.state(lane).read(slot);
+    return this.environment.state(lane).read(subject);
   }
 
-  forget(lane: Lane, slot: string): void {
-    this.#seen.delete(`${lane.id} ${slot}`);
+  forget(lane: Lane, subject: string): void {
+    this.#seen.delete(`${lane.id} ${subject}`);
   }
 
   /** Comes before each write. It makes the sources' reads later than the target's, so an older never undoes a newer. */
   async confirm(): Promise<void> {
     await Promise.all(
       [...this.#assumed].map(async (cause) => {
-        const now = await this.world.state(cause.lane).read(cause.stored.slot);
+        const now = await this.environment.state(cause.lane).read(cause.stored.subject);
         if (isSameMessage(now, cause.stored)) this.#assumed.delete(cause);
         else this.isOutdated = true;
       }),
@@ -100,7 +103,7 @@ export class Call {
 
   #took(lane: Lane, stored: Stored | undefined): Stored | undefined {
     this.readsState = true;
-    if (stored && !stored.event) this.world.onDamage(lane, stored.slot);
+    if (stored && !stored.event) this.environment.onDamage(lane, stored.subject);
     return stored;
   }
 }

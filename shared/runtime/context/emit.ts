@@ -7,7 +7,7 @@ import {
   sameJson,
   sameKind,
 } from "../../k8s/mod.ts";
-import { envelopeOf, isDeletion, slotOf } from "../../protocol/mod.ts";
+import { envelopeOf, isDeletion, subjectOf } from "../../protocol/mod.ts";
 import { lanesToEmit } from "../../routing/instances.ts";
 import { type Call, StartOver } from "./call.ts";
 
@@ -16,26 +16,32 @@ export async function emit(call: Call, kind: Kind, name: ObjectName, object?: Ku
   if (!kind.apiVersion || !kind.kind || !name?.name)
     throw new Error("an object needs apiVersion, kind and metadata.name");
   if (sameKind(kind, SECRET)) throw new Error("a Secret cannot be emitted: no event may hold one");
-  const { post, functions, state, now } = call.world;
-  for (const lane of lanesToEmit(post, kind, functions)) {
-    const shared = lane.link && !post.link ? true : undefined;
-    const slot = slotOf(lane, kind, name, shared);
-    const stored = await call.firstSeen(lane, slot);
+  const { instance, functions, state, now } = call.environment;
+  for (const lane of lanesToEmit(instance, kind, functions)) {
+    const shared = lane.link && !instance.link ? true : undefined;
+    const subject = subjectOf(lane, kind, name, shared);
+    const stored = await call.firstSeen(lane, subject);
     const current = stored?.event && !isDeletion(stored.event) ? stored.event : undefined;
     if (current && current.emitter === undefined) {
       throw new Error(
-        `${post.cluster} has a ${kind.kind} of that name: write it through target, or emit a kind of your own`,
+        `${instance.cluster} has a ${kind.kind} of that name: write it through target, or emit a kind of your own`,
       );
     }
     const data = object ?? current?.data;
     if (!data || sameJson(current?.data, object)) continue;
-    const origin = { cluster: post.cluster, link: lane.link, shared, emitter: post.fn.name, time: now() } as const;
+    const origin = {
+      cluster: instance.cluster,
+      link: lane.link,
+      shared,
+      emitter: instance.fn.name,
+      time: now(),
+    } as const;
     const event = { ...envelopeOf(data, object ? "changed" : "deleted", origin), data: data as AnyObject };
     await call.confirm();
-    if (!(await state(lane).put(slot, event, stored?.sequence ?? 0))) {
+    if (!(await state(lane).put(subject, event, stored?.sequence ?? 0))) {
       call.isOutdated = true;
       throw new StartOver("another replica has emitted it meanwhile");
     }
-    call.forget(lane, slot);
+    call.forget(lane, subject);
   }
 }

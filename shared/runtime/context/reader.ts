@@ -14,7 +14,7 @@ import {
   sameKind,
 } from "../../k8s/mod.ts";
 import type { IssuedToken } from "../../policy/mod.ts";
-import { isDeletion, isNote, type Lane, type Side, slotOf, slotsOf } from "../../protocol/mod.ts";
+import { isDeletion, isVirtual, type Lane, type Side, subjectOf, subjectsOf } from "../../protocol/mod.ts";
 import { isInState, lanesToRead } from "../../routing/instances.ts";
 import { CORE_KINDS, DERIVED_KINDS } from "../../routing/mod.ts";
 import type { Found, ListOptions, ReadOptions, TenantReader } from "../../sdk/mod.ts";
@@ -34,8 +34,9 @@ export class SideReader implements TenantReader {
   }
 
   async get<T extends KubeObject>(kind: Kind<T>, name: ObjectName, options?: ReadOptions): Promise<Found<T>> {
-    const { conflicts, world } = this.#call;
-    const conflicted = conflicts.size > 0 && this.#side === world.post.side && conflicts.has(conflictKey(kind, name));
+    const { conflicts, environment } = this.#call;
+    const conflicted =
+      conflicts.size > 0 && this.#side === environment.instance.side && conflicts.has(conflictKey(kind, name));
     const found = conflicted || this.#isLive(kind, options) ? this.#getLive(kind, name) : this.fromState(kind, name);
     const result = await found;
     if (result.state === "unknown") this.#call.unknown = this.#listOf(kind);
@@ -64,7 +65,7 @@ export class SideReader implements TenantReader {
     const found = new Map<string, T>();
     for (const lane of this.#lanes(kind)) {
       if (!(await this.#isListed(lane, kind))) throw new NotListed(this.#listOf(kind));
-      for await (const { event } of this.#call.world.state(lane).scan(slotsOf(kind, namespace))) {
+      for await (const { event } of this.#call.environment.state(lane).scan(subjectsOf(kind, namespace))) {
         if (!event || isDeletion(event)) continue;
         const object = event.data as KubeObject as T;
         if (matchesSelector(selector, object.metadata.labels) && where(object))
@@ -76,14 +77,14 @@ export class SideReader implements TenantReader {
   }
 
   async remembersSince(kind: Kind): Promise<Date | undefined> {
-    const { world } = this.#call;
-    const times = await Promise.all(this.#lanes(kind).map((lane) => world.state(lane).remembersSince?.(kind)));
+    const { environment } = this.#call;
+    const times = await Promise.all(this.#lanes(kind).map((lane) => environment.state(lane).remembersSince?.(kind)));
     return times.every((time) => time !== undefined) ? new Date(Math.max(...times)) : undefined;
   }
 
   async tokens(pod: Pod): Promise<Record<string, IssuedToken>> {
-    const { peer, post } = this.#call.world;
-    if (!peer || post.side !== "host") throw new Error("tokens are for a function that runs on a link's host");
+    const { peer, instance } = this.#call.environment;
+    if (!peer || instance.side !== "host") throw new Error("tokens are for a function that runs on a link's host");
     return peer.tokens(pod);
   }
 
@@ -92,7 +93,7 @@ export class SideReader implements TenantReader {
     const lanes = this.#lanes(kind);
     let result: Found<T> | undefined;
     for (const lane of lanes) {
-      const stored = await this.#readSlot(lane, kind, name);
+      const stored = await this.#readSubject(lane, kind, name);
       const object = stored?.event?.data as T | undefined;
       if (object && stored?.event && !isDeletion(stored.event)) return { state: "present", object };
       if (stored) result ??= object ? { state: "deleted", last: object } : { state: "unknown" };
@@ -103,14 +104,14 @@ export class SideReader implements TenantReader {
   }
 
   /** In a host's lane, the tenant's object comes before a copy of the host's own, if the function asked for those. */
-  async #readSlot(lane: Lane, kind: Kind, name: ObjectName): Promise<Stored | undefined> {
-    const { on } = this.#call.world.post.fn.definition;
-    const slot = slotOf(lane, kind, name);
+  async #readSubject(lane: Lane, kind: Kind, name: ObjectName): Promise<Stored | undefined> {
+    const { on } = this.#call.environment.instance.fn.definition;
+    const subject = subjectOf(lane, kind, name);
     const isSurrounding = isAmong(BRIDGED_KINDS, kind) && !isAmong(on, kind);
-    const stored = await (isSurrounding ? this.#call.readSurrounding(lane, slot) : this.#call.read(lane, slot));
-    if (stored || lane.side !== "host" || isNote(kind) || sameKind(kind, POD)) return stored;
+    const stored = await (isSurrounding ? this.#call.readSurrounding(lane, subject) : this.#call.read(lane, subject));
+    if (stored || lane.side !== "host" || isVirtual(kind) || sameKind(kind, POD)) return stored;
     const asked = on.some((trigger) => trigger.side === "host" && !trigger.linkOnly && sameKind(trigger, kind));
-    return asked ? this.#call.read(lane, slotOf(lane, kind, name, true)) : undefined;
+    return asked ? this.#call.read(lane, subjectOf(lane, kind, name, true)) : undefined;
   }
 
   async #getLive<T extends KubeObject>(kind: Kind<T>, name: ObjectName): Promise<Found<T>> {
@@ -121,9 +122,9 @@ export class SideReader implements TenantReader {
 
   /** A Secret that comes without its contents would pass for an empty one, unless the function expects just that. */
   #refuseEmptiedSecret(object: KubeObject): void {
-    const { post, link } = this.#call.world;
-    if (this.#side === post.side || !isKind(SECRET, object) || object.type || object.data) return;
-    const { on } = post.fn.definition;
+    const { instance, link } = this.#call.environment;
+    if (this.#side === instance.side || !isKind(SECRET, object) || object.type || object.data) return;
+    const { on } = instance.fn.definition;
     if (on.some((trigger) => trigger.side === this.#side && trigger.metadataOnly && sameKind(trigger, SECRET))) return;
     throw new Error(
       `${link?.[this.#side]} keeps the contents of the Secret ${keyOf(object.metadata)} to itself: only those that a ` +
@@ -133,22 +134,22 @@ export class SideReader implements TenantReader {
 
   /** A function's notes have no list: one that is not there has not been emitted. */
   async #isListed(lane: Lane, kind: Kind): Promise<boolean> {
-    return (isNote(kind) && !isAmong(DERIVED_KINDS, kind)) || this.#call.world.state(lane).isListed(kind);
+    return (isVirtual(kind) && !isAmong(DERIVED_KINDS, kind)) || this.#call.environment.state(lane).isListed(kind);
   }
 
   #isLive(kind: Kind, options: ReadOptions | undefined): boolean {
-    return options?.from ? options.from === "live" : !isInState(this.#call.world.post, this.#side, kind);
+    return options?.from ? options.from === "live" : !isInState(this.#call.environment.instance, this.#side, kind);
   }
 
   #lanes(kind: Kind): Lane[] {
-    const lanes = lanesToRead(this.#call.world.post, this.#side, kind);
+    const lanes = lanesToRead(this.#call.environment.instance, this.#side, kind);
     if (lanes.length === 0) throw new Error(`state has no ${kind.kind} of a ${this.#side} for this function`);
     return lanes;
   }
 
   get #live(): LiveReads {
-    const { post, peer } = this.#call.world;
-    if (this.#side === post.side) return this.#call.cluster;
+    const { instance, peer } = this.#call.environment;
+    if (this.#side === instance.side) return this.#call.cluster;
     if (!peer) throw new Error(`this function runs for no link, so it has no ${this.#side}: give it "perLink: true"`);
     return peer;
   }

@@ -14,14 +14,14 @@ import { type Call, conflictKey } from "./call.ts";
 import { SideReader } from "./reader.ts";
 
 /** One call's writes. On a link's host, it labels them, and keeps them to the tenant's own namespaces and objects. */
-export class Target implements Writer {
+export class ClusterWriter implements Writer {
   readonly #call: Call;
   readonly #hostLink?: Link;
   #namespaces?: Map<string, Promise<Namespace>>;
 
   constructor(call: Call) {
     this.#call = call;
-    this.#hostLink = call.world.post.side === "host" ? call.world.link : undefined;
+    this.#hostLink = call.environment.instance.side === "host" ? call.environment.link : undefined;
   }
 
   async apply(object: KubeObject): Promise<void> {
@@ -116,7 +116,8 @@ export class Target implements Writer {
 
   async #write<T>(object: KubeObject, write: () => Promise<T>, mustExist = false): Promise<T> {
     const call = this.#call;
-    if (!call.world.post.fn.definition.writes) throw new Error('this function has no target: give it "writes"');
+    if (!call.environment.instance.fn.definition.writes)
+      throw new Error('this function has no target: give it "writes"');
     await call.confirm();
     try {
       return await write();

@@ -1,4 +1,4 @@
-// A cluster and a lane's state that live in memory: what a test, a replay or a simulation fills a `World` with.
+// A cluster and a lane's state that live in memory: what a test, a replay or a simulation fills a `Environment` with.
 export { type ChangeListener, MemoryCluster, type MemoryClusterOptions } from "./memory-cluster.ts";
 export { MemoryState } from "./memory-state.ts";
 export { mergeJson, patched } from "./patched.ts";
