@@ -1,4 +1,12 @@
+import { fileURLToPath } from "node:url";
 import { defineConfig, type Plugin } from "vitest/config";
+import tsconfig from "./tsconfig.json" with { type: "json" };
+
+/** The package's own name stands for its source, and not for what was last built. */
+const ownPackage = Object.entries(tsconfig.compilerOptions.paths).map(([name, [path]]) => ({
+  find: new RegExp(`^${name}$`),
+  replacement: fileURLToPath(new URL(path, import.meta.url)),
+}));
 
 /** Loads these files as text, as the build does. */
 const textModules: Plugin = {
@@ -8,6 +16,7 @@ const textModules: Plugin = {
 
 export default defineConfig({
   plugins: [textModules],
+  resolve: { alias: ownPackage },
   test: {
     maxWorkers: 2,
     projects: [

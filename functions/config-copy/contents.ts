@@ -1,5 +1,5 @@
-import type { ConfigMap, Secret } from "../../shared/k8s/mod.ts";
-import type { ConfigKind } from "../../shared/policy/mod.ts";
+import type { ConfigMap, Secret } from "podferry";
+import type { ConfigKind } from "podferry/policy";
 
 export type Config = ConfigMap & Secret;
 

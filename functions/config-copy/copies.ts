@@ -1,17 +1,19 @@
 // The objects on the host that stand for one ConfigMap or Secret of the tenant's.
 
-import { isFinished, mergePatch, POD, type Pod } from "../../shared/k8s/mod.ts";
+import { isFinished, LABEL, type LinkContext, type Outcome, POD, type Pod, Refusal, untilWatched } from "podferry";
+import { mergePatch } from "podferry/k8s";
 import {
   aliasOf,
   CONFIG_KINDS,
   type ConfigName,
+  type ConfigUse,
   canExist,
   isConfigCopy,
   namedConfigs,
   nameOnHost,
-} from "../../shared/policy/mod.ts";
-import { type ConfigUse, LABEL, REASON, type Reference, Refusal } from "../../shared/protocol/mod.ts";
-import { type LinkContext, type Outcome, untilWatched } from "../../shared/sdk/mod.ts";
+  REASON,
+  type Reference,
+} from "podferry/policy";
 import { type Config, type Contents, contentsOf, emptyContents } from "./contents.ts";
 
 export interface Original extends ConfigName {

@@ -1,14 +1,7 @@
+import { CONFIG_MAP, type KubeObject, LABEL, NODE, SECRET } from "podferry";
+import { COPY_RECEIPT, type ConfigUse, type CopyReceipt, REFERENCE, type Reference } from "podferry/policy";
+import { createHarness, type Harness } from "podferry/testing";
 import { expect, test } from "vitest";
-import { CONFIG_MAP, type KubeObject, NODE, SECRET } from "../../shared/k8s/mod.ts";
-import {
-  COPY_RECEIPT,
-  type ConfigUse,
-  type CopyReceipt,
-  LABEL,
-  REFERENCE,
-  type Reference,
-} from "../../shared/protocol/mod.ts";
-import { createHarness, type Harness } from "../../shared/testing/mod.ts";
 import { sampleHostPod, sampleLink, samplePod } from "../../test/support/samples.ts";
 import configCopy from "./mod.ts";
 

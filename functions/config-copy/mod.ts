@@ -1,21 +1,24 @@
 // A ConfigMap or Secret that forwarded pods name → its copy on the host. The contents never touch a stream.
 
-import { CONFIG_MAP, keyOf, parseKey, SECRET } from "../../shared/k8s/mod.ts";
+import { CONFIG_MAP, defineFunction, keyOf, parseKey, SECRET } from "podferry";
 import {
   asRefusal,
+  boundedMessage,
+  COPY_RECEIPT,
   type ConfigKind,
   type ConfigName,
   canExist,
+  failedReceipt,
   isConfigCopy,
   isReservedName,
   isVerdict,
   nameInTenant,
   parseReferenceName,
+  REFERENCE,
+  receiptFor,
   referenceName,
-} from "../../shared/policy/mod.ts";
-import { boundedMessage, COPY_RECEIPT, failedReceipt, REFERENCE, receiptFor } from "../../shared/protocol/mod.ts";
-import { untilLent } from "../../shared/sdk/lent-needs.ts";
-import { defineFunction } from "../../shared/sdk/mod.ts";
+  untilLent,
+} from "podferry/policy";
 import { keepCopies, removeCopies } from "./copies.ts";
 import { acceptedUses } from "./uses.ts";
 

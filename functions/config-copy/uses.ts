@@ -1,15 +1,17 @@
-import type { Pod } from "../../shared/k8s/mod.ts";
+import type { LinkConfig, LinkContext, Pod } from "podferry";
 import {
+  CONFIG_USES,
+  type ConfigUse,
+  type CopyReceipt,
   isConfigCopy,
-  type LinkConfig,
+  isForLentNode,
   namedConfigs,
   nameOnHost,
+  podsOnLentNodes,
+  type Reference,
   usesInEffect,
   withOwnPatch,
-} from "../../shared/policy/mod.ts";
-import { CONFIG_USES, type ConfigUse, type CopyReceipt, type Reference } from "../../shared/protocol/mod.ts";
-import { isForLentNode, podsOnLentNodes } from "../../shared/sdk/lent-needs.ts";
-import type { LinkContext } from "../../shared/sdk/mod.ts";
+} from "podferry/policy";
 import { findOnHost, type Original } from "./copies.ts";
 
 /**

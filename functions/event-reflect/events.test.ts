@@ -1,6 +1,6 @@
+import { EVENT, type KubeEvent } from "podferry";
+import { hostNamespace } from "podferry/policy";
 import { expect, test } from "vitest";
-import { EVENT, type KubeEvent } from "../../shared/k8s/mod.ts";
-import { hostNamespace } from "../../shared/policy/mod.ts";
 import { sampleHostPod, sampleLink, samplePod } from "../../test/support/samples.ts";
 import { eventOfHost } from "./events.ts";
 

@@ -1,6 +1,6 @@
-import { EVENT, type KubeEvent, POD, type Pod, timestamp } from "../../shared/k8s/mod.ts";
-import { hostNamespace, type Link, pinnedNodeOf, shortened } from "../../shared/policy/mod.ts";
-import { boundedMessage, digest, type PodVerdict } from "../../shared/protocol/mod.ts";
+import { EVENT, type KubeEvent, type Link, POD, type Pod } from "podferry";
+import { timestamp } from "podferry/k8s";
+import { boundedMessage, digest, hostNamespace, type PodVerdict, pinnedNodeOf, shortened } from "podferry/policy";
 
 export function eventOfHost(source: KubeEvent, pod: Pod, hostPod: Pod, link: Link): KubeEvent {
   const { namespace = "", uid = "" } = pod.metadata;

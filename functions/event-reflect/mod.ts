@@ -1,8 +1,18 @@
 // A host pod's Event, or a verdict on a tenant pod → an Event on the tenant pod.
-import { EVENT, hasStatus, isKind, type KubeEvent, mergePatch, POD, parseKey } from "../../shared/k8s/mod.ts";
-import { isHostPodOf } from "../../shared/policy/mod.ts";
-import { isDeletion, POD_VERDICT, REASON, UNFORWARDED_POD } from "../../shared/protocol/mod.ts";
-import { defineFunction, type LinkContext, type Outcome } from "../../shared/sdk/mod.ts";
+import {
+  defineFunction,
+  EVENT,
+  hasStatus,
+  isDeletion,
+  isKind,
+  type KubeEvent,
+  type LinkContext,
+  type Outcome,
+  POD,
+  parseKey,
+} from "podferry";
+import { mergePatch } from "podferry/k8s";
+import { isHostPodOf, POD_VERDICT, REASON, UNFORWARDED_POD } from "podferry/policy";
 import { eventOfHost, eventOfVerdict } from "./events.ts";
 
 /** An Event and its pod come by different watches, so the Event may be first by this much. */

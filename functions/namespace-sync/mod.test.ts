@@ -1,7 +1,8 @@
+import { CONFIG_MAP, NAMESPACE } from "podferry";
+import { VOLUME_CLAIM } from "podferry/k8s";
+import { ANNOTATION } from "podferry/policy";
+import { createHarness } from "podferry/testing";
 import { expect, test } from "vitest";
-import { CONFIG_MAP, NAMESPACE, VOLUME_CLAIM } from "../../shared/k8s/mod.ts";
-import { ANNOTATION } from "../../shared/protocol/mod.ts";
-import { createHarness } from "../../shared/testing/mod.ts";
 import namespaceSync from "./mod.ts";
 
 const shop = { ...NAMESPACE, metadata: { name: "shop" } };

@@ -2,19 +2,20 @@
 
 import {
   CONFIG_MAP,
+  defineFunction,
   hasStatus,
   type Kind,
   type KubeObject,
+  LABEL,
+  type LinkContext,
   NAMESPACE,
   type Namespace,
   POD,
   SECRET,
   SERVICE,
-  VOLUME_CLAIM,
-} from "../../shared/k8s/mod.ts";
-import { hostNamespace, tryEach } from "../../shared/policy/mod.ts";
-import { ANNOTATION, LABEL } from "../../shared/protocol/mod.ts";
-import { defineFunction, type LinkContext } from "../../shared/sdk/mod.ts";
+} from "podferry";
+import { VOLUME_CLAIM } from "podferry/k8s";
+import { ANNOTATION, hostNamespace, tryEach } from "podferry/policy";
 
 /** Why a host namespace stays, and when to look again: no event tells of a change in any of these. */
 const KEPT = {

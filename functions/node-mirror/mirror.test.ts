@@ -1,7 +1,9 @@
 import fc from "fast-check";
+import type { Node } from "podferry";
+import { mergePatch } from "podferry/k8s";
+import { MIRROR_REFUSALS, NODE_VIEW, type NodeView, TAINT } from "podferry/policy";
 import { expect, test } from "vitest";
-import { mergePatch, type Node, parseTaint } from "../../shared/k8s/mod.ts";
-import { MIRROR_REFUSALS, NODE_VIEW, type NodeView, TAINT } from "../../shared/protocol/mod.ts";
+import { parseTaint } from "../../shared/k8s/mod.ts";
 import { NOW, onTheWire, sampleLink } from "../../test/support/samples.ts";
 import { cordoned, followingView, newMirror } from "./mirror.ts";
 import { avoidForMs, PLACEMENT_FAILED } from "./placement.ts";

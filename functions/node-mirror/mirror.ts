@@ -1,14 +1,17 @@
-import { type Labels, NODE, type Node, pickEntries, type Taint } from "../../shared/k8s/mod.ts";
+import { LABEL, type Link, NODE, type Node } from "podferry";
+import { type Labels, pickEntries, type Taint } from "podferry/k8s";
 import {
+  ANNOTATION,
   isExtendedResource,
   isMirroredLabel,
-  type Link,
   lastWritten,
+  METRICS_PATH,
+  type NodeView,
   overlay,
   shortened,
+  TAINT,
   writtenNames,
-} from "../../shared/policy/mod.ts";
-import { ANNOTATION, LABEL, METRICS_PATH, type NodeView, TAINT } from "../../shared/protocol/mod.ts";
+} from "podferry/policy";
 
 const HOSTNAME = "kubernetes.io/hostname";
 /** All mirrors share one address, so each tells metrics-server a path of its own. */

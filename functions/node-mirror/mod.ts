@@ -1,19 +1,28 @@
 // A link's view of a host node → its mirror in the tenant.
 
 import {
-  isDaemonSetPod,
+  defineFunction,
   isFinished,
   isReady,
-  mergePatch,
+  LABEL,
+  type LinkContext,
   NODE,
   type Node,
+  type Outcome,
   POD,
   type Pod,
-  type Resources,
-} from "../../shared/k8s/mod.ts";
-import { isMirrorOf, mirrorName, nodeNamedBy } from "../../shared/policy/mod.ts";
-import { ANNOTATION, LABEL, MIRROR_REFUSALS, NODE_VIEW, type NodeView, TAINT } from "../../shared/protocol/mod.ts";
-import { defineFunction, type LinkContext, type Outcome } from "../../shared/sdk/mod.ts";
+} from "podferry";
+import { isDaemonSetPod, mergePatch, type Resources } from "podferry/k8s";
+import {
+  ANNOTATION,
+  isMirrorOf,
+  MIRROR_REFUSALS,
+  mirrorName,
+  NODE_VIEW,
+  type NodeView,
+  nodeNamedBy,
+  TAINT,
+} from "podferry/policy";
 import { cordoned, followingView, newMirror } from "./mirror.ts";
 import { avoidForMs, PLACEMENT_FAILED } from "./placement.ts";
 import { mirrorStatus } from "./status.ts";

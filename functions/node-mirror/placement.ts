@@ -1,5 +1,5 @@
-import type { Taint } from "../../shared/k8s/mod.ts";
-import { type MirrorRefusals, TAINT } from "../../shared/protocol/mod.ts";
+import type { Taint } from "podferry/k8s";
+import { type MirrorRefusals, TAINT } from "podferry/policy";
 
 const AVOID_MS = 5 * 60_000;
 

@@ -1,15 +1,14 @@
+import type { Link, Node } from "podferry";
 import {
   addResources,
-  type Node,
   type NodeCondition,
   type NodeStatus,
   pickEntries,
   type Resources,
   sameJson,
   timestamp,
-} from "../../shared/k8s/mod.ts";
-import { isIpAddress, type Link, lastWritten, tenantsResources, writtenNames } from "../../shared/policy/mod.ts";
-import type { NodeView } from "../../shared/protocol/mod.ts";
+} from "podferry/k8s";
+import { isIpAddress, lastWritten, type NodeView, tenantsResources, writtenNames } from "podferry/policy";
 
 /** The tenant's controller sets these to Unknown when a lease lapses, whether or not the node had them. */
 const KUBELET_CONDITIONS = ["Ready", "MemoryPressure", "DiskPressure", "PIDPressure"];

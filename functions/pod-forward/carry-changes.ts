@@ -1,15 +1,13 @@
-import type { Pod } from "../../shared/k8s/mod.ts";
+import type { Link, LinkContext, Pod, Refusal } from "podferry";
 import {
   asRefusal,
   GENERATION_FIELD,
   isVerdict,
-  type Link,
   matchesAnyPattern,
+  OUR_PREFIX,
   tryEach,
   withOwnPatch,
-} from "../../shared/policy/mod.ts";
-import { OUR_PREFIX, type Refusal } from "../../shared/protocol/mod.ts";
-import type { LinkContext } from "../../shared/sdk/mod.ts";
+} from "podferry/policy";
 import { ChangeWriter } from "./change-writer.ts";
 import { type Change, changesFor } from "./changes.ts";
 import { controlledBy, hasController } from "./controller.ts";

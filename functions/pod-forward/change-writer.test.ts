@@ -1,7 +1,7 @@
+import { ApiError, type LinkContext, type Pod } from "podferry";
+import { strategicMerge } from "podferry/k8s";
+import { lastWritten } from "podferry/policy";
 import { expect, test } from "vitest";
-import { ApiError, type Pod, strategicMerge } from "../../shared/k8s/mod.ts";
-import { lastWritten } from "../../shared/policy/mod.ts";
-import type { LinkContext } from "../../shared/sdk/mod.ts";
 import { onTheWire, type PodParts, sampleLink, samplePod } from "../../test/support/samples.ts";
 import { carryChanges } from "./carry-changes.ts";
 import { hostPodFor } from "./host-pod.ts";

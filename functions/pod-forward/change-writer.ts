@@ -1,7 +1,5 @@
-import { hasStatus, type Pod } from "../../shared/k8s/mod.ts";
-import { asRefusal, GENERATION_FIELD, isVerdict } from "../../shared/policy/mod.ts";
-import { REASON, Refusal } from "../../shared/protocol/mod.ts";
-import type { LinkContext } from "../../shared/sdk/mod.ts";
+import { hasStatus, type LinkContext, type Pod, Refusal } from "podferry";
+import { asRefusal, GENERATION_FIELD, isVerdict, REASON } from "podferry/policy";
 import { type Change, together } from "./changes.ts";
 import { type Entries, recording } from "./record.ts";
 

@@ -1,7 +1,9 @@
 import fc from "fast-check";
+import type { Pod } from "podferry";
+import { type Labels, strategicMerge } from "podferry/k8s";
+import { ANNOTATION, REASON } from "podferry/policy";
 import { expect, test } from "vitest";
-import { type Labels, type Pod, parseToleration, strategicMerge } from "../../shared/k8s/mod.ts";
-import { ANNOTATION, REASON } from "../../shared/protocol/mod.ts";
+import { parseToleration } from "../../shared/k8s/mod.ts";
 import { onTheWire, type PodParts, sampleLink, samplePod } from "../../test/support/samples.ts";
 import { type Change, changesFor, together } from "./changes.ts";
 import { hostPodFor } from "./host-pod.ts";

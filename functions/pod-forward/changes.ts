@@ -1,5 +1,6 @@
-import { type Container, conditionsByType, type Pod, readinessGatesOf, type Toleration } from "../../shared/k8s/mod.ts";
-import { isRefusedContainer } from "../../shared/protocol/mod.ts";
+import type { Pod } from "podferry";
+import { type Container, conditionsByType, readinessGatesOf, type Toleration } from "podferry/k8s";
+import { isRefusedContainer } from "podferry/policy";
 import { changeableFields, type Entries, fingerprint, type PodPatch } from "./record.ts";
 
 /** One strategic merge patch of a host pod, as small as the host can refuse. */

@@ -1,5 +1,5 @@
+import type { Container } from "podferry/k8s";
 import { expect, test } from "vitest";
-import type { Container } from "../../shared/k8s/mod.ts";
 import { samplePod } from "../../test/support/samples.ts";
 import { hostContainer } from "./containers.ts";
 

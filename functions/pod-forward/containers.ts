@@ -1,6 +1,6 @@
-import type { Container, Pod, PodSpec } from "../../shared/k8s/mod.ts";
-import { aliasOf, type ConfigKind, isIpAddress, namedConfigs, referenceName } from "../../shared/policy/mod.ts";
-import { memoized } from "../../shared/protocol/mod.ts";
+import type { Pod } from "podferry";
+import type { Container, PodSpec } from "podferry/k8s";
+import { aliasOf, type ConfigKind, isIpAddress, memoized, namedConfigs, referenceName } from "podferry/policy";
 import { tenantValue } from "./downward.ts";
 import { onHost } from "./volumes.ts";
 

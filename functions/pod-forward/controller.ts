@@ -1,5 +1,6 @@
-import { controllerOf, type Metadata, NAMESPACE, type Namespace, type Pod } from "../../shared/k8s/mod.ts";
-import { hostNamespace } from "../../shared/policy/mod.ts";
+import { NAMESPACE, type Namespace, type Pod } from "podferry";
+import { controllerOf, type Metadata } from "podferry/k8s";
+import { hostNamespace } from "podferry/policy";
 
 export function hasController(pod: Pod): boolean {
   return controllerOf(pod) !== undefined;

@@ -1,8 +1,7 @@
+import { LABEL, NODE, type SyncFunction } from "podferry";
+import { SERVICE_SET } from "podferry/policy";
+import { createHarness } from "podferry/testing";
 import { expect, test } from "vitest";
-import { NODE } from "../../shared/k8s/mod.ts";
-import { LABEL, SERVICE_SET } from "../../shared/protocol/mod.ts";
-import type { SyncFunction } from "../../shared/sdk/mod.ts";
-import { createHarness } from "../../shared/testing/mod.ts";
 import { NOW, samplePod } from "../../test/support/samples.ts";
 import podForward from "./mod.ts";
 

@@ -1,25 +1,31 @@
 import {
-  conditionOf,
   hasStatus,
+  isLent,
+  LABEL,
+  type Link,
+  type LinkContext,
   NAMESPACE,
   type Namespace,
   NODE,
   type Node,
+  type Outcome,
   POD,
   type Pod,
-  wasSeen,
-} from "../../shared/k8s/mod.ts";
+  Refusal,
+  tell,
+} from "podferry";
+import { conditionOf, wasSeen } from "podferry/k8s";
 import {
+  ANNOTATION,
   asRefusal,
   isHostPodOf,
   isVerdict,
-  type Link,
   nodeClaimedBy,
+  POD_VERDICT,
+  REASON,
   whyNotForwarded,
   withOwnPatch,
-} from "../../shared/policy/mod.ts";
-import { ANNOTATION, LABEL, POD_VERDICT, REASON, Refusal } from "../../shared/protocol/mod.ts";
-import { isLent, type LinkContext, type Outcome, tell } from "../../shared/sdk/mod.ts";
+} from "podferry/policy";
 import { controlledBy, hasController } from "./controller.ts";
 import { awaitedCopy } from "./dependencies.ts";
 import { refuseReturn } from "./drain.ts";

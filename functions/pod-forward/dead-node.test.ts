@@ -1,6 +1,6 @@
+import { NODE, type Node, POD, type Pod } from "podferry";
+import { createHarness } from "podferry/testing";
 import { expect, test } from "vitest";
-import { NODE, type Node, POD, type Pod } from "../../shared/k8s/mod.ts";
-import { createHarness } from "../../shared/testing/mod.ts";
 import { NOW, sampleHostPod, samplePod, terminating } from "../../test/support/samples.ts";
 import podForward from "./mod.ts";
 

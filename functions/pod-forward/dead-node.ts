@@ -1,7 +1,6 @@
 // Only a kubelet ends a pod's graceful deletion. On a dead node, a host pod would hold its name for ever.
-import { hasStatus, isReady, NODE, POD, type Pod } from "../../shared/k8s/mod.ts";
-import { isHostPodOf } from "../../shared/policy/mod.ts";
-import type { Found, LinkContext, Outcome } from "../../shared/sdk/mod.ts";
+import { type Found, hasStatus, isReady, type LinkContext, NODE, type Outcome, POD, type Pod } from "podferry";
+import { isHostPodOf } from "podferry/policy";
 
 /** A node's events do not wake its pods, and a tenant pod's tombstone may expire before the node dies. */
 const LOOK_AGAIN_MS = 10_000;

@@ -1,16 +1,18 @@
-import { expect, test } from "vitest";
-import { messageOf } from "../../shared/diagnostics/mod.ts";
-import { type Kind, type KubeObject, keyOf, type ObjectName, type Pod, type PodSpec } from "../../shared/k8s/mod.ts";
-import { MOST_CONFIGS } from "../../shared/policy/mod.ts";
 import {
-  COPY_RECEIPT,
-  type CopyReceipt,
-  REFERENCE,
-  type Reference,
-  SERVICE_SET,
-  type ServiceSet,
-} from "../../shared/protocol/mod.ts";
-import type { LinkContext, ReadOptions } from "../../shared/sdk/mod.ts";
+  type Kind,
+  type KubeObject,
+  keyOf,
+  type LinkContext,
+  messageOf,
+  type ObjectName,
+  type Pod,
+  type ReadOptions,
+} from "podferry";
+import type { PodSpec } from "podferry/k8s";
+import { COPY_RECEIPT, type CopyReceipt, REFERENCE, type Reference, SERVICE_SET } from "podferry/policy";
+import { expect, test } from "vitest";
+import { MOST_CONFIGS } from "../../shared/policy/mod.ts";
+import type { ServiceSet } from "../../shared/protocol/mod.ts";
 import { NOW, sampleLink, samplePod } from "../../test/support/samples.ts";
 import { awaitedConfigs, awaitedCopy } from "./dependencies.ts";
 

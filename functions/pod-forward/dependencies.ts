@@ -1,8 +1,11 @@
 // Whether the ConfigMaps, Secrets and Services that a pod needs are on the host.
 
-import { conditionOf, POD, type Pod } from "../../shared/k8s/mod.ts";
+import { type LinkContext, POD, type Pod, Refusal, tell } from "podferry";
+import { conditionOf } from "podferry/k8s";
 import {
   CONFIG_KINDS,
+  COPY_RECEIPT,
+  type CopyReceipt,
   canExist,
   describeConfig,
   isConfigCopy,
@@ -10,13 +13,14 @@ import {
   type NamedConfig,
   namedConfigs,
   nameOnHost,
+  REASON,
+  REFERENCE,
   referenceName,
+  SERVICE_SET,
   volumesUsedBy,
   whyTooMany,
   withOwnPatch,
-} from "../../shared/policy/mod.ts";
-import { COPY_RECEIPT, type CopyReceipt, REASON, REFERENCE, Refusal, SERVICE_SET } from "../../shared/protocol/mod.ts";
-import { type LinkContext, tell } from "../../shared/sdk/mod.ts";
+} from "podferry/policy";
 
 /** A pod's status says what it waits for once it has been on its node for this long. */
 const PATIENCE_MS = 10_000;

@@ -1,7 +1,8 @@
 // The downward API, made to tell of the tenant pod.
 
-import type { Labels, Pod } from "../../shared/k8s/mod.ts";
-import { ANNOTATION, LABEL } from "../../shared/protocol/mod.ts";
+import { LABEL, type Pod } from "podferry";
+import type { Labels } from "podferry/k8s";
+import { ANNOTATION } from "podferry/policy";
 
 /** A volume can only point at a field, so these point at the marks that hold the tenant's values. */
 const FILE_FIELDS = new Map([

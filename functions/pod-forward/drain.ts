@@ -1,21 +1,21 @@
 // A DaemonSet's pods tolerate a cordon, and the host does not know them for a DaemonSet's, so a drain evicts them.
 // Their replacements must not return to the node until the drain is over.
+
 import {
-  conditionOf,
-  controllerOf,
-  isDaemonSetPod,
+  type Found,
   isFinished,
   isTerminating,
   type KubeObject,
+  type LinkContext,
   NODE,
   type Node,
   type ObjectName,
+  type Outcome,
   type Pod,
-  wasSeen,
-} from "../../shared/k8s/mod.ts";
-import { isHostPodOf, nodeNamedBy } from "../../shared/policy/mod.ts";
-import { digest, REASON, Refusal, virtualKind } from "../../shared/protocol/mod.ts";
-import type { Found, LinkContext, Outcome } from "../../shared/sdk/mod.ts";
+  Refusal,
+} from "podferry";
+import { conditionOf, controllerOf, isDaemonSetPod, wasSeen } from "podferry/k8s";
+import { digest, isHostPodOf, nodeNamedBy, REASON, virtualKind } from "podferry/policy";
 
 /** From pod-forward to itself: a DaemonSet's pod was evicted from a node that is being drained. */
 export interface DaemonEviction extends KubeObject {

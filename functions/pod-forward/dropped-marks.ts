@@ -1,7 +1,8 @@
 // The downward API still gives the value of a label or annotation that `pods.dropMarks` keeps from the host pod.
-import type { Container, Labels, Pod, PodSpec, Projection, Volume } from "../../shared/k8s/mod.ts";
-import { matchesAnyPattern } from "../../shared/policy/mod.ts";
-import { digest, OUR_PREFIX } from "../../shared/protocol/mod.ts";
+
+import type { Pod } from "podferry";
+import type { Container, Labels, PodSpec, Projection, Volume } from "podferry/k8s";
+import { digest, matchesAnyPattern, OUR_PREFIX } from "podferry/policy";
 
 /** With a digest of the field's path, the annotation of a host pod that holds such a value. It is a stored format. */
 const SUBSTITUTE_PREFIX = `${OUR_PREFIX}mark-`;

@@ -1,14 +1,6 @@
-import { hasStatus, type Pod, schedulingGatesOf, whyUnschedulable } from "../../shared/k8s/mod.ts";
-import { asRefusal } from "../../shared/policy/mod.ts";
-import {
-  ANNOTATION,
-  boundedMessage,
-  POD_VERDICT,
-  REASON,
-  Refusal,
-  type RefusedContainer,
-} from "../../shared/protocol/mod.ts";
-import { type LinkContext, type Outcome, tell } from "../../shared/sdk/mod.ts";
+import { hasStatus, type LinkContext, type Outcome, type Pod, Refusal, tell } from "podferry";
+import { schedulingGatesOf, whyUnschedulable } from "podferry/k8s";
+import { ANNOTATION, asRefusal, boundedMessage, POD_VERDICT, REASON, type RefusedContainer } from "podferry/policy";
 import { carryChanges, carryOnlyDroppedMarks, MOST_NEW_CONTAINERS } from "./carry-changes.ts";
 import { missingEphemeralContainers } from "./changes.ts";
 import { withdrawIfTakenBack } from "./take-back.ts";

@@ -1,7 +1,7 @@
+import type { PodSpec, Volume } from "podferry/k8s";
+import { type PodPolicy, REASON } from "podferry/policy";
 import { expect, test } from "vitest";
-import { type PodSpec, parseToleration, type Volume } from "../../shared/k8s/mod.ts";
-import type { PodPolicy } from "../../shared/policy/mod.ts";
-import { REASON } from "../../shared/protocol/mod.ts";
+import { parseToleration } from "../../shared/k8s/mod.ts";
 import { onTheWire, type PodParts, sampleLink, samplePod } from "../../test/support/samples.ts";
 import { hostPodFor } from "./host-pod.ts";
 import { refuseHostStorage } from "./volumes.ts";

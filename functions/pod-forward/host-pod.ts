@@ -1,16 +1,6 @@
-import { messageOf } from "../../shared/diagnostics/mod.ts";
-import {
-  checkPodShape,
-  isDaemonSetPod,
-  POD,
-  type Pod,
-  type PodSpec,
-  pickEntries,
-  sameJson,
-  strategicMerge,
-} from "../../shared/k8s/mod.ts";
-import { type Link, matchesAnyPattern } from "../../shared/policy/mod.ts";
-import { LABEL, OUR_PREFIX, REASON, Refusal } from "../../shared/protocol/mod.ts";
+import { LABEL, type Link, messageOf, POD, type Pod, Refusal } from "podferry";
+import { checkPodShape, isDaemonSetPod, type PodSpec, pickEntries, sameJson, strategicMerge } from "podferry/k8s";
+import { matchesAnyPattern, OUR_PREFIX, REASON } from "podferry/policy";
 import { hostContainer, withApiAlias } from "./containers.ts";
 import { hasController } from "./controller.ts";
 import { downwardAnnotations } from "./downward.ts";

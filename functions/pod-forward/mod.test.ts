@@ -1,7 +1,5 @@
+import { type CloudEvent, LABEL, type LinkContext, type Pod, type ReadOptions } from "podferry";
 import { expect, test, vi } from "vitest";
-import type { Pod } from "../../shared/k8s/mod.ts";
-import { type CloudEvent, LABEL } from "../../shared/protocol/mod.ts";
-import type { LinkContext, ReadOptions } from "../../shared/sdk/mod.ts";
 import { sampleHostPod, samplePod } from "../../test/support/samples.ts";
 import podForward from "./mod.ts";
 

@@ -1,21 +1,24 @@
 // Tenant pod → host pod.
 import {
   CONFIG_MAP,
+  defineFunction,
+  isDeletion,
   isFinished,
   isKind,
   isTerminating,
   keyOf,
+  type LinkContext,
   NODE,
   type ObjectName,
+  type Outcome,
   POD,
   type Pod,
   parseKey,
   SECRET,
-  wasSeen,
-} from "../../shared/k8s/mod.ts";
-import { podOfTokenSecret, tenantUidOf } from "../../shared/policy/mod.ts";
-import { isDeletion, NODE_VIEW, POD_VERDICT, REASON } from "../../shared/protocol/mod.ts";
-import { defineFunction, type LinkContext, type Outcome, tell } from "../../shared/sdk/mod.ts";
+  tell,
+} from "podferry";
+import { wasSeen } from "podferry/k8s";
+import { NODE_VIEW, POD_VERDICT, podOfTokenSecret, REASON, tenantUidOf } from "podferry/policy";
 import { create } from "./create.ts";
 import { releaseFromDeadNode } from "./dead-node.ts";
 import { DAEMON_EVICTION, expireEviction, noteEviction } from "./drain.ts";

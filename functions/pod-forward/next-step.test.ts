@@ -1,8 +1,6 @@
+import { type Found, LABEL, type Pod } from "podferry";
+import { withdrawnUid } from "podferry/policy";
 import { expect, test } from "vitest";
-import type { Pod } from "../../shared/k8s/mod.ts";
-import { withdrawnUid } from "../../shared/policy/mod.ts";
-import { LABEL } from "../../shared/protocol/mod.ts";
-import type { Found } from "../../shared/sdk/mod.ts";
 import { sampleHostPod, samplePod, terminating } from "../../test/support/samples.ts";
 import { nextStep, type Step } from "./next-step.ts";
 

@@ -1,7 +1,6 @@
-import { isFinished, isTerminating, type Pod, wasSeen } from "../../shared/k8s/mod.ts";
-import { isHostPodOf, isWithdrawn } from "../../shared/policy/mod.ts";
-import { LABEL } from "../../shared/protocol/mod.ts";
-import type { Found } from "../../shared/sdk/mod.ts";
+import { type Found, isFinished, isTerminating, LABEL, type Pod } from "podferry";
+import { wasSeen } from "podferry/k8s";
+import { isHostPodOf, isWithdrawn } from "podferry/policy";
 
 export type Step =
   | { do: "nothing" }

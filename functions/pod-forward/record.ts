@@ -1,9 +1,9 @@
 // A host pod carries a record of what podferry last asked for in each field that can change. A field is written
 // again only when the tenant's wish differs from that record, so what the host has made of it is never undone.
 
-import { type Labels, type Pod, pickEntries } from "../../shared/k8s/mod.ts";
-import { GENERATION_FIELD, lastWritten } from "../../shared/policy/mod.ts";
-import { ANNOTATION, digest, LABEL, REASON, Refusal } from "../../shared/protocol/mod.ts";
+import { LABEL, type Pod, Refusal } from "podferry";
+import { type Labels, pickEntries } from "podferry/k8s";
+import { ANNOTATION, digest, GENERATION_FIELD, lastWritten, REASON } from "podferry/policy";
 import { summarisedKeys, summaryOf, valuesMatch } from "./summary.ts";
 
 /** By `<part>/<name>`. The parts: label, annotation, image, resources, tolerations, deadline. */

@@ -1,6 +1,6 @@
+import type { PodSpec } from "podferry/k8s";
+import { REASON } from "podferry/policy";
 import { expect, test } from "vitest";
-import type { PodSpec } from "../../shared/k8s/mod.ts";
-import { REASON } from "../../shared/protocol/mod.ts";
 import { samplePod } from "../../test/support/samples.ts";
 import { refuseDroppedSafeguards, safeguardsOf } from "./safeguards.ts";
 

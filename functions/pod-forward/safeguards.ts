@@ -1,7 +1,7 @@
 // An API server drops, in silence, a field that it does not know or whose feature gate is off. A pod must not run
 // without one that bounds or isolates it.
-import type { Pod } from "../../shared/k8s/mod.ts";
-import { REASON, Refusal } from "../../shared/protocol/mod.ts";
+import { type Pod, Refusal } from "podferry";
+import { REASON } from "podferry/policy";
 
 /** The paths of such fields that the pod sets. Only fields that some host may lack are listed. */
 export function safeguardsOf({ spec }: Pod): string[] {

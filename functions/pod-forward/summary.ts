@@ -1,8 +1,8 @@
 // A summary of any number of entries in under 800 characters, for a pod whose annotations leave no room to list them.
 // It is a stored format: `<digest of the entries>:<a checksum of the keys in each bucket>`.
 
-import type { Labels } from "../../shared/k8s/mod.ts";
-import { digest } from "../../shared/protocol/mod.ts";
+import type { Labels } from "podferry/k8s";
+import { digest } from "podferry/policy";
 
 const BUCKETS = 128;
 const SUM_DIGITS = 6;

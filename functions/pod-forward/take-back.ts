@@ -1,9 +1,7 @@
 // A host pod that still waits for its node must not start there once the link no longer lends it. The link's selector
 // in the pod's affinity would not do: a kubelet that restarts stops the running pods whose affinity no longer holds.
-import { isFinished, isTerminating, NODE, POD, type Pod } from "../../shared/k8s/mod.ts";
-import { pinnedNodeOf, tenantUidOf, withdrawnUid } from "../../shared/policy/mod.ts";
-import { LABEL } from "../../shared/protocol/mod.ts";
-import { isLent, type LinkContext } from "../../shared/sdk/mod.ts";
+import { isFinished, isLent, isTerminating, LABEL, type LinkContext, NODE, POD, type Pod } from "podferry";
+import { pinnedNodeOf, tenantUidOf, withdrawnUid } from "podferry/policy";
 
 /** The node of a host pod that is younger than this was checked as the pod was made. */
 const JUST_MADE_MS = 5000;

@@ -1,9 +1,9 @@
 // An extended resource that a tenant adds to a mirror is counted by the tenant's scheduler alone. The host's node lacks
 // it, so a host pod that requested it would never be placed.
 
-import { allContainers, type Container, type Node, type Pod, pickEntries } from "../../shared/k8s/mod.ts";
-import { tenantsResources } from "../../shared/policy/mod.ts";
-import { ANNOTATION } from "../../shared/protocol/mod.ts";
+import type { Node, Pod } from "podferry";
+import { allContainers, type Container, pickEntries } from "podferry/k8s";
+import { ANNOTATION, tenantsResources } from "podferry/policy";
 
 /** Those that a new pod requests. */
 export function tenantResourcesOf({ spec }: Pod, mirror: Node, node: Node): string[] {

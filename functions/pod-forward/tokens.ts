@@ -1,10 +1,8 @@
 // A host pod waits for its token Secret, which token-issue makes on request. A kubelet that saw the pod first would
 // report FailedMount, and start it only after a back-off.
 
-import { type Pod, SECRET } from "../../shared/k8s/mod.ts";
-import { isDiscarded, TOKEN_NEED, type TokenNeed, tokenProjections, tokenSecretName } from "../../shared/policy/mod.ts";
-import { REASON, Refusal } from "../../shared/protocol/mod.ts";
-import type { LinkContext, Outcome } from "../../shared/sdk/mod.ts";
+import { type LinkContext, type Outcome, type Pod, Refusal, SECRET } from "podferry";
+import { isDiscarded, REASON, TOKEN_NEED, type TokenNeed, tokenProjections, tokenSecretName } from "podferry/policy";
 
 /** Each token costs the tenant a request, at the start and at every renewal. */
 const MOST_TOKENS = 32;

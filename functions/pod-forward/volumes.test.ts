@@ -1,5 +1,5 @@
+import type { PodSpec } from "podferry/k8s";
 import { expect, test } from "vitest";
-import type { PodSpec } from "../../shared/k8s/mod.ts";
 import { samplePod } from "../../test/support/samples.ts";
 import { hostVolume } from "./volumes.ts";
 

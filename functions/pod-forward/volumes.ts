@@ -1,6 +1,6 @@
-import type { Container, Pod, PodSpec, Projection, Volume } from "../../shared/k8s/mod.ts";
-import { nameOnHost, type PodPolicy, tokenKey, tokenSecretName } from "../../shared/policy/mod.ts";
-import { REASON, Refusal } from "../../shared/protocol/mod.ts";
+import { type Pod, Refusal } from "podferry";
+import type { Container, PodSpec, Projection, Volume } from "podferry/k8s";
+import { nameOnHost, type PodPolicy, REASON, tokenKey, tokenSecretName } from "podferry/policy";
 import { withTenantFields } from "./downward.ts";
 
 /** These reach nothing of the host's but what podferry puts there for the tenant. */

@@ -1,7 +1,16 @@
-import { hasStatus, keyOf, mergePatch, SERVICE, type Service } from "../../shared/k8s/mod.ts";
-import { isVerdict } from "../../shared/policy/mod.ts";
-import { LABEL, REASON, Refusal } from "../../shared/protocol/mod.ts";
-import { type LinkContext, type Outcome, untilWatched } from "../../shared/sdk/mod.ts";
+import {
+  hasStatus,
+  keyOf,
+  LABEL,
+  type LinkContext,
+  type Outcome,
+  Refusal,
+  SERVICE,
+  type Service,
+  untilWatched,
+} from "podferry";
+import { mergePatch } from "podferry/k8s";
+import { isVerdict, REASON } from "podferry/policy";
 import { ANY_FAMILIES, canBecome, familiesPatch, familiesToAsk, hostSpec, portableSpec } from "./spec.ts";
 
 /** Which of a namespace's Services have copies: all, those that have one already, or none. */

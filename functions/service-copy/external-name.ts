@@ -1,4 +1,5 @@
-import { domainOf, hostNamespace, type Link } from "../../shared/policy/mod.ts";
+import type { Link } from "podferry";
+import { domainOf, hostNamespace } from "podferry/policy";
 
 /** No resolver answers for a name under `invalid` (RFC 6761). */
 const NOWHERE = "no-such-service.invalid";

@@ -1,8 +1,8 @@
+import { ApiError, type KubeObject, type LinkContext, NODE, SERVICE, type Service, type SyncFunction } from "podferry";
+import { type CopyReceipt, SERVICE_SET } from "podferry/policy";
+import { createHarness, type Effects } from "podferry/testing";
 import { expect, test } from "vitest";
-import { ApiError, type KubeObject, NODE, SERVICE, type Service } from "../../shared/k8s/mod.ts";
-import { type CopyReceipt, SERVICE_SET, type ServiceSet } from "../../shared/protocol/mod.ts";
-import type { LinkContext, SyncFunction } from "../../shared/sdk/mod.ts";
-import { createHarness, type Effects } from "../../shared/testing/mod.ts";
+import type { ServiceSet } from "../../shared/protocol/mod.ts";
 import serviceCopy from "./mod.ts";
 
 const service = (name: string, port = 80): Service => ({

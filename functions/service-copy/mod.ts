@@ -1,10 +1,16 @@
 // The Services of a namespace that has forwarded pods → their copies on the host, which last as long as they do.
 
-import { SERVICE, sameKind } from "../../shared/k8s/mod.ts";
-import { isVerdict } from "../../shared/policy/mod.ts";
-import { COPY_RECEIPT, failedReceipt, receiptFor, SERVICE_SET } from "../../shared/protocol/mod.ts";
-import { isForLentNode, untilLent } from "../../shared/sdk/lent-needs.ts";
-import { defineFunction, type LinkContext, type Outcome } from "../../shared/sdk/mod.ts";
+import { defineFunction, type LinkContext, type Outcome, SERVICE } from "podferry";
+import { sameKind } from "podferry/k8s";
+import {
+  COPY_RECEIPT,
+  failedReceipt,
+  isForLentNode,
+  isVerdict,
+  receiptFor,
+  SERVICE_SET,
+  untilLent,
+} from "podferry/policy";
 import { type Extent, isCopy, keepCopies } from "./copies.ts";
 
 export default defineFunction({

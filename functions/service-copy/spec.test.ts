@@ -1,5 +1,5 @@
+import { SERVICE, type Service } from "podferry";
 import { expect, test } from "vitest";
-import { SERVICE, type Service } from "../../shared/k8s/mod.ts";
 import { canBecome, portableSpec } from "./spec.ts";
 
 const service = (spec: Service["spec"]): Service => ({ ...SERVICE, metadata: { name: "web" }, spec });

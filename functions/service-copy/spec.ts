@@ -1,5 +1,4 @@
-import type { Service } from "../../shared/k8s/mod.ts";
-import type { Link } from "../../shared/policy/mod.ts";
+import type { Link, Service } from "podferry";
 import { hostExternalName } from "./external-name.ts";
 
 type Spec = Service["spec"];

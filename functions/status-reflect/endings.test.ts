@@ -1,6 +1,6 @@
+import type { Pod } from "podferry";
+import { REASON } from "podferry/policy";
 import { expect, test } from "vitest";
-import type { Pod } from "../../shared/k8s/mod.ts";
-import { REASON } from "../../shared/protocol/mod.ts";
 import { NOW, sampleHostPod, samplePod } from "../../test/support/samples.ts";
 import { disrupted, ended, heldUp, stillHolds } from "./endings.ts";
 

@@ -1,16 +1,16 @@
 // The statuses that podferry gives a pod itself, where no kubelet does.
+
+import { isFinished, type Pod } from "podferry";
 import {
   type ContainerStatus,
   conditionOf,
-  isFinished,
-  type Pod,
   type PodStatus,
   schedulingGatesOf,
   timestamp,
   wasSeen,
   whyUnschedulable,
-} from "../../shared/k8s/mod.ts";
-import { REASON } from "../../shared/protocol/mod.ts";
+} from "podferry/k8s";
+import { REASON } from "podferry/policy";
 import { reflected } from "./reflected.ts";
 
 interface Cause {

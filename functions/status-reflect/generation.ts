@@ -1,7 +1,7 @@
 // The two pods' generations differ, since each also changes by itself. The host pod's record links them.
 
-import { isTerminating, type Pod } from "../../shared/k8s/mod.ts";
-import { GENERATION_FIELD, lastWritten } from "../../shared/policy/mod.ts";
+import { isTerminating, type Pod } from "podferry";
+import { GENERATION_FIELD, lastWritten } from "podferry/policy";
 
 /** From an `observedGeneration` of the host pod, and the one that the tenant pod has in that place, to the tenant's new one. */
 export type Translator = (onHost: number | undefined, own: number | undefined) => number | undefined;

@@ -1,19 +1,20 @@
 // Host pod → tenant pod.
 
 import {
+  defineFunction,
+  isDeletion,
   isKind,
   isReady,
   isTerminating,
+  type LinkContext,
   NODE,
+  type Outcome,
   POD,
   type Pod,
   parseKey,
-  wasSeen,
-  whyUnschedulable,
-} from "../../shared/k8s/mod.ts";
-import { isHostPodOf } from "../../shared/policy/mod.ts";
-import { isDeletion, POD_VERDICT, UNFORWARDED_POD } from "../../shared/protocol/mod.ts";
-import { defineFunction, type LinkContext, type Outcome } from "../../shared/sdk/mod.ts";
+} from "podferry";
+import { wasSeen, whyUnschedulable } from "podferry/k8s";
+import { isHostPodOf, POD_VERDICT, UNFORWARDED_POD } from "podferry/policy";
 import { disrupted, ended, heldUp, stillHolds } from "./endings.ts";
 import { nextStep } from "./next-step.ts";
 import { reflected } from "./reflected.ts";

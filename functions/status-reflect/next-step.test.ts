@@ -1,7 +1,6 @@
+import { type Found, LABEL, type Pod } from "podferry";
+import type { PodStatus } from "podferry/k8s";
 import { expect, test } from "vitest";
-import type { Pod, PodStatus } from "../../shared/k8s/mod.ts";
-import { LABEL } from "../../shared/protocol/mod.ts";
-import type { Found } from "../../shared/sdk/mod.ts";
 import { NOW, sampleHostPod, samplePod, terminating } from "../../test/support/samples.ts";
 import { nextStep, type Step } from "./next-step.ts";
 

@@ -1,6 +1,6 @@
-import { conditionOf, isFinished, isTerminating, type Pod, wasSeen } from "../../shared/k8s/mod.ts";
-import { isHostPodOf } from "../../shared/policy/mod.ts";
-import type { Found } from "../../shared/sdk/mod.ts";
+import { type Found, isFinished, isTerminating, type Pod } from "podferry";
+import { conditionOf, wasSeen } from "podferry/k8s";
+import { isHostPodOf } from "podferry/policy";
 
 export type Step =
   | { do: "nothing" }

@@ -1,6 +1,7 @@
 import fc from "fast-check";
+import { isReady } from "podferry";
+import { type ContainerStatus, conditionOf, mergePatch, type PodStatus } from "podferry/k8s";
 import { expect, test } from "vitest";
-import { type ContainerStatus, conditionOf, isReady, mergePatch, type PodStatus } from "../../shared/k8s/mod.ts";
 import { onTheWire, sampleHostPod, samplePod, terminating } from "../../test/support/samples.ts";
 import { reflected } from "./reflected.ts";
 

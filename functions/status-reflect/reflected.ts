@@ -1,15 +1,14 @@
+import { isFinished, type Pod } from "podferry";
 import {
   type Container,
   type ContainerStatus,
   conditionsByType,
-  isFinished,
   PASSING_CONDITIONS,
-  type Pod,
   type PodCondition,
   type PodStatus,
   readinessGatesOf,
-} from "../../shared/k8s/mod.ts";
-import { isRefusedContainer } from "../../shared/protocol/mod.ts";
+} from "podferry/k8s";
+import { isRefusedContainer } from "podferry/policy";
 import { generationTranslator, type Translator } from "./generation.ts";
 
 /** The host pod's status as the tenant pod's. Unless `mayBeReady`, the pod is not made Ready. */

@@ -1,8 +1,9 @@
 // An ephemeral container that the host refuses gets its status from podferry. `kubectl debug` prints the message of a
 // waiting container, and waits until it runs or has terminated, so the container waits for a moment and then ends.
-import { type ContainerStatus, type Pod, type PodStatus, timestamp } from "../../shared/k8s/mod.ts";
-import { isRefusedContainer, POD_VERDICT, REASON } from "../../shared/protocol/mod.ts";
-import type { LinkContext } from "../../shared/sdk/mod.ts";
+
+import type { LinkContext, Pod } from "podferry";
+import { type ContainerStatus, type PodStatus, timestamp } from "podferry/k8s";
+import { isRefusedContainer, POD_VERDICT, REASON } from "podferry/policy";
 
 const WAITING_MS = 2000;
 /** What a kubelet reports for a container that could not be started. */

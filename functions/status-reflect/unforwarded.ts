@@ -1,8 +1,8 @@
 // A pod that is bound to a mirror and is not forwarded. The host never hears of it, so the tenant's side says why.
-import { controllerOf, isDaemonSetPod, type ObjectName, POD, type Pod } from "../../shared/k8s/mod.ts";
-import { hasRun, KEEP_OFF_MIRRORS } from "../../shared/policy/mod.ts";
-import { REASON, UNFORWARDED_POD } from "../../shared/protocol/mod.ts";
-import type { LinkContext } from "../../shared/sdk/mod.ts";
+
+import { type LinkContext, type ObjectName, POD, type Pod } from "podferry";
+import { controllerOf, isDaemonSetPod } from "podferry/k8s";
+import { hasRun, KEEP_OFF_MIRRORS, REASON, UNFORWARDED_POD } from "podferry/policy";
 import { heldUp } from "./endings.ts";
 import { writeStatus } from "./write-status.ts";
 

@@ -1,5 +1,5 @@
-import { mergePatch, type Pod, type PodStatus } from "../../shared/k8s/mod.ts";
-import type { LinkContext } from "../../shared/sdk/mod.ts";
+import type { LinkContext, Pod } from "podferry";
+import { mergePatch, type PodStatus } from "podferry/k8s";
 
 export async function writeStatus(pod: Pod, wanted: PodStatus, { target }: LinkContext): Promise<Pod> {
   const status = mergePatch(pod.status, wanted);

@@ -1,9 +1,7 @@
 // Host node + link policy → that link's view of the node.
 
-import { NODE } from "../../shared/k8s/mod.ts";
-import { lends, mirrorName, nodeNamedBy } from "../../shared/policy/mod.ts";
-import { NODE_USAGE, NODE_VIEW } from "../../shared/protocol/mod.ts";
-import { defineFunction, isLent } from "../../shared/sdk/mod.ts";
+import { defineFunction, isLent, NODE } from "podferry";
+import { lends, mirrorName, NODE_USAGE, NODE_VIEW, nodeNamedBy } from "podferry/policy";
 import { lentView, withheldView } from "./view.ts";
 
 /** Whether a control-plane node is lent depends on the other nodes, whose events do not wake it. */

@@ -1,4 +1,4 @@
-import { type Taint, type Toleration, tolerates } from "../../shared/k8s/mod.ts";
+import { type Taint, type Toleration, tolerates } from "podferry/k8s";
 
 /** The tenant's own controller derives these from the mirror's conditions and its cordon. */
 const DERIVED = new Set(

@@ -1,6 +1,8 @@
+import { NODE, type Node } from "podferry";
+import type { Toleration } from "podferry/k8s";
+import { NODE_USAGE } from "podferry/policy";
 import { expect, test } from "vitest";
-import { NODE, type Node, parseTaint, parseToleration, type Toleration } from "../../shared/k8s/mod.ts";
-import { NODE_USAGE } from "../../shared/protocol/mod.ts";
+import { parseTaint, parseToleration } from "../../shared/k8s/mod.ts";
 import { sampleLink } from "../../test/support/samples.ts";
 import { visibleTaints } from "./taints.ts";
 import { lentView, withheldView } from "./view.ts";

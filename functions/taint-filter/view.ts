@@ -1,13 +1,6 @@
-import {
-  addResources,
-  type Node,
-  type NodeCondition,
-  pickEntries,
-  type Resources,
-  subtractResources,
-} from "../../shared/k8s/mod.ts";
-import { isMirroredLabel, type LinkConfig, matchesAnyPattern } from "../../shared/policy/mod.ts";
-import { NODE_VIEW, type NodeUsage, type NodeView } from "../../shared/protocol/mod.ts";
+import type { LinkConfig, Node } from "podferry";
+import { addResources, type NodeCondition, pickEntries, type Resources, subtractResources } from "podferry/k8s";
+import { isMirroredLabel, matchesAnyPattern, NODE_VIEW, type NodeUsage, type NodeView } from "podferry/policy";
 import { visibleTaints } from "./taints.ts";
 
 export function lentView(node: Node, usage: NodeUsage | undefined, link: LinkConfig): NodeView {

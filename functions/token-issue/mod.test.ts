@@ -1,9 +1,7 @@
+import { ApiError, type Context, LABEL, SECRET, type Secret, type SyncFunction } from "podferry";
+import { isDiscarded, TOKEN_NEED } from "podferry/policy";
+import { createHarness } from "podferry/testing";
 import { expect, test, vi } from "vitest";
-import { ApiError, SECRET, type Secret } from "../../shared/k8s/mod.ts";
-import { isDiscarded, TOKEN_NEED } from "../../shared/policy/mod.ts";
-import { LABEL } from "../../shared/protocol/mod.ts";
-import type { Context, SyncFunction } from "../../shared/sdk/mod.ts";
-import { createHarness } from "../../shared/testing/mod.ts";
 import { NOW, samplePod, terminating } from "../../test/support/samples.ts";
 import tokenIssue from "./mod.ts";
 import { emptySecret } from "./secret.ts";

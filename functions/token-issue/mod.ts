@@ -1,31 +1,37 @@
 // A pod that mounts tokens → a Secret with the tenant's tokens for it, from just before its host pod until that ends.
 
-import { messageOf } from "../../shared/diagnostics/mod.ts";
 import {
+  type CloudEvent,
+  defineFunction,
   isFinished,
   isKind,
   isTerminating,
   keyOf,
+  LABEL,
+  type LinkContext,
+  messageOf,
   type ObjectName,
+  type Outcome,
   POD,
   type Pod,
   parseKey,
   SECRET,
   type Secret,
-  wasSeen,
-} from "../../shared/k8s/mod.ts";
+  tell,
+} from "podferry";
+import { wasSeen } from "podferry/k8s";
 import {
   asRefusal,
   isDiscarded,
   isHostPodOf,
+  POD_VERDICT,
   podOfTokenSecret,
+  REASON,
   TOKEN_NEED,
   type TokenNeed,
   tenantUidOf,
   tokenSecretName,
-} from "../../shared/policy/mod.ts";
-import { type CloudEvent, LABEL, POD_VERDICT, REASON } from "../../shared/protocol/mod.ts";
-import { defineFunction, type LinkContext, type Outcome, tell } from "../../shared/sdk/mod.ts";
+} from "podferry/policy";
 import { dueInMs } from "./renewal.ts";
 import { discard, emptySecret, store } from "./secret.ts";
 

@@ -1,6 +1,6 @@
+import { LABEL, SECRET } from "podferry";
+import type { Labels } from "podferry/k8s";
 import { expect, test } from "vitest";
-import { type Labels, SECRET } from "../../shared/k8s/mod.ts";
-import { LABEL } from "../../shared/protocol/mod.ts";
 import { NOW } from "../../test/support/samples.ts";
 import { dueInMs, renewalLabel } from "./renewal.ts";
 

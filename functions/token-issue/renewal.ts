@@ -1,6 +1,6 @@
-import type { Labels, Secret } from "../../shared/k8s/mod.ts";
-import type { IssuedToken } from "../../shared/policy/mod.ts";
-import { LABEL } from "../../shared/protocol/mod.ts";
+import { LABEL, type Secret } from "podferry";
+import type { Labels } from "podferry/k8s";
+import type { IssuedToken } from "podferry/policy";
 
 /** As a kubelet does, a token that lasts much longer is still renewed daily. */
 const LONGEST_LIFE_SECONDS = 2 * 86_400;

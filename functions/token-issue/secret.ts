@@ -1,8 +1,6 @@
 // The writes of a token Secret.
-import { hasStatus, type ObjectName, POD, SECRET, type Secret } from "../../shared/k8s/mod.ts";
-import { type IssuedToken, isDiscarded, tokenSecretName } from "../../shared/policy/mod.ts";
-import { LABEL } from "../../shared/protocol/mod.ts";
-import type { LinkContext } from "../../shared/sdk/mod.ts";
+import { hasStatus, LABEL, type LinkContext, type ObjectName, POD, SECRET, type Secret } from "podferry";
+import { type IssuedToken, isDiscarded, tokenSecretName } from "podferry/policy";
 import { renewalLabel } from "./renewal.ts";
 
 export function emptySecret({ namespace, name }: ObjectName, tenantUid: string): Secret {

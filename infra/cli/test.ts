@@ -6,16 +6,18 @@ import { dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Plugin } from "esbuild";
 import { UsageError } from "../../shared/diagnostics/mod.ts";
-import { bundle, libraryFile } from "../hosting/modules/mod.ts";
+import { bundle, packageFiles } from "../hosting/modules/mod.ts";
 import { defineCommand } from "./command.ts";
 
 const ownLibrary: Plugin = {
   name: "own-library",
-  setup: (build) =>
-    build.onResolve({ filter: /^podferry(\/testing)?$/ }, ({ path }) => ({
-      path: pathToFileURL(libraryFile(path === "podferry" ? "sdk" : "testing")).href,
-      external: true,
-    })),
+  setup(build) {
+    const files = packageFiles();
+    build.onResolve({ filter: /^podferry($|\/)/ }, ({ path }) => {
+      const file = files[path];
+      return file ? { path: pathToFileURL(file).href, external: true } : undefined;
+    });
+  },
 };
 
 export default defineCommand({

@@ -50,6 +50,8 @@ async function library() {
   const folders = (await readdir(join(root, "functions"), { withFileTypes: true })).filter((one) => one.isDirectory());
   const entryPoints = {
     sdk: "shared/sdk/mod.ts",
+    k8s: "shared/sdk/k8s.ts",
+    policy: "shared/sdk/policy.ts",
     testing: "shared/testing/mod.ts",
     "run-bundle": "infra/hosting/serve/run-bundle.ts",
     ...Object.fromEntries(folders.map(({ name }) => [`functions/${name}`, `functions/${name}/mod.ts`])),

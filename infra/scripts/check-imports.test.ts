@@ -17,7 +17,7 @@ function check(files: Record<string, string>): Promise<string> {
 test("imports that point the right way pass", async () => {
   const output = await check({
     "infra/cli/up.ts": 'import a from "../../functions/a/mod.ts";\nimport "../../shared/bus/mod.ts";',
-    "functions/a/mod.ts": 'import { b } from "./b.ts";\nimport { c } from "../../shared/sdk/mod.ts";',
+    "functions/a/mod.ts": 'import { b } from "./b.ts";\nimport { c } from "podferry/k8s";',
     "functions/a/mod.test.ts": 'import { test } from "vitest";',
     "shared/bus/mod.ts": 'import { connect } from "nats";\nexport const advice = "nats";',
     "shared/k8s/objects.ts": 'import type * as k8s from "@kubernetes/client-node";\nimport "node:crypto";',
@@ -26,6 +26,7 @@ test("imports that point the right way pass", async () => {
 });
 
 test.for([
+  ["functions/a/mod.ts", 'import { b } from "../../shared/sdk/mod.ts";', "a function imports only"],
   ["functions/a/mod.ts", 'import { b } from "../ab/mod.ts";', "a function imports only"],
   ["functions/a/mod.ts", 'import type {\n  Bus,\n} from "../../shared/bus/mod.ts";', "a function imports only"],
   ["functions/a/mod.ts", 'const net = await import("node:net");', "a function imports only"],

@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join, posix } from "node:path";
 import { promisify } from "node:util";
 
-const ENTRIES = ["shared/sdk/mod.d.ts", "shared/testing/mod.d.ts"];
+const ENTRIES = ["shared/sdk/mod.d.ts", "shared/sdk/k8s.d.ts", "shared/sdk/policy.d.ts", "shared/testing/mod.d.ts"];
 const CLIENT = "@kubernetes/client-node";
 const RELATIVE = /(?<=(?:from |import\()["'])(\.[^"']+)\.[jt]s(?=["'])/g;
 

@@ -2,6 +2,7 @@
 import { posix } from "node:path";
 
 const PURE = ["sdk", "policy", "protocol", "k8s", "diagnostics"].map((folder) => `shared/${folder}/`);
+const PACKAGE = ["podferry", "podferry/k8s", "podferry/policy"];
 const CONNECTS =
   /^(node:)?(net|tls|dgram|dns|https?|http2|child_process)(\/|$)|^(nats|ws|undici|@nats-io|@kubernetes)(\/|$)/;
 const STATEMENT =
@@ -24,12 +25,14 @@ function brokenByFile(file, target) {
     folders.some((folder) => target.startsWith(folder)) ? undefined : `${who} imports only from ${folders.join(", ")}`;
   if (isPure(file)) return only("the functions' API", ...PURE);
   if (file.startsWith("shared/")) return /^(infra|functions|test)\//.test(target) && "shared/ is the lowest layer";
-  if (file.startsWith("functions/")) return only("a function", /^functions\/([^/]+\/)?/.exec(file)[0], ...PURE);
+  if (file.startsWith("functions/")) return only("a function", /^functions\/([^/]+\/)?/.exec(file)[0]);
   return target.startsWith("test/") && "the program does not depend on its tests";
 }
 
 function brokenByPackage(file, name, typeOnly) {
-  if (file.startsWith("functions/")) return `a function imports only from its own folder, ${PURE.join(", ")}`;
+  if (file.startsWith("functions/")) {
+    return !PACKAGE.includes(name) && `a function imports only from its own folder, ${PACKAGE.join(", ")}`;
+  }
   const onlyKubernetesTypes = typeOnly && name.startsWith("@kubernetes/");
   return (
     isPure(file) && CONNECTS.test(name) && !onlyKubernetesTypes && "the functions' API holds no NATS and no socket"

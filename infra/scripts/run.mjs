@@ -18,6 +18,7 @@ await build({
   bundle: true,
   platform: "node",
   format: "esm",
+  // The package's own name is resolved first, by the paths in tsconfig.json.
   packages: "external",
   loader: { ".conf": "text", ".yaml": "text" },
   logLevel: "warning",

@@ -1,5 +1,6 @@
 // What `import … from "podferry"` gives.
 
+export { messageOf } from "../diagnostics/errors.ts";
 export type { Logger } from "../diagnostics/logger.ts";
 export { ApiError, hasStatus } from "../k8s/errors.ts";
 export {
@@ -26,10 +27,11 @@ export {
   type Service,
 } from "../k8s/objects.ts";
 export { isFinished, isReady, isTerminating } from "../k8s/pod-state.ts";
-export type { Link } from "../policy/link.ts";
+export type { Link, LinkConfig } from "../policy/link.ts";
 export { type CloudEvent, isDeletion } from "../protocol/cloud-event.ts";
 export { LABEL } from "../protocol/marks.ts";
 export type { Side } from "../protocol/side.ts";
+export { Refusal } from "../protocol/verdicts.ts";
 export type * from "./contract.ts";
 export { defineFunction } from "./define-function.ts";
 export { isLent } from "./is-lent.ts";

@@ -21,6 +21,7 @@ if (!(Number(minutes) > 0)) {
 
 export default defineConfig({
   plugins: everyday.plugins,
+  resolve: everyday.resolve,
   test: {
     include: ["test/faults/*.slow.ts"],
     globalSetup: "test/support/global-setup.ts",

@@ -4,6 +4,7 @@ import base from "../../vitest.config.ts";
 /** `npm run test:real`. Its files are not named `*.test.ts`, so `npm test` passes them by. */
 export default defineConfig({
   plugins: base.plugins,
+  resolve: base.resolve,
   test: {
     include: ["test/real/*.real.ts"],
     globalSetup: "test/real/global-setup.ts",

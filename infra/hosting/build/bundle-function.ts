@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import type { LoadedFunction } from "../load-functions.ts";
-import { bundle, libraryFile } from "../modules/mod.ts";
+import { bundle, libraryFile, packageFiles } from "../modules/mod.ts";
 import type { Bundled } from "../serve/host-bundled.ts";
 
 /** One ES module that serves the function on Node and on Deno, and needs no other file. */
@@ -13,7 +13,7 @@ export async function bundleFunction({ name, version, module }: LoadedFunction):
   const [output] = await bundle({
     absWorkingDir: dirname(source),
     stdin: { contents, resolveDir: dirname(source) },
-    alias: { podferry: libraryFile("sdk") },
+    alias: packageFiles(),
     // Every cold start parses all of it.
     minify: true,
   });

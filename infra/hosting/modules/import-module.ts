@@ -5,7 +5,9 @@ import { pathToFileURL } from "node:url";
 import type { Plugin } from "esbuild";
 import { messageOf, UsageError } from "../../../shared/diagnostics/mod.ts";
 import { digest } from "../../../shared/protocol/mod.ts";
+import * as k8s from "../../../shared/sdk/k8s.ts";
 import * as sdk from "../../../shared/sdk/mod.ts";
+import * as policy from "../../../shared/sdk/policy.ts";
 import { bundle } from "./bundle.ts";
 import { asModule } from "./module-scope.ts";
 import { originOf, sourceMaps } from "./origin.ts";
@@ -17,14 +19,15 @@ export interface ImportedModule {
 }
 
 const SDK = "podferry.sdk";
+const ENTRIES: Record<string, object> = { podferry: sdk, "podferry/k8s": k8s, "podferry/policy": policy };
 
 /** `podferry` is this very process's API, so it needs no install, and its error classes are the runtime's own. */
 const ownSdk: Plugin = {
   name: "own-sdk",
   setup(build) {
-    build.onResolve({ filter: /^podferry$/ }, ({ path }) => ({ path, namespace: "sdk" }));
-    build.onLoad({ filter: /./, namespace: "sdk" }, () => ({
-      contents: `export const { ${Object.keys(sdk).join(", ")} } = globalThis[Symbol.for("${SDK}")];`,
+    build.onResolve({ filter: /^podferry(\/k8s|\/policy)?$/ }, ({ path }) => ({ path, namespace: "sdk" }));
+    build.onLoad({ filter: /./, namespace: "sdk" }, ({ path }) => ({
+      contents: `export const { ${Object.keys(ENTRIES[path] ?? {}).join(", ")} } = globalThis[Symbol.for("${SDK}")]["${path}"];`,
     }));
   },
 };
@@ -55,7 +58,7 @@ export async function importModule(file: string): Promise<ImportedModule> {
   if (!map || !code) throw new UsageError(`${file}: is not a TypeScript or JavaScript module`);
   const version = digest(code.text, 16);
   sourceMaps.set(version, { folder, map: new SourceMap(JSON.parse(map.text)) });
-  Object.assign(globalThis, { [Symbol.for(SDK)]: sdk });
+  Object.assign(globalThis, { [Symbol.for(SDK)]: ENTRIES });
   // A stack shows the one or the other, depending on who formats it.
   const label = `podferry-module:${version}`;
   const source = Buffer.from(`${code.text}\n//# sourceURL=${label}`).toString("base64");

@@ -1,0 +1,38 @@
+// What `import … from "podferry/k8s"` gives: pure functions on Kubernetes objects.
+export { mergePatch, sameJson } from "../k8s/merge-patch.ts";
+export {
+  type Container,
+  type ContainerStatus,
+  type Labels,
+  type Metadata,
+  type NodeCondition,
+  type NodeStatus,
+  type PodCondition,
+  type PodSpec,
+  type PodStatus,
+  type Projection,
+  pickEntries,
+  type Resources,
+  sameKind,
+  type Taint,
+  type Toleration,
+  VOLUME_CLAIM,
+  type Volume,
+} from "../k8s/objects.ts";
+export { checkPodShape } from "../k8s/pod-shape.ts";
+export {
+  allContainers,
+  conditionOf,
+  conditionsByType,
+  controllerOf,
+  isDaemonSetPod,
+  PASSING_CONDITIONS,
+  readinessGatesOf,
+  schedulingGatesOf,
+  wasSeen,
+  whyUnschedulable,
+} from "../k8s/pod-state.ts";
+export { addResources, subtractResources } from "../k8s/resources.ts";
+export { strategicMerge } from "../k8s/strategic-merge.ts";
+export { tolerates } from "../k8s/taints.ts";
+export { timestamp } from "../k8s/time.ts";
