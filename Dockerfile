@@ -4,13 +4,14 @@ WORKDIR /app
 COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts
 COPY . .
-# All is bundled but esbuild, which compiles custom functions at start.
-RUN node infra/scripts/build.mjs && npm prune --omit=dev --ignore-scripts
+RUN node infra/scripts/build.mjs
 
 FROM node:22-slim
 WORKDIR /app
 COPY --from=build /app/package.json ./
-COPY --from=build /app/node_modules node_modules
+# All is bundled but esbuild, which compiles custom functions at start.
+COPY --from=build /app/node_modules/esbuild node_modules/esbuild
+COPY --from=build /app/node_modules/@esbuild node_modules/@esbuild
 COPY --from=build /app/dist dist
 # A number, so that Kubernetes can verify runAsNonRoot.
 USER 1000:1000
