@@ -25,14 +25,14 @@ export default defineCommand({
       if (format === "text" && findings.length > 0) await print(paint("bold", subject), ...findings.flatMap(linesOf));
     }
     const count = (is: Finding["is"]): number => all.filter((finding) => finding.is === is).length;
-    const verdict = count("failed") > 0 ? `${counted(count("failed"), "check")} failed` : "All checks passed";
+    const summary = count("failed") > 0 ? `${counted(count("failed"), "check")} failed` : "All checks passed";
     const warnings = count("warning") > 0 ? `, with ${counted(count("warning"), "warning")}` : "";
-    await print(...(format === "json" ? jsonLines(all) : ["", `${verdict}${warnings}.`]));
+    await print(...(format === "json" ? jsonLines(all) : ["", `${summary}${warnings}.`]));
     if (count("failed") > 0) process.exitCode = 1;
   },
 });
 
-/** A fix that several findings in a row share is told once, after the last of them. */
+/** A fix that several findings in a row share is printed once, after the last of them. */
 function linesOf(finding: Finding, at: number, findings: Finding[]): string[] {
   const [style, mark] = MARKS[finding.is];
   const line = `  ${paint(style, mark)}  ${paint(undefined, finding.what)}`;

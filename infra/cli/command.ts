@@ -3,7 +3,7 @@ export interface Option {
   short?: string;
   multiple?: boolean;
   default?: string | boolean;
-  /** What stands for the value in `--help`, such as `FILE`. */
+  /** The placeholder for the value in `--help`, such as `FILE`. */
   value?: string;
   help: string;
 }

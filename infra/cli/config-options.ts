@@ -22,8 +22,8 @@ export function configFrom({ config, tenant, host }: Flags<typeof CONFIG_OPTIONS
   return configFromFlags({ tenant, host });
 }
 
-/** For a command that can do without a config, unless it is told of one. */
+/** The config of a command that can do without one. A config that a flag or the environment names must exist. */
 export function configIfAny(flags: Flags<typeof CONFIG_OPTIONS>): Config | undefined {
-  const isTold = flags.config ?? flags.tenant ?? flags.host ?? (process.env.PODFERRY_CONFIG || undefined);
-  return isTold !== undefined || existsSync("podferry.yaml") ? configFrom(flags) : undefined;
+  const named = flags.config ?? flags.tenant ?? flags.host ?? (process.env.PODFERRY_CONFIG || undefined);
+  return named !== undefined || existsSync("podferry.yaml") ? configFrom(flags) : undefined;
 }

@@ -4,13 +4,13 @@ import { unknownWord } from "../../shared/diagnostics/spelling.ts";
 import { isDnsLabel, keyOf, NODE } from "../../shared/k8s/mod.ts";
 import { KubeClient, UnreachableError } from "../../shared/kube/mod.ts";
 import { ANNOTATION, type Side } from "../../shared/protocol/mod.ts";
-import { hostRemnants, needsWrite, type Remnant, remove, tenantRemnants } from "../commands/down/mod.ts";
+import { needsWrite, type PlanItem, planHost, planTenant, remove } from "../commands/down/mod.ts";
 import { counted } from "../commands/terminal/mod.ts";
 import { printable } from "../up/printable.ts";
 import { defineCommand } from "./command.ts";
 import { CONFIG_OPTIONS, configFrom } from "./config-options.ts";
 
-type Ends = Record<Side, string>;
+type LinkClusters = Record<Side, string>;
 type Clients = Partial<Record<Side, KubeClient>>;
 
 const say = (line: string): void => console.error(printable(line));
@@ -34,16 +34,16 @@ export default defineCommand({
   async run({ flags, signal }) {
     const config = configFrom(flags);
     const link = flags.link ?? (config.file === undefined ? config.links[0]?.name : undefined);
-    const ends = parseLink(link);
-    const clients = connect(config, ends, flags.cluster);
-    const remnants = await survey(clients, ends, flags.volumes ?? false);
-    if (remnants.length === 0) {
-      const reversed = config.links.find(({ tenant, host }) => tenant === ends.host && host === ends.tenant);
+    const names = parseLink(link);
+    const clients = connect(config, names, flags.cluster);
+    const plan = await survey(clients, names, flags.volumes ?? false);
+    if (plan.length === 0) {
+      const reversed = config.links.find(({ tenant, host }) => tenant === names.host && host === names.tenant);
       return say(`Nothing is left of ${link}.${reversed ? ` Did you mean ${reversed.name}?` : ""}`);
     }
-    for (const remnant of remnants) console.log(printable(describe(remnant)));
-    if (!remnants.some(needsWrite)) return say("Nothing is to be removed: all of these stay.");
-    await warnOfStrangers(clients, remnants);
+    for (const item of plan) console.log(printable(describe(item)));
+    if (!plan.some(needsWrite)) return say("Nothing is to be removed: all of these stay.");
+    await warnOfOtherPeers(clients, plan);
     if (config.links.some(({ name }) => name === link)) {
       say(
         `Stop any podferry that serves ${link}${config.file ? ", or take that out of its config" : ""}: it would make these again.`,
@@ -52,11 +52,11 @@ export default defineCommand({
     if (!flags.yes) return say("Nothing was changed. Add --yes to remove these, but for those that stay.");
 
     let failures = 0;
-    for (const remnant of remnants) {
+    for (const item of plan) {
       if (signal.aborted) throw new Error("interrupted; run it again to remove the rest");
-      await remove(remnant).catch((error) => {
+      await remove(item).catch((error) => {
         failures++;
-        say(`Cannot remove ${remnant.object.kind} ${keyOf(remnant.object.metadata)}: ${messageOf(error)}`);
+        say(`Cannot remove ${item.object.kind} ${keyOf(item.object.metadata)}: ${messageOf(error)}`);
       });
     }
     if (failures > 0) throw new Error(`${counted(failures, "object")} could not be removed; it is safe to try again`);
@@ -64,18 +64,18 @@ export default defineCommand({
   },
 });
 
-function parseLink(text: string | undefined): Ends {
+function parseLink(text: string | undefined): LinkClusters {
   const [tenant = "", host = "", ...rest] = text?.split(":") ?? [];
   if (isDnsLabel(tenant) && isDnsLabel(host) && tenant !== host && rest.length === 0) return { tenant, host };
   if (text === undefined) throw new UsageError("say which link, with --link TENANT:HOST, such as dev:east");
   throw new UsageError(`--link takes the names of two clusters as TENANT:HOST, such as dev:east, not "${text}"`);
 }
 
-function connect({ clusters }: Config, ends: Ends, chosen: string[] = Object.values(ends)): Clients {
+function connect({ clusters }: Config, names: LinkClusters, chosen: string[] = Object.values(names)): Clients {
   const clients: Clients = {};
   for (const name of chosen) {
-    const side = (["tenant", "host"] as const).find((each) => ends[each] === name);
-    if (!side) throw new UsageError(`--cluster: "${name}" is neither ${ends.tenant} nor ${ends.host}`);
+    const side = (["tenant", "host"] as const).find((each) => names[each] === name);
+    if (!side) throw new UsageError(`--cluster: "${name}" is neither ${names.tenant} nor ${names.host}`);
     const cluster = Object.hasOwn(clusters, name) ? clusters[name] : undefined;
     if (!cluster) {
       const problem = unknownWord("cluster", name, Object.keys(clusters));
@@ -87,30 +87,33 @@ function connect({ clusters }: Config, ends: Ends, chosen: string[] = Object.val
 }
 
 /** Mirrors come first, so that nothing more is scheduled while the host is cleared. */
-async function survey({ tenant, host }: Clients, ends: Ends, volumes: boolean): Promise<Remnant[]> {
+async function survey({ tenant, host }: Clients, names: LinkClusters, volumes: boolean): Promise<PlanItem[]> {
   try {
     const sides = [
-      tenant && tenantRemnants(tenant, ends.host),
-      host && hostRemnants(host, ends.tenant, { volumes, warn: say }),
+      tenant && planTenant(tenant, names.host),
+      host && planHost(host, names.tenant, { volumes, warn: say }),
     ];
-    return (await Promise.all(sides)).flatMap((remnants) => remnants ?? []);
+    return (await Promise.all(sides)).flatMap((plan) => plan ?? []);
   } catch (error) {
     if (!(error instanceof UnreachableError && tenant && host)) throw error;
     throw new Error(`${error.message}\nNothing was changed. To clear the other side alone, name it with --cluster.`);
   }
 }
 
-/** After a replacement this is as it should be, but a wrong kubeconfig or a shared name looks the same. */
-async function warnOfStrangers({ tenant, host }: Clients, remnants: Remnant[]): Promise<void> {
+/**
+ * Warns of objects that were made for another cluster of the same name. That is expected after a cluster has been
+ * replaced, but a wrong kubeconfig or a name that two clusters share looks the same.
+ */
+async function warnOfOtherPeers({ tenant, host }: Clients, plan: PlanItem[]): Promise<void> {
   if (!tenant || !host) return;
   const [tenantId, hostId] = await Promise.all([tenant.id(), host.id()]);
-  const strangers = remnants.filter(({ object: { kind, metadata } }) => {
+  const foreign = plan.filter(({ object: { kind, metadata } }) => {
     const peerId = metadata.annotations?.[ANNOTATION.peerId];
     return peerId && peerId !== (kind === NODE.kind ? hostId : tenantId);
   });
-  if (strangers.length > 0) say(`${strangers.length} of these are for a different cluster that had the same name.`);
+  if (foreign.length > 0) say(`${foreign.length} of these are for a different cluster that had the same name.`);
 }
 
-function describe({ cluster, object, note }: Remnant): string {
+function describe({ cluster, object, note }: PlanItem): string {
   return `${cluster.name}  ${object.kind} ${keyOf(object.metadata)}${note ? `  (${note})` : ""}`;
 }

@@ -3,11 +3,11 @@ import { type CloudEvent, clusterOf, isDeletion, type Lane, lanesOf } from "../.
 import {
   FILTER_OPTIONS,
   filterFrom,
-  gistOf,
   History,
   isClusterWide,
   PERIOD_OPTIONS,
   periodFrom,
+  summaryOf,
   withHistoryBus,
 } from "../commands/history/mod.ts";
 import { SCOPE_OPTIONS, Scope } from "../commands/inspect/mod.ts";
@@ -32,7 +32,9 @@ export default defineCommand({
   },
 
   async run({ flags, signal }) {
-    const [format, period, wanted] = [OUTPUT.read(flags.output), periodFrom(flags), filterFrom(flags)];
+    const format = OUTPUT.read(flags.output);
+    const period = periodFrom(flags);
+    const wanted = filterFrom(flags);
     if (flags.follow && period.until) throw new UsageError("give either --follow or --until, but not both");
     const scope = new Scope(configFrom(flags), flags);
     const lanes = lanesOf(scope.links, scope.clusters).filter(({ link }) => !flags.link || link);
@@ -63,12 +65,13 @@ function asTitle(text: string): Cell {
 
 function widthsFor(lanes: Lane[]): number[] {
   const widest = (texts: string[]): number => Math.max(...texts.map(({ length }) => length));
-  const [clusters, links] = [lanes.map(({ cluster }) => cluster), lanes.flatMap(({ link }) => link ?? [])];
+  const clusters = lanes.map(({ cluster }) => cluster);
+  const links = lanes.flatMap(({ link }) => link ?? []);
   return [24, widest(["CLUSTER", ...clusters]), widest(["LINK", ...links]), 11, 36];
 }
 
 function cellsOf(event: CloudEvent): Cell[] {
   const { time, link = "", data, subject } = event;
-  const state: Cell = isDeletion(event) ? ["red", "deleted"] : gistOf(data) || "changed";
+  const state: Cell = isDeletion(event) ? ["red", "deleted"] : summaryOf(data) || "changed";
   return [["gray", String(time)], clusterOf(event), isClusterWide(event) ? "-" : link, data.kind, subject, state];
 }

@@ -37,7 +37,8 @@ export default defineCommand({
     if (needsSandbox && plan.hostCount > 1) throw new UsageError("--real-node has one host: leave out --hosts");
     if (needsSandbox) requireSandboxSupport();
     try {
-      await (needsSandbox ? runAgainInSandbox(signal) : runHere(plan, signal));
+      if (needsSandbox) await runAgainInSandbox(signal);
+      else await runHere(plan, signal);
     } catch (error) {
       if (!signal.aborted) throw error;
       if (flags.once) throw new Error("interrupted before the example was Ready");
@@ -58,7 +59,7 @@ function parseHostCount(text: string): number {
 }
 
 async function runAgainInSandbox(signal: AbortSignal): Promise<void> {
-  // Nothing can be downloaded in there.
+  // The sandbox has no network, so the programs are installed before it is entered.
   for (const name of [...SERVERS, ...REAL_NODE_PROGRAMS, "kubectl" as const]) {
     await findProgram(name, console.error, signal);
   }
@@ -72,7 +73,7 @@ async function runHere(plan: Plan, signal: AbortSignal): Promise<void> {
 }
 
 async function show(lab: Lab, { hostCount, exitWhenReady }: Plan): Promise<void> {
-  // Installed here, nats-server too, because here the progress is seen.
+  // The servers are installed now, where the user sees the progress. That includes nats-server, which `up` starts.
   for (const name of SERVERS) await lab.program(name);
   const kubectl = exitWhenReady ? undefined : await lab.program("kubectl");
 
@@ -100,7 +101,7 @@ async function show(lab: Lab, { hostCount, exitWhenReady }: Plan): Promise<void>
     if (!lab.signal.aborted) await once(lab.signal, "abort");
     throw lab.signal.reason;
   } finally {
-    // It goes first, and is asked, so that it can remove its embedded NATS.
+    // podferry stops before the clusters do, and by SIGTERM, so that it can stop its embedded NATS.
     await podferry.stop("SIGTERM");
     await history.remove();
   }

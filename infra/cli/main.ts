@@ -7,7 +7,7 @@ import { parseArguments } from "./arguments.ts";
 import type { Command } from "./command.ts";
 import { commandHelp, programHelp } from "./help.ts";
 
-/** Each is loaded when it is asked for, so that `up` carries nothing of the others. */
+/** A command is imported only when it is run, so that `up` holds no other command's code in memory. */
 const COMMANDS: Record<string, () => Promise<{ default: unknown }>> = {
   up: () => import("./up.ts"),
   down: () => import("./down.ts"),
@@ -27,7 +27,7 @@ const COMMANDS: Record<string, () => Promise<{ default: unknown }>> = {
 };
 
 /** After a signal, a command has this long to stop in good order. A second signal ends it at once. */
-const STOP_PATIENCE_MS = 15_000;
+const STOP_TIMEOUT_MS = 15_000;
 
 async function load(name: string): Promise<Command> {
   const loader = Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined;
@@ -50,7 +50,7 @@ function stopSignal(): AbortSignal {
       if (firstAt && performance.now() - firstAt > 500) process.exit(1);
       firstAt ||= performance.now();
       controller.abort();
-      setTimeout(() => process.exit(1), STOP_PATIENCE_MS).unref();
+      setTimeout(() => process.exit(1), STOP_TIMEOUT_MS).unref();
     });
   }
   return controller.signal;
@@ -58,16 +58,23 @@ function stopSignal(): AbortSignal {
 
 async function main([name, ...args]: string[]): Promise<void> {
   if (name === undefined) throw new UsageError(`no command is given\n\n${await overview()}`);
-  if (name === "--version") return void process.stdout.write(`${manifest.version}\n`);
+  if (name === "--version") {
+    process.stdout.write(`${manifest.version}\n`);
+    return;
+  }
   if (["help", "--help", "-h"].includes(name)) {
-    return void process.stdout.write(args[0] ? commandHelp(await load(args[0])) : await overview());
+    process.stdout.write(args[0] ? commandHelp(await load(args[0])) : await overview());
+    return;
   }
   const command = await load(name);
-  if (args.includes("--help") || args.includes("-h")) return void process.stdout.write(commandHelp(command));
+  if (args.includes("--help") || args.includes("-h")) {
+    process.stdout.write(commandHelp(command));
+    return;
+  }
   await command.run({ ...parseArguments(command, args), signal: stopSignal() });
 }
 
-/** What is still on its way to a pipe would be lost by a plain exit. */
+/** Flushes the output first, because `process.exit` drops what is still buffered for a pipe. */
 async function exit(status: number): Promise<never> {
   await Promise.all(
     [process.stdout, process.stderr].map((stream) => new Promise((resolve) => stream.write("", resolve))),

@@ -36,7 +36,8 @@ export default defineCommand({
 
   async run({ flags, positionals: [name = ""], signal }) {
     const { from, apply = false, every = false } = flags;
-    const [format, period] = [OUTPUT.read(flags.output), periodFrom(flags)];
+    const format = OUTPUT.read(flags.output);
+    const period = periodFrom(flags);
     const config = from === undefined || apply ? configFrom(flags) : configIfAny(flags);
     if (flags.watch) {
       if (apply) throw new UsageError("--watch would apply each draft that is saved: give it or --apply, not both");
@@ -48,12 +49,15 @@ export default defineCommand({
     prepareForDrafts();
     const fn = await loadFunction(name, config);
     if (!(await replay({ fn, config, only: flags, from, period, apply, every, format, signal }))) process.exitCode = 1;
-    // The last calls' stray rejections show only at the event loop's next turn.
+    // Node reports the unhandled rejections of the last calls only at the event loop's next turn.
     await setImmediate();
   },
 });
 
-/** A draft is debugged with `console.log`, which must not end up among the writes, and it may lack an `await`. */
+/**
+ * A function under development may call `console.log`, whose output must not mix with the printed writes, and it may
+ * lack an `await`.
+ */
 function prepareForDrafts(): void {
   globalThis.console = new Console(process.stderr);
   reportUncaught(createLogger(), (error) => {
@@ -62,7 +66,7 @@ function prepareForDrafts(): void {
   });
 }
 
-/** It is not loaded here, since a draft need not compile. */
+/** The path of the function's module. The module is not loaded here, because an unfinished one may not compile. */
 function moduleOf(name: string, config: Config | undefined): string {
   const module = config?.functions.find((entry) => entry.name === name)?.module ?? resolve(name);
   if (!existsSync(module)) throw new UsageError(`--watch needs a module to watch, and ${name} is none: give its path`);

@@ -20,10 +20,12 @@ export default defineCommand({
   },
 
   async run({ flags, positionals: [name = ""], signal }) {
-    const [env, log] = [withMountedSecrets(), createLogger()];
+    const env = withMountedSecrets();
+    const log = createLogger();
     reportUncaught(log, blameModule);
     signal.addEventListener("abort", () => log.info("stopping on a signal"));
-    const [port, config] = [portFrom(flags.port, env), configFrom(flags, env)];
+    const port = portFrom(flags.port, env);
+    const config = configFrom(flags, env);
     const fn = await loadFunction(name, config);
     if (fn.endpoint) throw new UsageError(`${fn.name} has only a url, and so no code to serve: give it a module`);
     await serveFunction(port, async (bound) => hostFunction(fn, { config, port: bound, env, log }), signal);

@@ -24,7 +24,10 @@ export default defineCommand({
   },
 });
 
-/** Only the config tells where NATS is, so a refusal of the file itself cannot be asked of the running processes. */
+/**
+ * Only the config says where NATS is, so with an invalid file the running processes cannot be asked. The error says
+ * what they do instead.
+ */
 function readConfig(flags: Parameters<typeof configFrom>[0]): Config {
   try {
     return configFrom(flags);

@@ -16,7 +16,8 @@ export default defineCommand({
   options: { ...CONFIG_OPTIONS, ...SCOPE_OPTIONS, output: OUTPUT.option },
 
   async run({ flags, positionals: [text = ""], signal }) {
-    const [format, name] = [OUTPUT.read(flags.output), podName(text)];
+    const format = OUTPUT.read(flags.output);
+    const name = podName(text);
     const { traces, caveats } = await gatherTraces(new Scope(configFrom(flags), flags), name, signal);
     if (traces.length === 0) {
       const where = caveats.length > 0 ? "in what could be read" : "now or in the history";

@@ -40,7 +40,8 @@ export default defineCommand({
       if (!(await started?.reload(readConfig))) return;
       if (!sameJson(started?.deployment.config.nats, config.nats)) log.warn("a changed `nats` section needs a restart");
     };
-    // From the first moment, since a start takes seconds, in which SIGHUP would end the process and a change be missed.
+    // The config is followed from the start, because starting takes seconds, during which SIGHUP would end the process
+    // and a change to the file would be missed.
     const following = followConfig(config.file, reload, signal);
 
     const deployer = await starting;
@@ -62,7 +63,10 @@ export default defineCommand({
   },
 });
 
-/** An embedded server outlasts the work, which hands back its events and its leadership as it stops. */
+/**
+ * Runs the work on a bus. An embedded server stops after the work does, because stopping work still needs NATS to
+ * return its events and release its leadership.
+ */
 async function withBus(
   { deployment: { config, links }, clients }: Deployer,
   log: Logger,

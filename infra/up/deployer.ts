@@ -14,7 +14,7 @@ const RETRY_MS = 2000;
 export class Deployer {
   readonly faults: ConfigFaults = { unusable: new Map() };
   deployment: Deployment;
-  /** The clients that wait for a runtime, which comes with NATS. */
+  /** Clients are held here until there is a runtime to deploy them to, which is once NATS answers. */
   clients: Map<string, KubeClient>;
   readonly #flags: ShareFlags;
   readonly #log: Logger;
@@ -34,7 +34,7 @@ export class Deployer {
     this.clients = clients;
     this.#flags = flags;
     this.#log = log;
-    this.#noteUnusable(unusable);
+    this.#recordUnusable(unusable);
     this.#adviseOn(clients);
   }
 
@@ -60,8 +60,10 @@ export class Deployer {
     this.#runtime = runtime;
     runtime.deploy(this.deployment, this.clients);
     this.clients = new Map();
-    for (await pause(RETRY_MS, signal); !signal.aborted; await pause(RETRY_MS, signal)) {
+    await pause(RETRY_MS, signal);
+    while (!signal.aborted) {
       if (this.faults.unusable.size > 0) await this.#retry(runtime);
+      await pause(RETRY_MS, signal);
     }
   }
 
@@ -79,11 +81,11 @@ export class Deployer {
     if (deployment !== this.deployment) return closeAll(clients);
     for (const cluster of clients.keys()) this.#log.info({ cluster }, `the settings of ${cluster} can be used now`);
     if (clients.size > 0) this.#deploy({ clients, unusable });
-    else this.#noteUnusable(unusable);
+    else this.#recordUnusable(unusable);
   }
 
   #deploy({ clients, unusable }: Connections): void {
-    this.#noteUnusable(unusable);
+    this.#recordUnusable(unusable);
     this.#adviseOn(clients);
     if (this.#runtime) this.#runtime.deploy(this.deployment, clients);
     else this.clients = clients;
@@ -98,7 +100,7 @@ export class Deployer {
     }
   }
 
-  #noteUnusable(unusable: Map<string, string>): void {
+  #recordUnusable(unusable: Map<string, string>): void {
     for (const [cluster, problem] of unusable) {
       if (this.faults.unusable.get(cluster) === problem) continue;
       const isRunning = this.#runtime?.sites.some(({ name }) => name === cluster);

@@ -4,7 +4,7 @@ import { join } from "node:path";
 
 const TRIAL_BYTES = 256 * 1024;
 
-/** A folder that cannot be asked has no room. */
+/** A folder whose file system cannot be queried counts as full. */
 export function freeBytes(folder: string): number {
   try {
     const { bavail, bsize } = statfsSync(folder);

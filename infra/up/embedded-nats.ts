@@ -9,7 +9,7 @@ import { type Logger, messageOf } from "../../shared/diagnostics/mod.ts";
 import { digest } from "../../shared/protocol/mod.ts";
 import { type Child, describeExit, findProgram, freePort, lastLines, startChild } from "../programs/mod.ts";
 import { FRUGAL_GO_HEAP } from "./frugal-heap.ts";
-import { type EmbeddedServer, NatsKeeper } from "./nats-keeper.ts";
+import { type EmbeddedServer, NatsSupervisor } from "./nats-supervisor.ts";
 
 /** Kept between runs, so that every command with the same config finds the same server and history. */
 interface Access {
@@ -51,15 +51,15 @@ export async function embedNats(
     isRunning: async () => (await listener(access)) === "ours",
     start: (diskBytes) => start(program, { folder, access, diskBytes }, log),
   };
-  const keeper = new NatsKeeper(server, log);
-  await keeper.startIfAbsent();
-  return { nats, ended: keeper.keep(signal) };
+  const supervisor = new NatsSupervisor(server, log);
+  await supervisor.startIfAbsent();
+  return { nats, ended: supervisor.run(signal) };
 }
 
 async function start(program: string, { folder, access, diskBytes }: Settings, log: Logger): Promise<Child> {
   const { port, password } = access;
   const file = join(folder, "nats.conf");
-  // A full disk would not take it anew.
+  // The file is written only if it differs, because a full disk would refuse the write.
   if (!existsSync(file) || readFileSync(file, "utf8") !== SERVER_CONFIG) writeFileSync(file, SERVER_CONFIG);
   const env = {
     ...FRUGAL_GO_HEAP,
@@ -83,7 +83,10 @@ async function start(program: string, { folder, access, diskBytes }: Settings, l
   });
 }
 
-/** Without a file it goes by `--tenant` and `--host` alone, which are all that the other commands are given. */
+/**
+ * The folder of this config's embedded NATS. Without a config file it is derived from `--tenant` and `--host` alone,
+ * because the other commands are given nothing more.
+ */
 export function natsFolderOf({ file, clusters }: Config): string {
   const state = process.env.XDG_STATE_HOME || join(homedir(), ".local", "state");
   const contexts = Object.values(clusters).map(({ name, context }) => [name, context]);
@@ -118,7 +121,9 @@ async function claimAccess(folder: string): Promise<Access> {
   return fresh;
 }
 
-/** A server says its name to anyone who connects, which tells this config's from any other on the port. */
+/**
+ * A server greets every connection with its name, which distinguishes this config's server from any other on the port.
+ */
 function nameOf({ password }: Access): string {
   return `podferry-${digest(password, 8)}`;
 }

@@ -20,12 +20,14 @@ export async function followConfig(
   };
   process.on("SIGHUP", onHangUp);
   let loaded = contentsOf(file);
-  for (let last = loaded; !signal.aborted; ) {
+  let last = loaded;
+  while (!signal.aborted) {
     if (!asked) await hangUps.wait(last === loaded ? inStep(POLL_MS) : POLL_MS / 5, signal);
     const now = contentsOf(file);
-    // A file that is being written may parse, with half its links. It counts once it has stopped changing.
+    // A half-written file may parse, with only half its links, so it is loaded once it has stopped changing.
     if (!signal.aborted && (asked || (now !== loaded && now === last))) {
-      [asked, loaded] = [false, now];
+      asked = false;
+      loaded = now;
       await reload();
     }
     last = now;

@@ -8,5 +8,8 @@ export function keepHeapFrugal(): void {
   setFlagsFromString("--heap-growing-percent=100");
 }
 
-/** For nats-server, whose heap is mostly state. By default Go lets that grow to twice its size, and here by half. */
+/**
+ * The environment for nats-server, whose heap is mostly state. By default Go lets a heap grow by 100% before it
+ * collects, and this lowers that to 50%.
+ */
 export const FRUGAL_GO_HEAP = { GOGC: process.env.GOGC ?? "50" };

@@ -10,7 +10,9 @@ export function createLogger(level = process.env.PODFERRY_LOG_LEVEL || "info"): 
   if (!Object.hasOwn(COLOURS, level)) {
     throw new UsageError(`the log level is "${level}", and must be one of ${Object.keys(COLOURS).join(", ")}`);
   }
-  const write = (line: string): void => void process.stderr.write(process.stderr.isTTY ? forPeople(line) : line);
+  const write = (line: string): void => {
+    process.stderr.write(process.stderr.isTTY ? forPeople(line) : line);
+  };
   const formatters = { level: (label: string) => ({ level: label }) };
   return pino({ level, base: undefined, timestamp: pino.stdTimeFunctions.isoTime, formatters }, { write });
 }

@@ -10,7 +10,10 @@ export interface Prepared extends Connections {
   deployment: Deployment;
 }
 
-/** Does all that can show a config to be wrong, and so comes before anything is started or changed. */
+/**
+ * Takes every step that can show a config to be wrong, so that a wrong one is refused before anything is started or
+ * changed.
+ */
 export async function prepare(config: Config, flags: ShareFlags, log: Logger): Promise<Prepared> {
   const share = shareOf(config, flags);
   refuseSharedKubeletPort({ config, ...share });

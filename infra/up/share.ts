@@ -8,7 +8,7 @@ export interface ShareFlags {
   cluster?: string[];
 }
 
-/** The links and clusters that fall to a process with these flags. */
+/** The links and clusters that a process with these flags serves. */
 export function shareOf(
   config: Config,
   { shard, cluster: chosen }: ShareFlags,

@@ -3,22 +3,22 @@ import { hasStatus, sameKind, UnknownKindError } from "../../../shared/k8s/mod.t
 import type { KubeClient } from "../../../shared/kube/mod.ts";
 import { isVirtual } from "../../../shared/protocol/mod.ts";
 import { apiServerProblem } from "../../up/api-server-reach.ts";
-import { briefly } from "../inspect/mod.ts";
+import { withTimeout } from "../inspect/mod.ts";
 import { type ClusterCheck, type Finding, failed, isAtLeast, ok, type Setup, warning } from "./finding.ts";
 import { permissions } from "./permissions.ts";
 
-/** The oldest whose API podferry is written against. */
+/** The oldest Kubernetes release whose API podferry is written against. */
 const OLDEST_KUBERNETES = "1.31";
 
 export const CLUSTER_CHECKS: ClusterCheck[] = [permissions, kinds, apiServer];
 
-/** Comes before all the others. */
+/** Checks that the cluster answers. The other checks of a cluster run only if it does. */
 export async function reach(client: KubeClient): Promise<Finding> {
   const { name, server } = client;
   try {
-    // A plugin may wait for a person, which takes longer than a request may.
+    // A credential plugin may wait for a person, so logging in is not subject to the request's timeout.
     await client.logIn();
-    const { gitVersion } = await client.request<{ gitVersion?: string }>("GET", "/version", briefly());
+    const { gitVersion } = await client.request<{ gitVersion?: string }>("GET", "/version", withTimeout());
     if (!gitVersion) return failed(`${server} is no Kubernetes API`, `correct clusters.${name}.context`);
     if (isAtLeast(gitVersion, OLDEST_KUBERNETES)) return ok(`Kubernetes ${gitVersion} answers at ${server}`);
     return warning(`Kubernetes ${gitVersion} is older than ${OLDEST_KUBERNETES}`, `upgrade ${name}`);
@@ -37,7 +37,7 @@ async function kinds(client: KubeClient, { scope, functions }: Setup): Promise<F
     .filter((trigger, at, all) => all.findIndex((other) => sameKind(other, trigger)) === at);
   const findings: Finding[] = [];
   for (const trigger of wanted) {
-    await client.resource(trigger, briefly().signal).catch((error) => {
+    await client.resource(trigger, withTimeout().signal).catch((error) => {
       if (!(error instanceof UnknownKindError)) throw error;
       const what = `it has no kind ${trigger.kind} in ${trigger.apiVersion}, to which ${trigger.by} subscribes`;
       findings.push(warning(what, "check the spelling, or install its CRD, unless a function emits that kind"));

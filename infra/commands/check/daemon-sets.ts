@@ -1,4 +1,4 @@
-// Foresees which of a tenant's DaemonSets put a pod on a mirror that is not forwarded.
+// Predicts which of a tenant's DaemonSets will put a pod on a mirror that the link does not forward.
 import {
   type Kind,
   type KubeObject,

@@ -10,7 +10,10 @@ export interface Setup {
   functions: NamedFunction[];
 }
 
-/** The checks of one subject run in order. One that throws has failed, and one that does not apply finds nothing. */
+/**
+ * The checks of one cluster, link or bus run in order. A check that throws has failed, and one that does not apply
+ * returns no findings.
+ */
 export type Check<Subject> = (subject: Subject, setup: Setup) => Promise<Finding[]> | Finding[];
 
 /** Runs only once the cluster has answered. */

@@ -7,7 +7,7 @@ import { type Check, type Finding, failed, ok, type Setup, warning } from "./fin
 import { realLog } from "./real-log.ts";
 import { mirrorsInTenant } from "./tenant-checks.ts";
 
-/** They run once the link's clusters have passed, or the one of them that `--cluster` chose. */
+/** These run once the link's clusters have passed their own checks. With `--cluster`, only the chosen one must. */
 export const LINK_CHECKS: Check<LinkConfig>[] = [identities, lentNodes, mirrorsInTenant, realLog];
 
 async function identities(link: LinkConfig, { scope }: Setup): Promise<Finding[]> {

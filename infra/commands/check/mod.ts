@@ -1,4 +1,4 @@
-// `podferry check`. To add a check, add it to the list of its subject: clusters, links or NATS.
+// `podferry check`. To add a check, add it to `CLUSTER_CHECKS`, `LINK_CHECKS` or `NATS_CHECKS`.
 
 import { messageOf } from "../../../shared/diagnostics/mod.ts";
 import type { KubeClient } from "../../../shared/kube/mod.ts";

@@ -1,5 +1,5 @@
 import type { KubeClient } from "../../../shared/kube/mod.ts";
-import { briefly } from "../inspect/mod.ts";
+import { withTimeout } from "../inspect/mod.ts";
 import { clusterPermissions, type Permission } from "../rbac/mod.ts";
 import { counted } from "../terminal/mod.ts";
 import { type Finding, failed, ok, type Setup, warning } from "./finding.ts";
@@ -37,6 +37,6 @@ async function isAllowed(client: KubeClient, permission: Permission, verb: strin
   const resourceAttributes = { verb, group, resource, subresource, namespace, name };
   const body = { apiVersion: GROUP, kind: "SelfSubjectAccessReview", spec: { resourceAttributes } };
   const path = `/apis/${GROUP}/selfsubjectaccessreviews`;
-  const options = { body, repeatable: true, ...briefly() };
+  const options = { body, repeatable: true, ...withTimeout() };
   return (await client.request<{ status: { allowed: boolean } }>("POST", path, options)).status.allowed;
 }

@@ -3,7 +3,7 @@ import { NODE, POD, type Pod } from "../../../shared/k8s/mod.ts";
 import type { KubeClient } from "../../../shared/kube/mod.ts";
 import type { LinkConfig } from "../../../shared/policy/mod.ts";
 import { LABEL } from "../../../shared/protocol/mod.ts";
-import { briefly, kubeletEndpointOf } from "../inspect/mod.ts";
+import { kubeletEndpointOf, withTimeout } from "../inspect/mod.ts";
 import { type Finding, failed, ok, type Setup, warning } from "./finding.ts";
 
 /** Fetches the end of one pod's log as kubectl would, which tries every step from the tenant to the host's kubelet. */
@@ -17,7 +17,7 @@ export async function realLog(link: LinkConfig, { scope }: Setup): Promise<Findi
   const { namespace, name } = pod.metadata;
   const query = `container=${pod.spec.containers[0]?.name}&tailLines=1&limitBytes=1`;
   try {
-    await tenant.request("GET", `/api/v1/namespaces/${namespace}/pods/${name}/log?${query}`, briefly());
+    await tenant.request("GET", `/api/v1/namespaces/${namespace}/pods/${name}/log?${query}`, withTimeout());
     return [ok(`kubectl logs works: it fetched the log of ${namespace}/${name}`)];
   } catch (error) {
     const fix = fixFor(messageOf(error), link, `${kubelet.address}:${kubelet.port}`);
@@ -26,10 +26,14 @@ export async function realLog(link: LinkConfig, { scope }: Setup): Promise<Findi
 }
 
 async function runningPod(tenant: KubeClient, { host }: LinkConfig): Promise<Pod | undefined> {
-  const mirrors = await tenant.list(NODE, { labelSelector: `${LABEL.host}=${host}`, metadataOnly: true, ...briefly() });
+  const mirrors = await tenant.list(NODE, {
+    labelSelector: `${LABEL.host}=${host}`,
+    metadataOnly: true,
+    ...withTimeout(),
+  });
   for (const { metadata } of mirrors) {
     const fieldSelector = `spec.nodeName=${metadata.name},status.phase=Running`;
-    const pods = await tenant.list(POD, { fieldSelector, ...briefly() });
+    const pods = await tenant.list(POD, { fieldSelector, ...withTimeout() });
     const pod = pods.find(
       ({ metadata, status }) => !metadata.deletionTimestamp && status?.containerStatuses?.[0]?.state?.running,
     );

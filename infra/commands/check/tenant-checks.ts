@@ -1,27 +1,27 @@
-// What a link's mirrors cost the tenant that they are in.
+// Checks the side effects that a link's mirrors have on the tenant.
 import { visibleTaints } from "../../../functions/taint-filter/taints.ts";
 import { hasStatus, isReady, keyOf, NAMESPACE, NODE, type Node, POD } from "../../../shared/k8s/mod.ts";
 import { isMirror, isMirrorOf, type LinkConfig, mirrorName } from "../../../shared/policy/mod.ts";
 import { LABEL, TAINT } from "../../../shared/protocol/mod.ts";
 import {
-  briefly,
   describeUnforwarded,
   HOW_TO_KEEP_OFF,
   harmOf,
   lentNodesOf,
   type Scope,
   unforwardedWorkloads,
+  withTimeout,
 } from "../inspect/mod.ts";
 import { counted } from "../terminal/mod.ts";
 import { DAEMON_SET, whyStuck } from "./daemon-sets.ts";
 import { type Finding, ok, type Setup, warning } from "./finding.ts";
 
-/** Stands for the nodes of a host that the command may not ask. */
+/** A stub for the nodes of a host that `--cluster` leaves out. */
 const ANY_NODE: Node = { ...NODE, metadata: { name: "node", labels: { "kubernetes.io/os": "linux" } } };
 
 export async function mirrorsInTenant(link: LinkConfig, { scope }: Setup): Promise<Finding[]> {
   if (!scope.sees(link.tenant)) return [];
-  const nodes = await scope.client(link.tenant).list(NODE, briefly());
+  const nodes = await scope.client(link.tenant).list(NODE, withTimeout());
   const hasOwnNodes = nodes.some((node) => !isMirror(node) && isReady(node));
   const optsIn = hasOwnNodes && link.nodes.taints === undefined;
   const made = nodes.filter((node) => isMirrorOf(link, node));
@@ -63,10 +63,11 @@ function podCidrs({ tenant }: LinkConfig, nodes: Node[]): Finding[] {
 async function unforwarded(link: LinkConfig, scope: Scope, mirrors: Node[]): Promise<Finding[]> {
   const tenant = scope.client(link.tenant);
   const [pending, namespaces, daemonSets] = await Promise.all([
-    tenant.list(POD, { fieldSelector: "status.phase=Pending", ...briefly() }),
-    tenant.list(NAMESPACE, { metadataOnly: true, ...briefly() }),
-    // podferry's own RBAC does not allow this. Its pods tell the same, once there are mirrors.
-    tenant.list(DAEMON_SET, briefly()).catch((error) => (hasStatus(error, 403) ? [] : Promise.reject(error))),
+    tenant.list(POD, { fieldSelector: "status.phase=Pending", ...withTimeout() }),
+    tenant.list(NAMESPACE, { metadataOnly: true, ...withTimeout() }),
+    // podferry's own RBAC does not allow listing DaemonSets. Their Pending pods show the same problem, once there are
+    // mirrors.
+    tenant.list(DAEMON_SET, withTimeout()).catch((error) => (hasStatus(error, 403) ? [] : Promise.reject(error))),
   ]);
   const mirrorNames = new Set(mirrors.map(({ metadata }) => metadata.name));
   const stuck = unforwardedWorkloads(pending.filter(({ spec }) => mirrorNames.has(spec.nodeName ?? "")));

@@ -1,4 +1,4 @@
 // Finds and removes what podferry made for a link, by its labels alone.
-export { hostRemnants } from "./host-remnants.ts";
-export { needsWrite, type Remnant, remove } from "./remnant.ts";
-export { tenantRemnants } from "./tenant-remnants.ts";
+export { planHost } from "./plan-host.ts";
+export { needsWrite, type PlanItem, remove } from "./plan-item.ts";
+export { planTenant } from "./plan-tenant.ts";

@@ -10,16 +10,16 @@ const NOT_SOUGHT = ["Namespace", "Node", "Endpoints", "EndpointSlice"];
 
 export interface HostNamespace {
   object: KubeObject;
-  /** By podferry, and not prepared by the host's owner. */
+  /** Whether podferry created the namespace. If not, the host's owner prepared it. */
   isMade: boolean;
-  /** Whoever made them. Unset where the credentials may not list them. */
+  /** All the volume claims in the namespace, whoever made them. Unset if the credentials may not list them. */
   claims?: KubeObject[];
   podCount: number;
 }
 
 export interface HostSurvey {
   namespaces: HostNamespace[];
-  /** All that has the tenant's labels, in those namespaces and outside any. */
+  /** Every object with the tenant's labels, whether it is in those namespaces or cluster-scoped. */
   labelled: KubeObject[];
 }
 
@@ -43,7 +43,7 @@ export async function surveyHost(
     });
   }
 
-  // Nothing need be found one by one in a namespace that is sure to go.
+  // Namespaced objects need not be listed if every namespace is sure to be deleted with all that is in it.
   const looksInside = namespaces.some(({ isMade, claims }) => !isMade || claims?.length !== 0);
   const labelled: KubeObject[] = [];
   let forbidden = 0;

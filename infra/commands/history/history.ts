@@ -17,7 +17,7 @@ import type { Period } from "./time-flag.ts";
 
 const FOLLOW_MS = 250;
 
-/** The histories of some lanes as one: by time, and with each event once. */
+/** Reads the histories of several lanes as one sequence, ordered by time and with each event once. */
 export class History {
   /** How many stored messages have been read, and how many of those were no events. */
   readonly counts = { read: 0, malformed: 0 };
@@ -44,7 +44,7 @@ export class History {
     return this.#extents.reduce((sum, extent) => sum + (extent?.count ?? 0), 0);
   }
 
-  /** What a reader who asks for all that happened since then should know is missing. */
+  /** Warnings about the events that are missing from the history since the given time. */
   caveats({ maxAgeMs, maxBytes }: Config["history"], since?: Date): string[] {
     const kept = this.#extents.filter((extent) => extent !== undefined);
     if (kept.length === 0) return ['NATS has no history for this config: "podferry up" keeps one'];
@@ -74,9 +74,9 @@ export class History {
     }
   }
 
-  /** That, and then each new event, through any outage of NATS, until the signal aborts. */
+  /** The stored events and then each new one, through any outage of NATS, until the signal aborts. */
   async *following(signal: AbortSignal): AsyncGenerator<CloudEvent> {
-    for (; !signal.aborted; await pause(FOLLOW_MS, signal)) {
+    while (!signal.aborted) {
       try {
         await this.#survey();
         yield* this.#round(signal);
@@ -85,6 +85,7 @@ export class History {
         if (!(error instanceof BusUnavailable || error instanceof JetStreamError)) throw error;
         this.#close();
       }
+      await pause(FOLLOW_MS, signal);
     }
   }
 
@@ -92,7 +93,10 @@ export class History {
     for (const reader of this.#readers) reader.close();
   }
 
-  /** NATS does not answer about a stream that its permissions hide. */
+  /**
+   * Asks what each stream holds. NATS does not answer about a stream that its permissions hide, so this fails only if
+   * no stream answers.
+   */
   async #survey(): Promise<void> {
     const results = await Promise.allSettled(this.#readers.map((reader) => reader.survey()));
     if (results[0] && results.every(({ status }) => status === "rejected")) {
@@ -102,15 +106,14 @@ export class History {
   }
 
   async *#round(signal: AbortSignal): AsyncGenerator<CloudEvent> {
-    const [since = 0, until = Number.POSITIVE_INFINITY] = [
-      this.#period.since?.getTime(),
-      this.#period.until?.getTime(),
-    ];
+    const since = this.#period.since?.getTime() ?? 0;
+    const until = this.#period.until?.getTime() ?? Number.POSITIVE_INFINITY;
     const sources = this.#readers.filter((_, at) => this.#extents[at]).map((reader) => reader.read(signal));
     const byTime = (one: HistoryEntry, other: HistoryEntry): number =>
       timeOf(one) - timeOf(other) || one.storedAtMs - other.storedAtMs;
     for await (const entry of merged(sources, byTime)) {
-      const [{ event }, time] = [entry, timeOf(entry)];
+      const { event } = entry;
+      const time = timeOf(entry);
       if (signal.aborted || Math.min(time, entry.storedAtMs) > until) return;
       this.counts.read++;
       if (typeof event === "string") this.counts.malformed++;

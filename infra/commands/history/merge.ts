@@ -10,11 +10,13 @@ export async function* merged<T>(
     // The earliest is kept last, where it is cheap to take.
     heads.splice(heads.findLastIndex((head) => compare(head.item, item) > 0) + 1, 0, { item, source });
   };
-  // A source that fails must not leave the others at work.
+  // Every first read settles before a failure is thrown, so that no source is left reading.
   const firsts = sources.map(advance);
   await Promise.allSettled(firsts);
   await Promise.all(firsts);
-  for (let head = heads.pop(); head; head = heads.pop()) {
+  while (true) {
+    const head = heads.pop();
+    if (!head) return;
     yield head.item;
     await advance(head.source);
   }

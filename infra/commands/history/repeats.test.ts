@@ -9,7 +9,8 @@ function version(resourceVersion: string, origin: Partial<Origin> = {}) {
 }
 
 test("a relist and a link's late copy are repeats, and a new address is none", () => {
-  const [repeats, copy] = [new Repeats(), { link: "dev:east", shared: true } as const];
+  const repeats = new Repeats();
+  const copy = { link: "dev:east", shared: true } as const;
   const events = [version("1"), version("2"), version("1", copy), version("2"), version("2", { link: "dev:east" })];
   expect(events.map((event) => repeats.isRepeat(event))).toEqual([false, false, true, true, false]);
 });

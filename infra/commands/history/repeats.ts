@@ -8,13 +8,16 @@ export function isClusterWide({ link, shared }: CloudEvent): boolean {
   return link === undefined || shared === true;
 }
 
-/** Tells an object's events from all others'. */
+/** A key that all the events of one object share. */
 export function objectKey(event: CloudEvent): string {
   const { source, link, data, subject } = event;
   return `${source} ${isClusterWide(event) ? "" : link} ${data.apiVersion} ${data.kind} ${subject}`;
 }
 
-/** Knows the events that say nothing new: those of a relist, and the links' copies of a cluster's. */
+/**
+ * Recognises events that say nothing new: those that a relist publishes again, and each link's copy of a cluster-wide
+ * event.
+ */
 export class Repeats {
   readonly #newest = new Map<string, string>();
   #recent = new Set<string>();
@@ -24,7 +27,7 @@ export class Repeats {
     const key = objectKey(event);
     if (this.#newest.get(key) === event.id) return true;
     if (isClusterWide(event) && this.#wasRecent(`${key} ${event.id}`)) return true;
-    // A pod that gets a mirror leaves its cluster's own lane, and no event says so.
+    // A pod that is bound to a mirror moves from its cluster's lane to a link's, and no event marks the move.
     if (!isClusterWide(event)) this.#newest.delete(objectKey({ ...event, link: undefined }));
     if (isDeletion(event)) this.#newest.delete(key);
     else this.#newest.set(key, event.id);
@@ -33,7 +36,11 @@ export class Repeats {
 
   #wasRecent(version: string): boolean {
     if (this.#recent.has(version) || this.#earlier.has(version)) return true;
-    if (this.#recent.add(version).size === RECENT) [this.#earlier, this.#recent] = [this.#recent, new Set()];
+    this.#recent.add(version);
+    if (this.#recent.size === RECENT) {
+      this.#earlier = this.#recent;
+      this.#recent = new Set();
+    }
     return false;
   }
 }

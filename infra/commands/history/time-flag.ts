@@ -14,7 +14,8 @@ export interface Period {
 const RFC_3339 = /^(\d{4}-\d\d-\d\d)[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;
 
 export function periodFrom(flags: { since?: string; until?: string }, now = Date.now()): Period {
-  const [since, until] = [parseTimeFlag("since", flags.since, now), parseTimeFlag("until", flags.until, now)];
+  const since = parseTimeFlag("since", flags.since, now);
+  const until = parseTimeFlag("until", flags.until, now);
   if (since && until && since > until) throw new UsageError("--since is later than --until: swap them");
   return { since, until };
 }

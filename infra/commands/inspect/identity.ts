@@ -3,13 +3,16 @@ import type { KubeClient } from "../../../shared/kube/mod.ts";
 import type { Identity } from "../../../shared/link/mod.ts";
 import type { LinkConfig } from "../../../shared/policy/mod.ts";
 import { ANNOTATION, LABEL, type Side } from "../../../shared/protocol/mod.ts";
-import { briefly } from "./scope.ts";
+import { withTimeout } from "./scope.ts";
 
-/** What a bridge's heartbeat would say of who its cluster is, and for which peer the link's objects were made. */
+/**
+ * The identity that a bridge would put in its heartbeat: the cluster's ID, and the IDs of the peers for which the
+ * link's objects were made.
+ */
 export async function identityOf(client: KubeClient, link: LinkConfig, side: Side): Promise<Identity> {
-  const [kind, labelSelector] =
-    side === "tenant" ? [NODE, `${LABEL.host}=${link.host}`] : [NAMESPACE, `${LABEL.tenant}=${link.tenant}`];
-  const { signal } = briefly();
+  const kind = side === "tenant" ? NODE : NAMESPACE;
+  const labelSelector = side === "tenant" ? `${LABEL.host}=${link.host}` : `${LABEL.tenant}=${link.tenant}`;
+  const { signal } = withTimeout();
   const [clusterId, made] = await Promise.all([
     client.id(signal),
     client.list(kind, { labelSelector, metadataOnly: true, signal }),

@@ -2,7 +2,7 @@
 export { identityOf } from "./identity.ts";
 export { kubeletEndpointOf } from "./kubelet-endpoint.ts";
 export { lentNodesOf } from "./lent-nodes.ts";
-export { briefly, heartbeatsOf, SCOPE_OPTIONS, Scope } from "./scope.ts";
+export { heartbeatsOf, SCOPE_OPTIONS, Scope, withTimeout } from "./scope.ts";
 export {
   describeUnforwarded,
   HOW_TO_KEEP_OFF,

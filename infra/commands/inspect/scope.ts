@@ -14,9 +14,9 @@ export const SCOPE_OPTIONS = {
   link: { type: "string", value: "TENANT:HOST", help: "Only this link" },
 } as const;
 
-const PATIENCE_MS = 8000;
+const TIMEOUT_MS = 8000;
 
-/** From where a command looks: the links and clusters that it was asked about, and its ways to reach them. */
+/** The links and clusters that a command was asked about, and the clients with which it reaches them. */
 export class Scope {
   readonly config: Config;
   readonly links: LinkConfig[];
@@ -62,15 +62,15 @@ export class Scope {
   }
 }
 
-/** A cluster that is down must not keep the reader from what the others say. */
-export function briefly(): { signal: AbortSignal } {
+/** Request options with a short timeout, so that a cluster that is down does not hold up the answers of the others. */
+export function withTimeout(): { signal: AbortSignal } {
   const controller = new AbortController();
-  const giveUp = (): void => controller.abort(new Error(`it did not answer within ${PATIENCE_MS / 1000} s`));
-  setTimeout(giveUp, PATIENCE_MS).unref();
+  const giveUp = (): void => controller.abort(new Error(`it did not answer within ${TIMEOUT_MS / 1000} s`));
+  setTimeout(giveUp, TIMEOUT_MS).unref();
   return { signal: controller.signal };
 }
 
-/** What each side's bridge says, where one leads. */
+/** The heartbeat of each side's leading bridge. A side that has none is left unset. */
 export async function heartbeatsOf(bus: Bus, link: LinkConfig): Promise<Partial<Record<Side, Heartbeat>>> {
   const from = (side: Side) => ask(bus, linkLane(link, side), HEARTBEAT, {}, { attempts: 2 }).catch(() => undefined);
   const [tenant, host] = await Promise.all([from("tenant"), from("host")]);

@@ -47,7 +47,7 @@ function linkStatus(link: LinkConfig, surveys: Survey[], bus: BusSurvey | undefi
   return {
     name,
     shard,
-    ...(bus ? linkState(link, bus.beats.get(name) ?? {}, bus.reports) : { state: "unknown" }),
+    ...(bus ? linkState(link, bus.heartbeats.get(name) ?? {}, bus.reports) : { state: "unknown" }),
     mirrors: tenant && (tenant.footprints.get(name)?.mirrors ?? { ready: 0, total: 0 }),
     hostPods: host && (host.footprints.get(name)?.hostPods.length ?? 0),
   };
@@ -55,15 +55,17 @@ function linkStatus(link: LinkConfig, surveys: Survey[], bus: BusSurvey | undefi
 
 function clusterStatus(name: string, links: LinkConfig[], surveys: Survey[], bus?: BusSurvey): ClusterStatus {
   const survey = surveys.find(({ cluster }) => cluster === name);
-  const beats = links.flatMap((link) =>
-    (["tenant", "host"] as const).flatMap((side) => (link[side] === name && bus?.beats.get(link.name)?.[side]) || []),
+  const heartbeats = links.flatMap((link) =>
+    (["tenant", "host"] as const).flatMap(
+      (side) => (link[side] === name && bus?.heartbeats.get(link.name)?.[side]) || [],
+    ),
   );
   const reports = survey && bus?.reports.filter(({ cluster }) => cluster === name);
   return {
     name,
     reachable: survey && !survey.error,
     error: survey?.error,
-    leader: beats[0]?.leader,
+    leader: heartbeats[0]?.leader,
     processes: reports?.map((report) => report.process).sort(),
     droppedMessages: reports?.reduce((sum, { dropped }) => sum + dropped, 0),
     unusable: reports && faultsIn(reports, "unusable"),
@@ -78,13 +80,13 @@ function faultsIn(reports: Report[], fault: "unusable" | "refusedReload"): Proce
 
 /** A retry may go to any replica, so several may report one key. */
 function objectsOf(surveys: Survey[], bus: BusSurvey | undefined): ObjectStatus[] {
-  const troubles = (bus?.reports ?? []).flatMap((report) => report.troubles);
+  const retries = (bus?.reports ?? []).flatMap((report) => report.troubles);
   const reported = new Map<string, ObjectStatus>();
-  for (const { key, kind, message, ...rest } of troubles.sort((one, other) => other.since.localeCompare(one.since))) {
+  for (const { key, kind, message, ...rest } of retries.sort((one, other) => other.since.localeCompare(one.since))) {
     const error = kind === "waiting" ? `waits for ${message}` : message;
     reported.set(`${rest.link} ${rest.function} ${key}`, { object: key, state: kind, error, ...rest });
   }
-  const known = new Set(troubles.map(({ link, key }) => `${link} ${key}`));
+  const known = new Set(retries.map(({ link, key }) => `${link} ${key}`));
   const shown = surveys.flatMap(({ heldUp }) => heldUp).filter(({ link, object }) => !known.has(`${link} ${object}`));
   return [...reported.values(), ...shown].sort(
     (one, other) => one.state.localeCompare(other.state) || one.object.localeCompare(other.object),

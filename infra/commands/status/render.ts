@@ -6,7 +6,7 @@ const MOST_OBJECTS = 50;
 const MOST_LEFTOVER_PODS = 5;
 const STATE_STYLES = { running: "green", stopped: "red", down: "red", unknown: "yellow" } as const;
 
-/** Tables first, and what needs attention last, where the reader's eye is. */
+/** Prints the tables first and the problems last, where they stay in view in a terminal. */
 export function renderStatus(status: Status, now = Date.now()): string[] {
   const { nats, links, clusters, functions, objects, omitted, leftovers, unforwarded, refusedReloads } = status;
   const more = Math.max(0, objects.length - MOST_OBJECTS) + omitted;

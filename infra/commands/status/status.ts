@@ -35,7 +35,7 @@ export interface LinkStatus {
 
 export interface ClusterStatus {
   name: string;
-  /** From this command, which leaves out the clusters that `--cluster` does. */
+  /** Whether this command reached the cluster's API. Unset for a cluster that `--cluster` leaves out. */
   reachable?: boolean;
   error?: string;
   /** The bridge that leads, as `hostname/pid`. */

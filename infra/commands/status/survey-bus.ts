@@ -7,7 +7,7 @@ import { heartbeatsOf, type Scope } from "../inspect/mod.ts";
 export interface BusSurvey {
   version: string;
   /** By link. */
-  beats: Map<string, Partial<Record<Side, Heartbeat>>>;
+  heartbeats: Map<string, Partial<Record<Side, Heartbeat>>>;
   reports: Report[];
   backlogs: Backlog[];
 }
@@ -15,10 +15,10 @@ export interface BusSurvey {
 /** What NATS and the running processes say. What lies in another account is left out. */
 export async function surveyBus(bus: Bus, { links, clusters }: Scope, signal: AbortSignal): Promise<BusSurvey> {
   const own = clusters.filter((cluster) => lanesOf(links, [cluster]).length > 0);
-  const [beats, reports, backlogs] = await Promise.all([
+  const [heartbeats, reports, backlogs] = await Promise.all([
     Promise.all(links.map(async (link) => [link.name, await heartbeatsOf(bus, link)] as const)),
     Promise.all(own.map((cluster) => collectReports(bus, cluster, signal))),
     backlogsIn(bus, lanesOf(links, own), links),
   ]);
-  return { version: bus.server.version, beats: new Map(beats), reports: reports.flat(), backlogs };
+  return { version: bus.server.version, heartbeats: new Map(heartbeats), reports: reports.flat(), backlogs };
 }

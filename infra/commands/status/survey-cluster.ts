@@ -3,7 +3,7 @@ import { isReady, keyOf, NAMESPACE, NODE, POD, type Pod } from "../../../shared/
 import { KEEP_OFF_MIRRORS, ownerOf } from "../../../shared/policy/mod.ts";
 import { LABEL, REASON } from "../../../shared/protocol/mod.ts";
 import { explained } from "../history/mod.ts";
-import { briefly, type Scope, unforwardedWorkloads } from "../inspect/mod.ts";
+import { type Scope, unforwardedWorkloads, withTimeout } from "../inspect/mod.ts";
 import type { ObjectStatus, Status } from "./status.ts";
 
 /** What one link has in one cluster, as its labels tell. */
@@ -31,7 +31,8 @@ export async function surveyCluster(scope: Scope, cluster: string): Promise<Surv
     return footprint;
   };
   try {
-    const [client, { signal }] = [scope.client(cluster), briefly()];
+    const client = scope.client(cluster);
+    const { signal } = withTimeout();
     const isTenant = scope.links.some(({ tenant }) => tenant === cluster);
     const [mirrors, namespaces, hostPods, pending] = await Promise.all([
       client.list(NODE, { labelSelector: LABEL.host, signal }),

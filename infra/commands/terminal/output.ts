@@ -8,7 +8,7 @@ export async function print(...lines: string[]): Promise<void> {
   if (lines.length > 0 && !process.stdout.write(`${lines.join("\n")}\n`)) await once(process.stdout, "drain");
 }
 
-/** Says something beside the results. */
+/** Writes a line to standard error, so that it stays out of the results. */
 export function remark(text: string): void {
   process.stderr.write(`${printable(text)}\n`);
 }

@@ -7,9 +7,16 @@ export function counted(count: number, noun: string): string {
 
 /** A duration with no more digits than a reader needs: `35ms`, `1.2s`, `4m10s`, `2d3h`. */
 export function roughly(milliseconds: number): string {
-  const size = Math.abs(milliseconds);
-  const step = size < 1000 ? 1 : size < 10_000 ? 100 : size < 3_600_000 ? 1000 : size < 86_400_000 ? 60_000 : 3_600_000;
+  const step = roundingStep(Math.abs(milliseconds));
   return formatDuration(Math.round(milliseconds / step) * step);
+}
+
+function roundingStep(milliseconds: number): number {
+  if (milliseconds < 1000) return 1;
+  if (milliseconds < 10_000) return 100;
+  if (milliseconds < 3_600_000) return 1000;
+  if (milliseconds < 86_400_000) return 60_000;
+  return 3_600_000;
 }
 
 export function mebibytes(bytes: number): string {

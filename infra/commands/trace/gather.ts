@@ -79,11 +79,11 @@ function traceOf(name: PodName, present: Present, events: CloudEvent[]): Omit<Tr
   const uid = (!tenantPod && metadata?.labels?.[LABEL.tenantUid]) || metadata?.uid;
   const timeline = new Timeline(tenant, uid);
   for (const event of own) timeline.add(event);
-  const isUntold = (side: string): boolean => !timeline.steps.some((step) => step.side === side);
+  const hasNoSteps = (side: string): boolean => !timeline.steps.some((step) => step.side === side);
   const steps = [
-    ...(tenantPod && isUntold("tenant") ? stepsKeptIn(tenantPod, "tenant", tenant) : []),
+    ...(tenantPod && hasNoSteps("tenant") ? stepsKeptIn(tenantPod, "tenant", tenant) : []),
     ...timeline.steps,
-    ...(hostPod && present.link && isUntold("host") ? stepsKeptIn(hostPod, "host", present.link.host) : []),
+    ...(hostPod && present.link && hasNoSteps("host") ? stepsKeptIn(hostPod, "host", present.link.host) : []),
   ].sort((one, other) => Date.parse(one.time) - Date.parse(other.time));
   return {
     pod: keyOf(name),
@@ -100,14 +100,14 @@ function traceOf(name: PodName, present: Present, events: CloudEvent[]): Omit<Tr
 async function retriesOf(bus: Bus, scope: Scope, { link }: Present, key: string, signal: AbortSignal) {
   if (!link) return [];
   const own = [link.tenant, link.host].filter((cluster) => scope.sees(cluster));
-  const [beats, ...answers] = await Promise.all([
+  const [heartbeats, ...answers] = await Promise.all([
     heartbeatsOf(bus, link),
     ...own.map((cluster) => collectReports(bus, cluster, signal, { key })),
   ]);
   const reports = answers.flat();
-  const { state, why } = linkState(link, beats, reports);
-  const told = reports
+  const { state, why } = linkState(link, heartbeats, reports);
+  const reported = reports
     .flatMap(({ troubles }) => troubles.filter((retry) => (retry.link ?? link.name) === link.name))
     .map(({ function: name, kind, message }) => `${name} ${kind === "waiting" ? "waits for" : "fails:"} ${message}`);
-  return [...(why ? [`the link is ${state}: ${why}`] : []), ...new Set(told)];
+  return [...(why ? [`the link is ${state}: ${why}`] : []), ...new Set(reported)];
 }

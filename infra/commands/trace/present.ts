@@ -11,8 +11,8 @@ import {
 } from "../../../shared/k8s/mod.ts";
 import { hostNamespace, isHostPodOf, type LinkConfig } from "../../../shared/policy/mod.ts";
 import { LABEL } from "../../../shared/protocol/mod.ts";
-import { explained, podHindrance, podState } from "../history/mod.ts";
-import { briefly, type Scope } from "../inspect/mod.ts";
+import { explained, podProblem, podState } from "../history/mod.ts";
+import { type Scope, withTimeout } from "../inspect/mod.ts";
 
 /** A pod as its clusters show it now. */
 export interface Present {
@@ -33,19 +33,24 @@ export async function presentOf(scope: Scope, tenant: string, name: Required<Obj
       if (!scope.sees(cluster)) throw new Error(`--cluster leaves ${cluster} out`);
       return await read(scope.client(cluster));
     } catch (error) {
-      return void unasked.set(cluster, messageOf(error));
+      unasked.set(cluster, messageOf(error));
+      return;
     }
   };
-  const tenantPod = await ask(tenant, (client) => client.get(POD, name, briefly()));
+  const tenantPod = await ask(tenant, (client) => client.get(POD, name, withTimeout()));
   const nodeName = tenantPod?.spec.nodeName;
-  const node = nodeName ? await ask(tenant, (client) => client.get(NODE, { name: nodeName }, briefly())) : undefined;
+  const node = nodeName
+    ? await ask(tenant, (client) => client.get(NODE, { name: nodeName }, withTimeout()))
+    : undefined;
   const links = scope.links.filter((link) => link.tenant === tenant);
   const ofMirror = links.find(({ host }) => host === node?.metadata.labels?.[LABEL.host]);
   // Without a mirror to go by, any host may still have the pod.
-  const candidates = ofMirror ? [ofMirror] : tenantPod && (node || !nodeName) ? [] : links;
+  const isNotOnMirror = tenantPod && (node || !nodeName);
+  const possibleLinks = isNotOnMirror ? [] : links;
+  const candidates = ofMirror ? [ofMirror] : possibleLinks;
   const onHost = { ...name, namespace: hostNamespace(tenant, name.namespace) };
   const hostPods = await Promise.all(
-    candidates.map(({ host }) => ask(host, (client) => client.get(POD, onHost, briefly()))),
+    candidates.map(({ host }) => ask(host, (client) => client.get(POD, onHost, withTimeout()))),
   );
   const at = hostPods.findIndex(Boolean);
   const lacksNode = Boolean(nodeName) && !node && !unasked.has(tenant);
@@ -69,27 +74,27 @@ export function awaited({ tenant, tenantPod, lacksNode, link, hostPod, unasked }
     if (hostPod && unasked.has(tenant)) return awaitedOnHost(hostPod, link?.host);
     return hostPod && `the host pod to ${isTerminating(hostPod) ? "stop" : "be deleted by pod-forward"}`;
   }
-  const hindrance = podHindrance(tenantPod);
-  if (isTerminating(tenantPod)) return awaitedEnd(tenantPod, hostPod);
+  const problem = podProblem(tenantPod);
+  if (isTerminating(tenantPod)) return awaitedDeletion(tenantPod, hostPod);
   if (isFinished(tenantPod)) return undefined;
-  if (!tenantPod.spec.nodeName) return `${tenant}'s scheduler${hindrance ? `: ${hindrance}` : ""}`;
+  if (!tenantPod.spec.nodeName) return `${tenant}'s scheduler${problem ? `: ${problem}` : ""}`;
   if (lacksNode) return `${tenantPod.spec.nodeName}, which is no node or mirror of ${tenant}`;
-  if (!link || unasked.has(link.host)) return hindrance;
-  if (!hostPod) return hindrance ?? "pod-forward to make the host pod";
+  if (!link || unasked.has(link.host)) return problem;
+  if (!hostPod) return problem ?? "pod-forward to make the host pod";
   if (!isHostPodOf(tenantPod, hostPod)) return `an earlier pod of that name to leave ${link.host}`;
   const isBehind = podState(hostPod) !== podState(tenantPod);
-  return awaitedOnHost(hostPod, link.host) ?? (isBehind ? "status-reflect to report the host pod's status" : hindrance);
+  return awaitedOnHost(hostPod, link.host) ?? (isBehind ? "status-reflect to report the host pod's status" : problem);
 }
 
 function awaitedOnHost(hostPod: Pod, host = "the host"): string | undefined {
   if (isReady(hostPod) || isFinished(hostPod)) return undefined;
   const { nodeName } = hostPod.spec;
   const unready = hostPod.status?.conditions?.find(({ type, status }) => type === "Ready" && status === "False");
-  const why = podHindrance(hostPod) ?? (unready && explained(unready));
+  const why = podProblem(hostPod) ?? (unready && explained(unready));
   return `${nodeName ? `${host}'s node ${nodeName}` : `${host}'s scheduler`}${why ? `: ${why}` : ""}`;
 }
 
-function awaitedEnd({ metadata: { finalizers } }: Pod, hostPod: Pod | undefined): string {
+function awaitedDeletion({ metadata: { finalizers } }: Pod, hostPod: Pod | undefined): string {
   if (hostPod) return isTerminating(hostPod) ? "the host pod to stop" : "pod-forward to delete the host pod";
   return finalizers?.length ? `its finalizers: ${finalizers.join(", ")}` : "its deletion to be finished";
 }

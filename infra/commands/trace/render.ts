@@ -8,9 +8,9 @@ export function renderTrace({ pod, tenant, link, uid, steps, hops, now, waitingF
     return [["gray", time], took, [side === "host" ? "cyan" : undefined, cluster], what];
   });
   const hopRows = hops.map(({ name, by, milliseconds }): Cell[] => [name, roughly(milliseconds), ["gray", by]]);
-  const verdict = waitingFor ? [paint("yellow", `It waits for: ${waitingFor}`)] : [];
-  const isNews = (retry: string): boolean => !waitingFor?.endsWith(retry.split(": ").at(-1) ?? retry);
-  const conclusions = [...verdict, ...troubles.filter(isNews).map((retry) => paint("red", retry))];
+  const waiting = waitingFor ? [paint("yellow", `It waits for: ${waitingFor}`)] : [];
+  const addsInformation = (retry: string): boolean => !waitingFor?.endsWith(retry.split(": ").at(-1) ?? retry);
+  const conclusions = [...waiting, ...troubles.filter(addsInformation).map((retry) => paint("red", retry))];
   return paragraphs(
     [`${paint("bold", pod)}  ${paint("gray", `${link ? `link ${link}` : `in ${tenant}`}, uid ${uid}`)}`],
     table(stepRows, ["TIME", "AFTER", "CLUSTER", "WHAT HAPPENED"]),

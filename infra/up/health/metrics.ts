@@ -7,22 +7,28 @@ import type { Site } from "../../../shared/site/mod.ts";
 import type { Running } from "./readiness.ts";
 
 const SECONDS = [0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 30, 120];
-const POST = ["function", "link"] as const;
+const INSTANCE_LABELS = ["function", "link"] as const;
 
 /** Counts what sites do as it happens, and reads the rest off them at each scrape. */
 export class Metrics {
   readonly #registry = new Registry();
-  readonly #calls = new Counter(this.#named("calls_total", "Calls of a function, by result", ...POST, "result"));
-  readonly #callTime = this.#histogram("call_duration_seconds", "How long a call takes", ...POST);
-  readonly #latency = this.#histogram("sync_latency_seconds", "From an event's time until it is handled", ...POST);
+  readonly #calls = new Counter(
+    this.#named("calls_total", "Calls of a function, by result", ...INSTANCE_LABELS, "result"),
+  );
+  readonly #callTime = this.#histogram("call_duration_seconds", "How long a call takes", ...INSTANCE_LABELS);
+  readonly #latency = this.#histogram(
+    "sync_latency_seconds",
+    "From an event's time until it is handled",
+    ...INSTANCE_LABELS,
+  );
   readonly #requests = new Counter(
     this.#named("api_requests_total", "Requests to an API", "cluster", "method", "code"),
   );
   readonly #requestTime = this.#histogram("api_request_duration_seconds", "How long an API takes", "cluster");
   readonly #dropped = new Counter(this.#named("dropped_messages_total", "Malformed messages", "cluster"));
-  readonly #lag = new Gauge(this.#named("lag_events", "Events that no process has taken yet", ...POST));
-  readonly #failing = new Gauge(this.#named("failing_objects", "Keys whose last call failed", ...POST));
-  readonly #waiting = new Gauge(this.#named("waiting_objects", "Keys that wait for something", ...POST));
+  readonly #lag = new Gauge(this.#named("lag_events", "Events that no process has taken yet", ...INSTANCE_LABELS));
+  readonly #failing = new Gauge(this.#named("failing_objects", "Keys whose last call failed", ...INSTANCE_LABELS));
+  readonly #waiting = new Gauge(this.#named("waiting_objects", "Keys that wait for something", ...INSTANCE_LABELS));
   readonly #linkOpen = new Gauge(this.#named("link_open", "Whether a side's functions run", "link", "side"));
   readonly #clusterUp = new Gauge(this.#named("cluster_up", "Whether a cluster's API answers", "cluster"));
   readonly #natsUp = new Gauge(this.#named("nats_up", "Whether this process is connected to NATS"));
@@ -84,13 +90,14 @@ export class Metrics {
   }
 
   #listenerFor(worker: Worker): CallListener {
-    const [labels, startedAt] = [labelsOf(worker), Date.now()];
+    const labels = labelsOf(worker);
+    const startedAt = Date.now();
     // A series that begins at 1 shows no increase, and the first failure would go unseen.
     this.#calls.inc({ ...labels, result: "failed" }, 0);
     return ({ result, milliseconds, event, isRepeat }) => {
       this.#calls.inc({ ...labels, result });
       this.#callTime.observe(labels, milliseconds / 1000);
-      // A timer's event, or one from before the worker began, is old without anything being slow.
+      // A repeated event, or one from before the worker started, is old although nothing is slow, so it is left out.
       const time = Date.parse(event.time);
       if (!isRepeat && time >= startedAt) this.#latency.observe(labels, Math.max(0, Date.now() - time) / 1000);
     };
@@ -105,6 +112,6 @@ export class Metrics {
   }
 }
 
-function labelsOf({ environment }: Worker): Record<(typeof POST)[number], string> {
+function labelsOf({ environment }: Worker): Record<(typeof INSTANCE_LABELS)[number], string> {
   return { function: environment.instance.fn.name, link: environment.link?.name ?? "" };
 }

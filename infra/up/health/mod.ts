@@ -10,7 +10,10 @@ import { type Running, whyNotReady } from "./readiness.ts";
 
 type Answer = [status: number, body: string, contentType?: string];
 
-/** Serves /healthz, /readyz and /metrics for the rest of the process's life. Returns what must see each new site. */
+/**
+ * Serves /healthz, /readyz and /metrics for the rest of the process's life. Returns a callback to call with each new
+ * site, which collects its metrics.
+ */
 export async function serveHealth(address: string, running: () => Running, log: Logger): Promise<(site: Site) => void> {
   const { host, port } = parseAddress(address);
   const metrics = new Metrics();

@@ -2,7 +2,7 @@ import type { Bus } from "../../../shared/bus/mod.ts";
 import type { LinkConfig } from "../../../shared/policy/mod.ts";
 import type { ConfigFaults, Deployment, Site } from "../../../shared/site/mod.ts";
 
-/** What `up` runs at this moment. It has no bus until NATS first answers. */
+/** What `up` is running now. It has no bus until NATS first answers. */
 export interface Running {
   bus?: Bus;
   sites: Site[];
@@ -11,8 +11,9 @@ export interface Running {
 }
 
 /**
- * Why the process can do no work, if it cannot. One link is enough, and a peer at another site does not count: a
- * dead host would otherwise take every replica out of service, and hold up their rollout.
+ * The reasons why the process can do no work, or none if it is ready. One working link is enough, and the state of a
+ * peer at another site is ignored: a dead host would otherwise take every replica out of service, and hold up their
+ * rollout.
  */
 export function whyNotReady(running: Running): string[] {
   if (!running.bus?.connected) return ["NATS is out of reach"];

@@ -18,20 +18,23 @@ export interface EmbeddedServer {
 }
 
 /** Why the server must be started again, and the signal that ends it. */
-interface Ending {
+interface Restart {
   why: string;
   by?: NodeJS.Signals;
 }
 
 const FULL_BYTES = 2 ** 20;
-/** Well above `FULL_BYTES`, and for some time, since each change costs a restart and a relist. */
+/**
+ * How much must be free, and for how long, before the history is turned on again. It is well above `FULL_BYTES`,
+ * because each switch costs a restart and a relist.
+ */
 const ROOM = { bytes: 16 * 2 ** 20, forTicks: 5 };
 const TICK_MS = 1000;
 const RESTART_MS = 500;
 const PROBE = { everyMs: 10_000, timeoutMs: 4000, attempts: 3 };
 
 /** Keeps the embedded server running and answering. Its history is off for as long as the disk is full. */
-export class NatsKeeper {
+export class NatsSupervisor {
   readonly #server: EmbeddedServer;
   readonly #log: Logger;
   #child?: Child;
@@ -52,13 +55,14 @@ export class NatsKeeper {
       this.#log.error(`no space is left on the disk of ${folder}, so syncing goes on without a history: ${fix}`);
     }
     this.#keepsHistory = keepsHistory;
-    // Three quarters is NATS's own default. It never shrinks, since NATS loads no stream that it cannot reserve whole.
+    // Three quarters of the free space is NATS's own default. The limit is never lowered, because NATS does not load a
+    // stream whose whole size it cannot reserve.
     this.#diskBytes = Math.max(this.#diskBytes, Math.floor(freeBytes(folder) * 0.75));
     this.#child = await start(keepsHistory ? this.#diskBytes : 0);
   }
 
   /** Resolves once the signal has aborted and the server has ended. */
-  async keep(signal: AbortSignal): Promise<void> {
+  async run(signal: AbortSignal): Promise<void> {
     let isReported = false;
     while (this.#child || !signal.aborted) {
       if (this.#child) await this.#watch(this.#child, signal);
@@ -77,39 +81,47 @@ export class NatsKeeper {
   /** Resolves when the server has ended, by itself or because it has to. */
   async #watch(child: Child, signal: AbortSignal): Promise<void> {
     const watching = linkedAbort(signal);
-    const ending = await Promise.race([
-      child.exited.then((exit): Ending => ({ why: `nats-server ${describeExit(exit)}` })),
+    const restart = await Promise.race([
+      child.exited.then((exit): Restart => ({ why: `nats-server ${describeExit(exit)}` })),
       this.#untilDiskChanges(watching.signal),
       this.#untilHung(watching.signal),
     ]);
     watching.abort();
-    if (!signal.aborted) this.#log.warn(`${ending.why}; starting it again`);
-    await child.stop(signal.aborted ? "SIGTERM" : ending.by);
+    if (!signal.aborted) this.#log.warn(`${restart.why}; starting it again`);
+    await child.stop(signal.aborted ? "SIGTERM" : restart.by);
   }
 
-  async #untilDiskChanges(signal: AbortSignal): Promise<Ending> {
+  async #untilDiskChanges(signal: AbortSignal): Promise<Restart> {
     const { folder } = this.#server;
     if (this.#keepsHistory) {
       while (!signal.aborted && freeBytes(folder) >= FULL_BYTES) await pause(TICK_MS, signal);
       // An orderly stop would rewrite files, for which there is no room.
       return { why: "nats-server's disk is full", by: "SIGKILL" };
     }
-    for (let ticks = 0; !signal.aborted && ticks < ROOM.forTicks; ticks = hasRoom(folder, ROOM.bytes) ? ticks + 1 : 0) {
+    let ticksWithRoom = 0;
+    while (!signal.aborted && ticksWithRoom < ROOM.forTicks) {
       await pause(TICK_MS, signal);
+      ticksWithRoom = hasRoom(folder, ROOM.bytes) ? ticksWithRoom + 1 : 0;
     }
     return { why: "nats-server's disk has room for the history again", by: "SIGTERM" };
   }
 
-  /** For a disk that was full only between two ticks, or whose quota is used up. */
-  async #untilHung(signal: AbortSignal): Promise<Ending> {
-    for (let misses = 0; !signal.aborted && misses < PROBE.attempts; ) {
+  /**
+   * Catches what the free space does not show: a disk that was full only between two ticks, or a quota that is used up.
+   */
+  async #untilHung(signal: AbortSignal): Promise<Restart> {
+    let misses = 0;
+    while (!signal.aborted && misses < PROBE.attempts) {
       if (misses === 0) await pause(PROBE.everyMs, signal);
       misses = !signal.aborted && (await this.#hasHungStream()) ? misses + 1 : 0;
     }
     return { why: "nats-server hangs, as it does after a write to a full disk", by: "SIGKILL" };
   }
 
-  /** A list takes every stream's lock. A server that is merely starved is slow to take the connection too. */
+  /**
+   * Lists the streams, which takes every stream's lock. A server that is only short of CPU is slow to accept the
+   * connection too, and so does not count as hung.
+   */
   async #hasHungStream(): Promise<boolean> {
     const bus = await Bus.connect(this.#server.nats, this.#log).catch(() => undefined);
     try {

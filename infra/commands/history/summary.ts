@@ -12,8 +12,8 @@ import {
 } from "../../../shared/k8s/mod.ts";
 import { COPY_RECEIPT, NODE_VIEW, POD_VERDICT } from "../../../shared/protocol/mod.ts";
 
-/** An object's state in a few words. Another site may have sent anything, and a listing must go on past that. */
-export function gistOf(object: KubeObject): string {
+/** An object's state in a few words. Another site may have sent a malformed object, which must not end a listing. */
+export function summaryOf(object: KubeObject): string {
   try {
     return describe(object);
   } catch {
@@ -23,7 +23,7 @@ export function gistOf(object: KubeObject): string {
 
 function describe(object: KubeObject): string {
   if (isKind(POD, object)) {
-    const state = [podState(object), podHindrance(object)].filter(Boolean).join(": ");
+    const state = [podState(object), podProblem(object)].filter(Boolean).join(": ");
     return [state, podDisruption(object)].filter(Boolean).join("; ");
   }
   if (isKind(POD_VERDICT, object)) return explained(object);
@@ -41,7 +41,7 @@ export function podState(pod: Pod): string {
 }
 
 /** What the pod's own status says is wrong, or is not done yet. */
-export function podHindrance(pod: Pod): string | undefined {
+export function podProblem(pod: Pod): string | undefined {
   const { status = {} } = pod;
   if (status.reason || status.message) return explained(status);
   const scheduled = conditionOf(pod, "PodScheduled");

@@ -2,32 +2,35 @@ import { type KubeObject, POD, sameKind, VOLUME_CLAIM } from "../../../shared/k8
 import type { KubeClient } from "../../../shared/kube/mod.ts";
 import { ANNOTATION, POD_SECURITY_LABEL } from "../../../shared/protocol/mod.ts";
 import { counted } from "../terminal/mod.ts";
-import type { Remnant } from "./remnant.ts";
+import type { PlanItem } from "./plan-item.ts";
 import { type HostNamespace, surveyHost } from "./survey-host.ts";
 
-type Fate = Omit<Remnant, "cluster">;
+type Decision = Omit<PlanItem, "cluster">;
 
 /** Deleting one of these may delete data. */
 const DATA_KINDS = [VOLUME_CLAIM.kind, "PersistentVolume", "VolumeSnapshot", "VolumeSnapshotContent"];
 const WITH_DATA = "with its data";
 const KEEPS_DATA = "it stays: data goes only with --volumes";
 
-/** What becomes of a tenant's host namespaces, of what is in them, and of what its functions made outside any. */
-export async function hostRemnants(
+/**
+ * Decides what `down` removes or keeps on a host: a tenant's host namespaces, the objects in them, and the
+ * cluster-scoped objects that its functions made.
+ */
+export async function planHost(
   cluster: KubeClient,
   tenant: string,
   { volumes, warn }: { volumes: boolean; warn(line: string): void },
-): Promise<Remnant[]> {
+): Promise<PlanItem[]> {
   const { namespaces, labelled } = await surveyHost(cluster, tenant, warn);
   const inside = (namespace: string | undefined) => labelled.filter(({ metadata }) => metadata.namespace === namespace);
-  const fates = [
-    ...namespaces.flatMap((each) => fatesIn(each, inside(each.object.metadata.name), volumes)),
-    ...inside(undefined).map((object) => fateOf(object, [], volumes)),
+  const decisions = [
+    ...namespaces.flatMap((each) => decideNamespace(each, inside(each.object.metadata.name), volumes)),
+    ...inside(undefined).map((object) => decideObject(object, [], volumes)),
   ];
-  return fates.map((fate) => ({ cluster, ...fate }));
+  return decisions.map((decision) => ({ cluster, ...decision }));
 }
 
-function fatesIn(namespace: HostNamespace, labelled: KubeObject[], volumes: boolean): Fate[] {
+function decideNamespace(namespace: HostNamespace, labelled: KubeObject[], volumes: boolean): Decision[] {
   const { object, isMade, claims, podCount } = namespace;
   if (isMade && claims && (volumes || claims.length === 0)) {
     return [
@@ -35,14 +38,14 @@ function fatesIn(namespace: HostNamespace, labelled: KubeObject[], volumes: bool
       { object, note: `with all that is in it: ${counted(podCount, "pod")}` },
     ];
   }
-  const own = labelled.map((each) => fateOf(each, claims ?? [], volumes));
+  const own = labelled.map((each) => decideObject(each, claims ?? [], volumes));
   const others = (claims ?? [])
     .filter((claim) => !labelled.some(({ metadata }) => metadata.uid === claim.metadata.uid))
     .map((claim) => ({ object: claim, stays: true, note: isMade ? KEEPS_DATA : "it stays: podferry did not make it" }));
   return [...own, ...others, { object, stays: true, release: releaseOf(namespace), note: whyItStays(namespace) }];
 }
 
-function fateOf(object: KubeObject, claims: KubeObject[], volumes: boolean): Fate {
+function decideObject(object: KubeObject, claims: KubeObject[], volumes: boolean): Decision {
   // Kubernetes deletes a claim with its owner. A pod's own claim is ephemeral, and is meant to end with it.
   const owners = sameKind(POD, object) ? [] : claims.flatMap(({ metadata }) => metadata.ownerReferences ?? []);
   const holdsData = DATA_KINDS.includes(object.kind) || owners.some(({ uid }) => uid === object.metadata.uid);
