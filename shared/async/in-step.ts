@@ -1,6 +1,7 @@
 /**
- * The wait until a loop's next turn. Loops that are in step wake together, and waking is most of what an idle
- * process spends. A turn comes after a half to one and a half periods, and after one once the loop has caught the beat.
+ * The delay until a periodic loop's next iteration, aligned to a multiple of the period. Aligned loops share one timer
+ * wake-up, and wake-ups are most of the CPU that an idle process uses. The first delay is between a half and one and a
+ * half periods, and later ones are about one period.
  */
 export function inStep(periodMs: number): number {
   return Math.ceil(1.5 * periodMs - ((performance.now() + periodMs / 2) % periodMs));

@@ -1,6 +1,6 @@
 import { sleeper } from "./signals.ts";
 
-/** Lets a polling loop be hurried: it sleeps through `wait`, which a `send` cuts short. */
+/** Lets a polling loop run early: the loop sleeps in `wait`, and `send` ends that sleep. */
 export class Notifier {
   readonly #wakers = new Set<() => void>();
 

@@ -5,7 +5,7 @@ export function pause(milliseconds: number, signal: AbortSignal): Promise<void> 
   return sleeper(milliseconds, signal).woken;
 }
 
-/** A pause that `wake` ends early. Unlike an abort, that builds no exception, and consumers are woken often. */
+/** A pause that `wake` ends early. Consumers are woken often, and an abort would build an exception each time. */
 export function sleeper(milliseconds: number, signal: AbortSignal): { woken: Promise<void>; wake(): void } {
   let resolve: () => void;
   const woken = new Promise<void>((settle) => {
@@ -28,7 +28,10 @@ export function untilAborted(signal: AbortSignal): Promise<void> {
   return new Promise((resolve) => signal.addEventListener("abort", () => resolve(), { once: true }));
 }
 
-/** A controller that also aborts with its parent. Unlike Node 20's `AbortSignal.any`, it then lets go of the parent. */
+/**
+ * A controller that also aborts when its parent does. Unlike Node 20's `AbortSignal.any`, it removes its listener from
+ * the parent once it has aborted.
+ */
 export function linkedAbort(parent: AbortSignal): AbortController {
   const controller = new AbortController();
   const abort = (): void => controller.abort();

@@ -28,16 +28,18 @@ export class Supervisor {
     this.#log = log;
   }
 
-  /** Makes these the tasks that run. */
+  /** Starts the tasks that are new, restarts those whose spec has changed, and stops those that are not listed. */
   run(tasks: Task[]): void {
     const names = new Set(tasks.map(({ name }) => name));
     for (const [name, { controller }] of this.#running) if (!names.has(name)) controller.abort();
     for (const task of tasks) {
-      const [before, spec] = [this.#running.get(task.name), JSON.stringify(task.spec)];
+      const before = this.#running.get(task.name);
+      const spec = JSON.stringify(task.spec);
       if (before && before.spec === spec && !before.controller.signal.aborted) continue;
       before?.controller.abort();
       const controller = linkedAbort(this.#signal);
-      this.#running.set(task.name, { spec, controller, ended: this.#keep(task, controller.signal, before?.ended) });
+      const ended = this.#runWithRestarts(task, controller.signal, before?.ended);
+      this.#running.set(task.name, { spec, controller, ended });
     }
   }
 
@@ -47,11 +49,13 @@ export class Supervisor {
     await Promise.all([...this.#running.values()].map(({ ended }) => ended));
   }
 
-  async #keep(task: Task, signal: AbortSignal, predecessor?: Promise<void>): Promise<void> {
-    for (await predecessor; !signal.aborted; await pause(RESTART_MS, signal)) {
+  async #runWithRestarts(task: Task, signal: AbortSignal, predecessor?: Promise<void>): Promise<void> {
+    await predecessor;
+    while (!signal.aborted) {
       const attempt = linkedAbort(signal);
       await task.run(attempt.signal).catch((error) => this.#log.error(`${task.name} failed: ${messageOf(error)}`));
       attempt.abort();
+      await pause(RESTART_MS, signal);
     }
   }
 }

@@ -10,7 +10,8 @@ const READABLE_LENGTH = 32;
 
 /** The config of one link, from `--tenant [NAME=]CONTEXT` and `--host [NAME=]CONTEXT`. */
 export function configFromFlags(flags: { tenant?: string; host?: string }): Config {
-  const [tenant, host] = [parseFlag("tenant", flags.tenant), parseFlag("host", flags.host)];
+  const tenant = parseFlag("tenant", flags.tenant);
+  const host = parseFlag("host", flags.host);
   if (tenant.context === host.context) {
     throw new UsageError(`--tenant and --host are both "${host.context}": a cluster cannot be linked to itself`);
   }
@@ -35,7 +36,10 @@ function parseFlag(side: Side, flag = ""): { name: string; context: string } {
   return { name: isDnsLabel(prefix) ? prefix : nameOf(context), context };
 }
 
-/** The name ends up in labels, so it depends on the context alone. The hash parts one name in two regions. */
+/**
+ * A cluster's name ends up in labels, so it must depend on the context alone. The hash distinguishes clusters that have
+ * the same name in different regions.
+ */
 function nameOf(context: string): string {
   if (isDnsLabel(context)) return context;
   // EKS, GKE and kubeadm all put the cluster's own name last.

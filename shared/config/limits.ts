@@ -2,7 +2,9 @@ import { FILE_LIMITS } from "../k8s/bounded-yaml.ts";
 import type { Problem } from "./problem.ts";
 import { listAt, valueAt } from "./value-at.ts";
 
-/** Every link gets a copy of `linkDefaults`, which multiplies a small file as an alias does. */
+/**
+ * Every link gets a copy of `linkDefaults`, so a small file can expand to a huge config, as it can with YAML aliases.
+ */
 export function oversizedDefaults(written: unknown): Problem | undefined {
   const copies = listAt(written, "links").length;
   const defaults = valueAt(written, "linkDefaults") ?? {};

@@ -38,7 +38,10 @@ function parse(file: string, read: (scalar: YamlScalar, path: Path) => unknown):
   }
 }
 
-/** The schema knows each key's type, so it gets the text as written, and nothing for an empty key. A patch has no schema. */
+/**
+ * The schema knows each key's type, so it is given the text as written, or `undefined` for an empty key. A pod patch
+ * has no schema, so its scalars are typed here.
+ */
 function readScalar(scalar: YamlScalar, path: Path): unknown {
   const pods = path[0] === "linkDefaults" ? 1 : 2;
   if (path[pods] === "pods" && path[pods + 1] === "patch" && path.length > pods + 2) {
@@ -48,7 +51,8 @@ function readScalar(scalar: YamlScalar, path: Path): unknown {
 }
 
 function describe(problems: Problem[], file: string, lineOf: (path: Path) => number): string {
-  // A key's first problem is the cause of its others, and a wrong default would repeat for every link.
+  // Only a key's first problem is shown, because the others follow from it, and a wrong default would be reported for
+  // every link.
   const byKey = new Map(problems.toReversed().map((problem) => [formatPath(problem.path.map(withoutValue)), problem]));
   const lines = [...byKey]
     .reverse()
@@ -59,7 +63,7 @@ function describe(problems: Problem[], file: string, lineOf: (path: Path) => num
   return [...lines, ...(hidden > 0 ? [`and ${hidden} more`] : [])].join("\n");
 }
 
-/** With its space left out, `token:abc` is all key. */
+/** YAML reads `token:abc`, which lacks its space, as one key. The part after the colon may be a secret. */
 function withoutValue(step: PropertyKey): PropertyKey {
   return typeof step === "string" ? step.replace(/([:= ]).+/s, "$1…") : step;
 }

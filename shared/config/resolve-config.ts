@@ -6,7 +6,10 @@ import type { Problem } from "./problem.ts";
 import { configSchema } from "./schema/mod.ts";
 import { explainIssue, problemsOf } from "./schema-problems.ts";
 
-/** The config that `written` describes, with paths starting at `folder`; or nothing, and the reasons in `problems`. */
+/**
+ * The config that `written` describes, with paths resolved against `folder`. If it is invalid, this returns `undefined`
+ * and adds the reasons to `problems`.
+ */
 export function resolveConfig(written: unknown, folder: string, problems: Problem[]): Config | undefined {
   const oversized = oversizedDefaults(written);
   if (oversized) {

@@ -2,10 +2,10 @@ import { closest, distance } from "fastest-levenshtein";
 
 /** Names a word that is not one of `known`, and the one that was probably meant, or else all of them. */
 export function unknownWord(noun: string, word: string, known: readonly string[]): string {
-  const lastError = `unknown ${noun} ${JSON.stringify(word)}`;
-  if (known.length === 0) return lastError;
+  const problem = `unknown ${noun} ${JSON.stringify(word)}`;
+  if (known.length === 0) return problem;
   const meant = nearest(word, known);
-  return meant ? `${lastError}; did you mean "${meant}"?` : `${lastError}; expected one of ${known.join(", ")}`;
+  return meant ? `${problem}; did you mean "${meant}"?` : `${problem}; expected one of ${known.join(", ")}`;
 }
 
 function nearest(word: string, known: readonly string[]): string | undefined {

@@ -16,9 +16,9 @@ import { composeYaml, type SyntaxLimits, tooDeep, tooMany, YamlError } from "./c
 import type { Path } from "./json-tree.ts";
 
 export interface YamlLimits extends SyntaxLimits {
-  /** Of keys and values, counted with every alias written out. */
+  /** The most characters in all keys and values, counted with every alias written out. */
   characters: number;
-  /** As in kubectl, the last of them then counts. */
+  /** If a key may be repeated, its last value counts, as in kubectl. */
   allowsDuplicateKeys?: boolean;
 }
 
@@ -69,7 +69,8 @@ export function parseBoundedYaml(
 
   function spend(node: unknown, depth: number): void {
     if (depth > limits.depth) refuse(node, tooDeep(limits));
-    if (++values > limits.values) refuse(node, tooMany(limits.values, "values"));
+    values++;
+    if (values > limits.values) refuse(node, tooMany(limits.values, "values"));
   }
 
   function readScalar(node: Scalar): YamlScalar {

@@ -2,7 +2,7 @@ import { Composer, CST, type Document, Lexer, LineCounter, Parser } from "yaml";
 
 /** Each of these stands for a value, even with nothing after it. */
 const ENTRIES = new Set<unknown>(["seq-item-ind", "map-value-ind", "explicit-key-ind"]);
-/** What the lexer adds for the parser's sake, and the text does not hold. */
+/** Tokens that the lexer adds for the parser, and that are not in the text. */
 const MARKERS = new Set<unknown>([CST.DOCUMENT, CST.FLOW_END, CST.SCALAR]);
 
 export interface SyntaxLimits {

@@ -8,7 +8,8 @@ export function parseDuration(text: string): number {
   const unsigned = text.replace(/^[+-]/, "");
   if (unsigned === "0") return 0;
 
-  let [total, length] = [0, 0];
+  let total = 0;
+  let length = 0;
   for (const [term, count, unit] of unsigned.matchAll(TERM)) {
     total += Number(count) * UNIT_MS[unit as keyof typeof UNIT_MS];
     length += term.length;

@@ -23,10 +23,12 @@ export function sameJson(one: unknown, other: unknown): boolean {
 
 /** The JSON merge patch that turns `current` into `wanted`, or nothing where they are the same. */
 export function mergePatch(current: object = {}, wanted: object = {}): MergePatch | undefined {
-  const [from, to] = [current as MergePatch, wanted as MergePatch];
+  const from = current as MergePatch;
+  const to = wanted as MergePatch;
   const changes: [string, unknown][] = [];
   for (const field of Object.keys({ ...from, ...to })) {
-    const [before, after] = [ownField(from, field), ownField(to, field)];
+    const before = ownField(from, field);
+    const after = ownField(to, field);
     if (sameJson(before, after)) continue;
     if (isMap(before) && isMap(after)) changes.push([field, mergePatch(before, after)]);
     else changes.push([field, isAbsent(after) ? null : after]);

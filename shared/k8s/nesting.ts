@@ -1,4 +1,4 @@
-/** Far above any object's, and far below what exhausts the stack of the code that walks one. */
+/** This is far deeper than any real object, and far short of overflowing the stack of code that walks one. */
 const DEEPEST = 500;
 
 /** Why parsed JSON from outside is too deep to work with; nothing if it is not. */

@@ -14,7 +14,7 @@ const CONTAINER: Fields = {
   envFrom: [{ configMapRef: NAMED, secretRef: NAMED }],
 };
 
-/** What podferry itself reads of a pod. The host's API server judges the rest. */
+/** The fields of a pod that podferry itself reads. The host's API server validates the rest. */
 const POD_SHAPE: Fields = {
   metadata: { labels: {}, annotations: {} },
   spec: {
@@ -29,7 +29,10 @@ const POD_SHAPE: Fields = {
   },
 };
 
-/** Throws where a patch has made something of a pod that is none. No API server has validated the result. */
+/**
+ * Throws if a patch has turned the pod into something that is no longer a pod. No API server has validated the result
+ * yet.
+ */
 export function checkPodShape(pod: Pod): Pod {
   check(pod, POD_SHAPE, []);
   if (!pod.spec?.containers?.length) throw new Error("it leaves the pod with no container");

@@ -23,7 +23,7 @@ export function conditionsByType({ status }: Pod): Map<string, PodCondition> {
   return new Map(status?.conditions?.map((condition) => [condition.type, condition]));
 }
 
-/** A kubelet takes these away again. */
+/** Conditions that a kubelet removes once they no longer hold. */
 export const PASSING_CONDITIONS = ["PodResizePending", "PodResizeInProgress", "AllContainersRestarting"];
 
 /** The conditions of a kubelet, of a scheduler, and of whatever evicts a pod. */
@@ -38,7 +38,10 @@ const KUBERNETES_CONDITIONS = new Set([
   ...PASSING_CONDITIONS,
 ]);
 
-/** The conditions that the tenant sets for the pod's readiness gates. A gate on one of Kubernetes' own is the host's to judge. */
+/**
+ * The condition types of the pod's readiness gates, which the tenant sets. A gate on one of Kubernetes' own conditions
+ * is left out, because the host sets that.
+ */
 export function readinessGatesOf({ spec }: Pod): Set<string> {
   const types = spec.readinessGates?.map(({ conditionType }) => conditionType);
   return new Set(types?.filter((type) => !KUBERNETES_CONDITIONS.has(type)));

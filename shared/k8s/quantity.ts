@@ -2,7 +2,7 @@
 export const QUANTITY_UNIT = 10n ** 9n;
 
 const LARGEST = (2n ** 63n - 1n) * QUANTITY_UNIT;
-/** An amount has up to 28 digits, and the suffix Ei lets 60 more bear on it. */
+/** An amount has up to 28 digits, and with the suffix Ei 60 more digits can affect its value. */
 const SIGNIFICANT_DIGITS = 100;
 /** By powers of 1000, from a billionth. */
 const DECIMAL_SUFFIXES = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
@@ -30,7 +30,7 @@ export function formatQuantity(amount: bigint, like: string): string {
   if (amount < 0n) return `-${formatQuantity(-amount, like)}`;
   const size = capped(amount);
 
-  // A binary amount too odd for a suffix is read back as decimal, so "2000" would return as "2k".
+  // A binary amount that is no multiple of 1024 is read back as decimal, so "2000" would return as "2k".
   if (like.endsWith("i") && size % (1024n * QUANTITY_UNIT) === 0n) {
     const { rest, times } = factorOut(size / QUANTITY_UNIT, 1024n);
     return `${rest}${BINARY_SUFFIXES[times]}`;
@@ -60,6 +60,9 @@ function capped(amount: bigint): bigint {
 function factorOut(number: bigint, base: bigint): { rest: bigint; times: number } {
   let rest = number;
   let times = 0;
-  for (; rest % base === 0n; times++) rest /= base;
+  while (rest % base === 0n) {
+    rest /= base;
+    times++;
+  }
   return { rest, times };
 }

@@ -1,7 +1,9 @@
 import type { Container, ContainerStatus, Pod, Resources } from "./objects.ts";
 import { formatQuantity, parseQuantity } from "./quantity.ts";
 
-/** What a pod takes from its node, its subject included, as the scheduler of Kubernetes 1.34 counts it. */
+/**
+ * What a pod takes from its node, including one of the node's `pods`, as the scheduler of Kubernetes 1.34 counts it.
+ */
 export function podRequests(pod: Pod): Resources {
   const requests = { ...containerRequests(pod), ...podLevelRequests(pod) };
   return { ...addResources(requests, pod.spec.overhead ?? {}), pods: "1" };

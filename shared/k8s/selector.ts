@@ -73,7 +73,8 @@ function holds({ operator, values }: Requirement, value: string | undefined): bo
       return !values.includes(value);
     case "Gt":
     case "Lt": {
-      const [actual, bound] = [integerOf(value), integerOf(values[0] ?? "")];
+      const actual = integerOf(value);
+      const bound = integerOf(values[0] ?? "");
       if (actual === undefined || bound === undefined) return false;
       return operator === "Gt" ? actual > bound : actual < bound;
     }

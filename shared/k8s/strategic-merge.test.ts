@@ -4,7 +4,9 @@ import type { Mapping } from "./json-tree.ts";
 import type { Pod } from "./objects.ts";
 import { strategicMerge, strategicMergeAny } from "./strategic-merge.ts";
 
-const [a, b, c] = [{ name: "a", image: "a:1", args: ["x"] }, { name: "b" }, { name: "c" }];
+const a = { name: "a", image: "a:1", args: ["x"] };
+const b = { name: "b" };
+const c = { name: "c" };
 const pod: Pod = {
   apiVersion: "v1",
   kind: "Pod",

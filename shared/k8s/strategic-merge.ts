@@ -14,9 +14,15 @@ const MERGE_KEYS: [list: RegExp, key: string][] = [
   [/^status\.conditions$/, "type"],
   [/^status\.resourceClaimStatuses$/, "name"],
 ];
-/** No field on the way to those lists is longer, and a patch's own keys may be as long as the patch. */
+/**
+ * No field on the path to those lists is longer than this. A patch's own keys may be huge, so a path with a longer one
+ * is not matched at all.
+ */
 const LONGEST_FIELD = 32;
-/** Each repeat merges anew into the whole item. Some are needed: a port may be listed for TCP and for UDP. */
+/**
+ * The most items of a patch's list that may share a merge key, since each is merged into the whole item again. Some
+ * repeats are needed: a port may be listed for both TCP and UDP.
+ */
 const MOST_REPEATS = 8;
 const SET_ORDER = "$setElementOrder/";
 const DELETE_FROM = "$deleteFromPrimitiveList/";
@@ -85,13 +91,13 @@ function mergeItems(original: Mapping[], patch: unknown[], path: Path): unknown[
   const deleted = new Set(items.filter(({ $patch }) => $patch === "delete").map(identify));
   const kept = original.filter((item) => !deleted.has(identify(item)));
   const merged = [...kept];
-  const places = firstPlaces(kept.map(identify));
+  const indexes = firstIndexes(kept.map(identify));
   checkRepeats(changes.map(identify), path);
   for (const change of changes) {
-    const place = places.get(identify(change)) ?? merged.length;
-    const present = merged[place];
-    places.set(identify(change), place);
-    merged[place] = present ? mergeMapping(present, change, path) : copyMapping(change, path);
+    const index = indexes.get(identify(change)) ?? merged.length;
+    const present = merged[index];
+    indexes.set(identify(change), index);
+    merged[index] = present ? mergeMapping(present, change, path) : copyMapping(change, path);
   }
   return arrange(merged, changes, kept, path);
 }
@@ -105,12 +111,15 @@ function checkRepeats(identities: unknown[], path: Path): void {
   }
 }
 
-/** The items that `order` names follow it. Each other item stays ahead of those that it was ahead of `before`. */
+/**
+ * Sorts the items that `order` names into that order. Every other item stays ahead of those that it preceded in
+ * `before`.
+ */
 function arrange(items: unknown[], order: unknown[], before: unknown[], path: Path): unknown[] {
   const identify = identifier(path);
   const ranking = (list: unknown[]) => {
-    const places = firstPlaces(list.map(identify));
-    return (item: unknown) => places.get(identify(item)) ?? -1;
+    const indexes = firstIndexes(list.map(identify));
+    return (item: unknown) => indexes.get(identify(item)) ?? -1;
   };
   const wanted = ranking(order);
   const previous = ranking(before);
@@ -120,7 +129,10 @@ function arrange(items: unknown[], order: unknown[], before: unknown[], path: Pa
   const arranged: unknown[] = [];
   let next = 0;
   for (const item of named) {
-    while (next < others.length && previous(others[next]) < previous(item)) arranged.push(others[next++]);
+    while (next < others.length && previous(others[next]) < previous(item)) {
+      arranged.push(others[next]);
+      next++;
+    }
     arranged.push(item);
   }
   return [...arranged, ...others.slice(next)];
@@ -183,8 +195,8 @@ function identifier(path: Path): (item: unknown) => unknown {
   };
 }
 
-function firstPlaces(identities: unknown[]): Map<unknown, number> {
-  return new Map(identities.map((identity, place) => [identity, place] as const).reverse());
+function firstIndexes(identities: unknown[]): Map<unknown, number> {
+  return new Map(identities.map((identity, index) => [identity, index] as const).reverse());
 }
 
 function directiveOf({ $patch }: Mapping, path: Path): "replace" | "delete" | undefined {
@@ -192,7 +204,7 @@ function directiveOf({ $patch }: Mapping, path: Path): "replace" | "delete" | un
   return fail(path, `$patch must be "replace" or "delete", not ${JSON.stringify($patch)}`);
 }
 
-/** No field of a Pod starts with `$`, so one that is no directive is a misspelt one. */
+/** No field of a Pod starts with `$`, so an unknown key that does is a misspelt directive. */
 function isDirective(field: string, path: Path): boolean {
   if (field.startsWith(SET_ORDER) || field.startsWith(DELETE_FROM)) return true;
   if (field.startsWith("$")) fail(path, `unknown directive ${JSON.stringify(field)}`);

@@ -16,7 +16,7 @@ export interface ClusterSource {
   context?: string;
 }
 
-/** Where a cluster is and who we are there, in a kubeconfig's terms. */
+/** A cluster's address, and the user to act as there, as a kubeconfig gives them. */
 export interface Access {
   context?: string;
   cluster: ClusterEntry;

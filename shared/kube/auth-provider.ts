@@ -1,7 +1,7 @@
 import type { RequestOptions } from "node:https";
 import { KubeConfig } from "@kubernetes/client-node";
 
-/** Returns what asks a kubeconfig's `auth-provider`, such as `oidc`, for the Authorization header. */
+/** Returns a function that gets the Authorization header from a kubeconfig's `auth-provider`, such as `oidc`. */
 export function authProvider(provider: unknown): () => Promise<string | undefined> {
   const config = new KubeConfig();
   config.loadFromOptions({

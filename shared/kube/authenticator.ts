@@ -2,11 +2,11 @@ import { existsSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { UsageError } from "../diagnostics/mod.ts";
 import { type Access, type ClusterSource, findAccess } from "./access.ts";
-import { Credentials, type Proof } from "./credentials.ts";
+import { type AuthSettings, Credentials } from "./credentials.ts";
 import { Pool } from "./pool.ts";
 
 /** Credentials, and the connections that are made with them. */
-export interface Login extends Proof {
+export interface Login extends AuthSettings {
   pool: Pool;
 }
 
@@ -58,12 +58,12 @@ export class Authenticator {
   async #logIn(): Promise<Login> {
     const { signal } = this.#closing;
     signal.throwIfAborted();
-    const proof = await this.#credentials.read(signal);
+    const auth = await this.#credentials.read(signal);
     signal.throwIfAborted();
     const last = this.#login;
-    const pool = last && isDeepStrictEqual(last.tls, proof.tls) ? last.pool : new Pool(this.#access.cluster, proof.tls);
+    const pool = last && isDeepStrictEqual(last.tls, auth.tls) ? last.pool : new Pool(this.#access.cluster, auth.tls);
     if (pool !== last?.pool) last?.pool.retire();
-    this.#login = { ...proof, pool };
+    this.#login = { ...auth, pool };
     return this.#login;
   }
 

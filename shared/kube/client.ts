@@ -7,7 +7,7 @@ import { type ListOptions, readPages } from "./pages.ts";
 import { collectionPath, objectPath, withQuery } from "./paths.ts";
 import { JSON_TYPE, METADATA_TYPE, normalize } from "./representation.ts";
 import { type Resource, Resources } from "./resources.ts";
-import { subresourcePost } from "./subresources.ts";
+import { subresourceRequest } from "./subresources.ts";
 import { type RequestListener, Transport } from "./transport.ts";
 
 const PATCH_TYPES = {
@@ -34,13 +34,13 @@ export interface RequestOptions {
   discard?: boolean;
   /** Whether it does no harm if the server gets the request twice. By default, only a GET. */
   repeatable?: boolean;
-  /** Has connections of its own, and so never waits behind ordinary requests. */
+  /** An urgent request has a concurrency limit of its own, and so never waits behind ordinary requests. */
   urgent?: boolean;
 }
 
 export interface OpenOptions {
   headers?: OutgoingHttpHeaders;
-  /** Until the answer begins. After that only the signal ends it. */
+  /** Limits only the wait for the response's headers. After that, only the signal ends the stream. */
   timeoutMs?: number;
   signal?: AbortSignal;
 }
@@ -67,7 +67,7 @@ interface DeleteOptions {
   gracePeriodSeconds?: number;
 }
 
-/** One cluster's API, in plain JSON. A refusal throws `ApiError`, and silence throws `UnreachableError`. */
+/** One cluster's API, in plain JSON. An error response throws `ApiError`, and no response throws `UnreachableError`. */
 export class KubeClient {
   readonly name: string;
   readonly server: string;
@@ -87,12 +87,15 @@ export class KubeClient {
     this.server = this.#transport.server;
   }
 
-  /** For how long the server has given no sign of life. "Too many requests" is one. */
+  /** How long the server has not answered. A 429 counts as an answer. */
   get silentForMs(): number {
     return performance.now() - this.#transport.heardUntil;
   }
 
-  /** Waits for the credentials, as long as a person takes to sign in. A request would do so only within its own time. */
+  /**
+   * Waits for the credentials for as long as a person takes to sign in. A request waits for them only until its own
+   * timeout.
+   */
   logIn(): Promise<void> {
     return this.#transport.logIn();
   }
@@ -158,12 +161,13 @@ export class KubeClient {
   create<T extends KubeObject>(object: T, options?: CreateOptions): Promise<T>;
   async create(object: KubeObject, { subresource, ...options }: CreateOptions = {}): Promise<KubeObject | undefined> {
     if (subresource !== undefined) {
-      const { parent, body } = subresourcePost(object, subresource);
+      const { parent, body } = subresourceRequest(object, subresource);
       const path = objectPath(parent, await this.#resources.find(parent), object.metadata, subresource);
       return this.#write(object, "POST", path, { ...options, body, repeatable: subresource === "token" });
     }
     const path = collectionPath(object, await this.#resources.find(object), object.metadata.namespace ?? "");
-    // A second create under the same name is refused, but a generated name would make a twin.
+    // Repeating a create is safe if the object has a name, because the server refuses the second. With `generateName`
+    // it would make a duplicate.
     return this.#write(object, "POST", path, { ...options, body: object, repeatable: Boolean(object.metadata.name) });
   }
 
@@ -215,7 +219,10 @@ export class KubeClient {
     return this.resource(kind, signal);
   }
 
-  /** What tells this cluster from any other. It is never cached: a cluster may be replaced behind its address. */
+  /**
+   * The cluster's identity, which is the UID of `kube-system`. It is never cached, because a cluster may be replaced
+   * behind the same address.
+   */
   async id(signal?: AbortSignal): Promise<string> {
     const uid = (await this.get(NAMESPACE, { name: "kube-system" }, { urgent: true, signal }))?.metadata.uid;
     if (!uid) throw new Error(`cluster "${this.name}" has no kube-system namespace yet`);

@@ -17,7 +17,7 @@ export interface TlsSettings {
   rejectUnauthorized?: boolean;
 }
 
-export interface Proof {
+export interface AuthSettings {
   tls: TlsSettings;
   headers: OutgoingHttpHeaders;
   /** When to ask again, by `Date.now()`. */
@@ -35,7 +35,7 @@ export class Credentials {
     this.#access = access;
   }
 
-  async read(signal: AbortSignal): Promise<Proof> {
+  async read(signal: AbortSignal): Promise<AuthSettings> {
     const { user, cluster } = this.#access;
     const issued = await this.#issue(signal);
     const authorization = await this.#authorization(issued);
@@ -63,7 +63,7 @@ export class Credentials {
     const token = user.tokenFile ? (await readFile(user.tokenFile, "utf8")).trim() : (issued?.token ?? user.token);
     if (token) return `Bearer ${token}`;
     if (user["auth-provider"]) {
-      // Loading the client library takes longer than all the rest of a start.
+      // Imported on demand, because loading the client library takes longer than all the rest of start-up.
       this.#provider ??= (await import("./auth-provider.ts")).authProvider(user["auth-provider"]);
       return this.#provider();
     }
@@ -80,7 +80,7 @@ export class Credentials {
   }
 }
 
-/** As in kubectl, credentials that are written down override the plugin, which is then not run. */
+/** As in kubectl, static credentials in the kubeconfig override the plugin, which is then not run. */
 function hasOwnCredentials(user: UserEntry): boolean {
   const certificate = user["client-certificate"] || user["client-certificate-data"];
   const key = user["client-key"] || user["client-key-data"];
@@ -88,7 +88,8 @@ function hasOwnCredentials(user: UserEntry): boolean {
 }
 
 async function pem(file: string | undefined, data: string | undefined): Promise<string | undefined> {
-  return file ? readFile(file, "utf8") : data ? Buffer.from(data, "base64").toString() : undefined;
+  if (file) return readFile(file, "utf8");
+  return data ? Buffer.from(data, "base64").toString() : undefined;
 }
 
 /** A credential that states no expiry lasts until a server refuses it. */

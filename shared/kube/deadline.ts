@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 
 /** One timer over all the steps of a request. It costs far less than an AbortSignal for each. */
 export class Deadline {
-  /** Stops the step that is under way. Each step puts its own here. */
+  /** Stops the step that is under way. Each step sets this when it starts. */
   interrupt?: (reason: unknown) => void;
   readonly #endsAt: number;
   readonly #timer: NodeJS.Timeout;

@@ -27,10 +27,10 @@ export interface Answer {
 export class StaleConnectionError extends Error {}
 
 /** One request and its answer, with no retries. */
-export function exchange({ pool, headers: proof }: Login, call: Call, deadline: Deadline): Promise<Answer> {
+export function exchange({ pool, headers: auth }: Login, call: Call, deadline: Deadline): Promise<Answer> {
   return new Promise((resolve, reject) => {
     deadline.throwIfPassed();
-    const headers: OutgoingHttpHeaders = { "user-agent": "podferry", ...proof, ...call.headers };
+    const headers: OutgoingHttpHeaders = { "user-agent": "podferry", ...auth, ...call.headers };
     // Without a length, Node sends a DELETE's body unframed, and its preconditions are lost.
     if (call.body !== undefined) headers["content-length"] = Buffer.byteLength(call.body);
     const request = pool.request(call.method, call.path, headers);

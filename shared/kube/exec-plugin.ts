@@ -41,7 +41,7 @@ export async function runExecPlugin(
   throw pluginError(exec, "printed no ExecCredential with a token or a certificate");
 }
 
-/** A parser's message would quote the output, and so the token. */
+/** The parser's error is dropped, because its message would quote the output, and so the token. */
 function parseCredential(output: string): ExecCredential | undefined {
   try {
     return JSON.parse(output).status;

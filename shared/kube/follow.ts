@@ -9,7 +9,7 @@ import { openWatch, readWatch, type WatchOptions } from "./watch.ts";
 
 const FIRST_DELAY_MS = 100;
 const MAX_DELAY_MS = 3000;
-/** A watch that lasts this long shows that the trouble is over. */
+/** A watch that lasts this long resets the back-off. */
 const STEADY_MS = 1000;
 
 export interface FollowOptions extends WatchOptions {
@@ -20,7 +20,10 @@ export interface FollowOptions extends WatchOptions {
 export interface Observer<T> {
   /** A list begins. It may begin again without having ended. */
   listing?(): void;
-  /** During a long list, what has just happened is reported at once, and not as `isListed`. */
+  /**
+   * `isListed` is true for an object from a list. During a long list, live changes are reported at once, with
+   * `isListed` false.
+   */
   changed(object: T, isListed: boolean): void;
   /** Under a selector, this may mean only that the object no longer matches. */
   deleted?(object: T): void;
@@ -47,7 +50,7 @@ export async function follow<T extends KubeObject>(
 ): Promise<void> {
   const { signal } = options;
   let version = "";
-  let setbacks = 0;
+  let retries = 0;
 
   const steps: Record<State, () => Promise<State>> = {
     async discover() {
@@ -75,14 +78,14 @@ export async function follow<T extends KubeObject>(
         });
       } finally {
         stream.destroy();
-        if (performance.now() - openedAt >= STEADY_MS) setbacks = 0;
+        if (performance.now() - openedAt >= STEADY_MS) retries = 0;
       }
       await backOff();
       return "watch";
     },
 
-    // A cluster that was restored or replaced meanwhile accepts a watch from its future, and then sends nothing.
-    // Only a list says that the version is too large.
+    // A cluster that was restored or replaced accepts a watch from a resourceVersion that it has not reached, and then
+    // sends nothing. Only a list reports that the version is too large.
     async check() {
       const query = { limit: 1, resourceVersion: version, resourceVersionMatch: "NotOlderThan" };
       const path = withQuery(collectionPath(kind, await client.resource(kind, signal)), query);
@@ -93,8 +96,9 @@ export async function follow<T extends KubeObject>(
 
   /** The first try after a steady watch comes at once. */
   async function backOff(askedMs = 0): Promise<void> {
-    if (setbacks++ === 0 && askedMs === 0) return;
-    const ceilingMs = Math.min(MAX_DELAY_MS, FIRST_DELAY_MS * 2 ** (setbacks - 2));
+    retries++;
+    if (retries === 1 && askedMs === 0) return;
+    const ceilingMs = Math.min(MAX_DELAY_MS, FIRST_DELAY_MS * 2 ** (retries - 2));
     await sleep(Math.max(askedMs, ceilingMs * (0.5 + Math.random() / 2)), undefined, { signal }).catch(() => {});
   }
 

@@ -78,9 +78,9 @@ export function readKubeconfig(files: string[]): Kubeconfig {
       if (context) merged.contexts.set(name, context);
     }
     for (const { name, cluster } of document.clusters ?? []) {
-      if (cluster) merged.clusters.set(name, anchor(folder, cluster, ["certificate-authority"]));
+      if (cluster) merged.clusters.set(name, resolvePaths(folder, cluster, ["certificate-authority"]));
     }
-    for (const { name, user } of document.users ?? []) merged.users.set(name, anchorUser(folder, user ?? {}));
+    for (const { name, user } of document.users ?? []) merged.users.set(name, resolveUserPaths(folder, user ?? {}));
   }
   return merged;
 }
@@ -108,14 +108,14 @@ function isSection(section: unknown): boolean {
   return !section || (Array.isArray(section) && section.every((entry) => entry?.name !== undefined));
 }
 
-function anchorUser(folder: string, user: UserEntry): UserEntry {
+function resolveUserPaths(folder: string, user: UserEntry): UserEntry {
   // A bare command is looked for on PATH.
   const { exec } = user;
-  if (exec?.command && exec.command !== basename(exec.command)) user.exec = anchor(folder, exec, ["command"]);
-  return anchor(folder, user, ["client-certificate", "client-key", "tokenFile"]);
+  if (exec?.command && exec.command !== basename(exec.command)) user.exec = resolvePaths(folder, exec, ["command"]);
+  return resolvePaths(folder, user, ["client-certificate", "client-key", "tokenFile"]);
 }
 
-function anchor<Entry>(folder: string, entry: Entry, fields: (keyof Entry)[]): Entry {
+function resolvePaths<Entry>(folder: string, entry: Entry, fields: (keyof Entry)[]): Entry {
   const paths = fields.filter((field) => entry[field]).map((field) => [field, resolve(folder, String(entry[field]))]);
   return { ...entry, ...Object.fromEntries(paths) };
 }

@@ -8,8 +8,8 @@ test("lines come out whole, wherever the chunks are cut", () => {
     fc.property(fc.array(line), fc.integer({ min: 1, max: 40 }), (lines, size) => {
       const bytes = Buffer.from(`${lines.join("\n")}\nunfinished`);
       const seen: string[] = [];
-      const feed = splitLines((text) => seen.push(text));
-      for (let start = 0; start < bytes.length; start += size) feed(bytes.subarray(start, start + size));
+      const onChunk = splitLines((text) => seen.push(text));
+      for (let start = 0; start < bytes.length; start += size) onChunk(bytes.subarray(start, start + size));
       expect(seen).toEqual(lines);
     }),
   );

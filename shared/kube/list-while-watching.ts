@@ -7,8 +7,9 @@ import { normalize } from "./representation.ts";
 import { openWatch, readWatch, type WatchEvent, type WatchOptions } from "./watch.ts";
 
 /**
- * Reports a list, and returns the version from which to watch. Beside a list of several pages runs a watch from its
- * snapshot, so that news does not wait for the last page. If that watch fails, the next one takes up where it stopped.
+ * Reports a list, and returns the version from which to watch. While a list of several pages is read, a watch runs from
+ * the list's resourceVersion, so that live changes do not wait for the last page. If that watch fails, the next one
+ * resumes where it stopped.
  */
 export async function listWhileWatching<T extends KubeObject>(
   client: KubeClient,
@@ -16,17 +17,18 @@ export async function listWhileWatching<T extends KubeObject>(
   options: WatchOptions,
   observer: Observer<T>,
 ): Promise<string> {
-  const overtaken = new Set<string>();
+  const seenByWatch = new Set<string>();
   let reached: string | undefined;
   let stream: IncomingMessage | undefined;
   let isOver = false;
 
   const onEvent = ({ type, object }: WatchEvent<T>): void => {
     if (isOver || type === "BOOKMARK") return;
-    // The observer may not have heard of an object yet, and must still learn how it ended.
+    // A deleted object is first reported as changed, because the observer may not have been told of it yet, and needs
+    // its final state.
     observer.changed(normalize(kind, object), false);
     if (type === "DELETED") observer.deleted?.(object);
-    overtaken.add(keyOf(object.metadata));
+    seenByWatch.add(keyOf(object.metadata));
     reached = object.metadata.resourceVersion;
   };
   const watch = async (snapshot: string): Promise<void> => {
@@ -36,7 +38,7 @@ export async function listWhileWatching<T extends KubeObject>(
     observer.watching?.();
   };
   const onListed = (object: T): void => {
-    if (!overtaken.has(keyOf(object.metadata))) observer.changed(object, true);
+    if (!seenByWatch.has(keyOf(object.metadata))) observer.changed(object, true);
   };
 
   try {

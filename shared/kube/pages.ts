@@ -34,7 +34,7 @@ export async function readPages<T extends KubeObject>(
   for (;;) {
     const path = withQuery(collection, { labelSelector, fieldSelector, limit: PAGE_SIZE, continue: token });
     const page = await client.request<Page<T>>("GET", path, { accept, urgent, signal });
-    // Taken for an empty list, some other answer would say that everything has been deleted.
+    // If some other response were read as an empty list, every object would seem to have been deleted.
     if (!page?.metadata || page.items === undefined) throw new Error(`${client.server}${collection} is not a list`);
     for (const item of page.items ?? []) visit(normalize(kind, item));
     if (!page.metadata.continue) return page.metadata.resourceVersion;

@@ -22,7 +22,8 @@ export class Pool {
     const secure = server.protocol === "https:";
     const host = withoutBrackets(server.hostname);
     this.#agent = createAgent(secure, cluster["proxy-url"] || proxyFor(server));
-    // It has one server, and would otherwise spell out every TLS option three times for each request.
+    // The agent serves one server. Its default `getName` would join every TLS option into a string three times for each
+    // request.
     Object.assign(this.#agent, { getName: () => server.host });
     this.#request = secure ? https.request : http.request;
     this.#prefix = server.pathname.replace(/\/$/, "");

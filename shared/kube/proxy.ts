@@ -29,7 +29,8 @@ function covers(exemption: string, host: string, port: string): boolean {
 }
 
 function inRange(range: string, address: string): boolean {
-  const [family, width] = isIP(address) === 6 ? (["ipv6", 128] as const) : (["ipv4", 32] as const);
+  const family = isIP(address) === 6 ? "ipv6" : "ipv4";
+  const width = family === "ipv6" ? 128 : 32;
   const [, network = range, bits = width] = /^(.*)\/(\d+)$/.exec(range) ?? [];
   if (isIP(network) !== isIP(address) || Number(bits) > width) return false;
   const list = new BlockList();

@@ -13,8 +13,11 @@ const FOREIGN_BODIES = new Map<string, { parent: Kind; body: Kind }>([
   ],
 ]);
 
-/** Under which kind to post to a subresource, and what. The object may bear its parent's kind or its own. */
-export function subresourcePost(object: KubeObject, subresource: string): { parent: Kind; body: KubeObject } {
+/**
+ * The kind whose subresource is posted to, and the body to post. The object may have its parent's kind or the
+ * subresource's own.
+ */
+export function subresourceRequest(object: KubeObject, subresource: string): { parent: Kind; body: KubeObject } {
   const known = FOREIGN_BODIES.get(subresource);
   if (!known || !(sameKind(known.parent, object) || sameKind(known.body, object))) {
     return { parent: object, body: object };

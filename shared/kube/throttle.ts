@@ -1,12 +1,13 @@
 /** Each request in flight takes a connection. */
 export const MOST_IN_FLIGHT = 64;
-/** After this long without push-back, the limit returns to the most. */
-const CALM_MS = 30_000;
+/** After this long without a 429, the limit returns to `MOST_IN_FLIGHT`. */
+const RECOVERY_MS = 30_000;
 const FLOOR = 2;
 
 /**
- * Bounds the requests in flight as TCP does its packets: halved at each push-back, and one more after each full round.
- * Those that wait are grouped in flows, which take turns, so that one flow's burst holds up no other.
+ * Limits the requests in flight as TCP's congestion control does: the limit is halved when the server answers 429, and
+ * grows by one after a limit's worth of successes. Waiting requests are grouped in flows, which are served round-robin,
+ * so that one flow's burst holds up no other.
  */
 export class Throttle {
   /** Counts the decreases. Requests that set out together are refused together, and must halve the limit only once. */
@@ -24,8 +25,8 @@ export class Throttle {
   }
 
   /**
-   * Queues for a place, after `tryEnter` has failed. Either way, `leave` gives the place back.
-   * The function that it returns leaves the queue, or gives the place back if that has come meanwhile.
+   * Queues for a seat, after `tryEnter` has failed. However a seat was taken, `leave` releases it. The returned
+   * function withdraws from the queue, or releases the seat if it has been granted meanwhile.
    */
   wait(flow: string, admit: () => void): () => void {
     const waiting = this.#flows.get(flow) ?? new Set();
@@ -50,8 +51,8 @@ export class Throttle {
 
   accepted(): void {
     if (this.#limit === MOST_IN_FLIGHT) return;
-    const calm = this.#flows.size === 0 && performance.now() - this.#pushedBackAt > CALM_MS;
-    this.#limit = calm ? MOST_IN_FLIGHT : Math.min(MOST_IN_FLIGHT, this.#limit + 1 / this.#limit);
+    const hasRecovered = this.#flows.size === 0 && performance.now() - this.#pushedBackAt > RECOVERY_MS;
+    this.#limit = hasRecovered ? MOST_IN_FLIGHT : Math.min(MOST_IN_FLIGHT, this.#limit + 1 / this.#limit);
   }
 
   pushedBack(round: number): void {

@@ -10,10 +10,10 @@ const MAX_RETRIES = 10;
 /** Kubernetes asks for at most 32 s. */
 const LONGEST_RETRY_MS = 60_000;
 
-/** Told of every attempt. One that got no answer has the status 0. */
+/** Called for every attempt. The status is 0 if there was no response. */
 export type RequestListener = (method: string, status: number, milliseconds: number) => void;
 
-/** Carries calls to one API server, and repeats those that deserve it. */
+/** Sends calls to one API server, and retries those that are safe and worth retrying. */
 export class Transport {
   /** When the server last served a request, or until when it has asked to be left alone. */
   heardUntil = Number.NEGATIVE_INFINITY;
@@ -42,7 +42,7 @@ export class Transport {
     const deadline = new Deadline(call.timeoutMs ?? DEFAULT_TIMEOUT_MS, call.signal);
     let answer: Answer;
     try {
-      answer = await this.#persist(call, deadline);
+      answer = await this.#sendWithRetries(call, deadline);
     } catch (error) {
       call.signal?.throwIfAborted();
       throw error instanceof BusyError ? error : this.unreachable(error);
@@ -64,9 +64,10 @@ export class Transport {
     this.#authenticator.close();
   }
 
-  async #persist(call: Call, deadline: Deadline): Promise<Answer> {
-    // A stream lasts, so it takes no place. Those who open streams bound their number.
-    const throttle = call.reply === "stream" ? undefined : call.urgent ? this.#urgent : this.#ordinary;
+  async #sendWithRetries(call: Call, deadline: Deadline): Promise<Answer> {
+    // A stream is long-lived, so it takes no seat in a throttle. The callers that open streams limit their number.
+    const byUrgency = call.urgent ? this.#urgent : this.#ordinary;
+    const throttle = call.reply === "stream" ? undefined : byUrgency;
     let mayReconnect = call.repeatable;
     let mayLogInAgain = true;
     for (let retries = 0; ; retries++) {
@@ -92,7 +93,8 @@ export class Transport {
         continue;
       }
       const delayMs = retryDelayMs(answer);
-      // The server's own refusal says more than a missed deadline would.
+      // If the deadline leaves no time to retry, the server's error is returned, because it says more than a timeout
+      // would.
       if (delayMs === undefined || retries >= MAX_RETRIES || delayMs * 2 > deadline.remainingMs) return answer;
       await deadline.sleep(delayMs);
     }
@@ -140,7 +142,9 @@ export class Transport {
   }
 }
 
-/** Requests that wait take turns by namespace, and a host has separate ones for each tenant. */
+/**
+ * The flow of a waiting request is its namespace. Each tenant has its own host namespaces, so tenants take turns too.
+ */
 function namespaceOf(path: string): string {
   return /\/namespaces\/([^/?]+)\//.exec(path)?.[1] ?? "";
 }

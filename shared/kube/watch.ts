@@ -27,7 +27,8 @@ export async function openWatch(
   resourceVersion: string,
   { labelSelector, fieldSelector, metadataOnly, signal, silenceMs = DEFAULT_SILENCE_MS }: WatchOptions,
 ): Promise<IncomingMessage> {
-  // Bookmarks are not promised, so a live server is asked to end the watch before its silence can look like death.
+  // A server need not send bookmarks, so it is asked to end the watch before a quiet one could be mistaken for a dead
+  // connection.
   const timeoutSeconds = Math.max(1, Math.floor((silenceMs / 1000) * (0.7 + Math.random() * 0.2)));
   const path = withQuery(collectionPath(kind, await client.resource(kind, signal)), {
     watch: true,
@@ -51,12 +52,12 @@ export function readWatch<T extends KubeObject>(
   return new Promise<void>((resolve, reject) => {
     const broken = (why: string): void => reject(client.unreachable(why));
     silence = setTimeout(() => broken(`a watch was silent for ${silenceMs / 1000} s`), silenceMs);
-    const feed = splitLines((line) => onEvent(parseEvent(line)));
+    const onChunk = splitLines((line) => onEvent(parseEvent(line)));
     stream.on("data", (chunk: Buffer) => {
       if (stream.destroyed) return;
       silence.refresh();
       try {
-        feed(chunk);
+        onChunk(chunk);
       } catch (error) {
         reject(error);
         stream.destroy();

@@ -11,7 +11,7 @@ const POD_PATH = "/api/v1/namespaces/there/pods/app";
 function translate(target: string, headers: IncomingHttpHeaders = {}) {
   const route = routeOf(target, headers);
   if (route.about !== "pod") throw new Error("it is about no pod");
-  return apiCallFor(kubeletCall.parse({ ...route.wish, pod: { ...route, uid: "u" } }) as PodCall, "there");
+  return apiCallFor(kubeletCall.parse({ ...route.draft, pod: { ...route, uid: "u" } }) as PodCall, "there");
 }
 
 test.for([
@@ -61,14 +61,14 @@ test("a report's node is named by its path, or else by the API server's proxy", 
   const proxied = { "x-forwarded-uri": "/api/v1/nodes/n2/proxy/stats/summary" };
   expect(routeOf("/nodes/n1/metrics/resource", proxied)).toMatchObject({
     mirror: "n1",
-    right: { subresource: "metrics" },
+    permission: { subresource: "metrics" },
   });
-  expect(routeOf("/stats/summary", proxied)).toMatchObject({ mirror: "n2", right: { subresource: "stats" } });
+  expect(routeOf("/stats/summary", proxied)).toMatchObject({ mirror: "n2", permission: { subresource: "stats" } });
   expect(routeOf("/stats/summary", {})).toMatchObject({ about: "node", mirror: undefined });
 });
 
 test("a command needs the right to create, even by WebSocket's GET", () => {
-  expect(routeOf("/exec/ns/app/main", { upgrade: "websocket" }).right).toEqual({
+  expect(routeOf("/exec/ns/app/main", { upgrade: "websocket" }).permission).toEqual({
     verb: "create",
     subresource: "proxy",
   });

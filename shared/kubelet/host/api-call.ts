@@ -8,7 +8,9 @@ export interface ApiCall {
   headers: OutgoingHttpHeaders;
 }
 
-/** The request to the host's API server for a call, whose names are known to be plain ones. */
+/**
+ * The request to the host's API server for a call. The call's schema has checked its names, so they need no escaping.
+ */
 export function apiCallFor(call: PodCall, hostNamespace: string): ApiCall {
   // Kubernetes' clients leave "~" as it is, so escaping it would make a command that fitted three times as long.
   const query = String(queryOf(call)).replaceAll("%7E", "~");

@@ -26,7 +26,8 @@ async function ownPods(host: KubeClient, { tenant }: Link, node: string): Promis
   const pods: OwnPods = new Map();
   for (const pod of await host.list(POD, query)) {
     const { namespace, name, labels } = pod.metadata;
-    const [owner, uid] = [ownerOf(pod), labels?.[LABEL.tenantUid]];
+    const owner = ownerOf(pod);
+    const uid = labels?.[LABEL.tenantUid];
     if (!owner || !uid) continue;
     pods.set(`${namespace}/${name}`, { namespace: owner.namespace, uid, containers: ownContainers(pod) });
   }

@@ -9,10 +9,10 @@ export function ownContainers(hostPod: Pod): string[] {
   const { containers, initContainers = [], ephemeralContainers = [] } = hostPod.spec;
   const record = lastWritten(hostPod);
   const askedFor = [...initContainers, ...containers].filter(({ name }) => `image/${name}` in record);
-  return [...askedFor, ...ephemeralContainers].filter(leadsToTenant).map(({ name }) => name);
+  return [...askedFor, ...ephemeralContainers].filter(pointsAtTenantApi).map(({ name }) => name);
 }
 
 /** pod-forward points each of the tenant's containers at the tenant's API, and no other. */
-function leadsToTenant({ env = [] }: Pick<Container, "env">): boolean {
+function pointsAtTenantApi({ env = [] }: Pick<Container, "env">): boolean {
   return env.some(({ name }) => name === "KUBERNETES_PORT_443_TCP_ADDR");
 }

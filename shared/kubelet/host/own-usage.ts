@@ -14,7 +14,8 @@ export function ownMetrics(text: string, pods: OwnPods): string {
   const lines = text.split("\n").flatMap((line) => {
     if (/^(# (HELP|TYPE) |(node_\w+|(resource_)?scrape_error) )/.test(line)) return [line];
     const label = (name: string): string | undefined => RegExp(`[{,]${name}="([^"]*)"`).exec(line)?.[1];
-    const [namespace, container] = [label("namespace"), label("container")];
+    const namespace = label("namespace");
+    const container = label("container");
     const pod = pods.get(`${namespace}/${label("pod")}`);
     if (!pod || (container !== undefined && !pod.containers.includes(container))) return [];
     return [line.replace(`namespace="${namespace}"`, `namespace="${pod.namespace}"`)];

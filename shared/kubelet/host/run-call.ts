@@ -15,7 +15,10 @@ import { ownContainers } from "./own-containers.ts";
 /** An API server's error may quote the whole command, and the answer's first line has a limit. */
 const LONGEST_MESSAGE = 4000;
 
-/** Does what the tenant's side asks, if that is the tenant's business, and answers on the channel. Never rejects. */
+/**
+ * Performs a call from the tenant's side, if its pod or node is the tenant's, and answers on the channel. Never
+ * rejects.
+ */
 export async function runCall(host: KubeClient, link: Link, call: KubeletCall, channel: Channel): Promise<void> {
   const hangUp = new AbortController();
   channel.once("close", () => hangUp.abort());
@@ -31,7 +34,7 @@ export async function runCall(host: KubeClient, link: Link, call: KubeletCall, c
     const response = await host.open(method, path, { headers, signal });
     if (response.statusCode === 101) return join(response, channel, link);
     channel.write(headLine({ status: 200 }));
-    pour(response, channel, link);
+    pipeToChannel(response, channel, link);
   } catch (error) {
     channel.end(headLine(failureHead(error, link, call)));
   }
@@ -52,13 +55,14 @@ async function checkOwnership(host: KubeClient, link: Link, call: PodCall, names
 function join({ socket, headers }: IncomingMessage, channel: Channel, link: Link): void {
   const protocol = headers["sec-websocket-protocol"] ?? headers["x-stream-protocol-version"];
   channel.write(headLine({ status: 101, protocol: protocol?.toString(), accept: headers["sec-websocket-accept"] }));
-  pour(socket, channel, link);
+  pipeToChannel(socket, channel, link);
   channel.pipe(socket);
-  // What the caller still sends has nowhere to go, but must not keep it from reading to the end.
+  // Once the socket closes, the caller's input is discarded, so that it does not block the caller from reading the rest
+  // of the output.
   socket.once("close", () => channel.unpipe(socket).resume());
 }
 
-function pour(source: Readable, channel: Channel, { host }: Link): void {
+function pipeToChannel(source: Readable, channel: Channel, { host }: Link): void {
   source.pipe(channel);
   source.on("error", () => {});
   source.once("close", () => {
@@ -70,13 +74,15 @@ function pour(source: Readable, channel: Channel, { host }: Link): void {
 
 function failureHead(error: unknown, link: Link, call: KubeletCall): Head {
   if (error instanceof Rejection) return { status: error.status, message: error.message };
-  const home = "pod" in call ? call.pod.namespace : undefined;
-  const said = home ? messageOf(error).replaceAll(hostNamespace(link.tenant, home), home) : messageOf(error);
+  const tenantNamespace = "pod" in call ? call.pod.namespace : undefined;
+  const said = tenantNamespace
+    ? messageOf(error).replaceAll(hostNamespace(link.tenant, tenantNamespace), tenantNamespace)
+    : messageOf(error);
   const message = said.slice(0, LONGEST_MESSAGE);
   if (hasStatus(error, 414, 431)) {
     return { status: 431, message: `${link.host}, or a proxy before it, refused the command's length: ${message}` };
   }
-  if (home && hasStatus(error, 400, 404, 422)) return { status: error.status === 404 ? 404 : 400, message };
+  if (tenantNamespace && hasStatus(error, 400, 404, 422)) return { status: error.status === 404 ? 404 : 400, message };
   // The host's 401 or 403 is about podferry's own rights, and would mislead if it were passed on as the caller's.
   return { status: 502, message: error instanceof ApiError ? `${link.host} answered podferry: ${message}` : message };
 }

@@ -1,4 +1,4 @@
-// Makes what a serving certificate starts from. The key never leaves the process.
+// Makes self-signed serving certificates and signing requests. The private key never leaves the process.
 import "reflect-metadata";
 import { KeyObject, webcrypto } from "node:crypto";
 import { isIP } from "node:net";

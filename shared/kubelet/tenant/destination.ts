@@ -5,10 +5,13 @@ import { ANNOTATION, LABEL } from "../../protocol/mod.ts";
 import { Rejection } from "../rejection.ts";
 import type { Route } from "./route.ts";
 
-/** Where a request leads. With a `problem` it leads nowhere, which only an authorised caller may learn. */
+/**
+ * The link and the pod or node that a request is for. If there is none, `problem` says why, and is shown only to an
+ * authorised caller.
+ */
 export type Destination = { mirror?: string } & (
   | { problem: Rejection }
-  | { link: LinkConfig; pod?: Pod; subject: object }
+  | { link: LinkConfig; pod?: Pod; podOrNode: object }
 );
 
 /** Reads are live, because a command must never run in the pod that had this name a moment ago. */
@@ -29,7 +32,7 @@ async function podDestination(
   if (!pod || !link || (uid !== undefined && uid !== pod.metadata.uid)) {
     return { problem: new Rejection(404, `pod ${namespace}/${name} is on none of ${tenant.name}'s mirrors`) };
   }
-  return { mirror, link, pod, subject: { pod: { namespace, name, uid: pod.metadata.uid } } };
+  return { mirror, link, pod, podOrNode: { pod: { namespace, name, uid: pod.metadata.uid } } };
 }
 
 async function nodeDestination(
@@ -46,7 +49,7 @@ async function nodeDestination(
   const [node] = candidates;
   const link = linkOf(node, links);
   if (!node || !link) return { mirror: named, problem: new Rejection(404, `${tenant.name} has no such mirror`) };
-  return { mirror: node.metadata.name, link, subject: { node: node.metadata.annotations?.[ANNOTATION.node] } };
+  return { mirror: node.metadata.name, link, podOrNode: { node: node.metadata.annotations?.[ANNOTATION.node] } };
 }
 
 function linkOf(node: Node | undefined, links: LinkConfig[]): LinkConfig | undefined {

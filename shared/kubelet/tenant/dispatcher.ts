@@ -6,37 +6,37 @@ import type { KubeClient } from "../../kube/mod.ts";
 import type { LinkConfig } from "../../policy/mod.ts";
 import { type Head, KUBELET, type KubeletCall, kubeletCall, readHead } from "../protocol.ts";
 import { Rejection } from "../rejection.ts";
+import { Authorizer } from "./authorizer.ts";
 import { destinationOf } from "./destination.ts";
-import { Gate } from "./gate.ts";
 import { routeOf } from "./route.ts";
 
 /** A request that has been granted. What follows the head is still to be read. */
 export type Granted = { call: KubeletCall; head: Head; body: Channel } | { call?: undefined; body: Readable };
 
-/** Takes a request through the gate to the host that can answer it. */
+/** Authenticates and authorises a request, and passes it to the host that can answer it. */
 export class Dispatcher {
   readonly #tenant: KubeClient;
   readonly #bus: Bus;
   readonly #links: () => LinkConfig[];
-  readonly #gate: Gate;
+  readonly #authorizer: Authorizer;
 
   constructor(tenant: KubeClient, bus: Bus, links: () => LinkConfig[]) {
     this.#tenant = tenant;
     this.#bus = bus;
     this.#links = links;
-    this.#gate = new Gate(tenant);
+    this.#authorizer = new Authorizer(tenant);
   }
 
-  /** The signal tells that the caller has gone, which ends the channel at any stage. */
+  /** The signal aborts when the caller disconnects, which ends the channel at any stage. */
   async dispatch(request: IncomingMessage, signal: AbortSignal): Promise<Granted> {
-    const user = await this.#gate.authenticate(request);
+    const user = await this.#authorizer.authenticate(request);
     const route = routeOf(request.url ?? "", request.headers);
     const destination = await destinationOf(route, this.#tenant, this.#links());
-    await this.#gate.authorise(user, route.right, destination.mirror);
+    await this.#authorizer.authorise(user, route.permission, destination.mirror);
     if (route.about === "health") return { body: Readable.from("ok") };
     if ("problem" in destination) throw destination.problem;
 
-    const call = checked({ ...("wish" in route && route.wish), ...destination.subject });
+    const call = checked({ ...("draft" in route && route.draft), ...destination.podOrNode });
     const body = await this.#open(destination.link, call);
     if (signal.aborted) body.destroy();
     signal.addEventListener("abort", () => body.destroy());
@@ -70,7 +70,7 @@ function checked(draft: object): KubeletCall {
   throw new Rejection(400, `the request's ${path.findLast((step) => typeof step === "string")} is not valid`);
 }
 
-/** A pod that has yet to reach its host is not missing. It waits, and a kubelet says that with a 400. */
+/** A Pending pod that is not on its host yet is waiting rather than missing, and a kubelet answers 400 for that. */
 function rejectionFor({ status, message }: { status: number; message: string }, pod: Pod | undefined): Rejection {
   if (status !== 404 || pod?.status?.phase !== "Pending") return new Rejection(status, message);
   return new Rejection(400, `pod "${pod.metadata.name}" is waiting to start: ${pod.status.message ?? message}`);

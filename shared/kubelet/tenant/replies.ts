@@ -1,4 +1,4 @@
-// How an answer reaches the caller, such that one which is cut short never looks complete.
+// Writes responses to the caller, in such a way that one which is cut short never looks complete.
 import { type ServerResponse, STATUS_CODES } from "node:http";
 import type { Socket } from "node:net";
 import type { Readable } from "node:stream";
@@ -12,15 +12,15 @@ const CONTENT_TYPES: Record<string, string> = {
   metrics: "text/plain; version=0.0.4; charset=utf-8",
   summary: "application/json",
 };
-/** How long a caller may stay, unmoving, once all is said. */
+/** How long an idle caller may keep its connection after the response has ended. */
 const LINGER_MS = 60_000;
 
 export function sendBody(response: ServerResponse, { call, body }: Granted): void {
   response.writeHead(200, { "content-type": CONTENT_TYPES[call?.is ?? ""] ?? "text/plain" }).flushHeaders();
   const cutShort = (error: Error): void => {
     // The API server passes on a broken log as one that has ended, so the log itself has to say it.
-    const lastWords = call?.is === "log" ? `\npodferry: the log is cut short: ${error.message}\n` : "";
-    response.write(lastWords, () => response.destroy());
+    const notice = call?.is === "log" ? `\npodferry: the log is cut short: ${error.message}\n` : "";
+    response.write(notice, () => response.destroy());
   };
   if (body.errored) cutShort(body.errored);
   else body.once("error", cutShort).pipe(response);
@@ -44,7 +44,8 @@ export async function sendUpgrade(socket: Socket, granted: Granted): Promise<voi
   const isSpdyCommand = to === "SPDY/3.1" && call.is !== "portforward";
   const answer = (frame: Buffer): boolean => socket.writable && socket.write(frame);
   const spdy = isSpdyCommand ? new SpdyCommand({ protocol: head.protocol ?? "", answer }) : undefined;
-  const [input, output] = [chunksOf(socket), chunksOf(body)];
+  const input = chunksOf(socket);
+  const output = chunksOf(body);
   // A failure of either stream shows in the output's direction too.
   pipeline(spdy?.toHost(input) ?? input, body).catch(() => socket.resume());
   await pipeline(spdy?.toCaller(output) ?? output, socket).catch(() => socket.destroy());
@@ -57,7 +58,9 @@ function chunksOf(stream: Readable): AsyncIterable<Buffer> {
   return stream.iterator({ destroyOnReturn: false });
 }
 
-/** For an upgrade, and for a request that could not be read: neither has a response to write to. */
+/**
+ * Writes an error straight to the socket. An upgrade and an unparsable request have no `ServerResponse` to write to.
+ */
 export function refuseOnSocket(socket: Socket, error: unknown): void {
   const text = messageOf(error);
   const headers = { "Content-Type": "text/plain; charset=utf-8", "Content-Length": Buffer.byteLength(text) };

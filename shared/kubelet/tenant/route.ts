@@ -1,22 +1,28 @@
-// Reads a request in a kubelet's dialect, whose paths and parameters are not the API server's.
+// Parses a request to the kubelet API, whose paths and parameters differ from the API server's.
 import type { IncomingHttpHeaders } from "node:http";
 import { isDnsLabel, isDnsSubdomain } from "../../k8s/mod.ts";
 import { STREAM_PROTOCOL } from "../protocol.ts";
-import type { Right } from "./gate.ts";
+import type { Permission } from "./authorizer.ts";
 
-/** What is asked, as yet unchecked, and without what only the tenant's API can tell. */
-type Wish = { is: string } & Record<string, unknown>;
+/**
+ * The part of a call that the request itself gives. It is not validated yet, and lacks what must be read from the
+ * tenant's API.
+ */
+type DraftCall = { is: string } & Record<string, unknown>;
 
-export type Route = { right: Right } & (
-  | { about: "pod"; namespace: string; name: string; uid?: string; wish: Wish }
-  | { about: "node"; mirror?: string; wish: Wish }
+export type Route = { permission: Permission } & (
+  | { about: "pod"; namespace: string; name: string; uid?: string; draft: DraftCall }
+  | { about: "node"; mirror?: string; draft: DraftCall }
   | { about: "health" }
   | { about: "nothing" }
 );
 
-const READ: Right = { verb: "get", subresource: "proxy" };
-/** A kubelet asks only for `get` where the handshake is WebSocket's, which lets a reader run commands. */
-const ENTER: Right = { verb: "create", subresource: "proxy" };
+const READ: Permission = { verb: "get", subresource: "proxy" };
+/**
+ * Exec, attach and port-forward always need `create`. A kubelet requires only `get` for a WebSocket handshake, which
+ * lets a read-only user run commands.
+ */
+const CONNECT: Permission = { verb: "create", subresource: "proxy" };
 
 const LOGS = /^\/containerLogs\/(?<namespace>[^/]+)\/(?<name>[^/]+)\/(?<container>[^/]+)$/;
 const COMMAND = /^\/(?<is>exec|attach)\/(?<namespace>[^/]+)\/(?<name>[^/]+)(\/(?<uid>[^/]+))?\/(?<container>[^/]+)$/;
@@ -28,8 +34,8 @@ const PROXIED = /^\/api\/v1\/nodes\/([^/]+)\/proxy\//;
 export function routeOf(target: string, headers: IncomingHttpHeaders): Route {
   const [path = "", ...rest] = target.split("?");
   const query = new URLSearchParams(rest.join("?"));
-  if (path === "/healthz") return { about: "health", right: READ };
-  return podRoute(path, query, headers) ?? nodeRoute(path, query, headers) ?? { about: "nothing", right: READ };
+  if (path === "/healthz") return { about: "health", permission: READ };
+  return podRoute(path, query, headers) ?? nodeRoute(path, query, headers) ?? { about: "nothing", permission: READ };
 }
 
 function podRoute(path: string, query: URLSearchParams, headers: IncomingHttpHeaders): Route | undefined {
@@ -37,22 +43,24 @@ function podRoute(path: string, query: URLSearchParams, headers: IncomingHttpHea
   const { is, namespace = "", name = "", uid, container } = match?.groups ?? {};
   if (!isDnsLabel(namespace) || !isDnsSubdomain(name)) return undefined;
   const pod = { about: "pod", namespace, name, uid } as const;
-  if (LOGS.test(path)) return { ...pod, right: READ, wish: { is: "log", container, options: logOptionsOf(query) } };
+  if (LOGS.test(path))
+    return { ...pod, permission: READ, draft: { is: "log", container, options: logOptionsOf(query) } };
   const upgrade = upgradeOf(headers);
-  if (!is) return { ...pod, right: ENTER, wish: { is: "portforward", upgrade, ports: listOf(query.getAll("port")) } };
+  if (!is)
+    return { ...pod, permission: CONNECT, draft: { is: "portforward", upgrade, ports: listOf(query.getAll("port")) } };
   const [stdin, stdout, stderr, tty] = ["input", "output", "error", "tty"].map((flag) => isOn(query, flag));
   const streams = { stdin, stdout, stderr, tty };
-  return { ...pod, right: ENTER, wish: { is, container, upgrade, streams, command: query.getAll("command") } };
+  return { ...pod, permission: CONNECT, draft: { is, container, upgrade, streams, command: query.getAll("command") } };
 }
 
 function nodeRoute(path: string, query: URLSearchParams, headers: IncomingHttpHeaders): Route | undefined {
   const { report, mirror = PROXIED.exec(String(headers["x-forwarded-uri"]))?.[1] } = USAGE.exec(path)?.groups ?? {};
   if (!report || (mirror !== undefined && !isDnsSubdomain(mirror))) return undefined;
   if (report === "metrics/resource") {
-    return { about: "node", mirror, right: { verb: "get", subresource: "metrics" }, wish: { is: "metrics" } };
+    return { about: "node", mirror, permission: { verb: "get", subresource: "metrics" }, draft: { is: "metrics" } };
   }
-  const wish = { is: "summary", onlyCpuAndMemory: isOn(query, "only_cpu_and_memory") };
-  return { about: "node", mirror, right: { verb: "get", subresource: "stats" }, wish };
+  const draft = { is: "summary", onlyCpuAndMemory: isOn(query, "only_cpu_and_memory") };
+  return { about: "node", mirror, permission: { verb: "get", subresource: "stats" }, draft };
 }
 
 function logOptionsOf(query: URLSearchParams): object {

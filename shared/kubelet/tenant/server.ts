@@ -24,7 +24,7 @@ export interface KubeletServerOptions {
 }
 
 const RETRY_MS = 1000;
-const LAST_WORDS_MS = 1000;
+const DRAIN_MS = 1000;
 const SOCKET_OPTIONS = { keepAlive: true, keepAliveInitialDelay: 30_000, noDelay: true };
 
 /** Answers for a tenant's mirrors as their kubelet, until the signal aborts. */
@@ -48,7 +48,10 @@ export async function runKubeletServer(options: KubeletServerOptions, signal: Ab
     caller.once("close", () => gone.abort());
     const granted = await dispatcher.dispatch(request, gone.signal);
     const { body } = granted;
-    if (!body.destroyed) answers.add(body.once("close", () => answers.delete(body)));
+    if (!body.destroyed) {
+      answers.add(body);
+      body.once("close", () => answers.delete(body));
+    }
     return granted;
   };
   server.on("request", (request: IncomingMessage, response: ServerResponse) => {
@@ -64,7 +67,7 @@ export async function runKubeletServer(options: KubeletServerOptions, signal: Ab
       .catch((error) => refuseOnSocket(socket, error));
   });
   server.on("clientError", (error: NodeJS.ErrnoException, socket: Socket) => {
-    // Each further piece of a request that is refused already comes as another error.
+    // After a request is refused as too long, each further chunk of it raises the same error again.
     if (socket.writableEnded && error.code === "HPE_HEADER_OVERFLOW") return;
     if (error.code === "HPE_HEADER_OVERFLOW") refuseOnSocket(socket, new Rejection(431, TOO_LONG));
     else socket.destroy();
@@ -76,23 +79,29 @@ export async function runKubeletServer(options: KubeletServerOptions, signal: Ab
   } finally {
     const closed = once(server.close(), "close");
     for (const body of answers) body.destroy(new Error(`podferry on ${tenant.name} is stopping`));
-    await Promise.race([closed, pause(LAST_WORDS_MS, new AbortController().signal)]);
+    await Promise.race([closed, pause(DRAIN_MS, new AbortController().signal)]);
     server.closeAllConnections();
   }
 }
 
-/** The port may be another replica's, on the same machine, and then this one stands by. */
+/**
+ * Listens, and keeps trying while the port is taken. Another replica on the same machine may hold it, and this one then
+ * stands by.
+ */
 async function listen(server: Server, { config, log }: KubeletServerOptions, signal: AbortSignal): Promise<void> {
   const { host, port } = config.listen;
-  for (let reported = ""; !signal.aborted; await pause(RETRY_MS, signal)) {
+  let reported = "";
+  while (!signal.aborted) {
     try {
       await once(server.listen(port, host), "listening");
       server.on("error", (error) => log.warn(`the kubelet API: ${error.message}`));
-      return log.info(`the kubelet API listens on ${host}:${port}`);
+      log.info(`the kubelet API listens on ${host}:${port}`);
+      return;
     } catch (error) {
       const problem = `the kubelet API cannot listen, and keeps trying: ${messageOf(error)}`;
       if (problem !== reported) log.warn(`${problem}. Unless another replica has that port, change kubelet.listen`);
       reported = problem;
     }
+    await pause(RETRY_MS, signal);
   }
 }

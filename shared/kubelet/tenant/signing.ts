@@ -25,12 +25,13 @@ const SIGNING_REQUEST: Kind<SigningRequest> = {
 };
 const POLL_MS = 2000;
 /** A signer issues a certificate within seconds of the approval, if it means to. */
-const PATIENCE_MS = 30_000;
+const ISSUE_TIMEOUT_MS = 30_000;
 const RENEW_AT_SHARE = 0.8;
 
 /** Gets a certificate from the tenant's signer, and a new one before that runs out, until the signal aborts. */
 export async function keepSigned(signing: Signing, use: (pair: KeyPair) => void, signal: AbortSignal): Promise<void> {
-  for (let failures = 0; !signal.aborted; ) {
+  let failures = 0;
+  while (!signal.aborted) {
     try {
       const pair = await getSigned(signing, signal);
       const { validFrom, validTo } = new X509Certificate(pair.cert);
@@ -43,7 +44,8 @@ export async function keepSigned(signing: Signing, use: (pair: KeyPair) => void,
       while (Date.now() < renewAt && !signal.aborted);
     } catch (error) {
       if (!signal.aborted) signing.log.error(`the kubelet API got no signed certificate: ${messageOf(error)}`);
-      await pause(backOff(++failures, 10_000, 900_000), signal);
+      failures++;
+      await pause(backOff(failures, 10_000, 900_000), signal);
     }
   }
 }
@@ -61,11 +63,11 @@ async function getSigned({ tenant, signerName, address, log }: Signing, signal: 
     `the kubelet API waits for its certificate: in ${tenant.name}, kubectl certificate approve ${metadata.name}`,
   );
   let approvedAt: number | undefined;
-  let hasComplained = false;
+  let hasLogged = false;
   for (;;) {
     await pause(POLL_MS, signal);
     signal.throwIfAborted();
-    // An API server's absence is no reason to give up a request that someone may be about to approve.
+    // A failed read does not abandon the request, because someone may be about to approve it.
     const current = await tenant.get(SIGNING_REQUEST, metadata, { signal }).catch(() => ({ status: undefined }));
     if (!current) throw new Error(`its signing request ${metadata.name} is gone`);
     if (current.status?.certificate) return { cert: atob(current.status.certificate), key };
@@ -73,10 +75,10 @@ async function getSigned({ tenant, signerName, address, log }: Signing, signal: 
     if (refusal) throw new Error(`its signing request ${metadata.name} is ${refusal.type}: ${refusal.message}`);
 
     if (current.status?.conditions?.some(({ type }) => type === "Approved")) approvedAt ??= Date.now();
-    if (hasComplained || approvedAt === undefined || Date.now() - approvedAt < PATIENCE_MS) continue;
-    hasComplained = true;
+    if (hasLogged || approvedAt === undefined || Date.now() - approvedAt < ISSUE_TIMEOUT_MS) continue;
+    hasLogged = true;
     log.error(
-      `the kubelet API's signing request ${metadata.name} is approved, but ${signerName} has issued no certificate in ${PATIENCE_MS / 1000} s. Some clusters, such as EKS, sign only for their own nodes: in clusters.${tenant.name}.kubelet.tls, name another signer, or give certFile and keyFile`,
+      `the kubelet API's signing request ${metadata.name} is approved, but ${signerName} has issued no certificate in ${ISSUE_TIMEOUT_MS / 1000} s. Some clusters, such as EKS, sign only for their own nodes: in clusters.${tenant.name}.kubelet.tls, name another signer, or give certFile and keyFile`,
     );
   }
 }

@@ -11,7 +11,9 @@ function frame(head: number, text: string): Buffer {
   return Buffer.concat([header, Buffer.from(text)]);
 }
 
-const [PING, OUTPUT, RESULT] = [frame(0x8003_0006, "\0\0\0\x01"), frame(3, "output"), frame(1, '{"status":"Success"}')];
+const PING = frame(0x8003_0006, "\0\0\0\x01");
+const OUTPUT = frame(3, "output");
+const RESULT = frame(1, '{"status":"Success"}');
 
 function command(protocol = "v4.channel.k8s.io") {
   const answers: Buffer[] = [];

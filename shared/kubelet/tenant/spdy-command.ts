@@ -1,8 +1,8 @@
-// An exec or attach over SPDY travels as plain bytes. Only its frames' edges are followed, for two reasons:
+// An exec or attach over SPDY travels as plain bytes. Only its frame boundaries are tracked, for two reasons:
 // - Kubernetes' client takes a connection that merely closes for a command that has succeeded.
 // - A runtime closes its socket as soon as it has written all. A ping that arrives then resets the connection, and the
 //   end of the output, which still waits in buffers along the way, is lost.
-// From the first bytes that are no frame, all is passed on as it comes, for the two ends to judge.
+// Once some bytes are not a valid frame, everything is passed on unchanged, for the client and the runtime to handle.
 
 const HEADER_BYTES = 8;
 /** In hexadecimal: a control frame of version 3, and a data frame of one of a command's few streams. */
@@ -94,7 +94,7 @@ function mayBeginFrame(bytes: Buffer): boolean {
   return FRAME_STARTS.some((start) => start.startsWith(bytes.toString("hex", 0, start.length / 2)));
 }
 
-/** As far as it is known yet. */
+/** The frame's length, or only the header's while the header is incomplete. */
 function frameLength(bytes: Buffer): number {
   return HEADER_BYTES + (bytes.length < HEADER_BYTES ? 0 : bytes.readUIntBE(5, 3));
 }

@@ -56,14 +56,16 @@ export class TlsSettings {
       const { keepSigned } = await import("./signing.ts");
       void keepSigned({ tenant: this.#tenant, signerName: tls.signerName, address, log: this.#log }, use, signal);
     }
-    for (await pause(REFRESH_MS, signal); !signal.aborted; await pause(REFRESH_MS, signal)) {
+    await pause(REFRESH_MS, signal);
+    while (!signal.aborted) {
       const before = JSON.stringify(this.current);
       await this.#refresh();
       if (JSON.stringify(this.current) !== before) onChange(this.current);
+      await pause(REFRESH_MS, signal);
     }
   }
 
-  /** What cannot be read stays as it was. */
+  /** Reads the authority and the key pair again. One that cannot be read keeps its last value. */
   async #refresh(): Promise<void> {
     const { tls } = this.#config;
     try {

@@ -12,22 +12,22 @@ export interface User {
 }
 
 /** What a caller must be allowed to do to the node. */
-export interface Right {
+export interface Permission {
   verb: "get" | "create";
   subresource: "proxy" | "metrics" | "stats";
 }
 
 const TOKEN_REVIEWS = "/apis/authentication.k8s.io/v1/tokenreviews";
 const ACCESS_REVIEWS = "/apis/authorization.k8s.io/v1/subjectaccessreviews";
-/** A kubelet remembers for minutes. This is enough to make one review serve a scrape of every mirror. */
-const MEMORY_MS = 10_000;
+/** A kubelet caches reviews for minutes. This is long enough for one review to serve a scrape of every mirror. */
+const CACHE_MS = 10_000;
 
 interface Review {
   status?: { authenticated?: boolean; user?: User; allowed?: boolean };
 }
 
-/** Lets callers in as a kubelet does: the tenant says who they are and what they may do. */
-export class Gate {
+/** Authenticates and authorises callers as a kubelet does, by delegating both to the tenant's API server. */
+export class Authorizer {
   readonly #tenant: KubeClient;
   readonly #reviews = new Map<string, Promise<Review>>();
 
@@ -41,12 +41,12 @@ export class Gate {
     throw new Rejection(401, `Unauthorized: show a client certificate or a token that ${this.#tenant.name} accepts`);
   }
 
-  /** With no node, the right must hold for all of them. */
-  async authorise({ username, ...rest }: User, right: Right, node: string | undefined): Promise<void> {
-    const resourceAttributes = { ...right, version: "v1", resource: "nodes", name: node };
+  /** Without a node, the permission must hold for all nodes. */
+  async authorise({ username, ...rest }: User, permission: Permission, node: string | undefined): Promise<void> {
+    const resourceAttributes = { ...permission, version: "v1", resource: "nodes", name: node };
     const { status } = await this.#review(ACCESS_REVIEWS, { ...rest, user: username, resourceAttributes });
     if (status?.allowed) return;
-    const { verb, subresource } = right;
+    const { verb, subresource } = permission;
     throw new Rejection(403, `Forbidden: ${username} may not ${verb} nodes/${subresource} in ${this.#tenant.name}`);
   }
 
@@ -56,7 +56,7 @@ export class Gate {
     return status?.authenticated ? status.user : undefined;
   }
 
-  /** Only a yes is remembered, so a new permission works at once, and strangers take no memory. */
+  /** Only successful reviews are cached, so that a new permission works at once, and rejected callers use no memory. */
   #review(path: string, spec: object): Promise<Review> {
     const key = digest(JSON.stringify(spec), 64);
     const known = this.#reviews.get(key);
@@ -64,10 +64,10 @@ export class Gate {
     const review = this.#tenant.request<Review>("POST", path, { body: { spec }, repeatable: true });
     const forget = (): boolean => this.#reviews.delete(key);
     this.#reviews.set(key, review);
-    review.then(
-      ({ status }) => (status?.allowed || status?.authenticated ? setTimeout(forget, MEMORY_MS).unref() : forget()),
-      forget,
-    );
+    review.then(({ status }) => {
+      if (status?.allowed || status?.authenticated) setTimeout(forget, CACHE_MS).unref();
+      else forget();
+    }, forget);
     return review;
   }
 }
