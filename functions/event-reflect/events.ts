@@ -10,7 +10,7 @@ export function eventOfHost(source: KubeEvent, pod: Pod, hostPod: Pod, link: Lin
     [hostPod.metadata.uid ?? "", uid],
   ]);
   const node = pinnedNodeOf(hostPod);
-  const told = (text: string | undefined): string | undefined => {
+  const withTenantNames = (text: string | undefined): string | undefined => {
     if (text === undefined) return undefined;
     // A node's name may be short, so only a whole word counts.
     let result = text.replace(/\w([\w.-]*\w)?/g, (word) => (word === node ? (pod.spec.nodeName ?? word) : word));
@@ -21,9 +21,9 @@ export function eventOfHost(source: KubeEvent, pod: Pod, hostPod: Pod, link: Lin
     ...fields,
     metadata: { namespace, name: nameFor(pod, source.metadata.uid) },
     involvedObject: { ...referenceTo(pod), fieldPath: source.involvedObject.fieldPath },
-    message: told(source.message),
-    source: source.source && { ...source.source, host: told(source.source.host) },
-    reportingInstance: told(source.reportingInstance),
+    message: withTenantNames(source.message),
+    source: source.source && { ...source.source, host: withTenantNames(source.source.host) },
+    reportingInstance: withTenantNames(source.reportingInstance),
   };
 }
 
@@ -46,9 +46,9 @@ export function eventOfVerdict(
   };
 }
 
-/** The same cause always gives the same name, which makes the write idempotent. */
-function nameFor({ metadata }: Pick<Pod, "metadata">, cause: string | undefined): string {
-  return `${shortened(metadata.name, 236)}.${digest(`${metadata.uid} ${cause}`, 16)}`;
+/** The same source always gives the same name, which makes the write idempotent. */
+function nameFor({ metadata }: Pick<Pod, "metadata">, sourceId: string | undefined): string {
+  return `${shortened(metadata.name, 236)}.${digest(`${metadata.uid} ${sourceId}`, 16)}`;
 }
 
 function referenceTo({ metadata: { namespace, name, uid } }: Pick<Pod, "metadata">): KubeEvent["involvedObject"] {

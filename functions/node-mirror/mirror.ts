@@ -23,14 +23,17 @@ export function newMirror(name: string, optIn: boolean): Node {
   return { ...NODE, metadata: { name, annotations }, spec: { taints: [{ key: TAINT.optIn, effect: "NoSchedule" }] } };
 }
 
-/** The mirror with the host's part, and any `passing` taints, up to date. Whatever the tenant has put on it stays. */
-export function followingView(mirror: Node, view: NodeView, link: Link, passing: Taint[] = []): Node {
+/**
+ * The mirror with the labels, annotations and taints that come from the host brought up to date, and with any
+ * `temporary` taints. Whatever the tenant has put on it stays.
+ */
+export function followingView(mirror: Node, view: NodeView, link: Link, temporary: Taint[] = []): Node {
   const { lent } = view;
   if (!lent) return mirror;
   const before = lastWritten(mirror);
   const labels = labelsFor(mirror.metadata.name, view, link);
   const taints = [
-    ...new Map([...(link.nodes.taints ?? []), ...passing, ...lent.taints].map((each) => [idOf(each), each])).values(),
+    ...new Map([...(link.nodes.taints ?? []), ...temporary, ...lent.taints].map((each) => [idOf(each), each])).values(),
   ];
   // The opt-in taint is given once, so the tenant may take it off. It goes when the link names its own taints.
   const optIn = before.optIn === true && link.nodes.taints === undefined;
@@ -86,7 +89,7 @@ export function cordoned(mirror: Node): Node {
 
 function labelsFor(name: string, { metadata, lent }: NodeView, link: Link): Labels {
   return {
-    // The host's side may be of a release that drops fewer.
+    // The labels are filtered again, because the host's side may run a release that drops fewer of them.
     ...pickEntries(lent?.labels, isMirroredLabel),
     ...(name !== metadata.name && { [HOSTNAME]: shortened(name, 63) }),
     ...link.nodes.labels,
@@ -97,7 +100,7 @@ function labelsFor(name: string, { metadata, lent }: NodeView, link: Link): Labe
   };
 }
 
-/** Each taint keeps its place in the list, so that nothing is written for the order's sake. */
+/** Each taint keeps its position in the list, so that a mere difference in order causes no write. */
 function mergeTaints(current: Taint[], gone: string[], wanted: Taint[]): Taint[] {
   const kept = current.flatMap((taint) => {
     const ours = wanted.find((each) => idOf(each) === idOf(taint));

@@ -13,14 +13,14 @@ import { isIpAddress, lastWritten, type NodeView, tenantsResources, writtenNames
 /** The tenant's controller sets these to Unknown when a lease lapses, whether or not the node had them. */
 const KUBELET_CONDITIONS = ["Ready", "MemoryPressure", "DiskPressure", "PIDPressure"];
 
-/** `refused` is what the pods that are bound to the mirror and do not run there request. */
+/** `refused` is the sum of the requests of the pods that are bound to the mirror but do not run on the host. */
 export function mirrorStatus(mirror: Node, view: NodeView, link: Link, now: Date, refused: Resources = {}): NodeStatus {
   const conditions = mergeConditions(mirror, view.status.conditions ?? [], now);
   if (!view.lent) return { ...mirror.status, conditions };
   return { ...view.status, ...resourcesOf(mirror, view, refused), ...endpointOf(link), conditions };
 }
 
-/** The tenant's scheduler counts a refused pod's room as taken, so that much is added to what is allocatable. */
+/** The tenant's scheduler counts a refused pod's requests as used, so that much is added to what is allocatable. */
 function resourcesOf(mirror: Node, { status }: NodeView, refused: Resources): NodeStatus {
   if (!status.capacity) return {};
   const own = tenantsResources(mirror, status.capacity);

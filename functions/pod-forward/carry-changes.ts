@@ -14,9 +14,12 @@ import { controlledBy, hasController } from "./controller.ts";
 import { awaitedConfigs } from "./dependencies.ts";
 import { hostPodFor } from "./host-pod.ts";
 import { readRecord } from "./record.ts";
-import { tenantResourcesNotedOn, withoutTenantResources } from "./tenant-resources.ts";
+import { tenantResourcesRecordedOn, withoutTenantResources } from "./tenant-resources.ts";
 
-/** Each one's ConfigMaps and Secrets are read by themselves. Further ones follow in the next call. */
+/**
+ * The most ephemeral containers that one call adds, since each needs its own reads of ConfigMaps and Secrets. The rest
+ * follow in the next call.
+ */
 export const MOST_NEW_CONTAINERS = 8;
 
 export interface Carried {
@@ -32,7 +35,8 @@ export async function carryChanges(tenantPod: Pod, hostPod: Pod, context: LinkCo
   const wanted = wantedFor(pod, hostPod, link);
   const record = readRecord(hostPod, wanted);
   const changes = changesFor(hostPod, record, wanted, tenantPod);
-  // A generation may change nothing on the host. A record of the first release gets one only with a real change.
+  // A new generation may change nothing on the host, and is then recorded by an empty patch. A record from the first
+  // release has no generation, and gets one only with a real change.
   const isBehind = record[GENERATION_FIELD] !== undefined && Number(record[GENERATION_FIELD]) < (generation ?? 0);
   if (isBehind && !changes.some(({ patch }) => patch.spec)) changes.push({ patch: { spec: {} } });
   const writer = new ChangeWriter(hostPod, record, changes, generation, context);
@@ -71,7 +75,10 @@ export async function carryChanges(tenantPod: Pod, hostPod: Pod, context: LinkCo
   return carried;
 }
 
-/** For a pod whose changes cannot be worked out. That must not let it keep what `pods.dropMarks` takes from it. */
+/**
+ * Applies only the label and annotation changes that `pods.dropMarks` calls for. It is for a pod whose other changes
+ * cannot be worked out, which must not keep its dropped marks because of that.
+ */
 export async function carryOnlyDroppedMarks(tenantPod: Pod, hostPod: Pod, context: LinkContext): Promise<void> {
   const { dropMarks } = context.link.pods;
   if (!dropMarks?.length) return;
@@ -84,12 +91,15 @@ export async function carryOnlyDroppedMarks(tenantPod: Pod, hostPod: Pod, contex
   await new ChangeWriter(hostPod, record, changes, undefined, context).make(changes);
 }
 
-/** What the rest of the pod names may be long gone, and must not keep a debugger out. */
+/**
+ * The pod with only this ephemeral container. The ConfigMaps and Secrets that the other containers name may be long
+ * gone, and must not block `kubectl debug`.
+ */
 function withOnlyEphemeral(pod: Pod, container: string | undefined): Pod {
   const ephemeralContainers = pod.spec.ephemeralContainers?.filter(({ name }) => name === container);
   return { ...pod, spec: { containers: [], ephemeralContainers } };
 }
 
 function wantedFor(pod: Pod, hostPod: Pod, link: Link): Pod {
-  return withoutTenantResources(hostPodFor(pod, link, hostPod.spec.nodeName ?? ""), tenantResourcesNotedOn(hostPod));
+  return withoutTenantResources(hostPodFor(pod, link, hostPod.spec.nodeName ?? ""), tenantResourcesRecordedOn(hostPod));
 }

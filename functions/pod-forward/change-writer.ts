@@ -3,7 +3,10 @@ import { asRefusal, GENERATION_FIELD, isVerdict, REASON } from "podferry/policy"
 import { type Change, together } from "./changes.ts";
 import { type Entries, recording } from "./record.ts";
 
-/** The most attempts for one group of changes in one call. They find one refused change among 30,000. */
+/**
+ * The most requests for one group of changes in one call. That is enough to find one refused change among 30,000 by
+ * bisection.
+ */
 const MOST_ATTEMPTS = 32;
 
 /** Makes changes to one host pod in few requests, and keeps its record. */
@@ -25,7 +28,10 @@ export class ChangeWriter {
     this.#context = context;
   }
 
-  /** Makes changes to one subresource at once. What the host refuses is halved, until the refused ones stand alone. */
+  /**
+   * Makes changes to one subresource in one request. If the host refuses it, the changes are bisected until each
+   * refused one is alone.
+   */
   async make(changes: Change[]): Promise<void> {
     const parts = changes.length > 0 ? [changes] : [];
     for (let attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
@@ -36,7 +42,7 @@ export class ChangeWriter {
       } catch (error) {
         const refusal = asRefusal(error, this.#context.link.host);
         if (!refusal || !isVerdict(error) || hasStatus(error, 404)) throw error;
-        const half = part.length >> 1;
+        const half = Math.floor(part.length / 2);
         if (half > 0) parts.push(part.slice(half), part.slice(0, half));
         else this.refused.set(part[0] as Change, refusal);
       }
@@ -66,7 +72,7 @@ export class ChangeWriter {
   }
 }
 
-/** For a pod that is gone, the answer names the pod. */
+/** Whether the host lacks the subresource. A 404 for a pod that is gone has another message, which names the pod. */
 function isUnserved(error: unknown): boolean {
   return hasStatus(error, 404) && error.message.includes("could not find the requested resource");
 }

@@ -3,7 +3,7 @@ import { type Container, conditionsByType, readinessGatesOf, type Toleration } f
 import { isRefusedContainer } from "podferry/policy";
 import { changeableFields, type Entries, fingerprint, type PodPatch } from "./record.ts";
 
-/** One strategic merge patch of a host pod, as small as the host can refuse. */
+/** One strategic merge patch of a host pod: the smallest unit that the host can accept or refuse by itself. */
 export interface Change {
   patch: PodPatch;
   subresource?: "resize" | "ephemeralcontainers" | "status";
@@ -33,7 +33,7 @@ export function changesFor(hostPod: Pod, record: Entries, wanted: Pod, tenantPod
   return [...changes, ...newEphemeralContainers(hostPod, wanted, tenantPod), ...readinessGates(hostPod, tenantPod)];
 }
 
-/** Changes to one subresource as one. Their mappings and lists are joined. */
+/** Joins changes to one subresource into a single change, by merging their mappings and concatenating their lists. */
 export function together(changes: Change[]): Change {
   const patch: Record<string, Record<string, unknown>> = {};
   const record: Entries = {};
@@ -72,7 +72,7 @@ function changeOf(field: string, value: unknown, { spec }: Pod, lists: Lists): C
   return { patch: { spec: { [list]: [{ name, resources: value }] } }, subresource: "resize" };
 }
 
-/** A pod's tolerations can be added to, and their times changed, but none can go. */
+/** Kubernetes lets an update add tolerations and change their `tolerationSeconds`, but not remove any. */
 function joined(current: Toleration[], wanted: Toleration[]): Toleration[] {
   const untimed = ({ key, operator, value, effect }: Toleration): string =>
     JSON.stringify([key, operator, value, effect]);
@@ -86,7 +86,10 @@ function joined(current: Toleration[], wanted: Toleration[]): Toleration[] {
   return [...updated, ...missing.filter((each) => !placed.has(each))];
 }
 
-/** One that the tenant pod shows as refused is not tried again: it must not start after it was reported ended. */
+/**
+ * The ephemeral containers that the host pod lacks. One that the tenant pod shows as refused is not tried again,
+ * because it must not start after it was reported as terminated.
+ */
 export function missingEphemeralContainers({ spec }: Pod, wanted: Pod, { status }: Pod): Container[] {
   const refused = status?.ephemeralContainerStatuses?.filter(isRefusedContainer) ?? [];
   const settled = new Set([...(spec.ephemeralContainers ?? []), ...refused].map(({ name }) => name));

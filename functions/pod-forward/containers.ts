@@ -7,7 +7,7 @@ import { onHost } from "./volumes.ts";
 type Variable = NonNullable<Container["env"]>[number];
 type VariableSource = NonNullable<Container["envFrom"]>[number];
 
-/** The container with the variables that it would have at home. */
+/** The container with the environment variables that it would have on one of the tenant's own nodes. */
 export function hostContainer<T extends Container>(container: T, pod: Pod, apiServer: string): T {
   const own = (container.env ?? []).map((variable) => hostVariable(variable, pod));
   const api = apiVariables(apiServer).filter(({ name }) => !own.some((variable) => variable.name === name));

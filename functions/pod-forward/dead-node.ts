@@ -2,8 +2,11 @@
 import { type Found, hasStatus, isReady, type LinkContext, NODE, type Outcome, POD, type Pod } from "podferry";
 import { isHostPodOf } from "podferry/policy";
 
-/** A node's events do not wake its pods, and a tenant pod's tombstone may expire before the node dies. */
-const LOOK_AGAIN_MS = 10_000;
+/**
+ * The pod is polled, because a node's events do not trigger its pods, and a tenant pod's tombstone may expire before
+ * the node dies.
+ */
+const REQUEUE_MS = 10_000;
 const LONGEST_TIMER_MS = 3_600_000;
 
 /** Deletes a terminating host pod by force, if its tenant pod is gone, its grace has passed and its node is not Ready. */
@@ -15,7 +18,7 @@ export async function releaseFromDeadNode(inTenant: Found<Pod>, hostPod: Pod, co
   if (!deletionTimestamp || !deletionGracePeriodSeconds || !node) return undefined;
   const graceLeftMs = Date.parse(deletionTimestamp) - now.getTime();
   if (graceLeftMs > 0) return { againInMs: Math.min(graceLeftMs, LONGEST_TIMER_MS) };
-  if (!isAbandoned(hostPod, inTenant) || !(await isDead(node, context))) return { againInMs: LOOK_AGAIN_MS };
+  if (!isAbandoned(hostPod, inTenant) || !(await isDead(node, context))) return { againInMs: REQUEUE_MS };
 
   if (!isAbandoned(hostPod, await tenant.get(POD, hostPod.metadata, { from: "live" }))) {
     return { waitingFor: `the bus to agree with ${link.tenant}, where the pod is still there` };
@@ -24,8 +27,9 @@ export async function releaseFromDeadNode(inTenant: Found<Pod>, hostPod: Pod, co
 }
 
 /**
- * A tenant pod that merely terminates still waits for its containers, as it would at home. One with no grace left has
- * been deleted by force, by its owner or by the pod garbage collector, and only a finalizer keeps it.
+ * A tenant pod that is only terminating still waits for its containers, as it would on one of the tenant's own nodes.
+ * One with no grace period left has been force-deleted, by its owner or by the pod garbage collector, and only a
+ * finalizer keeps it.
  */
 function isAbandoned(hostPod: Pod, { state, object: tenantPod }: Found<Pod>): boolean {
   if (!tenantPod) return state === "deleted";

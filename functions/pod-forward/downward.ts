@@ -1,10 +1,10 @@
-// The downward API, made to tell of the tenant pod.
+// Makes the downward API give the tenant pod's values instead of the host pod's.
 
 import { LABEL, type Pod } from "podferry";
 import type { Labels } from "podferry/k8s";
 import { ANNOTATION } from "podferry/policy";
 
-/** A volume can only point at a field, so these point at the marks that hold the tenant's values. */
+/** A volume can only refer to a field, so these refer to the labels and annotations that hold the tenant's values. */
 const FILE_FIELDS = new Map([
   ["metadata.namespace", `metadata.labels['${LABEL.tenantNamespace}']`],
   ["metadata.uid", `metadata.labels['${LABEL.tenantUid}']`],
@@ -58,8 +58,14 @@ const ESCAPES = new Map([...'"\\\x07\b\f\n\r\t\v'].map((character, index) => [ch
 function quoted(text: string): string {
   const escaped = text.replace(/["\\]|[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu, (character) => {
     const code = character.codePointAt(0) ?? 0;
-    const [letter, digits] = code < 0x80 ? ["x", 2] : code < 0x10000 ? ["u", 4] : ["U", 8];
-    return `\\${ESCAPES.get(character) ?? letter + code.toString(16).padStart(digits, "0")}`;
+    return `\\${ESCAPES.get(character) ?? numericEscape(code)}`;
   });
   return `"${escaped}"`;
+}
+
+function numericEscape(code: number): string {
+  const hex = code.toString(16);
+  if (code < 0x80) return `x${hex.padStart(2, "0")}`;
+  if (code < 0x10000) return `u${hex.padStart(4, "0")}`;
+  return `U${hex.padStart(8, "0")}`;
 }

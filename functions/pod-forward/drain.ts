@@ -1,5 +1,5 @@
-// A DaemonSet's pods tolerate a cordon, and the host does not know them for a DaemonSet's, so a drain evicts them.
-// Their replacements must not return to the node until the drain is over.
+// A drain skips a DaemonSet's pods, but the host does not know that a host pod belongs to one, and so evicts it. The
+// replacement tolerates the cordon, and must not return to the node until the drain is over.
 
 import {
   type Found,
@@ -17,7 +17,9 @@ import {
 import { conditionOf, controllerOf, isDaemonSetPod, wasSeen } from "podferry/k8s";
 import { digest, isHostPodOf, nodeNamedBy, REASON, virtualKind } from "podferry/policy";
 
-/** From pod-forward to itself: a DaemonSet's pod was evicted from a node that is being drained. */
+/**
+ * A virtual object that pod-forward emits for itself: a DaemonSet's pod was evicted from a node that is being drained.
+ */
 export interface DaemonEviction extends KubeObject {
   node: string;
 }
@@ -25,41 +27,48 @@ export const DAEMON_EVICTION = virtualKind<DaemonEviction>("DaemonEviction");
 
 /** cluster-autoscaler and Karpenter close a node with a taint, in place of a cordon. */
 const DRAIN_TAINTS = ["ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted"];
-const LOOK_AGAIN_MS = 15_000;
-/** The replacement's status is the lasting record, and renews the note. This bounds the notes that a tenant can cause. */
-const NOTE_LIFE_MS = 600_000;
+const REQUEUE_MS = 15_000;
+/**
+ * How long a `DaemonEviction` lasts, which bounds how many a tenant can cause. The lasting record is the replacement
+ * pod's status, from which it is emitted again.
+ */
+const EVICTION_TTL_MS = 600_000;
 
-/** Notes it if the pod is a DaemonSet's and is being evicted by a drain. */
+/** Emits a `DaemonEviction` if the pod is a DaemonSet's and is being evicted by a drain. */
 export async function noteEviction(inTenant: Found<Pod>, onHost: Found<Pod>, context: LinkContext): Promise<void> {
   const pod = inTenant.object ?? inTenant.last;
   if (!pod || !isDaemonSetPod(pod) || !isEvicted(pod, inTenant.state === "present", onHost)) return;
   const node = nodeNamedBy(context.link, pod.spec.nodeName ?? "");
-  if (node && isDraining((await context.host.get(NODE, { name: node })).object)) await context.emit(noteFor(pod, node));
+  if (node && isDraining((await context.host.get(NODE, { name: node })).object))
+    await context.emit(evictionFor(pod, node));
 }
 
 /** Throws if the pod would replace one that the node's drain has evicted. */
 export async function refuseReturn(pod: Pod, node: Node, { link, host, emit }: LinkContext): Promise<void> {
   if (!isDaemonSetPod(pod) || !isDraining(node)) return;
-  const note = noteFor(pod, node.metadata.name);
-  const { object: noted } = await host.get(DAEMON_EVICTION, note.metadata);
-  if (!noted && pod.status?.reason !== REASON.nodeDrained) return;
-  await emit(note);
+  const eviction = evictionFor(pod, node.metadata.name);
+  const { object: existing } = await host.get(DAEMON_EVICTION, eviction.metadata);
+  if (!existing && pod.status?.reason !== REASON.nodeDrained) return;
+  await emit(eviction);
   const message = `${link.host} has evicted this DaemonSet's pod from ${pod.spec.nodeName}, which is still cordoned`;
   throw new Refusal(REASON.nodeDrained, message);
 }
 
-/** Retracts a note that was emitted at `time`, once it is old or the drain is over. */
+/** Retracts a `DaemonEviction` that was emitted at `time`, once it is old or the drain is over. */
 export async function expireEviction(name: ObjectName, time: string, context: LinkContext): Promise<Outcome> {
   const { host, retract, now } = context;
-  const { object: note } = await host.get(DAEMON_EVICTION, name);
-  if (!note) return undefined;
-  const { state, object: node } = await host.get(NODE, { name: note.node });
+  const { object: eviction } = await host.get(DAEMON_EVICTION, name);
+  if (!eviction) return undefined;
+  const { state, object: node } = await host.get(NODE, { name: eviction.node });
   const isOver = state !== "unknown" && !isDraining(node);
-  if (isOver || now.getTime() - Date.parse(time) > NOTE_LIFE_MS) return retract(DAEMON_EVICTION, name);
-  return { againInMs: LOOK_AGAIN_MS };
+  if (isOver || now.getTime() - Date.parse(time) > EVICTION_TTL_MS) return retract(DAEMON_EVICTION, name);
+  return { againInMs: REQUEUE_MS };
 }
 
-/** Either side may show it first. A pod that the tenant deletes by itself, as in a rollout, is not evicted. */
+/**
+ * Either the tenant pod or the host pod may show the eviction first. A pod that the tenant deletes by itself, as in a
+ * rollout, is not evicted.
+ */
 function isEvicted(pod: Pod, isInTenant: boolean, { state, object: hostPod }: Found<Pod>): boolean {
   if (conditionOf(pod, "DisruptionTarget")?.status === "True") return true;
   if (!isInTenant || isTerminating(pod) || isFinished(pod)) return false;
@@ -70,7 +79,7 @@ function isDraining(node: Node | undefined): boolean {
   return Boolean(node?.spec?.unschedulable || node?.spec?.taints?.some(({ key }) => DRAIN_TAINTS.includes(key)));
 }
 
-function noteFor(pod: Pod, node: string): DaemonEviction {
+function evictionFor(pod: Pod, node: string): DaemonEviction {
   const name = digest(`${controllerOf(pod)?.uid} ${node}`, 32);
   return { ...DAEMON_EVICTION, metadata: { namespace: pod.metadata.namespace, name }, node };
 }

@@ -4,7 +4,10 @@ import type { Pod } from "podferry";
 import type { Container, Labels, PodSpec, Projection, Volume } from "podferry/k8s";
 import { digest, matchesAnyPattern, OUR_PREFIX } from "podferry/policy";
 
-/** With a digest of the field's path, the annotation of a host pod that holds such a value. It is a stored format. */
+/**
+ * Such a value is kept in a host pod's annotation, named with this prefix and a digest of the field's path. The name is
+ * a stored format.
+ */
 const SUBSTITUTE_PREFIX = `${OUR_PREFIX}mark-`;
 
 /** The spec with each reference to a dropped mark pointed at an annotation of podferry's, and those annotations. */

@@ -5,7 +5,7 @@ import { carryChanges, carryOnlyDroppedMarks, MOST_NEW_CONTAINERS } from "./carr
 import { missingEphemeralContainers } from "./changes.ts";
 import { withdrawIfTakenBack } from "./take-back.ts";
 
-/** Looks after a host pod that exists: its placement, and the tenant's later changes. */
+/** Reconciles a host pod that exists: reports on its placement, and applies the tenant's later changes. */
 export async function follow(tenantPod: Pod, hostPod: Pod, context: LinkContext): Promise<Outcome> {
   if (await withdrawIfTakenBack(hostPod, context)) return undefined;
   const timer = await followPlacement(tenantPod, hostPod, context);
@@ -24,7 +24,7 @@ export async function follow(tenantPod: Pod, hostPod: Pod, context: LinkContext)
   const { refused, waitingFor } = await carryChanges(tenantPod, hostPod, context).catch(async (error) => {
     const refusal = asRefusal(error, context.link.host);
     if (!refusal || hasStatus(error, 404)) throw error;
-    // A server's error may pass, so it ends no ephemeral container.
+    // A server error may be temporary, so no ephemeral container is reported as refused because of it.
     if (!(error instanceof Refusal)) return refuse(refusal, []);
     // A patch does not fit the pod, so none of its changes can be made.
     await carryOnlyDroppedMarks(tenantPod, hostPod, context);
@@ -43,7 +43,8 @@ export async function follow(tenantPod: Pod, hostPod: Pod, context: LinkContext)
 }
 
 async function followPlacement(tenantPod: Pod, hostPod: Pod, context: LinkContext): Promise<Outcome> {
-  const [unschedulable, gates] = [whyUnschedulable(hostPod), schedulingGatesOf(hostPod)];
+  const unschedulable = whyUnschedulable(hostPod);
+  const gates = schedulingGatesOf(hostPod);
   const shown = tenantPod.status?.reason;
   if (unschedulable) return awaitPlacement(tenantPod, unschedulable, context);
   if (gates.length > 0) {
@@ -54,7 +55,10 @@ async function followPlacement(tenantPod: Pod, hostPod: Pod, context: LinkContex
   }
 }
 
-/** The time counts from podferry's first sight of it: the condition's own also covers the time behind a gate. */
+/**
+ * The timeout counts from when podferry first saw the pod unschedulable, because the condition's own timestamp also
+ * covers the time behind a scheduling gate.
+ */
 async function awaitPlacement(tenantPod: Pod, why: string, context: LinkContext): Promise<Outcome> {
   const { host, pods } = context.link;
   const refusal = { reason: REASON.unschedulable, message: `${host} cannot place the pod: ${why}` };

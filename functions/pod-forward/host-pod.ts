@@ -27,23 +27,26 @@ const DROPPED = new Set([
 
 /** Without it, cluster-autoscaler keeps a node for a pod whose kind of controller it does not know. */
 const SAFE_TO_EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict";
-/** Without it, cluster-autoscaler would keep a node for want of another that takes the pod. */
+/** Without it, cluster-autoscaler would keep a node because no other node can take the pod. */
 const DAEMON_SET_POD = "cluster-autoscaler.kubernetes.io/daemonset-pod";
 
-/** The host pod for a tenant pod that its own patch is already in. The spec is copied, so that newer fields pass. */
+/**
+ * The host pod for a tenant pod, to which the pod's own patch has already been applied. The spec is copied whole, so
+ * that fields newer than podferry reach the host.
+ */
 export function hostPodFor(pod: Pod, link: Link, node: string): Pod {
   const { namespace, name, uid = "" } = pod.metadata;
   const isKept = (key: string): boolean => isTenantsToSet(key) && !matchesAnyPattern(link.pods.dropMarks, key);
-  const standIns = withDroppedMarks(pod, link.pods.dropMarks);
+  const substitutes = withDroppedMarks(pod, link.pods.dropMarks);
   const labels = pickEntries(pod.metadata.labels, isKept);
   const annotations = {
     ...(hasController(pod) && { [SAFE_TO_EVICT]: "true" }),
     ...(isDaemonSetPod(pod) && { [DAEMON_SET_POD]: "true" }),
     ...pickEntries(pod.metadata.annotations, isKept),
     ...downwardAnnotations(pod),
-    ...standIns.annotations,
+    ...substitutes.annotations,
   };
-  const spec = corrected({ ...pod, spec: standIns.spec }, link);
+  const spec = corrected({ ...pod, spec: substitutes.spec }, link);
   const copy = withLinkPatch({ ...POD, metadata: { name, labels, annotations }, spec }, link);
   return {
     ...POD,
@@ -52,7 +55,7 @@ export function hostPodFor(pod: Pod, link: Link, node: string): Pod {
   };
 }
 
-/** `kubernetes.io/config.*` would pass the pod off as a kubelet's own, which a drain leaves in place. */
+/** `kubernetes.io/config.*` would make the pod look like a kubelet's static pod, which a drain does not evict. */
 function isTenantsToSet(key: string): boolean {
   return !key.startsWith(OUR_PREFIX) && !key.startsWith("kubernetes.io/config.");
 }

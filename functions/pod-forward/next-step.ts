@@ -23,23 +23,24 @@ export function nextStep(inTenant: Found<Pod>, onHost: Found<Pod>): Step {
 
   if (!hostPod) {
     if (!tenantPod) return { do: "forget" };
-    const hadItsTurn = wasSeen(tenantPod) || isHostPodOf(tenantPod, onHost.last);
-    return hadItsTurn || isTerminating(tenantPod) ? NOTHING : { do: "create", tenantPod };
+    const hadHostPod = wasSeen(tenantPod) || isHostPodOf(tenantPod, onHost.last);
+    return hadHostPod || isTerminating(tenantPod) ? NOTHING : { do: "create", tenantPod };
   }
-  if (!tenantPod || (isWithdrawn(hostPod) && !isTerminating(hostPod))) return end(hostPod);
+  if (!tenantPod || (isWithdrawn(hostPod) && !isTerminating(hostPod))) return deleteStep(hostPod);
   if (!isHostPodOf(tenantPod, hostPod)) {
     const isNext = isTerminating(hostPod) && !wasSeen(tenantPod) && !isTerminating(tenantPod);
-    return isNext ? { do: "queue", tenantPod } : end(hostPod);
+    return isNext ? { do: "queue", tenantPod } : deleteStep(hostPod);
   }
-  // No grace at all would remove the host pod while its containers still run.
-  if (isTerminating(tenantPod)) return end(hostPod, Math.max(1, tenantPod.metadata.deletionGracePeriodSeconds ?? 0));
+  // A grace period of zero would remove the host pod while its containers still run.
+  if (isTerminating(tenantPod))
+    return deleteStep(hostPod, Math.max(1, tenantPod.metadata.deletionGracePeriodSeconds ?? 0));
   if (isFinished(hostPod) || isTerminating(hostPod)) return NOTHING;
-  return isFinished(tenantPod) ? end(hostPod) : { do: "follow", tenantPod, hostPod };
+  return isFinished(tenantPod) ? deleteStep(hostPod) : { do: "follow", tenantPod, hostPod };
 }
 
 /** A pod that is already terminating is deleted again only to shorten its grace period. */
-function end(hostPod: Pod, gracePeriodSeconds?: number): Step {
-  const hurried =
+function deleteStep(hostPod: Pod, gracePeriodSeconds?: number): Step {
+  const isShorter =
     gracePeriodSeconds !== undefined && gracePeriodSeconds < (hostPod.metadata.deletionGracePeriodSeconds ?? 0);
-  return isTerminating(hostPod) && !hurried ? NOTHING : { do: "delete", hostPod, gracePeriodSeconds };
+  return isTerminating(hostPod) && !isShorter ? NOTHING : { do: "delete", hostPod, gracePeriodSeconds };
 }

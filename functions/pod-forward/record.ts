@@ -1,5 +1,5 @@
-// A host pod carries a record of what podferry last asked for in each field that can change. A field is written
-// again only when the tenant's wish differs from that record, so what the host has made of it is never undone.
+// A host pod carries a record of what podferry last wrote in each field that can change. A field is written again only
+// when the tenant's value differs from that record, so that the host's own changes to it are never undone.
 
 import { LABEL, type Pod, Refusal } from "podferry";
 import { type Labels, pickEntries } from "podferry/k8s";
@@ -18,12 +18,14 @@ export interface PodPatch {
   status?: object;
 }
 
-/** Stands for all entries of labels and annotations, where those would take more than `MOST_MARK_BYTES`. */
+/**
+ * Replaces the entries of all labels and annotations with a summary, where they would take more than `MOST_MARK_BYTES`.
+ */
 const SUMMARY_FIELD = "marks/";
 const MOST_MARK_BYTES = 8 * 1024;
 /** Kubernetes' limit for the keys and values of an object's annotations together. */
 const MOST_ANNOTATION_BYTES = 256 * 1024;
-/** podferry sets these beside the record. */
+/** podferry sets these itself, and leaves them out of the record. */
 const UNRECORDED = new Set([
   ...[LABEL.tenant, LABEL.tenantNamespace, LABEL.tenantUid].map((key) => `label/${key}`),
   `annotation/${ANNOTATION.written}`,
@@ -52,7 +54,9 @@ function isMark(field: string): boolean {
   return field.startsWith("label/") || field.startsWith("annotation/");
 }
 
-/** Short values stand for themselves. This is a stored format: a change would rewrite every running pod's fields. */
+/**
+ * A short value is its own fingerprint. This is a stored format: changing it would rewrite every running pod's fields.
+ */
 export function fingerprint(value: unknown): string {
   const text = typeof value === "string" ? value : JSON.stringify(value);
   return text.length <= 12 ? text : `#${digest(text, 12)}`;
@@ -81,7 +85,7 @@ function formatRecord(entries: Entries): string {
   return JSON.stringify({ ...pickEntries(present, (field) => !isMark(field)), [SUMMARY_FIELD]: summaryOf(marks) });
 }
 
-/** A new host pod with its record. `generation` is the tenant pod's that it stands for. */
+/** A new host pod with its record. `generation` is that of the tenant pod from which it was made. */
 export function withRecord(pod: Pod, generation?: number): Pod {
   const record = formatRecord({ ...entriesOf(changeableFields(pod)), [GENERATION_FIELD]: generation?.toString() });
   const annotations = { ...pod.metadata.annotations, [ANNOTATION.written]: record };

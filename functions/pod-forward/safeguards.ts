@@ -1,5 +1,5 @@
-// An API server drops, in silence, a field that it does not know or whose feature gate is off. A pod must not run
-// without one that bounds or isolates it.
+// An API server silently drops a field that it does not know or whose feature gate is off. A pod must not run without a
+// field that limits or isolates it.
 import { type Pod, Refusal } from "podferry";
 import { REASON } from "podferry/policy";
 

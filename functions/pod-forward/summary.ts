@@ -17,8 +17,9 @@ export function valuesMatch(summary: string, entries: Labels): boolean {
 }
 
 /**
- * Those of `keys` that the summary was made of. A checksum is an exclusive or, so it tells a single other key in a
- * bucket apart. Where a bucket has several others, none of its keys is returned: no key of the host's is taken for ours.
+ * Those of `keys` that the summary was made of. A checksum is an exclusive or, so it can identify one extra key in a
+ * bucket. If a bucket has several extra keys, none of its keys is returned, so that a key of the host's is never
+ * mistaken for podferry's.
  */
 export function summarisedKeys(summary: string, keys: string[]): Set<string> {
   const sums = summary.slice(summary.indexOf(":") + 1);

@@ -34,8 +34,9 @@ async function isTakenBack(name: string, { link, host }: LinkContext): Promise<b
 }
 
 /**
- * The label is changed first, which succeeds only if the pod still has no node. To both sites it is then not the
- * tenant pod's, so its deletion is no disruption, and the tenant pod waits as one that never had a host pod.
+ * Deletes an unscheduled host pod without disrupting its tenant pod. The UID label is changed first, which succeeds
+ * only if the pod still has no node. Neither site then takes it for the tenant pod's host pod, so the tenant pod waits
+ * as if it had never had one.
  */
 async function withdraw(hostPod: Pod, { target }: LinkContext): Promise<void> {
   const labels = { [LABEL.tenantUid]: withdrawnUid(tenantUidOf(hostPod) ?? "") };

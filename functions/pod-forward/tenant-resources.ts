@@ -5,15 +5,18 @@ import type { Node, Pod } from "podferry";
 import { allContainers, type Container, pickEntries } from "podferry/k8s";
 import { ANNOTATION, tenantsResources } from "podferry/policy";
 
-/** Those that a new pod requests. */
+/** The tenant's own extended resources that a new pod requests. */
 export function tenantResourcesOf({ spec }: Pod, mirror: Node, node: Node): string[] {
   const added = tenantsResources(mirror, node.status?.capacity);
   const requested = allContainers(spec).flatMap(({ resources }) => Object.keys(resources?.limits ?? {}));
   return [...new Set(requested)].filter((name) => Object.hasOwn(added, name));
 }
 
-/** Those that a host pod was made without. The mirror may have changed since. */
-export function tenantResourcesNotedOn({ metadata }: Pod): string[] {
+/**
+ * The tenant's own extended resources that were left out of a host pod. They are read from the pod, because the mirror
+ * may have changed since.
+ */
+export function tenantResourcesRecordedOn({ metadata }: Pod): string[] {
   return metadata.annotations?.[ANNOTATION.tenantResources]?.split(",") ?? [];
 }
 

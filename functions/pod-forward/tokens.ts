@@ -6,9 +6,12 @@ import { isDiscarded, REASON, TOKEN_NEED, type TokenNeed, tokenProjections, toke
 
 /** Each token costs the tenant a request, at the start and at every renewal. */
 const MOST_TOKENS = 32;
-/** token-issue may be deployed apart, and be down or older. The pod is then made, and its kubelet says what is missing. */
+/**
+ * token-issue may be deployed separately, and be down or of an older release. After this long the pod is made anyway,
+ * and its kubelet reports what is missing.
+ */
 const LONGEST_WAIT_MS = 120_000;
-/** The Secret's event wakes the key much sooner. */
+/** This timer is only a fallback: the Secret's event triggers the pod's key much sooner. */
 const WAITING = { againInMs: 15_000 };
 const BACK_OFF = { firstMs: 250, ceilingMs: 25_000 };
 
@@ -29,12 +32,15 @@ export async function awaitTokens(pod: Pod, dryRun: () => Promise<void>, context
   }
 
   const secretName = { namespace, name: tokenSecretName(tenantUid) };
-  const [noted, found] = await Promise.all([host.get(TOKEN_NEED, { namespace, name }), host.get(SECRET, secretName)]);
-  const need = noted.object?.tenantUid === tenantUid ? noted.object : undefined;
+  const [needOnBus, found] = await Promise.all([
+    host.get(TOKEN_NEED, { namespace, name }),
+    host.get(SECRET, secretName),
+  ]);
+  const need = needOnBus.object?.tenantUid === tenantUid ? needOnBus.object : undefined;
   if (!need) {
-    const earlier = noted.last?.tenantUid === tenantUid ? noted.last : undefined;
+    const earlier = needOnBus.last?.tenantUid === tenantUid ? needOnBus.last : undefined;
     if (earlier || pod.status?.reason) await dryRun();
-    // A host may pass every dry run, and refuse every create.
+    // Attempts back off, because a host may pass every dry run and still refuse every create.
     const againInMs = earlier ? Date.parse(earlier.since) + pauseMsAfter(earlier) - now.getTime() : 0;
     if (againInMs > 0) return { againInMs };
     const attempt = (earlier?.attempt ?? 0) + 1;
@@ -51,7 +57,7 @@ function pauseMsAfter({ attempt }: TokenNeed): number {
   return Math.min(BACK_OFF.firstMs * 2 ** (attempt - 1), BACK_OFF.ceilingMs);
 }
 
-/** For a pod that is refused. token-issue then removes its Secret, if it has one. */
+/** Withdraws the request for a refused pod's tokens. token-issue then removes its Secret, if it has one. */
 export function giveUpTokens({ metadata }: Pod, { retract }: LinkContext): Promise<void> {
   return retract(TOKEN_NEED, metadata);
 }

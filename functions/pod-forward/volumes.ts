@@ -7,7 +7,7 @@ import { withTenantFields } from "./downward.ts";
 const HARMLESS = ["emptyDir", "configMap", "secret", "downwardAPI", "image", "projected"];
 const HARMLESS_PROJECTIONS = ["configMap", "secret", "downwardAPI", "serviceAccountToken"];
 
-/** Goes by what is allowed, so that a type which Kubernetes adds later is refused until a link names it. */
+/** Checks against an allow list, so that a volume type which Kubernetes adds later is refused until a link names it. */
 export function refuseHostStorage({ volumes = [], resourceClaims = [] }: PodSpec, policy: PodPolicy): void {
   const allowed = [...HARMLESS, ...policy.volumes, ...(policy.security === "privileged" ? ["hostPath"] : [])];
   for (const { name, ...source } of volumes) {

@@ -13,15 +13,15 @@ import {
 import { REASON } from "podferry/policy";
 import { reflected } from "./reflected.ts";
 
-interface Cause {
+interface Explanation {
   reason: string;
   message: string;
 }
 
 const OUR_REASONS: (string | undefined)[] = Object.values(REASON);
 
-/** A verdict and a host pod come by different ways, so the verdict may be about a state that the pod has left. */
-export function stillHolds({ reason }: Cause, hostPod: Pod | undefined): boolean {
+/** A verdict and a host pod arrive separately, so the verdict may describe a state that the pod has already left. */
+export function stillHolds({ reason }: Explanation, hostPod: Pod | undefined): boolean {
   switch (reason) {
     case REASON.unschedulable:
       return hostPod !== undefined && whyUnschedulable(hostPod) !== undefined;
@@ -34,22 +34,25 @@ export function stillHolds({ reason }: Cause, hostPod: Pod | undefined): boolean
   }
 }
 
-/** With the cause that holds the pod up, or without the one that did. */
-export function heldUp({ status = {} }: Pod, cause: Cause | undefined): PodStatus {
-  return cause || OUR_REASONS.includes(status.reason)
-    ? { ...status, reason: cause?.reason, message: cause?.message }
+/** The pod's status with the reason and message that say why it is held up, or with podferry's earlier ones removed. */
+export function heldUp({ status = {} }: Pod, explanation: Explanation | undefined): PodStatus {
+  return explanation || OUR_REASONS.includes(status.reason)
+    ? { ...status, reason: explanation?.reason, message: explanation?.message }
     : status;
 }
 
-export function disrupted(pod: Pod, { reason, message }: Cause, now: Date): PodStatus {
+export function disrupted(pod: Pod, { reason, message }: Explanation, now: Date): PodStatus {
   const { status = {} } = pod;
   if (conditionOf(pod, "DisruptionTarget")?.status === "True") return status;
   const others = (status.conditions ?? []).filter(({ type }) => type !== "DisruptionTarget");
-  const mark = { type: "DisruptionTarget", status: "True", reason, message, lastTransitionTime: timestamp(now) };
-  return { ...status, conditions: [...others, mark] };
+  const disruption = { type: "DisruptionTarget", status: "True", reason, message, lastTransitionTime: timestamp(now) };
+  return { ...status, conditions: [...others, disruption] };
 }
 
-/** For a pod whose host pod is gone: the host pod's last phase if that was an end, and else `Failed`. */
+/**
+ * The final status of a pod whose host pod is gone: the host pod's last phase if that was terminal, and otherwise
+ * `Failed`.
+ */
 export function ended(tenantPod: Pod, last: Pod | undefined, now: Date): PodStatus {
   if (isFinished(tenantPod)) return tenantPod.status ?? {};
   const status = last && wasSeen(last) ? reflected(tenantPod, last, false) : (tenantPod.status ?? {});

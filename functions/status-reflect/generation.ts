@@ -3,7 +3,10 @@
 import { isTerminating, type Pod } from "podferry";
 import { GENERATION_FIELD, lastWritten } from "podferry/policy";
 
-/** From an `observedGeneration` of the host pod, and the one that the tenant pod has in that place, to the tenant's new one. */
+/**
+ * Translates an `observedGeneration` of the host pod to the tenant pod's. `own` is the tenant pod's current value of
+ * the same field.
+ */
 export type Translator = (onHost: number | undefined, own: number | undefined) => number | undefined;
 
 export function generationTranslator(tenantPod: Pod, hostPod: Pod): Translator {

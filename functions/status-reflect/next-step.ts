@@ -32,12 +32,15 @@ export function nextStep(tenantPod: Pod, onHost: Found<Pod>): Step {
   return wasSeen(known) || wasSeen(tenantPod) ? reported(known) : { do: "explain", hostPod };
 }
 
-/** Status never moves backwards: not to before the first report, and not away from an end. */
+/** Status never moves backwards: neither to before the kubelet's first report, nor out of a terminal phase. */
 function isAhead(hostPod: Pod, tenantPod: Pod): boolean {
   return wasSeen(hostPod) && (!isFinished(tenantPod) || hostPod.status?.phase === tenantPod.status?.phase);
 }
 
-/** A kubelet also gives a terminal phase to a pod that it stops for a deletion, and that is no result. */
+/**
+ * Whether the pod finished on its own. A kubelet also gives a terminal phase to a pod that it stops for a deletion, and
+ * that phase is not the workload's result.
+ */
 function endedByItself(pod: Pod): boolean {
   const { deletionTimestamp, deletionGracePeriodSeconds = 0 } = pod.metadata;
   if (!isFinished(pod) || !deletionTimestamp) return isFinished(pod);
@@ -47,8 +50,8 @@ function endedByItself(pod: Pod): boolean {
   );
   const endedAt = ends.reduce((latest, end) => Math.max(latest, end), 0);
   if (endedAt > deletedAt) return false;
-  // Times are whole seconds, and a kubelet's last delete moves the deletion's, so the pod's other marks decide.
-  // A reason is a failure that a kubelet found.
+  // Timestamps are whole seconds, and a kubelet's final delete moves `deletionTimestamp`, so the pod's other fields
+  // decide. `status.reason` is set when a kubelet has found a failure.
   if (pod.status?.reason) return true;
   if (conditionOf(pod, "DisruptionTarget")?.status === "True" || knewOfDeletion(pod)) return false;
   return pod.spec.restartPolicy !== "Always" || (endedAt > 0 && endedAt < deletedAt);

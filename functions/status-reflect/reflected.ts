@@ -40,7 +40,10 @@ function ofOwn(statuses: ContainerStatus[] | undefined, containers: Container[] 
   return statuses?.filter(({ name }) => names.has(name));
 }
 
-/** With the ephemeral containers that the host refused. An API server lets none leave the state `terminated`. */
+/**
+ * Adds the statuses of the ephemeral containers that the host refused. An API server lets no container leave the state
+ * `terminated`.
+ */
 function withRefused(fromHost: ContainerStatus[] = [], own: ContainerStatus[] = []): ContainerStatus[] | undefined {
   const statuses = new Map(fromHost.map((status) => [status.name, status]));
   for (const status of own.filter(isRefusedContainer)) {
@@ -73,6 +76,6 @@ function conditionsFor(tenantPod: Pod, hostPod: Pod, mayBeReady: boolean, transl
     }
     return host ?? (PASSING_CONDITIONS.includes(type) ? undefined : own);
   };
-  // The tenant's order comes first, so that nothing is written for the order's sake.
+  // The tenant pod's order is kept, so that a mere difference in order causes no write.
   return [...new Set([...inTenant.keys(), ...onHost.keys()])].flatMap((type) => choose(type) ?? []);
 }

@@ -1,5 +1,6 @@
 // An ephemeral container that the host refuses gets its status from podferry. `kubectl debug` prints the message of a
-// waiting container, and waits until it runs or has terminated, so the container waits for a moment and then ends.
+// waiting container, and waits until it runs or has terminated, so the container is shown briefly as waiting and then
+// as terminated.
 
 import type { LinkContext, Pod } from "podferry";
 import { type ContainerStatus, type PodStatus, timestamp } from "podferry/k8s";

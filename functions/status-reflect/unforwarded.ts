@@ -15,11 +15,13 @@ export async function readUnforwarded(
   name: ObjectName,
   { link, tenant }: LinkContext,
 ): Promise<Unforwarded | undefined> {
-  const { object: note } = await tenant.get(UNFORWARDED_POD, name);
-  if (note?.link !== link.name) return undefined;
+  const { object: unforwarded } = await tenant.get(UNFORWARDED_POD, name);
+  if (unforwarded?.link !== link.name) return undefined;
   const { object: pod } = await tenant.get(POD, name, { from: "live" });
-  // A pod that has run is forwarded whatever the note says, and is about to be in the link's lane.
-  return pod?.metadata.uid === note.tenantUid && !hasRun(pod) ? { pod, message: note.message } : undefined;
+  // A pod that has run is forwarded whatever the `UnforwardedPod` says, and is about to be in the link's lane.
+  return pod?.metadata.uid === unforwarded.tenantUid && !hasRun(pod)
+    ? { pod, message: unforwarded.message }
+    : undefined;
 }
 
 export async function explainUnforwarded({ pod, message }: Unforwarded, context: LinkContext): Promise<void> {

@@ -11,7 +11,10 @@ export function renewalLabel(tokens: IssuedToken[], now: Date): Labels {
   return { [LABEL.renewAt]: String(Math.floor(now.getTime() / 1000 + lifetime / 2)) };
 }
 
-/** Zero for a Secret that is due. So is one that is missing, or whose label podferry cannot have written. */
+/**
+ * The time until the Secret's tokens must be renewed. It is zero if the Secret is due, is missing, or has a label that
+ * podferry cannot have written.
+ */
 export function dueInMs(secret: Secret | undefined, now: Date): number {
   const left = Number(secret?.metadata.labels?.[LABEL.renewAt]) * 1000 - now.getTime();
   return left > 0 && left < LONGEST_LIFE_SECONDS * 1000 ? left : 0;

@@ -28,7 +28,8 @@ export async function discard(secret: Secret, { target }: LinkContext): Promise<
     await target.delete(secret);
   } catch (error) {
     if (!hasStatus(error, 403)) throw error;
-    // The first release's RBAC for this function has no `delete`. A garbage collector removes what has a missing owner.
+    // The first release's RBAC for this function has no `delete`. The Secret is given an owner that does not exist
+    // instead, so that the garbage collector removes it.
     await target.patch(secret, { metadata: { ownerReferences: [{ ...POD, name, uid: labels?.[LABEL.tenantUid] }] } });
   }
 }
