@@ -79,7 +79,8 @@ test("--apply goes by the present, with up and without", async ({ scene }) => {
   const s = await scene({ permissions: [{ group: "", resource: "configmaps", verbs: ["get", "create", "patch"] }] });
   const up = s.up();
   await live(s);
-  const [module, before] = [s.workspace.write("ledger.ts", ledger(s.namespace)), await s.tenantPod("steady")];
+  const module = s.workspace.write("ledger.ts", ledger(s.namespace));
+  const before = await s.tenantPod("steady");
   const phaseOf = async (name: string) =>
     (await s.tenant.get(CONFIG_MAP, { namespace: s.namespace, name }))?.data?.phase;
   const recording = lines((await s.cli("events", "-o", "json")).stdout);
@@ -166,7 +167,8 @@ test("--follow shows each event once, through a restart of NATS and the loss of 
     links: [{ tenant: "dev", host: "east" }],
   };
   const file = workspace.write("podferry.yaml", JSON.stringify(settings));
-  const [config, lane] = [loadConfig(file), clusterLane("dev")];
+  const config = loadConfig(file);
+  const lane = clusterLane("dev");
   const publish = async (...names: string[]) => {
     const bus = await Bus.connect(config.nats, createLogger());
     await ensureHistoryStream(bus, lane, config.history);

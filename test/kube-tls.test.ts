@@ -12,7 +12,8 @@ import { type KubeClient, UnreachableError } from "../shared/kube/mod.ts";
 import { connectTo, folderWith, kubeconfigOf } from "./support/mock-cluster.ts";
 
 const authority = await createAuthority("test");
-const [ann, bob] = [await authority.issue("CN=ann"), await authority.issue("CN=bob")];
+const ann = await authority.issue("CN=ann");
+const bob = await authority.issue("CN=bob");
 const trust = { "certificate-authority-data": btoa(authority.cert) };
 const asAnn = { "client-certificate-data": btoa(ann.cert), "client-key-data": btoa(ann.key) };
 

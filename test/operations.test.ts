@@ -10,7 +10,8 @@ const PRIVILEGED = {
 
 test("status, trace and the metrics explain a link, with NATS and without", async ({ scene }) => {
   const s = await scene();
-  const [link, address] = [`${s.tenant.name}:${s.host.name}`, `127.0.0.1:${await freePort()}`];
+  const link = `${s.tenant.name}:${s.host.name}`;
+  const address = `127.0.0.1:${await freePort()}`;
   const get = (path: string) => fetch(`http://${address}${path}`);
   const json = async (...args: string[]) => JSON.parse((await s.cli(...args, "-o", "json")).stdout);
   s.up("--listen", address);

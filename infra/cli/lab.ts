@@ -4,6 +4,7 @@ import { messageOf, UsageError } from "../../shared/diagnostics/mod.ts";
 import {
   currentSandbox,
   deployExample,
+  instructions,
   Lab,
   placements,
   placementTable,
@@ -12,7 +13,6 @@ import {
   runInSandbox,
   startDemo,
   startRealDemo,
-  tour,
 } from "../lab/mod.ts";
 import { asScratch, describeExit, findProgram, lastLines } from "../programs/mod.ts";
 import { natsFolderOf } from "../up/embedded-nats.ts";
@@ -96,7 +96,7 @@ async function show(lab: Lab, { hostCount, exitWhenReady }: Plan): Promise<void>
     console.log(`\nThe example is Ready.\n\n${placementTable(demo, await placements(demo))}\n`);
     if (!kubectl) return;
 
-    console.log(`${tour(demo, { kubectl, log: podferry.logFile })}\n`);
+    console.log(`${instructions(demo, { kubectl, log: podferry.logFile })}\n`);
     console.error("Ctrl-C stops the lab and removes its files.");
     if (!lab.signal.aborted) await once(lab.signal, "abort");
     throw lab.signal.reason;

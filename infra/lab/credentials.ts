@@ -15,7 +15,7 @@ export interface Credentials {
   /** What the API server shows to kubelets. */
   kubeletClient: IdentityFiles;
   tokenSigningKeyFile: string;
-  /** An administrator's, complete in itself, with one context that is named after the cluster. */
+  /** The path of an administrator's self-contained kubeconfig, with one context that is named after the cluster. */
   kubeconfig: string;
 }
 

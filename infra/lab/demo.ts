@@ -98,11 +98,11 @@ async function writeConfig(lab: Lab, tenant: Cluster, hosts: Cluster[], address:
 export async function deployExample(demo: Demo, signal: AbortSignal): Promise<void> {
   const { mirrorCount } = demo;
   const { client } = demo.tenant;
-  const patience = { timeoutMs: TIMEOUT_MS, signal };
+  const waitOptions = { timeoutMs: TIMEOUT_MS, signal };
   // The scheduler spreads only over the hosts that it already sees.
   const usableMirrors = async () =>
     (await client.list(NODE)).filter((node) => isReady(node) && !node.spec?.taints?.length);
-  await waitFor("the tenant has its mirrors", async () => (await usableMirrors()).length === mirrorCount, patience);
+  await waitFor("the tenant has its mirrors", async () => (await usableMirrors()).length === mirrorCount, waitOptions);
 
   const example: Workload[] = parseAllDocuments(demo.example).map((document) => document.toJS());
   for (const workload of example) await client.create(workload);
@@ -115,7 +115,7 @@ export async function deployExample(demo: Demo, signal: AbortSignal): Promise<vo
     await waitFor(
       `${workload.kind} ${workload.metadata.name} is Ready`,
       async () => (await readyPods()) === wanted,
-      patience,
+      waitOptions,
     );
   }
 }

@@ -2,7 +2,7 @@ import type { KubeClient } from "../../shared/kube/mod.ts";
 import type { ProgramName } from "../programs/mod.ts";
 import type { Server, ServerOptions } from "./server.ts";
 
-/** What a lab lends to the parts that it starts. The lab ends whatever is made through it. */
+/** What a lab provides to the parts that it starts. The lab stops whatever is made through this when it closes. */
 export interface Facilities {
   folder: string;
   server(name: string, program: ProgramName, options: Pick<ServerOptions, "args" | "env" | "isReady">): Promise<Server>;

@@ -10,11 +10,11 @@ import { startSimulatedKubelet } from "./simulated-kubelet.ts";
 import { SimulatedNode } from "./simulated-node.ts";
 
 export interface LabOptions {
-  /** Hears of programs being installed. */
+  /** Called with progress lines while programs are installed. */
   progress?(line: string): void;
-  /** Gives up whatever is still starting. */
+  /** Aborts whatever is still starting. */
   signal?: AbortSignal;
-  /** In place of a temporary folder, one that somebody else removes. */
+  /** A folder to use instead of a temporary one. The lab does not remove it. */
   folder?: string;
 }
 
@@ -61,7 +61,7 @@ export class Lab {
     return startCluster(facilities, name, await this.#etcd, options);
   }
 
-  /** Resolves when the node takes pods. Closing the lab silences the node, and leaves its object. */
+  /** Resolves when the node accepts pods. Closing the lab stops the node, and leaves its Node object. */
   async node(client: KubeClient, name: string, options: NodeOptions = {}): Promise<SimulatedNode> {
     const node = new SimulatedNode(client, name);
     this.#closers.push(() => node.stop());

@@ -1,6 +1,7 @@
 export { type Cluster, type ClusterOptions, SERVICE_ACCOUNT } from "./cluster.ts";
 export { deployExample, placements, startDemo, startRealDemo } from "./demo.ts";
 export { FATE_ANNOTATION, type Fate } from "./fate.ts";
+export { instructions, placementTable } from "./instructions.ts";
 export { Lab } from "./lab.ts";
 export type { NodeOptions } from "./node-object.ts";
 export { IMAGE } from "./real/image.ts";
@@ -8,5 +9,4 @@ export { REAL_NODE_PROGRAMS } from "./real/real-node.ts";
 export { currentSandbox, requireSandboxSupport, runInSandbox } from "./real/sandbox.ts";
 export { acceptsConnections, type Server } from "./server.ts";
 export type { SimulatedNode } from "./simulated-node.ts";
-export { placementTable, tour } from "./tour.ts";
 export { type Truthy, type WaitOptions, waitFor } from "./wait-for.ts";

@@ -6,7 +6,7 @@ export interface NodeOptions {
   taints?: Taint[];
   /** Added to, or in place of, 8 CPUs, 32 GiB and 110 pods. */
   capacity?: Resources;
-  /** By default that of the lab's own stand-in, whose logs say that the node is simulated. */
+  /** By default the port of the lab's stub kubelet, whose logs say that the node is simulated. */
   kubeletPort?: number;
 }
 
@@ -65,7 +65,7 @@ export function healthyConditions(): NodeCondition[] {
   ];
 }
 
-/** The node's lease, renewed now. It goes when the node goes. */
+/** The node's lease, renewed now. The node owns it, so it is deleted with the node. */
 export function freshLease({ metadata: { name, uid = "" } }: Node): Lease {
   const microseconds = new Date().toISOString().replace("Z", "000Z");
   return {

@@ -87,7 +87,7 @@ function containerStatus(pod: Pod, container: Container, stage: Stage, now: stri
   return { ...made, state: { terminated: state?.terminated ?? terminated } };
 }
 
-/** Taken from the UID, so that it is stable without a ledger. Nothing listens on it. */
+/** A pod's IP is derived from its UID, so that it is stable with no allocator. Nothing listens on it. */
 function addressOf({ metadata: { uid = "" } }: Pod): string {
   const [b = 0, c = 0, d = 0] = Buffer.from(uid.slice(0, 6), "hex");
   return `10.${128 + (b % 128)}.${c}.${1 + (d % 254)}`;

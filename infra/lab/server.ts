@@ -11,9 +11,9 @@ export interface ServerOptions {
   logFile: string;
   /** Truthy once the server does its job. Unset: as soon as it runs. */
   isReady?(): unknown;
-  /** Told when the server ends without having been stopped. */
+  /** Called when the server exits without having been stopped. */
   onDeath?(error: Error): void;
-  /** Gives up a start. */
+  /** Aborts a start. */
   signal?: AbortSignal;
 }
 
@@ -49,7 +49,7 @@ export class Server {
     if (this.#child !== child) throw death ?? new Error(`${name} was stopped before it was ready`);
   }
 
-  /** Kills it unless told otherwise: an API server that is asked politely waits a minute for its watchers. */
+  /** The default signal is SIGKILL, because on SIGTERM an API server waits a minute for its watchers. */
   async stop(signal: NodeJS.Signals = "SIGKILL"): Promise<void> {
     const child = this.#child;
     this.#child = undefined;

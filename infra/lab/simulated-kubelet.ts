@@ -7,7 +7,10 @@ import { NODE_ADDRESS } from "./node-object.ts";
 
 const NO_CONTAINER = "This node is simulated, so no container runs. For a real one: podferry lab --real-node";
 
-/** The kubelet port of simulated nodes. Every log says that it is not one, and all else is refused. */
+/**
+ * Serves the kubelet port of simulated nodes. Every log says that the node is simulated, and all other requests are
+ * refused.
+ */
 export async function startSimulatedKubelet(): Promise<{ server: Server; port: number }> {
   const identity = await (await createAuthority("podferry-lab-nodes")).issue("CN=simulated-node", [NODE_ADDRESS]);
   const server = createServer({ ...identity, maxHeaderSize: MAX_REQUEST_BYTES }, ({ url = "" }, response) => {

@@ -1,19 +1,19 @@
 import { hasStatus, NODE, type Node, POD, type Pod } from "../../shared/k8s/mod.ts";
 import { follow, type KubeClient } from "../../shared/kube/mod.ts";
 import { freshLease, healthyConditions, type NodeOptions, nodeObject } from "./node-object.ts";
-import { tendPod } from "./tend-pod.ts";
+import { syncPod } from "./sync-pod.ts";
 import { waitFor } from "./wait-for.ts";
 
 const HEARTBEAT_MS = 5000;
 const RETRY_MS = 250;
 
-/** Stands in for a kubelet: it keeps a Node alive and reports on its pods, but runs no container. */
+/** Simulates a kubelet: it keeps a Node alive and reports on its pods, but runs no container. */
 export class SimulatedNode {
   readonly name: string;
   readonly #client: KubeClient;
   readonly #started = new Map<string | undefined, Pod>();
-  /** The newest version of each pod that needs a look, by UID. */
-  readonly #due = new Map<string | undefined, Pod>();
+  /** The work queue: the newest version of each pod that must be synced, by UID. */
+  readonly #queue = new Map<string | undefined, Pod>();
   readonly #busy = new Set<string | undefined>();
   #life: AbortController | undefined;
 
@@ -22,7 +22,7 @@ export class SimulatedNode {
     this.name = name;
   }
 
-  /** Each pod that this node started, as it was at that moment, in order. */
+  /** Each pod that this node started, as it was when it started, in order. */
   get started(): Pod[] {
     return [...this.#started.values()];
   }
@@ -44,30 +44,35 @@ export class SimulatedNode {
     if (this.#life) return;
     this.#life = new AbortController();
     const { signal } = this.#life;
-    // A kubelet outlasts its API server's absence, so a failure here only waits for the next turn.
+    // A kubelet survives an outage of its API server, so a failure here is just retried on the next tick.
     const heartbeat = setInterval(() => this.#heartbeat().catch(() => {}), HEARTBEAT_MS);
-    const retries = setInterval(() => this.#due.forEach((_, uid) => void this.#tend(uid)), RETRY_MS);
-    signal.addEventListener("abort", () => [heartbeat, retries].forEach(clearInterval));
+    const retries = setInterval(() => {
+      for (const uid of this.#queue.keys()) void this.#sync(uid);
+    }, RETRY_MS);
+    signal.addEventListener("abort", () => {
+      clearInterval(heartbeat);
+      clearInterval(retries);
+    });
     void follow(
       this.#client,
       POD,
       { fieldSelector: `spec.nodeName=${this.name}`, signal },
       {
         changed: (pod) => {
-          this.#due.set(pod.metadata.uid, pod);
-          void this.#tend(pod.metadata.uid);
+          this.#queue.set(pod.metadata.uid, pod);
+          void this.#sync(pod.metadata.uid);
         },
-        deleted: (pod) => void this.#due.delete(pod.metadata.uid),
-        listing: () => this.#due.clear(),
+        deleted: (pod) => this.#queue.delete(pod.metadata.uid),
+        listing: () => this.#queue.clear(),
       },
     );
   }
 
-  /** Falls silent, as a kubelet that has died. `start()` brings it back. */
+  /** Stops reporting, as a kubelet that has died does. `start()` resumes. */
   stop(): void {
     this.#life?.abort();
     this.#life = undefined;
-    this.#due.clear();
+    this.#queue.clear();
   }
 
   /** Stops, and deletes the Node. */
@@ -85,24 +90,27 @@ export class SimulatedNode {
     const node = await this.#read();
     if (!node) return;
     await this.#client.apply(freshLease(node));
-    // Only the cluster's verdict on a silence is undone: a condition that someone set by hand stays.
+    // Only the Unknown conditions that the node controller sets after missed heartbeats are reset. A condition that
+    // someone set by hand stays.
     if (node.status?.conditions?.some(({ reason }) => reason === "NodeStatusUnknown")) {
       const status = { conditions: healthyConditions() };
       await this.#client.patch(node, { status }, { type: "strategic", subresource: "status" });
     }
   }
 
-  async #tend(uid: string | undefined): Promise<void> {
-    const pod = this.#due.get(uid);
+  async #sync(uid: string | undefined): Promise<void> {
+    const pod = this.#queue.get(uid);
     if (!pod || this.#busy.has(uid)) return;
     this.#busy.add(uid);
-    const recordStart = () => this.#started.has(uid) || this.#started.set(uid, pod);
-    const settled = await tendPod(this.#client, pod, recordStart).then(
+    const recordStart = (): void => {
+      if (!this.#started.has(uid)) this.#started.set(uid, pod);
+    };
+    const settled = await syncPod(this.#client, pod, recordStart).then(
       (outcome) => outcome === "settled",
       (error) => hasStatus(error, 404, 409), // The watch brings what has changed.
     );
     this.#busy.delete(uid);
-    if (this.#due.get(uid) !== pod) await this.#tend(uid);
-    else if (settled) this.#due.delete(uid);
+    if (this.#queue.get(uid) !== pod) await this.#sync(uid);
+    else if (settled) this.#queue.delete(uid);
   }
 }

@@ -23,12 +23,15 @@ export interface Package {
   title: string;
   homepage: string;
   programs: string[];
-  /** The oldest and newest usable `major.minor`, for a program that is found on PATH. Unset: none from there is. */
+  /**
+   * The oldest and newest usable `major.minor` of a program that is found on PATH. If this is unset, PATH is not
+   * searched.
+   */
   usable?: { from: string; to?: string };
   versionArgs?: string[];
   conda?: string[];
   debian?: string;
-  /** Nothing, where the makers publish no build for the platform. */
+  /** Returns `undefined` if the project publishes no build for the platform. */
   downloads?(platform: Platform): Download[] | undefined;
 }
 

@@ -23,18 +23,22 @@ export interface Child {
   exited: Promise<Exit>;
   /** Sends a signal and does not wait: for SIGSTOP and SIGCONT. */
   signal(signal: NodeJS.Signals): void;
-  /** Sends the signal (SIGTERM unless told) and waits for the end. A program that holds out for 10 s is killed. */
+  /**
+   * Sends the signal (SIGTERM by default) and waits for the program to exit. One that still runs after 10 s is killed.
+   */
   stop(signal?: NodeJS.Signals): Promise<Exit>;
 }
 
-const PATIENCE_MS = 10_000;
+const KILL_AFTER_MS = 10_000;
 
 // The shell leaves a guard behind and then becomes the program, which so keeps the shell's process ID. The guard
 // waits on a pipe that only the parent holds open. The kernel closes it however the parent dies, and the guard then
 // kills the program's process group.
 const GUARDED = `(trap '' INT TERM HUP; read _ <&3; kill -s KILL 0) >/dev/null 2>&1 & exec "$@" 3<&-`;
 
-/** Starts a program that cannot outlive this process. It has its own session, so a terminal's Ctrl-C passes it by. */
+/**
+ * Starts a program that cannot outlive this process. It has its own session, so a terminal's Ctrl-C does not reach it.
+ */
 export function startChild(command: string, args: string[], options: ChildOptions = {}): Child {
   const { env, cwd, logFile, onOutput } = options;
   const output = logFile ? openSync(logFile, "a") : onOutput ? "pipe" : "ignore";
@@ -61,11 +65,13 @@ export function startChild(command: string, args: string[], options: ChildOption
   return {
     pid: child.pid,
     exited,
-    signal: (signal) => void child.kill(signal),
+    signal(signal) {
+      child.kill(signal);
+    },
     stop(signal = "SIGTERM") {
       child.kill(signal);
       child.kill("SIGCONT"); // A paused program handles no signal.
-      const timer = setTimeout(() => child.kill("SIGKILL"), PATIENCE_MS);
+      const timer = setTimeout(() => child.kill("SIGKILL"), KILL_AFTER_MS);
       return exited.finally(() => clearTimeout(timer));
     },
   };

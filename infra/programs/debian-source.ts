@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Package } from "./catalog.ts";
 import { isProgram, onPath } from "./on-path.ts";
 import { runToEnd } from "./run-to-end.ts";
-import type { Site, Source } from "./source.ts";
+import type { Installation, Source } from "./source.ts";
 
 const PROGRAM_FOLDERS = ["usr/bin", "usr/sbin", "bin", "usr/lib/cni"];
 
@@ -14,9 +14,9 @@ export function debianSource({ debian: name, programs }: Package): Source | unde
   if (!name || !apt || !dpkg) return undefined;
   return {
     name: "apt",
-    async install(site) {
-      const { prefix, scratch, signal } = site;
-      await download(apt, name, site);
+    async install(installation) {
+      const { prefix, scratch, signal } = installation;
+      await download(apt, name, installation);
       const archive = (await readdir(scratch)).find((file) => file.endsWith(".deb"));
       if (!archive) throw new Error(`apt-get downloaded no package for ${name}`);
       await runToEnd(dpkg, ["--extract", archive, "root"], { cwd: scratch, signal });
@@ -29,7 +29,7 @@ export function debianSource({ debian: name, programs }: Package): Source | unde
   };
 }
 
-async function download(apt: string, name: string, { scratch, progress, signal }: Site): Promise<void> {
+async function download(apt: string, name: string, { scratch, progress, signal }: Installation): Promise<void> {
   const run = (...args: string[]) => runToEnd(apt, args, { cwd: scratch, signal });
   try {
     await run("download", name);

@@ -7,9 +7,9 @@ import { debianSource } from "./debian-source.ts";
 import { isProgram } from "./on-path.ts";
 import { releaseSource } from "./release-source.ts";
 import { scratchFolder } from "./scratch-folder.ts";
-import type { Site, Source } from "./source.ts";
+import type { Installation, Source } from "./source.ts";
 
-type Watcher = Pick<Site, "progress" | "signal">;
+type Watcher = Pick<Installation, "progress" | "signal">;
 
 const PROGRESS_EVERY_MS = 10_000;
 
@@ -29,14 +29,15 @@ export async function install(wanted: Package, folder: string, watcher: Watcher)
   throw new Error([`cannot find or install ${wanted.title}.`, ...failures, advice(wanted)].join("\n"));
 }
 
-/** The package is put together aside and appears by one rename, so nobody ever sees half of it. */
+/** The package is assembled in a staging folder and moved by one rename, so nobody sees it half installed. */
 async function installFrom(source: Source, wanted: Package, folder: string, watcher: Watcher): Promise<void> {
   const staging = scratchFolder(".installing-", dirname(folder));
   const started = performance.now();
   const seconds = () => Math.round((performance.now() - started) / 1000);
   const ticker = setInterval(() => watcher.progress(`  still installing (${seconds()} s)`), PROGRESS_EVERY_MS);
   try {
-    const [prefix, scratch] = [join(staging.path, "prefix"), join(staging.path, "scratch")];
+    const prefix = join(staging.path, "prefix");
+    const scratch = join(staging.path, "scratch");
     await mkdir(scratch);
     await source.install({ prefix, scratch, ...watcher });
     if (!isComplete(wanted, prefix)) throw new Error(`the package does not hold ${wanted.programs.join(", ")}`);

@@ -6,7 +6,7 @@ import { pipeline } from "node:stream/promises";
 import { messageOf } from "../../shared/diagnostics/mod.ts";
 import type { Download, Package } from "./catalog.ts";
 import { runToEnd } from "./run-to-end.ts";
-import type { Site, Source } from "./source.ts";
+import type { Installation, Source } from "./source.ts";
 
 const GO_ARCH: Record<string, string> = { x64: "amd64", arm64: "arm64", ppc64: "ppc64le", s390x: "s390x" };
 
@@ -16,15 +16,15 @@ export function releaseSource({ downloads }: Package): Source | undefined {
   if (!files) return undefined;
   return {
     name: "the makers' release",
-    async install(site) {
-      await mkdir(join(site.prefix, "bin"), { recursive: true });
-      for (const file of files) await installFile(file, site);
+    async install(installation) {
+      await mkdir(join(installation.prefix, "bin"), { recursive: true });
+      for (const file of files) await installFile(file, installation);
     },
   };
 }
 
-async function installFile({ url, checksumUrl, program, member }: Download, site: Site): Promise<void> {
-  const { prefix, scratch, progress, signal } = site;
+async function installFile({ url, checksumUrl, program, member }: Download, installation: Installation): Promise<void> {
+  const { prefix, scratch, progress, signal } = installation;
   const name = basename(url);
   const expected = checksumOf(name, await (await get(checksumUrl, signal)).text());
   if (!expected) throw new Error(`${checksumUrl} has no SHA-256 for ${name}`);

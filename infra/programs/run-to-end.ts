@@ -9,7 +9,10 @@ export async function runToEnd(
 ): Promise<string> {
   signal?.throwIfAborted();
   let output = "";
-  const child = startChild(command, args, { ...options, onOutput: (text) => (output += text) });
+  const onOutput = (text: string): void => {
+    output += text;
+  };
+  const child = startChild(command, args, { ...options, onOutput });
   const kill = () => child.signal("SIGKILL");
   signal?.addEventListener("abort", kill);
   const exit = await child.exited;

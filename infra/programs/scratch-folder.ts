@@ -9,8 +9,8 @@ export interface ScratchFolder {
   remove(): Promise<void>;
 }
 
-// A line on the pipe dismisses the sweeper; the pipe's end without one means that its owner died. The owner's
-// children die at that moment too and may still write, hence the second pass.
+// The sweeper exits without removing anything if it reads a line. If the pipe closes without one, its owner has died.
+// The owner's children die then too and may still be writing, so the folder is removed twice.
 const SWEEPER = `read _ || { rm -rf -- "$1"; sleep 1; rm -rf -- "$1"; }`;
 
 /** A new private folder that goes with `remove()`, or else when this process ends, however it ends. */
@@ -19,7 +19,7 @@ export function scratchFolder(prefix: string, parent = tmpdir()): ScratchFolder 
   return asScratch(mkdtempSync(join(resolve(parent), prefix)));
 }
 
-/** The same for a folder whose place is given. It need not exist yet. */
+/** Like `scratchFolder`, for a folder at a given path. It need not exist yet. */
 export function asScratch(path: string): ScratchFolder {
   const sweeper = spawn("/bin/sh", ["-c", SWEEPER, "podferry", path], {
     detached: true,

@@ -1,5 +1,5 @@
-/** Where an installation happens, and who watches it. */
-export interface Site {
+/** The folders of one installation, and how it reports progress. */
+export interface Installation {
   /** Does not exist yet. The programs go into its `bin`. */
   prefix: string;
   /** An empty folder for downloads, on the same file system. */
@@ -11,5 +11,5 @@ export interface Site {
 /** A place from which one package can be installed on this machine. */
 export interface Source {
   name: string;
-  install(site: Site): Promise<void>;
+  install(installation: Installation): Promise<void>;
 }

@@ -27,7 +27,7 @@ function writeConfig(folder: string, nowhere: number): string {
   return join(folder, "podferry.yaml");
 }
 
-/** Reading extra certificates would lengthen the life of an empty process, and so flatter every ratio. */
+/** Reading extra certificates would slow the empty process down, and so make every ratio look better. */
 const ENV = { ...process.env, NODE_EXTRA_CA_CERTS: undefined };
 
 async function emptyProcess(file: string): Promise<number> {
@@ -86,12 +86,13 @@ function median(values: number[]): number {
 const scratch = scratchFolder("podferry-cold-start-");
 try {
   const folder = scratch.path;
-  const [config, empty] = [writeConfig(folder, await freePort()), join(folder, "empty.mjs")];
+  const config = writeConfig(folder, await freePort());
+  const empty = join(folder, "empty.mjs");
   writeFileSync(empty, "");
   const build = ["build", "pod-forward", "--target", "knative", "--out", folder, "--config", config];
   await runToEnd(process.execPath, ["dist/podferry.mjs", ...build]);
 
-  // In turns, so that a change in the machine's load falls on all alike.
+  // The measurements are interleaved, so that a change in the machine's load affects all of them alike.
   const floors: number[] = [];
   const rows = Object.entries(FIRST_REQUESTS).map(([name, ask]) => ({ name, ask, times: [] as number[] }));
   for (let round = 0; round < ROUNDS; round++) {

@@ -10,7 +10,8 @@ export async function runFloor(tenantKubeconfig: string, hostKubeconfig: string)
   const tenant = KubeClient.connect({ name: "tenant", kubeconfig: tenantKubeconfig });
   const host = KubeClient.connect({ name: "host", kubeconfig: hostKubeconfig });
   const options = { signal: new AbortController().signal };
-  const [toHost, toTenant] = [pLimit(AT_ONCE), pLimit(AT_ONCE)];
+  const toHost = pLimit(AT_ONCE);
+  const toTenant = pLimit(AT_ONCE);
   const forwarded = new Set<string>();
   await Promise.all([
     follow(tenant, POD, options, {

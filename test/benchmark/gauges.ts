@@ -1,4 +1,4 @@
-// What the benchmark reads from Linux and from the API servers. podferry's own metrics have no say in it.
+// What the benchmark reads from Linux and from the API servers. It uses none of podferry's own metrics.
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { KubeClient } from "../../shared/kube/mod.ts";
@@ -42,7 +42,7 @@ async function metric(clusters: KubeClient[], name: string, ...labels: RegExp[])
 
 const SYNCED = /resource="(pods|nodes|namespaces|configmaps|secrets|services|events)"/;
 
-/** Leases aside, which even an idle system renews. */
+/** The count of write requests, without those of leases, which even an idle system renews. */
 export function writes(clusters: KubeClient[]): Promise<number> {
   return metric(clusters, "apiserver_request_total", SYNCED, /verb="(POST|PUT|PATCH|APPLY|DELETE)"/);
 }

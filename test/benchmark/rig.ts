@@ -41,7 +41,7 @@ export class Rig {
     return (this.tenants[0] as Cluster).client;
   }
 
-  /** The processes that the syncer answers for. */
+  /** The processes whose CPU and memory count as the syncer's. */
   get pids(): number[] {
     return [this.#syncer, this.#nats].flatMap((child) => child?.pid ?? []);
   }
@@ -122,7 +122,7 @@ export class Rig {
     return cluster;
   }
 
-  /** One watch stands in for all the kubelets, and reports each pod Running as soon as it sees it. */
+  /** One watch simulates all the kubelets, and reports each pod Running as soon as it sees it. */
   async #startHost(count: number): Promise<void> {
     this.host = await this.#apiServerAlone("host");
     const { client } = this.host;

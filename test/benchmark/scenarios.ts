@@ -10,9 +10,13 @@ const WARM_UP = 200;
 
 const fixed = (value: number, unit = "", digits = 1): string => `${value.toFixed(digits)}${unit && ` ${unit}`}`;
 
-/** Pods a second and CPU a pod, with the second after the last pod is Ready, in which its events are still handled. */
+/**
+ * Measures pods a second, and CPU a pod. The CPU includes one second after the last pod is Ready, in which its events
+ * are still handled.
+ */
 async function timed(rig: Rig, pods: number, burst: () => Promise<unknown>): Promise<{ rate: number; cpu: number }> {
-  const [before, began] = [cpuMs(rig.pids), performance.now()];
+  const before = cpuMs(rig.pids);
+  const began = performance.now();
   await burst();
   const seconds = (performance.now() - began) / 1000;
   await sleep(1000);
@@ -34,7 +38,10 @@ async function burst(): Promise<Row[]> {
       await rig[start]();
       const workload = await warmedUp(rig);
       const times: number[] = [];
-      for (; times.length < 100; await sleep(50)) times.push(await workload.single());
+      while (times.length < 100) {
+        times.push(await workload.single());
+        await sleep(50);
+      }
       const clusters = [rig.tenant, rig.host.client];
       const before = await requests(clusters);
       const figures = await timed(rig, BURST, () => workload.burst(BURST));
@@ -42,7 +49,8 @@ async function burst(): Promise<Row[]> {
       const perPod = ((await requests(clusters)) - before) / BURST - 2;
       return { ...figures, perPod, p50: median(times), memory: memoryKiB(rig.pids) / 1024 };
     });
-  const [floor, ours] = [await measure("startFloor"), await measure("startPodferry")];
+  const floor = await measure("startFloor");
+  const ours = await measure("startPodferry");
   return [
     ["pods a second", `${fixed(ours.rate)} (floor ${fixed(floor.rate)})`],
     ["share of the floor's", fixed((100 * ours.rate) / floor.rate, "%", 0), "at least 75 %"],
@@ -98,10 +106,14 @@ async function restart(rig: Rig, workload: Workload, name: string, meanwhile?: (
   const clusters = [rig.tenant, rig.host.client];
   await rig.stopSyncer();
   await meanwhile?.();
-  const [before, began] = [await writes(clusters), performance.now()];
+  const before = await writes(clusters);
+  const began = performance.now();
   await rig.startPodferry();
   const waited = await workload.single();
-  while ((await load(rig.pids, 2)) > 0.08);
+  let recentLoad: number;
+  do {
+    recentLoad = await load(rig.pids, 2);
+  } while (recentLoad > 0.08);
   return [
     [`${name}: a new pod is Ready after`, fixed(waited / 1000, "s"), "before all is caught up"],
     [`${name}: all is caught up after`, fixed((performance.now() - began) / 1000 - 2, "s")],
@@ -134,9 +146,15 @@ function twentyTenants(nodes: number, poolSize?: number): Promise<Row[]> {
     );
 
     let bursting = true;
-    const noise = first.burst(2 * BURST).finally(() => (bursting = false));
+    const noise = first.burst(2 * BURST).finally(() => {
+      bursting = false;
+    });
     const waits: number[] = [];
-    for (await sleep(1000); bursting; await sleep(1000)) waits.push(await (others[0] as Workload).single());
+    await sleep(1000);
+    while (bursting) {
+      waits.push(await (others[0] as Workload).single());
+      await sleep(1000);
+    }
     await noise;
     return [
       ["the host's watches, for 1 and 20 tenants", `${watchesAlone} and ${await watches(rig.host.client)}`, "the same"],

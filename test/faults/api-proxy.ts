@@ -21,7 +21,7 @@ export interface Asked {
   query: URLSearchParams;
 }
 
-/** Stands on loopback between podferry and a lab's API server, and makes that server misbehave. */
+/** A proxy on loopback between podferry and a lab's API server, which injects faults. */
 export class ApiProxy {
   /** Decides which requests fail. */
   interfere?: (asked: Asked) => Failure | undefined;
@@ -39,13 +39,16 @@ export class ApiProxy {
 
   constructor(workspace: Workspace, { name, kubeconfig }: SceneCluster) {
     const { clusters, users } = parse(readFileSync(kubeconfig, "utf8"));
-    const [{ cluster }, { user }] = [clusters[0], users[0]];
+    const { cluster } = clusters[0];
+    const { user } = users[0];
     const [ca, cert, key] = [
       cluster["certificate-authority-data"],
       user["client-certificate-data"],
       user["client-key-data"],
     ].map(atob);
-    [this.#workspace, this.#name, this.#upstream] = [workspace, name, cluster.server];
+    this.#workspace = workspace;
+    this.#name = name;
+    this.#upstream = cluster.server;
     this.#agent = new Agent({ ca, cert, key, keepAlive: true });
   }
 
@@ -103,7 +106,10 @@ export class ApiProxy {
 
     const forwarded = request(this.#upstream, { path: url, method, headers, agent: this.#agent }, (answer) => {
       answer.on("error", () => outgoing.destroy());
-      if (failure) return void answer.resume().on("end", () => this.#fail(outgoing, failure));
+      if (failure) {
+        answer.resume().on("end", () => this.#fail(outgoing, failure));
+        return;
+      }
       outgoing.writeHead(answer.statusCode ?? 502, answer.headers).flushHeaders();
       answer.pipe(outgoing);
       if (query.has("watch")) this.#watches.set(outgoing, answer);

@@ -44,12 +44,15 @@ test("a list of Secrets that keeps failing does not stop pods that need none", a
 test("a list is not called complete in a stream that has lost part of it", async ({ workspace, onTestFinished }) => {
   const nats = await startNats(workspace, "nats");
   const bus = await Bus.connect({ urls: [nats.url] }, SILENT);
-  const [lane, life, object] = [clusterLane("dev"), new AbortController(), samplePod()];
+  const lane = clusterLane("dev");
+  const life = new AbortController();
+  const object = samplePod();
   onTestFinished(() => {
     life.abort();
     return bus.close();
   });
-  const [stream, subject] = [new StateStream(bus, lane), subjectOf(lane, POD, object.metadata)];
+  const stream = new StateStream(bus, lane);
+  const subject = subjectOf(lane, POD, object.metadata);
   const publisher = new Publisher(bus, lane, { signal: life.signal, isLive: () => true });
   publisher.put(subject, { object, json: JSON.stringify(object) }, false);
   await publisher.open(false);

@@ -11,7 +11,7 @@ interface Round {
   settle(): Promise<void>;
 }
 
-/** Strikes around a round's work, sees that it has had an effect, and leaves all in order. */
+/** Injects a fault around a round's work, checks that it has had an effect, and then repairs it. */
 export type Fault = (rig: Rig, round: Round) => Promise<void>;
 
 export const NO_FAULT: Fault = (_rig, { work }) => work();
@@ -67,18 +67,19 @@ export const SLOW_FAULTS = {
   },
 
   async "JetStream is out of space"({ nats, replicas }, { work }) {
-    const complaints = () => replicas.flatMap((each) => each.output().match(/insufficient resources/g) ?? []).length;
-    const before = complaints();
+    const errorCount = () => replicas.flatMap((each) => each.output().match(/insufficient resources/g) ?? []).length;
+    const before = errorCount();
     const connection = await connect({ servers: nats.url });
     const { streams } = await connection.jetstreamManager();
     const ballast = [StorageType.File, StorageType.Memory];
     for (const storage of ballast) await streams.add({ name: storage, subjects: [storage], storage });
     for (const storage of ballast) {
       const add = () => connection.jetstream().publish(storage, new Uint8Array(100_000));
-      while (await add().catch(() => false));
+      let hasRoom = true;
+      while (hasRoom) hasRoom = Boolean(await add().catch(() => false));
     }
     await work();
-    await until("podferry says so", () => complaints() > before);
+    await until("podferry says so", () => errorCount() > before);
     for (const storage of ballast) await streams.delete(storage);
     await connection.close();
   },
@@ -111,12 +112,18 @@ async function expireVersions(proxy: ApiProxy): Promise<void> {
   proxy.interfere = undefined;
 }
 
-/** Where the clusters are shared, the proxy stands in: it drops every connection until podferry has noticed. */
+/**
+ * A shared API server must not be stopped, so there the proxy simulates the restart: it drops every connection until
+ * podferry has noticed.
+ */
 function restarting(side: Side): Fault {
   return async ({ clusters, proxies, leader }, { work }) => {
-    const [server, proxy, said] = [clusters?.[side].apiServer, proxies[side], leader.output().length];
+    const server = clusters?.[side].apiServer;
+    const proxy = proxies[side];
+    const said = leader.output().length;
     proxy.isDown = !server;
-    await (server ? server.stop() : proxy.cutWatches());
+    if (server) await server.stop();
+    else proxy.cutWatches();
     const outage = async (): Promise<void> => {
       await until("podferry notices", () => leader.output().includes("is silent", said), 90_000);
       proxy.isDown = false;

@@ -4,7 +4,7 @@ import { REASON } from "../../shared/protocol/mod.ts";
 import { test, until } from "../support/mod.ts";
 import { NO_FAULT, QUICK_FAULTS } from "./faults.ts";
 import { Rig } from "./rig.ts";
-import { CLEAN_ENDING, playRound } from "./round.ts";
+import { CLEAN_STATE, playRound } from "./round.ts";
 
 const faults = Object.entries(QUICK_FAULTS);
 
@@ -12,8 +12,8 @@ const faults = Object.entries(QUICK_FAULTS);
 for (const [what, group] of Object.entries({ crashes: faults.slice(0, 2), "API failures": faults.slice(2) })) {
   test(`a round ends as a clean one does, through ${what}`, { timeout: 300_000 }, async ({ scene }) => {
     const rig = await Rig.open(await scene(), { replicas: 1 });
-    const clean = await playRound(rig, NO_FAULT, CLEAN_ENDING);
-    expect(clean).toEqual(CLEAN_ENDING);
+    const clean = await playRound(rig, NO_FAULT, CLEAN_STATE);
+    expect(clean).toEqual(CLEAN_STATE);
     for (const [name, fault] of group) expect(await playRound(rig, fault, clean), name).toEqual(clean);
   });
 }

@@ -8,7 +8,7 @@ import type { Fault } from "./faults.ts";
 import type { Rig } from "./rig.ts";
 
 /** How a round leaves the clusters, in terms that do not depend on when it ran. */
-export interface Ending {
+export interface FinalState {
   tenant: string[];
   host: string[];
   config?: string;
@@ -17,7 +17,7 @@ export interface Ending {
 }
 
 /** Longer than a silent watch takes to be noticed. */
-const PATIENCE_MS = 180_000;
+const TIMEOUT_MS = 180_000;
 const RUNNING = ["kept", "deleted", "forced", "replaced", "job", "evicted"];
 const SPECS: Record<string, Partial<PodSpec>> = {
   kept: { volumes: [{ name: "settings", configMap: { name: "settings" } }] },
@@ -25,7 +25,7 @@ const SPECS: Record<string, Partial<PodSpec>> = {
 };
 
 /** What the deletion table makes of a round. */
-export const CLEAN_ENDING: Ending = {
+export const CLEAN_STATE: FinalState = {
   tenant: ["added Running Ready", "job Succeeded", "kept Running Ready relabelled", "replaced Running Ready"],
   host: ["added Running Ready", "job Succeeded", "kept Running Ready relabelled", "replaced Running Ready"],
   config: "changed",
@@ -34,31 +34,33 @@ export const CLEAN_ENDING: Ending = {
 };
 
 /**
- * Starts six pods, and then, under a fault, does one thing to each and adds another. Resolves with the ending once it
- * is `expected` and stays so, or as it is when patience runs out. It leaves the namespace empty.
+ * Starts six pods, and then, under a fault, does one thing to each and adds another. Resolves with the final state once
+ * that is `expected` and stays so, or with the state as it is at the timeout. It leaves the namespace empty.
  */
-export async function playRound(rig: Rig, fault: Fault, expected: Ending): Promise<Ending> {
+export async function playRound(rig: Rig, fault: Fault, expected: FinalState): Promise<FinalState> {
   const { scene } = rig;
   const watching = new AbortController();
   const everOnHost = new Set<string | undefined>();
   const labelSelector = `${LABEL.tenant}=${scene.tenant.name}`;
-  const changed = ({ metadata }: Pod): void => void everOnHost.add(metadata.uid);
+  const changed = ({ metadata }: Pod): void => {
+    everOnHost.add(metadata.uid);
+  };
   void follow(scene.host, POD, { labelSelector, signal: watching.signal }, { changed });
   try {
     await scene.tenant.apply({ ...CONFIG_MAP, metadata: settingsOf(scene), data: { value: "first" } });
     for (const name of RUNNING) await scene.submit(name, SPECS[name]);
     const allAreReady = async () => (await podsOf(scene)).tenant.filter(isReady).length === RUNNING.length;
-    await until("the pods are Ready", allAreReady, PATIENCE_MS);
+    await until("the pods are Ready", allAreReady, TIMEOUT_MS);
 
-    const isAsExpected = async () => isDeepStrictEqual(await endingOf(scene, everOnHost), expected);
-    const settle = () => until("the round ends as a clean one does", isAsExpected, PATIENCE_MS).then(() => {});
+    const isAsExpected = async () => isDeepStrictEqual(await finalStateOf(scene, everOnHost), expected);
+    const settle = () => until("the round ends as a clean one does", isAsExpected, TIMEOUT_MS).then(() => {});
     await fault(rig, { work: (midway) => work(scene, midway), settle });
     await settle()
       .then(() => stays("nothing more happens", isAsExpected, 1000))
       .catch(() => {});
-    const ending = await endingOf(scene, everOnHost);
-    if (isDeepStrictEqual(ending, expected)) await clear(scene);
-    return ending;
+    const finalState = await finalStateOf(scene, everOnHost);
+    if (isDeepStrictEqual(finalState, expected)) await clear(scene);
+    return finalState;
   } finally {
     watching.abort();
   }
@@ -86,10 +88,10 @@ async function work(scene: Scene, midway?: () => unknown): Promise<void> {
       () => true,
       (error) => hasStatus(error, 409) || Promise.reject(error),
     );
-  for (const step of steps) await until("a step of the round is done", () => isDone(step), PATIENCE_MS);
+  for (const step of steps) await until("a step of the round is done", () => isDone(step), TIMEOUT_MS);
 }
 
-async function endingOf(scene: Scene, everOnHost: Set<unknown>): Promise<Ending> {
+async function finalStateOf(scene: Scene, everOnHost: Set<unknown>): Promise<FinalState> {
   const { tenant, host } = await podsOf(scene);
   const namespace = hostNamespace(scene.tenant.name, scene.namespace);
   const config = (await scene.host.get(CONFIG_MAP, { namespace, name: "settings" }))?.data?.value;
@@ -113,7 +115,7 @@ function describe(pod: Pod): string {
 async function clear(scene: Scene): Promise<void> {
   await scene.tenant.request("DELETE", `/api/v1/namespaces/${scene.namespace}/pods`, { discard: true });
   const areGone = async () => Object.values(await podsOf(scene)).flat().length === 0;
-  await until("the round's pods are gone", areGone, PATIENCE_MS);
+  await until("the round's pods are gone", areGone, TIMEOUT_MS);
 }
 
 async function podsOf({ tenant, host, namespace }: Scene): Promise<{ tenant: Pod[]; host: Pod[] }> {

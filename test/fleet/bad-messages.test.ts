@@ -33,7 +33,8 @@ test("garbage and forgeries on every stream and relay subject harm nothing", asy
   const pod = await s.launch("app");
   const [hostPod, mirror] = await Promise.all([s.hostPodOf(pod), until("it has a mirror", () => s.mirror())]);
   const link = loadConfig(s.config).links[0] as LinkConfig;
-  const [fromTenant, fromHost] = [linkLane(link, "tenant"), linkLane(link, "host")];
+  const fromTenant = linkLane(link, "tenant");
+  const fromHost = linkLane(link, "host");
   const connection = await connect({ servers: s.nats.url });
   onTestFinished(() => connection.close());
   const store = (lane: Lane, object: KubeObject, text: string) =>

@@ -78,7 +78,8 @@ test("a host namespace outlasts the tenant's for as long as it holds a claim, or
 
 test("down names the data that it leaves, and removes it only with --volumes", async ({ scene, expect }) => {
   const s = await scene();
-  const [made, lent] = [s.namespace, await s.addNamespace({ suffix: "lent" })];
+  const made = s.namespace;
+  const lent = await s.addNamespace({ suffix: "lent" });
   await s.host.create({ ...NAMESPACE, metadata: { ...namespaceOf(s, lent).metadata, labels: labelsOf(s, lent) } });
   const up = s.up();
   await s.launch("app");

@@ -53,7 +53,8 @@ test.concurrent("tenants share a host by linkDefaults, each with its own nodes, 
 
 test.concurrent("two clusters lend to each other, and no mirror is mirrored back", async ({ scene, expect }) => {
   const s = await scene({ nodes: 0 });
-  const [left, right] = [s.host, s.spare];
+  const left = s.host;
+  const right = s.spare;
   const [ofLeft, ofRight] = await Promise.all([
     s.addNode({ on: left }),
     s.addNode({ on: right }),

@@ -18,7 +18,8 @@ async function isHeld(scene: Scene): Promise<boolean | undefined> {
 
 /** Runs both sides until the mirror has its lease, and then kills the host's. */
 async function loseHost(scene: Scene): Promise<Run> {
-  const [tenantSide, hostSide] = [scene.up("--cluster", scene.tenant.name), scene.up("--cluster", scene.host.name)];
+  const tenantSide = scene.up("--cluster", scene.tenant.name);
+  const hostSide = scene.up("--cluster", scene.host.name);
   await until("the mirror has a lease", () => renewedAt(scene), 60_000);
   await hostSide.stop("SIGKILL");
   await tenantSide.says("is silent", 60_000);

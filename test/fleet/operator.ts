@@ -18,12 +18,10 @@ function jwt(issuer: KeyPair, subject: KeyPair, nats: object): string {
 
 /** What `nsc` would make: a server's settings for an operator with one JetStream account, and a user's file. */
 export function createOperator(): { settings: string[]; creds: string } {
-  const [operator, system, account, user] = [
-    nkeys.createOperator(),
-    nkeys.createAccount(),
-    nkeys.createAccount(),
-    nkeys.createUser(),
-  ];
+  const operator = nkeys.createOperator();
+  const system = nkeys.createAccount();
+  const account = nkeys.createAccount();
+  const user = nkeys.createUser();
   const limits = { ...UNLIMITED, conn: -1, imports: -1, exports: -1 };
   const jetStream = { mem_storage: -1, disk_storage: -1, streams: -1, consumer: -1 };
   const accounts = {

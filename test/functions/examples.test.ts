@@ -34,7 +34,9 @@ const STUCK = `export default {
 test("the examples work, beside a function that hangs and one that is down", async ({ scene, expect }) => {
   const s = await scene();
   const { workspace, tenant, namespace } = s;
-  const [pythonPort, auditPort, deadPort] = [await freePort(), await freePort(), await freePort()];
+  const pythonPort = await freePort();
+  const auditPort = await freePort();
+  const deadPort = await freePort();
   const [audit, fanOut, subscriber] = loadConfig(join(EXAMPLES, "podferry.yaml"), { FUNCTION_TOKEN }).functions;
   const functions = [
     fanOut,
@@ -49,7 +51,8 @@ test("the examples work, beside a function that hangs and one that is down", asy
   await s.granted();
   const env = { FUNCTION_TOKEN, PORT: String(pythonPort) };
   const python = workspace.run("python3", [join(EXAMPLES, "python-subscriber/subscriber.py")], env);
-  const [up, auditLog] = [s.up(), s.start("serve", "audit-log", "--port", String(auditPort))];
+  const up = s.up();
+  const auditLog = s.start("serve", "audit-log", "--port", String(auditPort));
 
   const pod = await s.launch("app", { restartPolicy: "Never" });
   await python.says(`dev.podferry.pod.changed ${namespace}/app Running`);

@@ -133,7 +133,13 @@ test("a stream that is full to the brim and has lost its epoch is made anew", as
   const fill = (index: number, size: number) =>
     connection.jetstream().publish(`podferry.state.${lane}._${index}`, new Uint8Array(size));
   let index = 0;
-  for (const size of [100_000, 5000, 300, 50]) while ((await fill(index++, size).catch(() => false)) && index < 100);
+  for (const size of [100_000, 5000, 300, 50]) {
+    let isStored: boolean;
+    do {
+      isStored = Boolean(await fill(index, size).catch(() => false));
+      index++;
+    } while (isStored && index < 100);
+  }
   await connection.close();
 
   await scene.up().says("was full to the brim");

@@ -4,7 +4,8 @@ import { type ContainerStatus, isReady, type Pod } from "../../shared/k8s/mod.ts
 import { OBJECTS, OTHERS, SUBJECT, settings } from "./at-home-objects.ts";
 import { container, pod, Terminal } from "./terminal.ts";
 
-const [direct, forwarded] = [new Terminal("host"), new Terminal("tenant")];
+const direct = new Terminal("host");
+const forwarded = new Terminal("tenant");
 const ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";
 
 /** Looks in both places, expects the same, and returns it. */

@@ -5,7 +5,8 @@ import { IMAGE } from "../../infra/lab/mod.ts";
 import { hostNamespace } from "../../shared/policy/mod.ts";
 import { container, labProcesses, pod, residentMebibytes, Terminal } from "./terminal.ts";
 
-const [tenant, host] = [new Terminal("tenant"), new Terminal("host")];
+const tenant = new Terminal("tenant");
+const host = new Terminal("host");
 const ON_HOST = `--namespace ${hostNamespace("tenant", "default")}`;
 
 const FOLLOW = "echo one; echo two; echo three; touch /tmp/more; exec tail -f /tmp/more";

@@ -116,7 +116,8 @@ test("the relay gives a host only what an unfinished, forwarded pod names", asyn
   const get = (kind: Kind, name: KubeObject["metadata"]) => ask(bus, lane, GET, { clusterId, kind, name });
   const tokens = ({ metadata: { namespace = "", name, uid = "" } }: Pod) =>
     ask(bus, lane, TOKENS, { namespace, name, uid });
-  const [notNeeded, noPod] = [/no forwarded pod needs it/, /no such unfinished pod/];
+  const notNeeded = /no forwarded pod needs it/;
+  const noPod = /no such unfinished pod/;
   try {
     expect(await get(SECRET, { namespace, name: "named" })).toMatchObject({ object: { data: { key: btoa("value") } } });
     expect(Object.keys(await tokens(forwarded))).toHaveLength(1);

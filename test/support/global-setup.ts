@@ -20,7 +20,9 @@ declare module "vitest" {
  * releases in the same way: the tenant's, the host's, and the spare one's.
  */
 export default async function setUp(project: TestProject): Promise<() => Promise<void>> {
-  const build = async () => void (await runToEnd(process.execPath, ["infra/scripts/build.mjs"], { cwd: ROOT }));
+  const build = async (): Promise<void> => {
+    await runToEnd(process.execPath, ["infra/scripts/build.mjs"], { cwd: ROOT });
+  };
   project.onTestsRerun(build);
   const lab = new Lab({ progress: console.error });
   try {

@@ -40,7 +40,7 @@ export class Rights {
     return [...this.#holdings].reduce((all, [admin, own]) => all.replaceAll(admin.kubeconfig, own.kubeconfig), text);
   }
 
-  /** Adds what the config needs. One that does not load needs nothing. */
+  /** Grants the permissions that the config needs. A config that does not load needs none. */
   grant(file: string, extra?: Extra[]): void {
     let config: Config;
     try {
@@ -60,7 +60,9 @@ export class Rights {
       if (JSON.stringify(permissions) === JSON.stringify(holding.permissions)) continue;
       const manifests = rbacManifests(permissions, this.#user, { kind: "User", name: this.#user });
       Object.assign(holding, { permissions, manifests });
-      this.granted = this.granted.then(async () => void (await Promise.all(manifests.map((m) => cluster.apply(m)))));
+      this.granted = this.granted.then(async () => {
+        await Promise.all(manifests.map((each) => cluster.apply(each)));
+      });
     }
   }
 

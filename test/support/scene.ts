@@ -60,9 +60,9 @@ export interface SceneOptions extends ConfigOptions {
 
 export type PodOptions = Partial<Metadata> & { fate?: Fate };
 
-/** One test's corner of the clusters: a link, a tenant namespace, a pool of host nodes, and a NATS server. */
+/** One test's share of the clusters: a link, a tenant namespace, a pool of host nodes, and a NATS server. */
 export class Scene {
-  /** Whatever Node or Namespace has this in its name, or in a label's value, goes when the test ends. */
+  /** Any Node or Namespace that has this in its name, or in a label's value, is deleted when the test ends. */
   readonly id = `s${randomBytes(4).toString("hex")}`;
   readonly namespace = this.id;
   /** On the scene's host nodes, and so on their mirrors. */

@@ -9,8 +9,10 @@ export function until<T>(what: string, probe: () => T | Promise<T>, timeoutMs = 
 /** Fails as soon as the probe throws or answers falsely, and passes if it never does for that long. */
 export async function stays(what: string, probe: () => unknown, forMs = 2000): Promise<void> {
   const started = performance.now();
-  for (let elapsed = 0; elapsed < forMs; await sleep(100)) {
+  let elapsed = 0;
+  while (elapsed < forMs) {
     elapsed = performance.now() - started;
     if (!(await probe())) throw new Error(`after ${Math.round(elapsed)} ms it is no longer true that ${what}`);
+    await sleep(100);
   }
 }

@@ -46,7 +46,7 @@ export class Workspace {
     return run;
   }
 
-  /** The last words of each program, for a test that has failed. */
+  /** The last lines of each program's output, for a test that has failed. */
   transcript(): string {
     return [...this.#runs].map(([run, title]) => `$ ${title}\n${lastLines(run.output(), 60)}`).join("\n");
   }

@@ -8,7 +8,7 @@ import { POD_RANGE } from "./network.ts";
 /** In the sandbox's own `/run`. */
 export const CONTAINERD_SOCKET = "/run/containerd/containerd.sock";
 
-/** Copies layers where others stack them, which works on any file system. */
+/** This snapshotter copies layers instead of overlaying them, and so works on any file system. */
 const SNAPSHOTTER = "native";
 
 const POD_NETWORK = {

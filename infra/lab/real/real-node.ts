@@ -46,7 +46,7 @@ function kubeletConfig(folder: string, { authority }: Cluster, { taints }: RealN
     resolvConf: "",
     // A change to a mounted ConfigMap or Secret shows within seconds, where the default takes a minute.
     syncFrequency: "5s",
-    // The node is a guest on this machine: it tunes nothing, and takes no full disk or swap for its own problem.
+    // The node shares a developer's machine, so it changes no system setting, and ignores a full disk and swap.
     protectKernelDefaults: true,
     cgroupsPerQOS: false,
     enforceNodeAllocatable: [],

@@ -8,7 +8,7 @@ import { UsageError } from "../../../shared/diagnostics/mod.ts";
 import { type Exit, onPath, startChild } from "../../programs/mod.ts";
 import { HOST_API_ADDRESS, LAB_ADDRESS } from "./network.ts";
 
-/** How the sandbox is known from outside. */
+/** What a process outside needs in order to enter the sandbox. */
 export interface Sandbox {
   /** A process in its network namespace. */
   pid: string;
@@ -19,7 +19,9 @@ export interface Sandbox {
 const VARIABLE = "PODFERRY_LAB_SANDBOX";
 const TOOLS = { unshare: "util-linux", nsenter: "util-linux", ip: "iproute2" };
 
-/** What a kubelet would write to the kernel if it did not find it there. Plain files stand in for these. */
+/**
+ * What a kubelet would write to the kernel if it did not find it there. Plain files are mounted over these settings.
+ */
 const KERNEL_SETTINGS = {
   "vm/overcommit_memory": 1,
   "vm/panic_on_oom": 0,
@@ -33,7 +35,7 @@ const KERNEL_SETTINGS = {
 const COVERED_FOLDERS = ["/run", "/var/lib", "/var/log"];
 
 // This shell is the namespace's first process: it reaps containerd's shims, and every container dies with it.
-const FURNISH = [
+const SET_UP = [
   "set -e",
   'PATH="$PATH:/usr/sbin:/sbin"',
   ...COVERED_FOLDERS.map((folder) => `mount --no-mtab -t tmpfs podferry ${folder}`),
@@ -94,7 +96,7 @@ export async function runInSandbox(command: string[], signal: AbortSignal): Prom
   });
   const swept = once(sweeper, "exit");
   try {
-    const child = startChild("/bin/sh", ["-c", ENTER, "podferry", FURNISH, "podferry", ...command], {
+    const child = startChild("/bin/sh", ["-c", ENTER, "podferry", SET_UP, "podferry", ...command], {
       env: { TMPDIR: folder, XDG_RUNTIME_DIR: folder, XDG_STATE_HOME: folder },
       onOutput: (text, stream) => process[stream].write(text),
     });

@@ -4,15 +4,18 @@ import { CONFIG_KINDS, namedConfigs } from "../../shared/policy/mod.ts";
 import { exitCodeOf, FATE_ANNOTATION, fateOf } from "./fate.ts";
 import { gatesAreOpen, podStatus, type Stage } from "./pod-status.ts";
 
-/** `blocked`: the pod waits for another object, so no change of its own will wake it. */
+/** A `blocked` pod waits for another object, so it must be retried even if it does not change. */
 export type Outcome = "settled" | "blocked";
 
 const GRACEFUL_EXIT: Stage = { is: "ended", exitCode: 0 };
 const KILLED: Stage = { is: "ended", exitCode: 137 };
 const BAD_FATE = `${FATE_ANNOTATION} must be runs, never-starts, never-stops or exits-N`;
 
-/** Takes a pod one step on, as a kubelet would. It writes only at such a step, so a status set by hand stays. */
-export async function tendPod(client: KubeClient, pod: Pod, onStart: () => void): Promise<Outcome> {
+/**
+ * Moves a pod to its next stage, as a kubelet would. It writes only when the stage changes, so a status set by hand
+ * stays.
+ */
+export async function syncPod(client: KubeClient, pod: Pod, onStart: () => void): Promise<Outcome> {
   const { uid, deletionTimestamp, deletionGracePeriodSeconds } = pod.metadata;
   const phase = pod.status?.phase ?? "Pending";
   const finished = isFinished(pod);
@@ -26,19 +29,22 @@ export async function tendPod(client: KubeClient, pod: Pod, onStart: () => void)
     await client.delete(pod, { uid, gracePeriodSeconds: 0 });
   } else if (phase === "Running") {
     if (ending) await report(client, pod, ending);
-    else if (gatesHaveMoved(pod)) await report(client, pod, { is: "running" });
+    else if (gatesHaveChanged(pod)) await report(client, pod, { is: "running" });
   } else if (phase === "Pending") {
     if (!fate) return hold(client, pod, "CreateContainerConfigError", BAD_FATE);
     if (fate === "never-starts") return pod.status?.startTime ? "settled" : hold(client, pod, "ContainerCreating");
     const missing = await firstMissing(client, pod);
-    if (missing) return hold(client, pod, "ContainerCreating", `${missing} not found`).then(() => "blocked");
+    if (missing) {
+      await hold(client, pod, "ContainerCreating", `${missing} not found`);
+      return "blocked";
+    }
     onStart();
     await report(client, pod, ending ?? { is: "running" });
   }
   return "settled";
 }
 
-function gatesHaveMoved(pod: Pod): boolean {
+function gatesHaveChanged(pod: Pod): boolean {
   return Boolean(pod.spec.readinessGates?.length) && gatesAreOpen(pod) !== isReady(pod);
 }
 
@@ -57,7 +63,7 @@ async function hold(client: KubeClient, pod: Pod, reason: string, message?: stri
   return "settled";
 }
 
-/** The write holds only for the pod as it was seen. */
+/** The write has preconditions, and fails if the pod has changed since it was read. */
 async function report(client: KubeClient, pod: Pod, stage: Stage): Promise<void> {
   const { uid, resourceVersion } = pod.metadata;
   const status = podStatus(pod, stage, new Date().toISOString());

@@ -11,7 +11,7 @@ export function placementTable({ sandbox }: Demo, placements: Placement[]): stri
 }
 
 /** Where a running lab's files are, and commands to paste into another terminal. */
-export function tour(
+export function instructions(
   { tenant, hosts, config, sandbox }: Demo,
   { kubectl, log }: { kubectl: string; log: string },
 ): string {
