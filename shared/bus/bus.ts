@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { createInbox, Events, type Msg, type NatsConnection, type PublishOptions } from "nats";
+import { createInbox, Events, type JetStreamManager, type Msg, type NatsConnection, type PublishOptions } from "nats";
 import { pause } from "../async/mod.ts";
 import type { NatsConfig } from "../config/mod.ts";
 import type { Logger } from "../diagnostics/mod.ts";
 import { addresses, dial } from "./dial.ts";
-import { BusUnavailable, JetStreamError } from "./errors.ts";
+import { BusUnavailable, fromClientError, JetStreamError } from "./errors.ts";
 
 export type Message = Msg;
 export type Payload = string | Uint8Array;
@@ -35,6 +35,9 @@ export class Bus {
   /** How often the connection has been lost. */
   outages = 0;
   readonly #connection: NatsConnection;
+  readonly #jetStream: JetStreamManager;
+  /** The `reject` of each call of `api` that has no answer yet. */
+  readonly #apiCalls = new Set<(error: unknown) => void>();
   // The client's own requests cost a timer and a stack trace each, and every read of state is a request.
   readonly #inbox = `${createInbox()}.`;
   readonly #pending = new Map<string, Pending>();
@@ -47,12 +50,15 @@ export class Bus {
 
   /** Connects, or fails with a `BusUnavailable` that says why. */
   static async connect(config: NatsConfig, log: Logger): Promise<Bus> {
-    return new Bus(await dial(config), config, log);
+    const connection = await dial(config);
+    const jetStream = await connection.jetstreamManager({ checkAPI: false, timeout: REQUEST_TIMEOUT_MS });
+    return new Bus(connection, jetStream, config, log);
   }
 
   /** Tries until it connects, or returns nothing once the signal aborts. */
   static async connectPatiently(config: NatsConfig, log: Logger, signal: AbortSignal): Promise<Bus | undefined> {
-    for (let reported = ""; !signal.aborted; await pause(500, signal)) {
+    let reported = "";
+    while (!signal.aborted) {
       try {
         return await Bus.connect(config, log);
       } catch (error) {
@@ -60,12 +66,14 @@ export class Bus {
         if (error.message !== reported) log.warn(`${error.message}; retrying`);
         reported = error.message;
       }
+      await pause(500, signal);
     }
     return undefined;
   }
 
-  private constructor(connection: NatsConnection, config: NatsConfig, log: Logger) {
+  private constructor(connection: NatsConnection, jetStream: JetStreamManager, config: NatsConfig, log: Logger) {
     this.#connection = connection;
+    this.#jetStream = jetStream;
     this.config = config;
     this.log = log;
     this.subscribe(`${this.#inbox}*`, (reply) => this.#settle(reply));
@@ -84,7 +92,8 @@ export class Bus {
   /** Sends without waiting. While NATS is out of reach, the message is lost. */
   publish(subject: string, payload: Payload = "", options?: PublishOptions): void {
     const bytes = typeof payload === "string" ? Buffer.from(payload) : payload;
-    if (this.#outbox.push([subject, bytes, options]) > 1) return;
+    this.#outbox.push([subject, bytes, options]);
+    if (this.#outbox.length > 1) return;
     if (performance.now() < this.#busyUntil) setTimeout(() => this.#send(), BUSY.waitMs);
     else setImmediate(() => this.#send());
   }
@@ -100,9 +109,15 @@ export class Bus {
     });
   }
 
-  /** A call of JetStream's API, such as `STREAM.INFO.<name>`. */
-  async api<T>(endpoint: string, body?: object): Promise<T> {
-    return jetStreamAnswer(await this.request(`$JS.API.${endpoint}`, body && JSON.stringify(body)));
+  /** Makes a call of the client's JetStream API. It fails as soon as NATS is away, where the client would wait. */
+  api<T>(call: (jetStream: JetStreamManager) => Promise<T>): Promise<T> {
+    if (!this.connected) return Promise.reject(new BusUnavailable("NATS is out of reach"));
+    return new Promise((resolve, reject) => {
+      this.#apiCalls.add(reject);
+      call(this.#jetStream)
+        .then(resolve, (error) => reject(fromClientError(error)))
+        .finally(() => this.#apiCalls.delete(reject));
+    });
   }
 
   /** Returns the function that ends the subscription. */
@@ -165,7 +180,9 @@ export class Bus {
   #disconnect(): void {
     this.connected = false;
     this.outages++;
-    for (const reply of this.#pending.keys()) this.#take(reply)?.reject(new BusUnavailable("NATS is out of reach"));
+    const error = new BusUnavailable("NATS is out of reach");
+    for (const reply of this.#pending.keys()) this.#take(reply)?.reject(error);
+    for (const reject of this.#apiCalls) reject(error);
   }
 
   async #followStatus(): Promise<void> {
@@ -187,7 +204,7 @@ export class Bus {
   }
 }
 
-function refuseLongLine(subject: string, reply = ""): void {
+export function refuseLongLine(subject: string, reply = ""): void {
   if (Buffer.byteLength(subject) + reply.length <= LONGEST_SUBJECTS) return;
   throw new Error(`the subject ${subject.slice(0, 120)}… is too long for NATS: shorten the names in it`);
 }

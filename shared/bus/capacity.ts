@@ -7,7 +7,7 @@ export const FILL = {
   bulk: 0.6,
   ordinary: 0.75,
   stub: 0.85,
-  /** Nodes, namespaces and notes, on which many pods depend. */
+  /** Nodes, namespaces and virtual objects, on which many pods depend. */
   essential: 0.9,
   /** NATS counts a little more than it checks, and drops its oldest message where that overflows. */
   tombstone: 0.95,
@@ -30,7 +30,8 @@ const capacitiesByBus = new WeakMap<Bus, Map<string, StreamCapacity>>();
 export function capacityOf(bus: Bus, lane: Lane): StreamCapacity {
   const capacities = capacitiesByBus.get(bus) ?? new Map<string, StreamCapacity>();
   const capacity = capacities.get(lane.id) ?? new StreamCapacity(bus, lane);
-  capacitiesByBus.set(bus, capacities.set(lane.id, capacity));
+  capacities.set(lane.id, capacity);
+  capacitiesByBus.set(bus, capacities);
   return capacity;
 }
 

@@ -83,7 +83,7 @@ export class Channel extends Duplex {
     done(error);
   }
 
-  /** Both ends have said all, so the other may go while this one's reader is still at work. */
+  /** Both directions have ended, so the other end may close while this end's reader still reads what is buffered. */
   get #finished(): boolean {
     return this.#in.ended && this.#out.ended;
   }
@@ -91,8 +91,9 @@ export class Channel extends Duplex {
   /** Silence is counted in pulses, so that a process which was itself held up does not blame its peer. */
   #pulse(): void {
     if (this.#finished) return;
+    this.#silentPulses++;
     if (!this.#wire.connected) this.#fail("the connection to NATS is lost");
-    else if (++this.#silentPulses * PULSE_MS > SILENCE_MS) this.#fail("the other side's podferry has fallen silent");
+    else if (this.#silentPulses * PULSE_MS > SILENCE_MS) this.#fail("the other side's podferry has fallen silent");
     else this.#send(this.#out.ended ? TYPE.end : TYPE.pulse);
   }
 

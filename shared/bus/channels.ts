@@ -57,7 +57,8 @@ export function acceptChannels<Question>(
 
 function endOf(bus: Bus, link: LinkConfig, side: Side, id: string): Channel {
   const subjectOf = (listener: Side): string => relaySubject(linkLane(link, listener), `channel.${id}`);
-  const [own, theirs] = [subjectOf(side), subjectOf(otherSide(side))];
+  const own = subjectOf(side);
+  const theirs = subjectOf(otherSide(side));
   const { outages } = bus;
   return new Channel({
     // An outage may be over before the channel next looks.

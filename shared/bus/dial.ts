@@ -68,7 +68,8 @@ function identityCheck(urls: URL[]): object {
 
 function login(url: URL | undefined): ConnectionOptions {
   if (!url) return {};
-  const [user, pass] = [decodeURIComponent(url.username), decodeURIComponent(url.password)];
+  const user = decodeURIComponent(url.username);
+  const pass = decodeURIComponent(url.password);
   return pass ? { user, pass } : { token: user };
 }
 

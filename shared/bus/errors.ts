@@ -1,3 +1,5 @@
+import { ErrorCode, NatsError } from "nats";
+
 /** NATS is out of reach, or nobody answered on it. Trying again is all there is to do. */
 export class BusUnavailable extends Error {}
 
@@ -9,6 +11,15 @@ export class JetStreamError extends Error {
     super(`JetStream: ${description}`);
     this.code = code;
   }
+}
+
+/** Sorts an error of the client into a refusal by JetStream, or the lack of an answer. */
+export function fromClientError(error: unknown): unknown {
+  if (!(error instanceof NatsError)) return error;
+  if (error.api_error) return new JetStreamError(error.api_error.err_code ?? 0, error.api_error.description);
+  if (error.code === ErrorCode.NoResponders) return new BusUnavailable("nothing answers JetStream's API");
+  if (error.code === ErrorCode.Timeout) return new BusUnavailable("no answer in time from JetStream");
+  return new BusUnavailable(`no answer from JetStream: ${error.message}`);
 }
 
 export const CODE = {
@@ -36,6 +47,11 @@ export function unless(code: number): (error: unknown) => undefined {
   return (error) => {
     if (!hasCode(error, code)) throw error;
   };
+}
+
+/** For `.catch`: turns any refusal into `undefined`, but not the lack of an answer. */
+export function unlessRefused(error: unknown): undefined {
+  if (!(error instanceof JetStreamError)) throw error;
 }
 
 export const unlessFull = unless(CODE.storeFailed);

@@ -1,10 +1,9 @@
-import { Notifier } from "../async/mod.ts";
+import { AckPolicy, type Consumer, DeliverPolicy, type JsMsg, millis, nanos } from "nats";
 import { type CloudEvent, type Lane, streamName, subjectPrefix } from "../protocol/mod.ts";
-import type { Bus, Message } from "./bus.ts";
+import type { Bus } from "./bus.ts";
 import { decodeEvent } from "./decode.ts";
 import { BusUnavailable, CODE, unless } from "./errors.ts";
-import { ackFields } from "./pull.ts";
-import { NANOS_PER_MS } from "./streams.ts";
+import { findStream } from "./streams.ts";
 
 /** How much a lane's history holds at one moment. */
 export interface Extent {
@@ -21,19 +20,16 @@ export interface HistoryEntry {
   storedAtMs: number;
 }
 
-interface StreamInfo {
-  created: string;
-  config: { max_age: number };
-  state: { messages: number; first_seq: number; first_ts: string; last_seq: number };
-}
-
-const BATCH = 256;
+/** How many messages the client asks for in a fetch that is bounded by bytes. */
+const BATCH = 100;
 const FETCH_MS = 5000;
 const IDLE_CONSUMER_MS = 30_000;
 const MOST_FAILURES = 3;
-const NO_MORE = [404, 408];
 
-/** Reads one lane's history in order, a batch at a time, and each time goes on from where it stopped. */
+/**
+ * Reads one lane's history in order, a batch at a time, and each time goes on from where it stopped. The client's
+ * ordered consumer is not used, because it keeps retrying while NATS is away.
+ */
 export class HistoryReader {
   readonly lane: Lane;
   readonly #bus: Bus;
@@ -41,7 +37,9 @@ export class HistoryReader {
   readonly #prefix: string;
   readonly #since?: Date;
   readonly #pattern: string;
-  #consumer?: string;
+  #consumer?: Consumer;
+  /** How many of that consumer's deliveries have arrived. */
+  #received = 0;
   /** The sequences of the last message that was read, and of the last that is to be. */
   #position = 0;
   #end = 0;
@@ -59,30 +57,31 @@ export class HistoryReader {
 
   /** Sets how far `read` goes: to what is stored now. Returns nothing where this account has no such stream. */
   async survey(): Promise<Extent | undefined> {
-    const info = await this.#bus.api<StreamInfo>(`STREAM.INFO.${this.#stream}`).catch(unless(CODE.streamNotFound));
+    const info = await findStream(this.#bus, this.#stream);
     if (!info) return undefined;
     const { messages, first_seq, first_ts, last_seq } = info.state;
     // Sequences begin again in a stream that was remade, which may have passed the position by now.
     const isRefilled = messages > 0 && first_seq <= this.#position && Date.parse(first_ts) > this.#positionAtMs + 1;
-    if (last_seq < this.#position || isRefilled) [this.#position, this.#consumer] = [0, undefined];
+    if (last_seq < this.#position || isRefilled) this.#position = 0;
     this.#end = last_seq;
     const isTrimmed = first_seq > 1;
-    const oldest = messages > 0 ? first_ts : Date.now() - info.config.max_age / NANOS_PER_MS;
+    const oldest = messages > 0 ? first_ts : Date.now() - millis(info.config.max_age);
     return { count: messages, from: new Date(isTrimmed ? oldest : info.created), isTrimmed };
   }
 
   async *read(signal: AbortSignal): AsyncGenerator<HistoryEntry> {
-    for (let failures = 0; this.#position < this.#end && !signal.aborted; ) {
-      const { messages, isLast } = await this.#fetch(signal);
-      for (const { subject, reply = "", data } of messages) {
-        const { sequence, nanoseconds } = ackFields(reply);
-        const event = decodeEvent(this.lane, subject.slice(this.#prefix.length), data);
-        const storedAtMs = Number(nanoseconds) / NANOS_PER_MS;
-        yield { event, storedAtMs };
+    let failures = 0;
+    while (this.#position < this.#end && !signal.aborted) {
+      const consumer = await this.#currentConsumer();
+      if ((await consumer.info(true)).num_pending === 0) return;
+      const messages = await this.#bus.api(() => this.#fetch(consumer, signal));
+      for (const { subject, data, info } of messages) {
+        const storedAtMs = info.timestampNanos / nanos(1);
+        yield { event: decodeEvent(this.lane, subject.slice(this.#prefix.length), data), storedAtMs };
         // An entry that waits in a merge which then fails has not been seen, and must come again.
-        [this.#position, this.#positionAtMs] = [sequence, storedAtMs];
+        this.#position = info.streamSequence;
+        this.#positionAtMs = storedAtMs;
       }
-      if (isLast) return;
       failures = messages.length > 0 ? 0 : failures + 1;
       if (failures === MOST_FAILURES) throw new BusUnavailable(`NATS does not deliver ${this.#stream}`);
     }
@@ -90,44 +89,53 @@ export class HistoryReader {
 
   /** The next `read` begins after the last entry that was taken. A consumer that stays behind expires. */
   close(): void {
-    if (this.#consumer) this.#bus.publish(`$JS.API.CONSUMER.DELETE.${this.#stream}.${this.#consumer}`);
+    const consumer = this.#consumer;
     this.#consumer = undefined;
+    if (consumer) this.#bus.api(() => consumer.delete()).catch(() => {});
   }
 
-  async #fetch(signal: AbortSignal): Promise<{ messages: Message[]; isLast: boolean }> {
-    this.#consumer ??= await this.#createConsumer();
-    const [messages, inbox, over] = [[] as Message[], this.#bus.newInbox(), new Notifier()];
-    let status: number | undefined;
-    const unsubscribe = this.#bus.subscribe(inbox, (message) => {
-      if (message.reply) messages.push(message);
-      else status = message.headers?.code;
-      if (status !== undefined || messages.length === BATCH) over.send();
-    });
-    const request = { batch: BATCH, max_bytes: this.#bus.server.maxPayload + 2 ** 20, no_wait: true };
-    const next = `$JS.API.CONSUMER.MSG.NEXT.${this.#stream}.${this.#consumer}`;
-    this.#bus.publish(next, JSON.stringify(request), { reply: inbox });
-    await over.wait(FETCH_MS, signal);
-    unsubscribe();
-    const isLast = NO_MORE.includes(status ?? 0);
-    // The consumer has expired under a slow reader, or a delivery may be lost. A new one begins at the position.
-    if (!isLast && (messages.length === 0 || (status === undefined && messages.length < BATCH))) this.close();
-    return { messages, isLast };
+  async #fetch(consumer: Consumer, signal: AbortSignal): Promise<JsMsg[]> {
+    const batch = await consumer.fetch({ max_bytes: this.#bus.server.maxPayload + 2 ** 20, expires: FETCH_MS });
+    const stop = (): void => batch.stop();
+    signal.addEventListener("abort", stop);
+    const messages: JsMsg[] = [];
+    try {
+      for await (const message of batch) {
+        if (message.info.deliverySequence !== this.#received + 1) break;
+        this.#received++;
+        messages.push(message);
+        // The client would wait for the fetch to expire.
+        if (messages.length === BATCH || message.info.pending === 0) break;
+      }
+    } finally {
+      signal.removeEventListener("abort", stop);
+      stop();
+    }
+    return messages;
   }
 
-  async #createConsumer(): Promise<string> {
+  /** A consumer that has expired under a slow reader, or has lost a delivery, gives way to one at the position. */
+  async #currentConsumer(): Promise<Consumer> {
+    const last = this.#consumer;
+    const info = last && (await this.#bus.api(() => last.info()).catch(unless(CODE.consumerNotFound)));
+    if (last && info?.delivered.consumer_seq === this.#received) return last;
+    this.close();
     const start =
       this.#position === 0 && this.#since
-        ? { deliver_policy: "by_start_time", opt_start_time: this.#since.toISOString() }
-        : { deliver_policy: "by_start_sequence", opt_start_seq: this.#position + 1 };
+        ? { deliver_policy: DeliverPolicy.StartTime, opt_start_time: this.#since.toISOString() }
+        : { deliver_policy: DeliverPolicy.StartSequence, opt_start_seq: this.#position + 1 };
     const config = {
       ...start,
       filter_subject: this.#prefix + this.#pattern,
-      ack_policy: "none",
-      inactive_threshold: IDLE_CONSUMER_MS * NANOS_PER_MS,
+      ack_policy: AckPolicy.None,
+      inactive_threshold: nanos(IDLE_CONSUMER_MS),
       mem_storage: true,
       num_replicas: 1,
     };
-    const body = { stream_name: this.#stream, config };
-    return (await this.#bus.api<{ name: string }>(`CONSUMER.CREATE.${this.#stream}`, body)).name;
+    this.#received = 0;
+    this.#consumer = await this.#bus.api(async (api) =>
+      api.jetstream().consumers.getPullConsumerFor(await api.consumers.add(this.#stream, config)),
+    );
+    return this.#consumer;
   }
 }

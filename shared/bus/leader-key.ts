@@ -7,10 +7,10 @@ import { deleteMessage, publishFenced } from "./streams.ts";
 export const KEY_LIFE_MS = 5000;
 /** A leader trusts its key for less than it lives, counted from before it was sent. */
 const TRUST_MS = 4500;
-/** A term that cannot be renewed for this long is not worth its watches. */
+/** A leader that cannot renew its key for this long gives up, and so stops its watches. */
 const GIVE_UP_MS = 15_000;
 
-/** The message that says who leads a cluster's bridges, as one candidate holds it for one term. */
+/** The message that says who leads a cluster's bridges, as one process holds it while it leads. */
 export class LeaderKey {
   readonly #bus: Bus;
   readonly #stream: string;
@@ -56,12 +56,12 @@ export class LeaderKey {
     if (this.#bus.outages !== this.#outages) return false;
     const query = { last_by_subj: this.#subject };
     const current = await this.#bus
-      .api<{ message: { seq: number; data: string } }>(`STREAM.MSG.GET.${this.#stream}`, query)
+      .api(({ streams }) => streams.getMessage(this.#stream, query))
       .catch(unless(CODE.noMessage));
-    // It has expired. Nobody has held it since, if the next sequence is still to be had.
+    // The key has expired. If this write gets the very next sequence, nobody else has held it since.
     if (!current) return this.#write(0, this.#sequence + 1);
     // A renewal was stored, and its answer came too late.
-    return atob(current.message.data) === this.#holder && this.#write(current.message.seq);
+    return current.string() === this.#holder && this.#write(current.seq);
   }
 
   async #write(fence: number, expectedSequence?: number): Promise<boolean> {
@@ -69,7 +69,7 @@ export class LeaderKey {
     const { outages } = this.#bus;
     const sequence = await publishFenced(this.#bus, this.#subject, this.#holder, fence);
     if (sequence === undefined) return false;
-    if (sequence !== (expectedSequence ?? sequence)) {
+    if (expectedSequence !== undefined && sequence !== expectedSequence) {
       await deleteMessage(this.#bus, this.#stream, sequence);
       return false;
     }

@@ -1,16 +1,17 @@
+import { nanos, StorageType } from "nats";
 import { inStep, linkedAbort, pause } from "../async/mod.ts";
 import { messageOf } from "../diagnostics/mod.ts";
 import { leaderStream } from "../protocol/mod.ts";
 import type { Bus } from "./bus.ts";
 import { BusUnavailable } from "./errors.ts";
 import { KEY_LIFE_MS, LeaderKey } from "./leader-key.ts";
-import { ensureStream, NANOS_PER_MS, replicasOf } from "./streams.ts";
+import { ensureStream, replicasOf } from "./streams.ts";
 
 const RENEW_MS = 1000;
 const CAMPAIGN_MS = 500;
 const UPKEEP_MS = 10_000;
 
-/** One spell as the leader. */
+/** One unbroken period in which this process leads. */
 export interface Leadership {
   signal: AbortSignal;
   /**
@@ -34,12 +35,13 @@ export interface Candidate {
 /** Stands for election until the signal aborts. */
 export async function campaign(bus: Bus, cluster: string, candidate: Candidate, signal: AbortSignal): Promise<void> {
   const { stream, subject } = leaderStream(cluster);
-  const key = { name: stream, subjects: [subject], storage: "memory", max_msgs_per_subject: 1 };
-  const ensureKey = (): Promise<void> => ensureStream(bus, { ...key, max_age: KEY_LIFE_MS * NANOS_PER_MS });
+  const key = { name: stream, subjects: [subject], storage: StorageType.Memory, max_msgs_per_subject: 1 };
+  const ensureKey = (): Promise<void> => ensureStream(bus, { ...key, max_age: nanos(KEY_LIFE_MS) });
   // A key that was made while a NATS server was down gets its replicas this way.
   const upkeep = setInterval(() => replicasOf(bus) > 1 && ensureKey().catch(() => {}), UPKEEP_MS);
-  let [reported, ensured] = ["", false];
-  for (; !signal.aborted; await pause(inStep(CAMPAIGN_MS), signal)) {
+  let reported = "";
+  let ensured = false;
+  while (!signal.aborted) {
     try {
       if (!ensured) await ensureKey();
       ensured = true;
@@ -49,8 +51,10 @@ export async function campaign(bus: Bus, cluster: string, candidate: Candidate, 
       const unexpected = !(ensured && error instanceof BusUnavailable) && bus.connected;
       const problem = `cannot elect a bridge for ${cluster}: ${messageOf(error)}; NATS needs JetStream, with room to spare`;
       if (unexpected && problem !== reported) bus.log.warn(problem);
-      [reported, ensured] = [problem, false];
+      reported = problem;
+      ensured = false;
     }
+    await pause(inStep(CAMPAIGN_MS), signal);
   }
   clearInterval(upkeep);
 }

@@ -1,4 +1,5 @@
 // The only folder that knows NATS.
+export type { ConsumerInfo } from "nats";
 export { type Backlog, backlogsIn } from "./backlog.ts";
 export { Bus, type Message } from "./bus.ts";
 export { capacityOf, FILL, NO_ROOM, type StreamCapacity } from "./capacity.ts";
@@ -6,7 +7,6 @@ export type { Channel } from "./channel.ts";
 export { acceptChannels, channelOperation, openChannel } from "./channels.ts";
 export {
   type Consumer,
-  type ConsumerInfo,
   consumerName,
   ensureConsumer,
   listConsumers,

@@ -1,10 +1,10 @@
+import { nanos } from "nats";
 import { backOff, inStep, Notifier, pause } from "../async/mod.ts";
 import { messageOf } from "../diagnostics/mod.ts";
 import { streamName, subjectPrefix } from "../protocol/mod.ts";
 import type { Bus, Message } from "./bus.ts";
 import { ACK_WAIT_MS, type Consumer } from "./consumers.ts";
 import { StoredMessage } from "./state-stream.ts";
-import { NANOS_PER_MS } from "./streams.ts";
 
 export interface Delivery {
   stored: StoredMessage;
@@ -65,31 +65,38 @@ export async function pull(bus: Bus, consumer: Consumer, { ensure, onDelivery, s
     }
     held.add(reply);
     keepHeld ??= setTimeout(claimMoreTime, ACK_WAIT_MS / 3);
-    if (awaited > 0 && --awaited === 0) progress.send();
+    if (awaited === 1) progress.send();
+    awaited = Math.max(0, awaited - 1);
     const sequence = (): number => ackFields(reply).sequence;
     onDelivery({
       stored: new StoredMessage(lane, message.subject.slice(prefix.length), sequence, message.data),
       isRepeat: () => ackFields(reply).deliveries > 1,
       ack: () => settle(reply, "+ACK"),
-      again: (delayMs) => settle(reply, `-NAK {"delay":${Math.max(1, Math.round(delayMs)) * NANOS_PER_MS}}`),
+      again: (delayMs) => settle(reply, `-NAK {"delay":${nanos(Math.max(1, Math.round(delayMs)))}}`),
     });
   };
 
   const unsubscribe = bus.subscribe(inbox, onMessage);
-  for (let failures = 0; !signal.aborted; ) {
+  let failures = 0;
+  while (!signal.aborted) {
     try {
       await ensure();
-      for (awaited = 0; awaited === 0 && !signal.aborted; failures = 0) {
+      awaited = 0;
+      // A pull that does not end in good order may mean that the consumer is gone.
+      while (awaited === 0 && !signal.aborted) {
         while (held.size > MOST_HELD - BATCH && !signal.aborted) await progress.wait(PULL_MS, signal);
         if (signal.aborted) break;
         awaited = BATCH;
         const lifeMs = PULL_MS - BEAT_MS + inStep(BEAT_MS);
-        bus.publish(next, JSON.stringify({ batch: BATCH, expires: lifeMs * NANOS_PER_MS }), { reply: inbox });
+        bus.publish(next, JSON.stringify({ batch: BATCH, expires: nanos(lifeMs) }), { reply: inbox });
         await progress.wait(lifeMs + 1000, signal);
+        failures = 0;
       }
       await pause(100, signal);
     } catch (error) {
-      bus.log[++failures === 8 && bus.connected ? "warn" : "debug"](`cannot subscribe ${name}: ${messageOf(error)}`);
+      failures++;
+      const level = failures === 8 && bus.connected ? "warn" : "debug";
+      bus.log[level](`cannot subscribe ${name}: ${messageOf(error)}`);
       await pause(backOff(failures, 50, 2000), signal);
     }
   }
@@ -98,8 +105,8 @@ export async function pull(bus: Bus, consumer: Consumer, { ensure, onDelivery, s
 }
 
 /** From `$JS.ACK.….<deliveries>.<stream sequence>.<consumer sequence>.<time>.<pending>`, which has two layouts. */
-export function ackFields(reply: string): { deliveries: number; sequence: number; nanoseconds: string } {
+function ackFields(reply: string): { deliveries: number; sequence: number } {
   const tokens = reply.split(".");
   const at = tokens.length === 9 ? 4 : 6;
-  return { deliveries: Number(tokens[at]), sequence: Number(tokens[at + 1]), nanoseconds: tokens[at + 3] ?? "0" };
+  return { deliveries: Number(tokens[at]), sequence: Number(tokens[at + 1]) };
 }

@@ -65,7 +65,8 @@ export function answer<Question, Answer>(
       throw new Error(`malformed "${operation.name}" question`);
     }
     const text = JSON.stringify({ answer: await respond(question.data) });
-    const [size, limit] = [Buffer.byteLength(text), bus.server.maxPayload];
+    const size = Buffer.byteLength(text);
+    const limit = bus.server.maxPayload;
     if (size <= limit) return text;
     const error = `an object is too large for the bus: it takes ${size} bytes, and NATS carries ${limit}: raise its max_payload`;
     return JSON.stringify({ error, reason: REASON.tooLarge });
@@ -81,7 +82,7 @@ export function answer<Question, Answer>(
   signal.addEventListener("abort", unsubscribe, { once: true });
 }
 
-/** A parser's lastError would quote the text, which may hold a Secret. */
+/** A parser's error message would quote the text, which may hold a Secret. */
 export function parseJson({ data }: Message): unknown {
   try {
     return JSON.parse(textOf(data));

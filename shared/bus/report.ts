@@ -17,7 +17,8 @@ export async function collectReports(
   asked: ReportQuestion = {},
 ): Promise<Report[]> {
   const reports: Report[] = [];
-  const [inbox, answers] = [bus.newInbox(), new Notifier()];
+  const inbox = bus.newInbox();
+  const answers = new Notifier();
   const unsubscribe = bus.subscribe(inbox, (message) => {
     const { data } = z.object({ answer: REPORT.answer }).safeParse(parseJson(message));
     if (data) reports.push(data.answer);
@@ -25,7 +26,11 @@ export async function collectReports(
   });
   bus.publish(relaySubject(clusterLane(cluster), REPORT.name), JSON.stringify(asked), { reply: inbox });
   await answers.wait(FIRST_ANSWER_MS, signal);
-  for (let heard = 0; heard < reports.length; await answers.wait(NEXT_ANSWER_MS, signal)) heard = reports.length;
+  let heard = 0;
+  while (heard < reports.length) {
+    heard = reports.length;
+    await answers.wait(NEXT_ANSWER_MS, signal);
+  }
   unsubscribe();
   return reports;
 }

@@ -1,10 +1,11 @@
 // How much of NATS's memory a state stream may take. NATS reserves a stream's limit up front and tells no client how
 // much it has, so a stream starts small, and grows only while more than it takes stays free for the others.
 
+import { DiscardPolicy, StorageType, type StreamInfo } from "nats";
 import { type Lane, streamName, subjectPrefix } from "../protocol/mod.ts";
 import type { Bus } from "./bus.ts";
-import { CODE, hasCode, JetStreamError } from "./errors.ts";
-import { findStream, type StreamInfo, writeStream } from "./streams.ts";
+import { CODE, hasCode, JetStreamError, unlessRefused } from "./errors.ts";
+import { findStream, writeStream } from "./streams.ts";
 
 export interface StateSize {
   bytes: number;
@@ -40,11 +41,13 @@ function sizeOf(found: StreamInfo | undefined, limit: number): StateSize {
 
 /** Its bridge then makes and fills it anew, as after a restart of NATS. */
 export async function deleteStateStream(bus: Bus, lane: Lane): Promise<void> {
-  await bus.api(`STREAM.DELETE.${streamName("state", lane)}`);
+  await bus.api(({ streams }) => streams.delete(streamName("state", lane)));
 }
 
 export async function startingLimit(bus: Bus, lane: Lane): Promise<number> {
-  for (const limit of STARTING_LIMITS) if (await canReserve(bus, lane, limit / STARTING_SHARE)) return limit;
+  for (const limit of STARTING_LIMITS) {
+    if (await canReserve(bus, lane, limit / STARTING_SHARE)) return limit;
+  }
   return SMALLEST_LIMIT;
 }
 
@@ -70,10 +73,10 @@ function writeStateStream(bus: Bus, lane: Lane, limit: number, found: StreamInfo
   const settings = {
     name: streamName("state", lane),
     subjects: [`${subjectPrefix("state", lane)}>`],
-    storage: "memory",
+    storage: StorageType.Memory,
     max_msgs_per_subject: 1,
     max_bytes: limit,
-    discard: "new",
+    discard: DiscardPolicy.New,
     allow_direct: true,
   };
   return writeStream(bus, settings, found);
@@ -83,14 +86,14 @@ function writeStateStream(bus: Bus, lane: Lane, limit: number, found: StreamInfo
 async function canReserve(bus: Bus, lane: Lane, bytes: number): Promise<boolean> {
   const name = `podferry_room_${lane.id}`;
   try {
-    await bus.api(`STREAM.CREATE.${name}`, { name, storage: "memory", max_bytes: bytes });
+    await bus.api(({ streams }) => streams.add({ name, storage: StorageType.Memory, max_bytes: bytes }));
     return true;
   } catch (error) {
     if (!(error instanceof JetStreamError)) throw error;
     // An account may be out of streams, which says nothing of its memory.
     return !OUT_OF_MEMORY.some((code) => hasCode(error, code));
   } finally {
-    await bus.request(`$JS.API.STREAM.DELETE.${name}`);
+    await bus.api(({ streams }) => streams.delete(name)).catch(unlessRefused);
   }
 }
 

@@ -1,10 +1,10 @@
 import pLimit from "p-limit";
 import type { Kind } from "../k8s/mod.ts";
 import { type CloudEvent, isDeletion, type Lane, listedSubject, streamName, subjectPrefix } from "../protocol/mod.ts";
-import type { Bus } from "./bus.ts";
+import { type Bus, jetStreamAnswer } from "./bus.ts";
 import { capacityOf, FILL, NO_ROOM } from "./capacity.ts";
 import { decodeEvent, textOf } from "./decode.ts";
-import { BusUnavailable, CODE, unless, unlessFull } from "./errors.ts";
+import { BusUnavailable, CODE, hasCode, unlessFull } from "./errors.ts";
 import type { State, Stored } from "./state.ts";
 import { deleteMessage, publishFenced, replicasOf } from "./streams.ts";
 
@@ -79,7 +79,8 @@ export class StateStream implements State {
   }
 
   async *scan(pattern: string, from = 1, before = Number.POSITIVE_INFINITY): AsyncIterable<StoredMessage> {
-    for (let seq = from; seq < before; ) {
+    let seq = from;
+    while (seq < before) {
       const next = await this.#fetch({ seq, next_by_subj: this.#prefix + pattern });
       if (!next || next.sequence >= before) return;
       yield next;
@@ -89,10 +90,9 @@ export class StateStream implements State {
 
   /** Visits what this site's own lane holds now, in no order. It scans many ranges at once, since NATS may be far. */
   async survey(visit: (stored: StoredMessage) => Promise<void>, signal: AbortSignal): Promise<void> {
-    type Info = { state: { messages: number; last_seq: number } };
-    const { messages, last_seq } = (await this.#bus.api<Info>(`STREAM.INFO.${this.#name}`)).state;
-    const ranges = Math.ceil(messages / SURVEY.messagesPerRange);
-    const startOf = (range: number): number => 1 + Math.floor((range * last_seq) / ranges);
+    const { state } = await this.#bus.api(({ streams }) => streams.info(this.#name));
+    const ranges = Math.ceil(state.messages / SURVEY.messagesPerRange);
+    const startOf = (range: number): number => 1 + Math.floor((range * state.last_seq) / ranges);
     const limit = pLimit(SURVEY.rangesAtOnce);
     const scanRange = async (range: number): Promise<void> => {
       for await (const stored of this.scan(">", startOf(range), startOf(range + 1))) {
@@ -113,7 +113,7 @@ export class StateStream implements State {
     return true;
   }
 
-  /** The list's marker is lost with the stream, so all since then is there, until tombstones grow too old. */
+  /** The list's marker is lost with the stream, so no tombstone newer than it is missing, unless it has expired. */
   async remembersSince(kind: Kind): Promise<number | undefined> {
     const listedAt = Number((await this.read(listedSubject(kind)))?.text);
     return listedAt ? Math.max(listedAt, Date.now() - TOMBSTONE_LIFE_MS) : undefined;
@@ -183,10 +183,15 @@ export class StateStream implements State {
 
   async #fetchFromLeader(query: Query): Promise<StoredMessage | undefined> {
     type Answer = { message: { subject: string; seq: number; data?: string } };
-    const answer = await this.#bus.api<Answer>(`STREAM.MSG.GET.${this.#name}`, query).catch(unless(CODE.noMessage));
-    if (!answer) return undefined;
-    const { subject, seq, data = "" } = answer.message;
-    return this.#stored(subject, seq, Buffer.from(data, "base64"));
+    // With replicas this is every read of state, so it spares the cost of the client's `getMessage`.
+    const reply = await this.#bus.request(`$JS.API.STREAM.MSG.GET.${this.#name}`, JSON.stringify(query));
+    try {
+      const { subject, seq, data = "" } = jetStreamAnswer<Answer>(reply).message;
+      return this.#stored(subject, seq, Buffer.from(data, "base64"));
+    } catch (error) {
+      if (hasCode(error, CODE.noMessage)) return undefined;
+      throw error;
+    }
   }
 
   #stored(subject: string, sequence: number | (() => number), bytes: Uint8Array): StoredMessage {

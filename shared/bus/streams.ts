@@ -1,27 +1,20 @@
-import { headers } from "nats";
+import { headers, nanos, StorageType, type StreamConfig, type StreamInfo } from "nats";
 import type { Config } from "../config/mod.ts";
 import { type Lane, streamName, subjectPrefix } from "../protocol/mod.ts";
 import { type Bus, jetStreamAnswer, type Payload } from "./bus.ts";
-import { CODE, hasCode, unless } from "./errors.ts";
+import { CODE, hasCode, unless, unlessRefused } from "./errors.ts";
 
-type StreamConfig = { name: string; subjects: string[] } & Record<string, unknown>;
-
-export interface StreamInfo {
-  config: StreamConfig & { max_bytes: number };
-  state: { bytes: number };
-}
-
-export const NANOS_PER_MS = 1_000_000;
+type StreamSettings = Partial<StreamConfig> & { name: string };
 
 export function replicasOf(bus: Bus): number {
   return bus.config.replicas ?? (bus.server.clustered ? 3 : 1);
 }
 
 export function findStream(bus: Bus, name: string): Promise<StreamInfo | undefined> {
-  return bus.api<StreamInfo>(`STREAM.INFO.${name}`).catch(unless(CODE.streamNotFound));
+  return bus.api(({ streams }) => streams.info(name)).catch(unless(CODE.streamNotFound));
 }
 
-export async function ensureStream(bus: Bus, settings: StreamConfig): Promise<void> {
+export async function ensureStream(bus: Bus, settings: StreamSettings): Promise<void> {
   await writeStream(bus, settings, await findStream(bus, settings.name));
 }
 
@@ -29,12 +22,11 @@ export async function ensureStream(bus: Bus, settings: StreamConfig): Promise<vo
  * Makes the stream, or brings the settings given here up to date. NATS places replicas only on servers that are up,
  * so while too few are, a new stream has one, and gets the others from a later call.
  */
-export async function writeStream(bus: Bus, settings: StreamConfig, found: StreamInfo | undefined): Promise<void> {
-  const write = async (replicas: unknown): Promise<void> => {
-    const wanted: StreamConfig = { ...settings, num_replicas: replicas };
-    if (!found) return void (await bus.api(`STREAM.CREATE.${wanted.name}`, wanted));
-    const outdated = Object.keys(wanted).some((key) => String(wanted[key]) !== String(found.config[key]));
-    if (outdated) await bus.api(`STREAM.UPDATE.${wanted.name}`, { ...found.config, ...wanted });
+export async function writeStream(bus: Bus, settings: StreamSettings, found: StreamInfo | undefined): Promise<void> {
+  const write = async (replicas: number): Promise<void> => {
+    const wanted = { ...settings, num_replicas: replicas };
+    if (!found) await bus.api(({ streams }) => streams.add(wanted));
+    else if (isOutdated(found.config, wanted)) await bus.api(({ streams }) => streams.update(wanted.name, wanted));
   };
   try {
     await write(replicasOf(bus));
@@ -45,14 +37,19 @@ export async function writeStream(bus: Bus, settings: StreamConfig, found: Strea
   }
 }
 
+function isOutdated(current: StreamConfig, wanted: StreamSettings): boolean {
+  const keys = Object.keys(wanted) as (keyof StreamConfig)[];
+  return keys.some((key) => String(wanted[key]) !== String(current[key]));
+}
+
 export function ensureHistoryStream(bus: Bus, lane: Lane, { maxAgeMs, maxBytes }: Config["history"]): Promise<void> {
   return ensureStream(bus, {
     name: streamName("history", lane),
     subjects: [`${subjectPrefix("history", lane)}>`],
-    storage: "file",
-    max_age: maxAgeMs * NANOS_PER_MS,
+    storage: StorageType.File,
+    max_age: nanos(maxAgeMs),
     max_bytes: maxBytes,
-    duplicate_window: Math.min(maxAgeMs, 1000) * NANOS_PER_MS,
+    duplicate_window: nanos(Math.min(maxAgeMs, 1000)),
   });
 }
 
@@ -69,12 +66,13 @@ export async function publishFenced(
   try {
     return jetStreamAnswer<{ seq: number }>(reply).seq;
   } catch (error) {
-    return hasCode(error, CODE.subjectInFlight) ? undefined : unless(CODE.wrongLastSequence)(error);
+    if (hasCode(error, CODE.wrongLastSequence) || hasCode(error, CODE.subjectInFlight)) return undefined;
+    throw error;
   }
 }
 
 /** By sequence, because after a purge of a subject, lagging consumers skip their whole backlog. */
 export async function deleteMessage(bus: Bus, stream: string, sequence: number): Promise<void> {
   // JetStream's refusal means that the message is gone already.
-  await bus.request(`$JS.API.STREAM.MSG.DELETE.${stream}`, JSON.stringify({ seq: sequence, no_erase: true }));
+  await bus.api(({ streams }) => streams.deleteMessage(stream, sequence, false)).catch(unlessRefused);
 }

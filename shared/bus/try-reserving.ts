@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { StorageType } from "nats";
 import { type Lane, type StreamType, streamName } from "../protocol/mod.ts";
 import type { Bus } from "./bus.ts";
 import { findStream, replicasOf } from "./streams.ts";
@@ -16,8 +17,8 @@ export async function tryReserving(
   historyBytes: number,
 ): Promise<{ lacking?: "memory" | "file"; refusal?: Error }> {
   const needs = [
-    { streamType: "state", storage: "memory", bytes: bus.config.stateMaxBytes ?? LEAST_STATE_BYTES },
-    { streamType: "history", storage: "file", bytes: historyBytes },
+    { streamType: "state", storage: StorageType.Memory, bytes: bus.config.stateMaxBytes ?? LEAST_STATE_BYTES },
+    { streamType: "history", storage: StorageType.File, bytes: historyBytes },
   ] as const;
   for (const { streamType, storage, bytes } of needs) {
     try {
@@ -25,8 +26,8 @@ export async function tryReserving(
       if (missing === 0) continue;
       const name = `podferry_check_${randomUUID()}`;
       const reservation = { name, storage, max_bytes: missing * bytes, num_replicas: replicasOf(bus) };
-      await bus.api(`STREAM.CREATE.${name}`, reservation);
-      await bus.api(`STREAM.DELETE.${name}`);
+      await bus.api(({ streams }) => streams.add(reservation));
+      await bus.api(({ streams }) => streams.delete(name));
     } catch (error) {
       return { lacking: storage, refusal: error as Error };
     }

@@ -12,8 +12,7 @@ async function starved(workspace: Workspace) {
   await campaign(bus, "dev", { isFit: () => true, lead: async () => elections.abort() }, elections.signal);
   const key = new LeaderKey(bus, "dev");
   await until("it is taken", () => key.take());
-  const isGone = async () =>
-    (await bus.api<{ state: { messages: number } }>("STREAM.INFO.podferry_leader_dev")).state.messages === 0;
+  const isGone = async () => (await bus.api(({ streams }) => streams.info("podferry_leader_dev"))).state.messages === 0;
   await until("it expires", isGone);
   return { bus, key };
 }
@@ -47,6 +46,6 @@ test("a subject that is too long fails alone, and the connection stays", async (
   const bus = await Bus.connect({ urls: [(await startNats(workspace, "nats")).url] }, SILENT);
   onTestFinished(() => bus.close());
   await expect(bus.request("a".repeat(5000))).rejects.toThrow("is too long for NATS");
-  await bus.api("INFO");
+  await bus.api((jetStream) => jetStream.getAccountInfo());
   expect(bus.outages).toBe(0);
 });

@@ -28,6 +28,10 @@ type Query = { last_by_subj?: string; next_by_subj?: string; seq?: number };
 
 const NOT_FOUND = { headers: { code: 404 }, data: new Uint8Array() };
 
+function laneOf(stream: string): string {
+  return stream.replace("podferry_state_", "");
+}
+
 /** JetStream as podferry's state streams use it: one message a subject, fences, direct gets, and redelivery. */
 export class SimulatedBus {
   hasFence = true;
@@ -50,11 +54,19 @@ export class SimulatedBus {
     const request: Bus["request"] = (subject, payload = "", options) =>
       wire(() => this.#answer(subject, payload, options?.headers?.get("Nats-Expected-Last-Subject-Sequence"))) as never;
     const server = { version: "", maxPayload: 1 << 23, clustered: false };
-    const api = async (endpoint: string): Promise<never> => {
-      const last_seq = this.#sequences.get(endpoint.replace(/.*podferry_state_/, "")) ?? 0;
-      // With so many messages, a survey goes by several ranges even here.
-      return { config: {}, state: { messages: 3 * 64, last_seq } } as never;
+    const streams = {
+      info: async (stream: string) => {
+        const last_seq = this.#sequences.get(laneOf(stream)) ?? 0;
+        // With so many messages, a survey goes by several ranges even here.
+        return { config: {}, state: { messages: 3 * 64, last_seq } };
+      },
+      // These streams always exist, and have no limit.
+      add: async () => {},
+      update: async () => {},
+      delete: async () => {},
+      deleteMessage: (stream: string, sequence: number) => wire(() => this.#delete(laneOf(stream), sequence)),
     };
+    const api: Bus["api"] = (call) => call({ streams } as never);
     const connection: Partial<Bus> = { request, api, publish() {}, server, log: SILENT, connected: true };
     return { ...connection, config: { urls: [] } } as unknown as Bus;
   }
@@ -80,24 +92,24 @@ export class SimulatedBus {
 
   #answer(subject: string, payload: string | Uint8Array, fence: string | undefined): object {
     if (fence !== undefined) return { string: this.#store(subject, Buffer.from(payload), Number(fence)) };
-    const [, verb, lane, last] = /^\$JS\.API\.(.+)\.podferry_state_([^.]+)\.?(.*)$/.exec(subject) ?? [];
+    const [, lane, last] = /^\$JS\.API\.DIRECT\.GET\.podferry_state_([^.]+)\.?(.*)$/.exec(subject) ?? [];
     const query: Query = last ? { last_by_subj: last } : JSON.parse(String(payload));
-    const found = this.#find(`podferry.state.${lane}.`, query, verb === "STREAM.MSG.DELETE");
+    const found = this.#find(`podferry.state.${lane}.`, query);
     if (!found) return NOT_FOUND;
-    if (verb === "STREAM.MSG.DELETE") this.#messages.delete(found.subject);
     const header = (name: string): string => (name === "Nats-Subject" ? found.subject : String(found.sequence));
     return { headers: { code: 0, last: header }, data: found.bytes };
   }
 
-  #find(
-    prefix: string,
-    { last_by_subj, next_by_subj = prefix, seq = 0 }: Query,
-    exactly: boolean,
-  ): Message | undefined {
+  #delete(lane: string, sequence: number): void {
+    const found = this.#find(`podferry.state.${lane}.`, { seq: sequence });
+    if (found?.sequence === sequence) this.#messages.delete(found.subject);
+  }
+
+  #find(prefix: string, { last_by_subj, next_by_subj = prefix, seq = 0 }: Query): Message | undefined {
     if (last_by_subj) return this.#messages.get(last_by_subj);
     const beginning = next_by_subj.replace(/[*>].*/, "");
     return [...this.#messages.values()].find(
-      ({ subject, sequence }) => subject.startsWith(beginning) && (exactly ? sequence === seq : sequence >= seq),
+      ({ subject, sequence }) => subject.startsWith(beginning) && sequence >= seq,
     );
   }
 

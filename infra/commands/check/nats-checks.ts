@@ -28,7 +28,7 @@ async function storage(bus: Bus, { scope: { config, links, clusters } }: Setup):
   type Account = { memory: number; storage: number };
   let account: Account;
   try {
-    account = await bus.api<Account>("INFO");
+    account = await bus.api((jetStream) => jetStream.getAccountInfo());
   } catch (error) {
     const what = `JetStream does not serve this account: ${messageOf(error)}`;
     return [failed(what, 'give the server a "jetstream" section, and enable it for the account')];
