@@ -12,8 +12,9 @@ import {
   visit,
   type YAMLMap,
 } from "yaml";
-import { composeYaml, type SyntaxLimits, tooDeep, tooMany, YamlError } from "./compose-yaml.ts";
+import { composeYaml, tooDeep, tooMany, YamlError } from "./compose-yaml.ts";
 import type { Path } from "./json-tree.ts";
+import type { SyntaxLimits } from "./syntax-limits.ts";
 
 export interface YamlLimits extends SyntaxLimits {
   /** The most characters in all keys and values, counted with every alias written out. */

@@ -5,14 +5,7 @@ const ENTRIES = new Set<unknown>(["seq-item-ind", "map-value-ind", "explicit-key
 /** Tokens that the lexer adds for the parser, and that are not in the text. */
 const MARKERS = new Set<unknown>([CST.DOCUMENT, CST.FLOW_END, CST.SCALAR]);
 
-export interface SyntaxLimits {
-  depth: number;
-  /** Scalars, anchors, aliases, punctuation, comments, line ends and runs of spaces. */
-  tokens: number;
-  /** These two are counted with every alias written out. A collection takes far more memory than a scalar. */
-  values: number;
-  collections: number;
-}
+import type { SyntaxLimits } from "./syntax-limits.ts";
 
 /** Text that is no usable YAML. The message quotes no value, since one may be a secret. */
 export class YamlError extends Error {
