@@ -8,7 +8,8 @@ RUN node infra/scripts/build.mjs
 
 FROM node:22-slim
 WORKDIR /app
-COPY --from=build /app/package.json ./
+# The lock file tells audit and SBOM tools what is inside the bundles.
+COPY --from=build /app/package.json /app/package-lock.json ./
 # All is bundled but esbuild, which compiles custom functions at start.
 COPY --from=build /app/node_modules/esbuild node_modules/esbuild
 COPY --from=build /app/node_modules/@esbuild node_modules/@esbuild

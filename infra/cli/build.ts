@@ -6,7 +6,7 @@ import { unknownWord } from "../../shared/diagnostics/spelling.ts";
 import { isDnsLabel } from "../../shared/k8s/mod.ts";
 import { digest } from "../../shared/protocol/mod.ts";
 import { type NamedFunction, sideOf } from "../../shared/routing/mod.ts";
-import { bundleFunction, PLATFORMS } from "../hosting/build/mod.ts";
+import { bundleFunction, NOTICES_FILE, PLATFORMS } from "../hosting/build/mod.ts";
 import { loadFunction } from "../hosting/load-functions.ts";
 import { defineCommand } from "./command.ts";
 import { CONFIG_OPTIONS, configIfAny } from "./config-options.ts";
@@ -45,10 +45,10 @@ export default defineCommand({
       console.error(`${fn.name} has no "uses", so its RBAC lets it write nothing: list there what it writes.`);
     }
 
-    const code = await bundleFunction(fn);
+    const { code, notices } = await bundleFunction(fn);
     const image = flags.image ?? `dev.local/${fn.name}:${digest(code, 12)}`;
     const { files, steps } = target({ fn, image, namespace, site });
-    write(out, { "function.mjs": code, ...files });
+    write(out, { "function.mjs": code, [NOTICES_FILE]: notices, ...files });
     console.error(`\nTo deploy it, in ${out}:\n${steps.map((step) => `  ${step}`).join("\n")}`);
   },
 });

@@ -1,10 +1,11 @@
 // Builds dist/: the program, in one file that needs no node_modules but esbuild; lib/, which users import and from
-// which `podferry build` bundles; and types/.
+// which `podferry build` bundles; types/; and the bundled libraries' notices.
 import { mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { builtinModules } from "node:module";
-import { dirname, join } from "node:path";
+import { dirname, join, posix } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { bundledFiles, CHUNK_NOTICES_FILE, NOTICES_FILE, noticesOf, noticesText } from "../hosting/build/notices.mjs";
 import { declarations } from "./declarations.mjs";
 
 const root = fileURLToPath(new URL("../..", import.meta.url));
@@ -16,17 +17,22 @@ const require = createBundleRequire(import.meta.url);`;
 
 const bareBuiltins = builtinModules.filter((name) => !name.startsWith("node:") && !name.includes("/"));
 
-async function bundle(options) {
-  const { outputFiles } = await build({
+function bundle(options) {
+  return build({
     absWorkingDir: root,
     write: false,
+    metafile: true,
     bundle: true,
     platform: "node",
     target: "node20",
     format: "esm",
     banner: { js: BANNER },
-    // Deno knows Node's modules only by their prefixed names.
-    alias: Object.fromEntries(bareBuiltins.map((name) => [name, `node:${name}`])),
+    alias: {
+      // Deno knows Node's modules only by their prefixed names.
+      ...Object.fromEntries(bareBuiltins.map((name) => [name, `node:${name}`])),
+      // Its default entry hides its `require` calls from a bundler.
+      "jsonc-parser": "jsonc-parser/lib/esm/main.js",
+    },
     external: ["esbuild"],
     loader: { ".conf": "text", ".yaml": "text" },
     logLevel: "warning",
@@ -35,7 +41,6 @@ async function bundle(options) {
     if (error.errors) process.exit(1); // esbuild has printed them.
     throw error;
   });
-  return outputFiles;
 }
 
 function program() {
@@ -62,6 +67,23 @@ async function library() {
   return bundle({ entryPoints, outdir: join(dist, "lib"), outExtension, splitting: true, plugins: [lean] });
 }
 
+function noticesIn(outputs) {
+  return noticesOf(bundledFiles(outputs).map((file) => join(root, file)));
+}
+
+/** For the package as a whole, and for each file of lib/, from which `podferry build` takes those that it bundles. */
+function notices(programOutputs, libraryOutputs) {
+  const all = noticesIn([...Object.values(programOutputs), ...Object.values(libraryOutputs)]);
+  const chunks = Object.entries(libraryOutputs).map(([file, output]) => [
+    posix.relative("dist/lib", file),
+    noticesIn([output]),
+  ]);
+  return [
+    { path: join(dist, NOTICES_FILE), text: noticesText(all) },
+    { path: join(dist, "lib", CHUNK_NOTICES_FILE), text: JSON.stringify(Object.fromEntries(chunks)) },
+  ];
+}
+
 /** A rename is atomic: whoever starts the program during a build gets the old one or the new one, whole. */
 async function replace({ path, text }) {
   if ((await readFile(path, "utf8").catch(() => undefined)) === text) return;
@@ -71,7 +93,13 @@ async function replace({ path, text }) {
   await rename(draft, path);
 }
 
-const files = (await Promise.all([program(), library(), declarations(root, join(dist, "types"))])).flat();
+const [main, lib, types] = await Promise.all([program(), library(), declarations(root, join(dist, "types"))]);
+const files = [
+  ...main.outputFiles,
+  ...lib.outputFiles,
+  ...types,
+  ...notices(main.metafile.outputs, lib.metafile.outputs),
+];
 await Promise.all(files.map(replace));
 for (const name of await readdir(dist, { recursive: true })) {
   const isStale = /\.(mjs|ts)$/.test(name) && !files.some(({ path }) => path === join(dist, name));

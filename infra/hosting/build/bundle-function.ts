@@ -1,21 +1,48 @@
-import { dirname } from "node:path";
+import { readFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import type { Metafile, Plugin } from "esbuild";
 import type { LoadedFunction } from "../load-functions.ts";
 import { bundle, libraryFile, packageFiles } from "../modules/mod.ts";
 import type { Bundled } from "../serve/host-bundled.ts";
+import { bundledFiles, CHUNK_NOTICES_FILE, noticesOf, noticesText } from "./notices.mjs";
 
-/** One ES module that serves the function on Node and on Deno, and needs no other file. */
-export async function bundleFunction({ name, version, module }: LoadedFunction): Promise<string> {
+/** One ES module that serves the function on Node and on Deno, and needs no other file, with its libraries' notices. */
+export async function bundleFunction({
+  name,
+  version,
+  module,
+}: LoadedFunction): Promise<{ code: string; notices: string }> {
   const source = module ?? libraryFile(`functions/${name}`);
   const bundled: Bundled = { name, version, isBuiltIn: !module };
   const contents = `
     import { runBundle } from ${JSON.stringify(libraryFile("run-bundle"))};
     await runBundle(() => import(${JSON.stringify(source)}), ${JSON.stringify(bundled)});`;
+  let outputs: Metafile["outputs"] = {};
+  const keepOutputs: Plugin = {
+    name: "keep-outputs",
+    setup: (build) =>
+      build.onEnd(({ metafile }) => {
+        outputs = metafile?.outputs ?? {};
+      }),
+  };
   const [output] = await bundle({
     absWorkingDir: dirname(source),
     stdin: { contents, resolveDir: dirname(source) },
     alias: packageFiles(),
     // Every cold start parses all of it.
     minify: true,
+    metafile: true,
+    plugins: [keepOutputs],
   });
-  return output?.text ?? "";
+  const files = bundledFiles(Object.values(outputs)).map((file) => resolve(dirname(source), file));
+  return { code: output?.text ?? "", notices: noticesFor(files) };
+}
+
+/** The files of podferry's library are bundles themselves, and its build has listed what each of them holds. */
+function noticesFor(files: string[]): string {
+  const library = dirname(libraryFile("sdk"));
+  const listed: Record<string, string[]> = JSON.parse(readFileSync(join(library, CHUNK_NOTICES_FILE), "utf8"));
+  const chunks = new Map(Object.entries(listed).map(([name, notices]) => [join(library, name), notices]));
+  const inChunks = files.flatMap((file) => chunks.get(file) ?? []);
+  return noticesText([...inChunks, ...noticesOf(files.filter((file) => !chunks.has(file)))]);
 }

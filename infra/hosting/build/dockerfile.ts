@@ -1,3 +1,5 @@
+import { NOTICES_FILE } from "./notices.mjs";
+
 export const NODE_IMAGE = { from: "node:22-slim", command: ["node"] };
 
 export const DENO_IMAGE = {
@@ -9,7 +11,7 @@ export const DENO_IMAGE = {
 export function dockerfile({ from, command }: typeof NODE_IMAGE): string {
   return `FROM ${from}
 WORKDIR /app
-COPY function.mjs .
+COPY function.mjs ${NOTICES_FILE} ./
 USER 65532:65532
 EXPOSE 8080
 ENTRYPOINT ${JSON.stringify([...command, "function.mjs"]).replaceAll('","', '", "')}

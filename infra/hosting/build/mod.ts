@@ -5,5 +5,6 @@ import { openfaas } from "./openfaas.ts";
 import type { Platform } from "./target.ts";
 
 export { bundleFunction } from "./bundle-function.ts";
+export { NOTICES_FILE } from "./notices.mjs";
 
 export const PLATFORMS: Record<string, Platform> = { knative, openfaas, deno };
