@@ -1,7 +1,10 @@
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { messageOf, UsageError } from "../diagnostics/mod.ts";
 import { readAtMost } from "../kube/read-at-most.ts";
 
 const MAX_BYTES = 1024 * 1024;
+/** YAML's rule for a file with no byte order mark: it starts with ASCII, so in UTF-16 its first or second byte is 0. */
+const UNMARKED = ["utf-16be", "utf-16le"];
 
 /** What editors and web pages leave in a file, and YAML would misread or blame on something else. */
 const STRAYS: [sign: RegExp, cause: string][] = [
@@ -16,7 +19,7 @@ const STRAYS: [sign: RegExp, cause: string][] = [
 export function readConfigText(file: string): string {
   const bytes = readBytes(file);
   if (bytes.length > MAX_BYTES) throw new UsageError(`${file}: a config may be at most 1 MiB`);
-  const text = new TextDecoder(encodingOf(bytes)).decode(bytes).replace(/\r\n?/g, "\n");
+  const text = legacyHookDecode(bytes, UNMARKED[bytes.indexOf(0)]).replace(/\r\n?/g, "\n");
 
   for (const [index, line] of text.split("\n").entries()) {
     // A comment may hold anything, even in a legacy encoding.
@@ -38,11 +41,4 @@ function readBytes(file: string): Buffer {
       throw new UsageError(`${file}: is a folder; name the config in it`);
     throw new UsageError(`${file}: cannot be read (${messageOf(error)})`);
   }
-}
-
-/** YAML starts with a byte order mark or an ASCII character, so two bytes tell. */
-function encodingOf([first, second]: Buffer): string {
-  if (first === 0 || (first === 0xfe && second === 0xff)) return "utf-16be";
-  if (second === 0 || (first === 0xff && second === 0xfe)) return "utf-16le";
-  return "utf-8";
 }

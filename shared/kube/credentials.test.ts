@@ -74,6 +74,13 @@ test.each([
   expect(await (await mockCluster(echo)).connect(user).request("GET", "/")).toMatchObject(headers);
 });
 
+test("a kubeconfig that PowerShell has saved as UTF-16 is read", async () => {
+  const { server } = await mockCluster(echo);
+  const file = join(folderWith({}), "config");
+  writeFileSync(file, `\ufeff${kubeconfigOf({ server }, { token: "abc" })}`, "utf16le");
+  expect(await authorizationOf(connectTo(file))).toBe("Bearer abc");
+});
+
 test("a token file is read again after a 401 and after a minute, and not for each request", async () => {
   const { server } = await mockCluster(echo, echo, revoking("old"));
   const folder = folderWith({ token: "old\n", config: kubeconfigOf({ server }, { tokenFile: "token" }) });

@@ -1,4 +1,5 @@
 import { basename, dirname, resolve } from "node:path";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { messageOf } from "../diagnostics/mod.ts";
 import { FILE_LIMITS, parseBoundedYaml, type YamlScalar } from "../k8s/bounded-yaml.ts";
 import { YamlError } from "../k8s/compose-yaml.ts";
@@ -89,7 +90,7 @@ function readDocument(file: string): Document {
   try {
     const bytes = readAtMost(file, MAX_BYTES + 1);
     if (bytes.length > MAX_BYTES) throw new Error(`it may be at most ${MAX_BYTES / 2 ** 20} MiB`);
-    const document: Document = parseBoundedYaml(bytes.toString(), LIMITS, readScalar).value ?? {};
+    const document: Document = parseBoundedYaml(legacyHookDecode(bytes), LIMITS, readScalar).value ?? {};
     const sections = [document.contexts, document.clusters, document.users];
     if (typeof document === "object" && sections.every(isSection)) return document;
     throw new Error("expected lists of named contexts, clusters and users");

@@ -16,6 +16,7 @@ const LAYOUTS = [
   (values: object[]) => `\ufeff${values.map((value) => JSON.stringify(value)).join("\r\n \r\n")}`,
   (values: object[]) => values.map((value) => JSON.stringify(value, undefined, 2)).join("\n"),
   (values: object[]) => JSON.stringify(values),
+  (values: object[]) => values.map((value) => `\ufeff${JSON.stringify([value])}`).join(""),
   (values: object[]) => JSON.stringify(values, undefined, "\t"),
 ];
 
@@ -31,6 +32,11 @@ test("every layout gives the same objects, wherever its chunks end", () =>
       },
     ),
   ));
+
+test("strings keep their braces, emoji and byte order marks", async () => {
+  const value = { text: '}\ufeff{"\\ 🚢\ud800' };
+  expect(await read(JSON.stringify(value), 1)).toEqual([{ value, line: 1 }]);
+});
 
 test.for([
   ["words", "{}\n\nhello\n{}"],

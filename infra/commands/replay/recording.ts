@@ -5,6 +5,7 @@ import { pipeline as connect } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { TextDecoder } from "node:util";
 import { createGunzip } from "node:zlib";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { messageOf, UsageError } from "../../../shared/diagnostics/mod.ts";
 import { type AnyObject, isDnsLabel, nestingProblem, SECRET, sameKind } from "../../../shared/k8s/mod.ts";
 import { type CloudEvent, clusterOf, eventProblem, trim } from "../../../shared/protocol/mod.ts";
@@ -99,7 +100,7 @@ function unreadable(name: string, error: unknown): UsageError {
 async function* textOf(file: string): AsyncGenerator<string> {
   let decoder: TextDecoder | undefined;
   for await (const chunk of await bytesOf(file)) {
-    decoder ??= new TextDecoder({ fffe: "utf-16le", feff: "utf-16be" }[chunk.toString("hex", 0, 2)] ?? "utf-8");
+    decoder ??= new TextDecoder(getBOMEncoding(chunk) ?? "utf-8");
     yield decoder.decode(chunk, { stream: true });
   }
   yield decoder?.decode() ?? "";
