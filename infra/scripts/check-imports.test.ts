@@ -21,8 +21,10 @@ test("imports that point the right way pass", async () => {
     "functions/a/mod.test.ts": 'import { test } from "vitest";',
     "shared/bus/mod.ts": 'import { connect } from "nats";\nexport const advice = "nats";',
     "shared/k8s/objects.ts": 'import type * as k8s from "@kubernetes/client-node";\nimport "node:crypto";',
+    "shared/k8s/text.ts": '// import("nats")\nexport const sample = `\nimport "node:net";`;',
+    "shared/routing/mod.ts": 'import type { Config } from "../config/mod.ts";\nimport "../sdk/mod.ts";',
   });
-  expect(output).toContain("4 files keep the import rules");
+  expect(output).toContain("6 files keep the import rules");
 });
 
 test.for([
@@ -32,7 +34,14 @@ test.for([
   ["functions/a/mod.ts", 'const net = await import("node:net");', "a function imports only"],
   ["shared/bus/mod.ts", 'export * from "../../functions/a/mod.ts";', "lowest layer"],
   ["shared/kube/mod.ts", 'import "../../infra/cli/main.ts";', "lowest layer"],
-  ["shared/sdk/mod.ts", 'export { a } from "../kube/mod.ts";', "imports only from shared/sdk/, shared/policy/"],
+  ["shared/sdk/mod.ts", 'export { a } from "../kube/mod.ts";', "shared/sdk/ imports only from"],
+  ["shared/k8s/a.ts", 'import "../protocol/mod.ts";', "imports only from shared/diagnostics/, shared/k8s/"],
+  ["shared/policy/a.ts", 'type A = import("../sdk/mod.ts").A;', "shared/policy/ imports only from"],
+  ["shared/policy/a.ts", 'import { a } from "podferry";', "by their paths"],
+  ["shared/sdk/a.ts", 'import type { Config } from "../config/mod.ts";', "shared/sdk/ imports only from"],
+  ["shared/routing/a.ts", 'import { loadConfig } from "../config/mod.ts";', "shared/routing/ imports only from"],
+  ["shared/routing/a.ts", 'import type { Bus } from "../bus/mod.ts";', "shared/routing/ imports only from"],
+  ["shared/routing/a.ts", 'const net = require("net");', "no NATS and no socket"],
   ["shared/sdk/mod.ts", 'import { connect } from "nats";', "no NATS and no socket"],
   ["shared/k8s/a.ts", 'import { request } from "node:https";', "no NATS and no socket"],
   ["shared/k8s/a.ts", 'import { KubeConfig } from "@kubernetes/client-node";', "no NATS and no socket"],

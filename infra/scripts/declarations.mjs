@@ -1,13 +1,13 @@
-// The package's .d.ts files. They import no package, because a user of podferry has none of its devDependencies.
+// The package's .d.ts files. They import no package, so that a user's compiler loads only the models that they name.
 import { execFile } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, posix } from "node:path";
 import { promisify } from "node:util";
+import { importsOf } from "./imports-of.mjs";
 
 const ENTRIES = ["shared/sdk/mod.d.ts", "shared/sdk/k8s.d.ts", "shared/sdk/policy.d.ts", "shared/testing/mod.d.ts"];
 const CLIENT = "@kubernetes/client-node";
-const RELATIVE = /(?<=(?:from |import\()["'])(\.[^"']+)\.[jt]s(?=["'])/g;
 
 /** Returns `{ path, text }` for each file under `folder`. */
 export async function declarations(root, folder) {
@@ -41,14 +41,19 @@ function kubernetesModels(root, source) {
 
 /** The entries and all that they import, by name. */
 function reachable(entries, read) {
-  const [names, files] = [new Set(entries), new Map()];
+  const names = new Set(entries);
+  const files = new Map();
   for (const name of names) {
-    const text = read(name);
-    files.set(name, text.replace(RELATIVE, "$1.js"));
-    for (const [, path] of text.matchAll(RELATIVE)) {
-      const imported = posix.join(posix.dirname(name), `${path}.d.ts`);
+    let text = read(name);
+    const relativeImports = importsOf(name, text).filter(({ specifier }) => specifier.startsWith("."));
+    // From the end, so that an edit moves none of those that are still to come.
+    for (const { specifier, start, end } of relativeImports.reverse()) {
+      const stem = specifier.replace(/\.[jt]s$/, "");
+      text = `${text.slice(0, start)}"${stem}.js"${text.slice(end)}`;
+      const imported = posix.join(posix.dirname(name), `${stem}.d.ts`);
       if (imported.split("/")[0] === name.split("/")[0]) names.add(imported);
     }
+    files.set(name, text);
   }
   return files;
 }

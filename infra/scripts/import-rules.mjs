@@ -1,44 +1,41 @@
 // Imports point one way, infra → functions → shared, and nothing that a function can import opens a connection.
 import { posix } from "node:path";
+import { importsOf } from "./imports-of.mjs";
 
-const PURE = ["sdk", "policy", "protocol", "k8s", "diagnostics"].map((folder) => `shared/${folder}/`);
+/** Each of these imports only from itself and from those before it. */
+const PURE = ["diagnostics", "k8s", "protocol", "policy", "sdk", "routing"].map((folder) => `shared/${folder}/`);
 const PACKAGE = ["podferry", "podferry/k8s", "podferry/policy"];
 const CONNECTS =
   /^(node:)?(net|tls|dgram|dns|https?|http2|child_process)(\/|$)|^(nats|ws|undici|@nats-io|@kubernetes)(\/|$)/;
-const STATEMENT =
-  /^(?:import|export)\s+(type\s)?(?:[^;"'=]*?\bfrom\s+)?["']([^"']+)["']|\b(?:import|require)\(\s*["']([^"']+)["']/gm;
 
 /** One line for each import in `source` that a file at `file`, from the repository's top, may not have. */
 export function brokenRules(file, source) {
-  return [...source.matchAll(STATEMENT)].flatMap((match) => {
-    const [, typeOnly, specifier = match[3]] = match;
+  return importsOf(file, source).flatMap(({ specifier, line, isTypeOnly }) => {
     const rule = specifier.startsWith(".")
-      ? brokenByFile(file, posix.join(posix.dirname(file), specifier))
-      : brokenByPackage(file, specifier, Boolean(typeOnly));
-    const line = source.slice(0, match.index).split("\n").length;
+      ? brokenByFile(file, posix.join(posix.dirname(file), specifier), isTypeOnly)
+      : brokenByPackage(file, specifier, isTypeOnly);
     return rule ? [`${file}:${line} imports ${specifier}, but ${rule}`] : [];
   });
 }
 
-function brokenByFile(file, target) {
+function brokenByFile(file, target, isTypeOnly) {
   const only = (who, ...folders) =>
     folders.some((folder) => target.startsWith(folder)) ? undefined : `${who} imports only from ${folders.join(", ")}`;
-  if (isPure(file)) return only("the functions' API", ...PURE);
+  if (isTypeOnly && file.startsWith("shared/routing/") && target.startsWith("shared/config/")) return undefined;
+  const rank = PURE.findIndex((folder) => file.startsWith(folder));
+  if (rank >= 0) return only(PURE[rank], ...PURE.slice(0, rank + 1));
   if (file.startsWith("shared/")) return /^(infra|functions|test)\//.test(target) && "shared/ is the lowest layer";
   if (file.startsWith("functions/")) return only("a function", /^functions\/([^/]+\/)?/.exec(file)[0]);
   return target.startsWith("test/") && "the program does not depend on its tests";
 }
 
-function brokenByPackage(file, name, typeOnly) {
+function brokenByPackage(file, name, isTypeOnly) {
   if (file.startsWith("functions/")) {
     return !PACKAGE.includes(name) && `a function imports only from its own folder, ${PACKAGE.join(", ")}`;
   }
-  const onlyKubernetesTypes = typeOnly && name.startsWith("@kubernetes/");
-  return (
-    isPure(file) && CONNECTS.test(name) && !onlyKubernetesTypes && "the functions' API holds no NATS and no socket"
-  );
-}
-
-function isPure(file) {
-  return PURE.some((folder) => file.startsWith(folder));
+  if (!PURE.some((folder) => file.startsWith(folder))) return undefined;
+  // The package's own name would be a way round the order.
+  if (/^podferry(\/|$)/.test(name)) return "a pure folder imports the others by their paths";
+  const isKubernetesType = isTypeOnly && name.startsWith("@kubernetes/");
+  return CONNECTS.test(name) && !isKubernetesType && "a pure folder holds no NATS and no socket";
 }
