@@ -1,7 +1,8 @@
 import { CONFIG_MAP, type KubeObject, LABEL, NODE, SECRET } from "podferry";
-import { COPY_RECEIPT, type ConfigUse, type CopyReceipt, REFERENCE, type Reference } from "podferry/policy";
+import { COPY_RECEIPT, type CopyReceipt, REFERENCE } from "podferry/policy";
 import { createHarness, type Harness } from "podferry/testing";
 import { expect, test } from "vitest";
+import type { ConfigUse, Reference } from "../../shared/protocol/mod.ts";
 import { sampleHostPod, sampleLink, samplePod } from "../../test/support/samples.ts";
 import configCopy from "./mod.ts";
 
@@ -62,7 +63,8 @@ test.each<[string, Partial<Reference>, KubeObject[], KubeObject[], boolean]>([
 });
 
 test.each([true, false])("the host's patchAnnotation (%s) decides which names count", async (patchAnnotation) => {
-  const [added, removed] = [setUp({ patchAnnotation }), setUp({ patchAnnotation })];
+  const added = setUp({ patchAnnotation });
+  const removed = setUp({ patchAnnotation });
   await added.change("tenant", reference([], { uses: { unpatched: [], patched: ["required"] } }));
   await removed.change("tenant", reference([], { uses: { unpatched: ["required"], patched: [] } }));
   const copied = { login: "b25l" };

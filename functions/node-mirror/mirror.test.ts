@@ -52,7 +52,8 @@ test("a taint on both sides is one taint, the host's", () => {
 });
 
 test("a cordon is lifted only by the side that set it", () => {
-  const [closed, open] = [view({ cordoned: true }), view()];
+  const closed = view({ cordoned: true });
+  const open = view();
   const byTenant = withSpec(after(blank, open), { unschedulable: true });
   expect(after(blank, closed).spec?.unschedulable).toBe(true);
   expect(after(blank, closed, open).spec?.unschedulable).toBeUndefined();

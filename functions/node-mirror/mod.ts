@@ -31,7 +31,7 @@ const RETIRING_POLL_MS = 3000;
 
 export default defineFunction({
   on: [
-    { side: "host", ...NODE_VIEW },
+    { side: "host", ...NODE_VIEW, keys: ({ subject }, link) => [mirrorName(link, subject)] },
     { side: "tenant", ...NODE },
     { side: "tenant", ...MIRROR_REFUSALS },
   ],
@@ -43,7 +43,6 @@ export default defineFunction({
     { side: "host", ...NODE, verbs: ["get"] },
   ],
   perLink: true,
-  keys: ({ data, subject }, link) => [data.kind === NODE_VIEW.kind ? mirrorName(link, subject) : subject],
 
   async handle(_event, context) {
     const { key: name, link, tenant, host } = context;

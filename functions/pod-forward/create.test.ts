@@ -1,7 +1,7 @@
 import { LABEL, NODE, type SyncFunction } from "podferry";
-import { SERVICE_SET } from "podferry/policy";
 import { createHarness } from "podferry/testing";
 import { expect, test } from "vitest";
+import { SERVICE_SET } from "../../shared/protocol/mod.ts";
 import { NOW, samplePod } from "../../test/support/samples.ts";
 import podForward from "./mod.ts";
 

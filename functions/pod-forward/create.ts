@@ -27,7 +27,7 @@ import {
   withOwnPatch,
 } from "podferry/policy";
 import { controlledBy, hasController } from "./controller.ts";
-import { awaitedCopy } from "./dependencies.ts";
+import { awaitedCopy, MissingObject } from "./dependencies.ts";
 import { refuseReturn } from "./drain.ts";
 import { hostPodFor } from "./host-pod.ts";
 import { withRecord } from "./record.ts";
@@ -61,7 +61,8 @@ export async function create(tenantPod: Pod, began: Date, context: LinkContext):
     // After a server's error, the host pod may exist all the same.
     if (isVerdict(error) || reason === REASON.notOurs) await giveUpTokens(tenantPod, context);
     // Making a pod before its ConfigMap is no fault, and the pod should start soon after.
-    if (reason === REASON.missingReference) return { waitingFor: `what is missing: ${message}` };
+    const until = error instanceof MissingObject ? error.until : undefined;
+    if (reason === REASON.missingReference) return { waitingFor: `what is missing: ${message}`, until };
     if (reason === REASON.nodeDrained) return { waitingFor: "its node's cordon to end" };
     throw new Refusal(reason, message);
   }
@@ -77,12 +78,12 @@ async function attempt(tenantPod: Pod, began: Date, context: LinkContext): Promi
   await refuseReturn(tenantPod, placement.node, context);
   const pod = withOwnPatch(tenantPod, link);
   refuseHostStorage(pod.spec, link.pods);
-  const [home, waitingFor, isFirst] = await Promise.all([
+  const [home, waitingForCopy, isFirst] = await Promise.all([
     target.namespace(namespace),
     awaitedCopy(pod, context),
     isSurelyFirst(tenantPod, context),
   ]);
-  if (waitingFor) return { waitingFor };
+  if (waitingForCopy) return waitingForCopy;
 
   const hostPod = newHostPod(pod, link, placement, home);
   let tried: Promise<void> | undefined;

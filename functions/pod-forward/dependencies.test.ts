@@ -9,20 +9,20 @@ import {
   type ReadOptions,
 } from "podferry";
 import type { PodSpec } from "podferry/k8s";
-import { COPY_RECEIPT, type CopyReceipt, REFERENCE, type Reference, SERVICE_SET } from "podferry/policy";
+import { COPY_RECEIPT, type CopyReceipt, REFERENCE } from "podferry/policy";
 import { expect, test } from "vitest";
 import { MOST_CONFIGS } from "../../shared/policy/mod.ts";
-import type { ServiceSet } from "../../shared/protocol/mod.ts";
+import { type ObjectSet, type Reference, SERVICE_SET } from "../../shared/protocol/mod.ts";
 import { NOW, sampleLink, samplePod } from "../../test/support/samples.ts";
 import { awaitedConfigs, awaitedCopy } from "./dependencies.ts";
 
 const after = (seconds: number): string => new Date(NOW.getTime() + seconds * 1000).toISOString();
 const podWith = (spec: Partial<PodSpec>): Pod => samplePod({ metadata: { creationTimestamp: after(0) }, spec });
-const services = (fields: Partial<ServiceSet> = {}) => ({ ...SERVICE_SET, metadata: { name: "shop" }, ...fields });
+const services = (fields: Partial<ObjectSet> = {}) => ({ ...SERVICE_SET, metadata: { name: "shop" }, ...fields });
 const uses = { unpatched: [], patched: [] };
 
 /** The Reference of a ConfigMap, and its receipt. */
-function notes(name: string, reference: Partial<Reference>, receipt: Partial<CopyReceipt>): KubeObject[] {
+function onBus(name: string, reference: Partial<Reference>, receipt: Partial<CopyReceipt>): KubeObject[] {
   const metadata = { namespace: "shop", name: `configmap.${name}` };
   return [{ ...REFERENCE, metadata, uses, ...reference } as KubeObject, { ...COPY_RECEIPT, metadata, ...receipt }];
 }
@@ -51,10 +51,11 @@ async function ask(pod: Pod, objects: KubeObject[], { seconds = 1, awaited = awa
     emit: async (object: KubeObject) => void cost.emitted.push(object),
     retract: async (_kind: Kind, { name }: ObjectName) => void cost.retracted.push(name),
   };
-  const answer = await awaited(pod, context as unknown as LinkContext).catch(
-    (error) => `${error.reason}: ${messageOf(error)}`,
-  );
-  return { answer, ...cost };
+  const outcome = await awaited(pod, context as unknown as LinkContext).catch((error) => ({
+    waitingFor: `${error.reason}: ${messageOf(error)}`,
+    until: error.until,
+  }));
+  return { answer: outcome?.waitingFor ?? outcome, until: outcome?.until, ...cost };
 }
 
 test.each<[Partial<CopyReceipt>, boolean]>([
@@ -66,7 +67,20 @@ test.each<[Partial<CopyReceipt>, boolean]>([
 ])("while the newest version is 9, the receipt %j releases a pod: %s", async (receipt, isReleased) => {
   const forServices = [services({ version: "9" }), { ...COPY_RECEIPT, metadata: { name: "shop" }, ...receipt }];
   expect((await ask(podWith({}), forServices)).answer === undefined).toBe(isReleased);
-  expect((await ask(naming(["a"]), notes("a", { version: "9" }, receipt))).answer === undefined).toBe(isReleased);
+  expect((await ask(naming(["a"]), onBus("a", { version: "9" }, receipt))).answer === undefined).toBe(isReleased);
+});
+
+test.each([
+  ["the Services", podWith({}), [services({ version: "9" })], { name: "shop" }],
+  [
+    "a ConfigMap",
+    naming(["a"]),
+    onBus("a", { version: "9" }, { version: "8" }),
+    { namespace: "shop", name: "configmap.a" },
+  ],
+  ["a missing ConfigMap", naming(["a"]), onBus("a", {}, {}), { namespace: "shop", name: "configmap.a" }],
+])("a pod that waits for %s is woken by the receipt", async (_what, pod, objects, name) => {
+  expect((await ask(pod, objects)).until).toEqual({ kind: COPY_RECEIPT, name });
 });
 
 test("a pod that comes ahead of the news that its namespace is in use waits for the Services", async () => {
@@ -74,23 +88,23 @@ test("a pod that comes ahead of the news that its namespace is in use waits for 
 });
 
 test("an empty copy does not release a pod that needs the contents", async () => {
-  const { answer } = await ask(naming(["a"]), notes("a", { version: "9" }, { asOf: after(5), uses: ["reserved"] }));
+  const { answer } = await ask(naming(["a"]), onBus("a", { version: "9" }, { asOf: after(5), uses: ["reserved"] }));
   expect(answer).toBe("ConfigMap a to be copied");
 });
 
 test("a pod that can do without an object waits until its name is reserved", async () => {
   const pod = naming(["a"], true);
-  expect((await ask(pod, notes("a", {}, { uses: ["reserved"] }))).answer).toBeUndefined();
-  expect(await ask(pod, notes("a", {}, { uses: ["required"] }))).toMatchObject({
+  expect((await ask(pod, onBus("a", {}, { uses: ["reserved"] }))).answer).toBeUndefined();
+  expect(await ask(pod, onBus("a", {}, { uses: ["required"] }))).toMatchObject({
     answer: "ConfigMap a to be copied",
     retracted: [],
   });
-  const ofOlderTenant = await ask(pod, notes("a", { uses: undefined }, { uses: ["required"] }));
+  const ofOlderTenant = await ask(pod, onBus("a", { uses: undefined }, { uses: ["required"] }));
   expect([ofOlderTenant.answer, ofOlderTenant.retracted]).toEqual(["ConfigMap a to be copied", ["configmap.a"]]);
 });
 
 test("a pod that has waited long says for what, and why", async () => {
-  const objects = notes("a", { version: "9" }, { version: "", failure: "the webhook is down" });
+  const objects = onBus("a", { version: "9" }, { version: "", failure: "the webhook is down" });
   expect((await ask(naming(["a"]), objects, { seconds: 5 })).emitted).toEqual([]);
   expect((await ask(naming(["a"]), objects, { seconds: 11 })).emitted).toMatchObject([
     {
@@ -105,7 +119,7 @@ const many = Array.from({ length: 1000 }, (_, index) => `c${index}`);
 test("a retry for 1,000 missing ConfigMaps costs a few reads", async () => {
   const { answer, busReads, apiReads } = await ask(
     naming(many),
-    many.flatMap((name) => notes(name, {}, {})),
+    many.flatMap((name) => onBus(name, {}, {})),
   );
   expect(answer).toMatch(/^MissingReference: .*ConfigMap c0,/);
   expect([busReads, apiReads]).toEqual([31, 2]);
@@ -113,13 +127,13 @@ test("a retry for 1,000 missing ConfigMaps costs a few reads", async () => {
 
 test("so does a retry for the last of 1,000", async () => {
   const version = (name: string) => ({ version: name === "c999" ? undefined : "1" });
-  const objects = many.flatMap((name) => notes(name, version(name), version(name)));
+  const objects = many.flatMap((name) => onBus(name, version(name), version(name)));
   const { answer: message } = await ask(naming(many), objects);
   expect(await ask({ ...naming(many), status: { message } }, objects)).toMatchObject({ answer: message, busReads: 31 });
 });
 
 test("100 optional ones that are missing cost a few requests", async () => {
-  const objects = many.flatMap((name) => notes(name, {}, { uses: ["reserved"] }));
+  const objects = many.flatMap((name) => onBus(name, {}, { uses: ["reserved"] }));
   expect(await ask(naming(many.slice(0, 100), true), objects)).toMatchObject({ answer: undefined, apiReads: 8 });
 });
 
@@ -137,7 +151,7 @@ test("a name that cannot exist is never looked up, and is cut short", async () =
 
 test("a missing ConfigMap in a volume that nothing mounts holds up only a debugger that mounts it", async () => {
   const pod = podWith({ volumes: [{ name: "v", configMap: { name: "a" } }] });
-  const objects = [pod, ...notes("a", {}, { uses: ["reserved"] })];
+  const objects = [pod, ...onBus("a", {}, { uses: ["reserved"] })];
   const debugging = async (volumeMounts: { name: string; mountPath: string }[]) => {
     const spec = { containers: [], ephemeralContainers: [{ name: "debug", volumeMounts }] };
     return (await ask({ ...pod, spec }, objects, { awaited: awaitedConfigs })).answer;
@@ -147,7 +161,7 @@ test("a missing ConfigMap in a volume that nothing mounts holds up only a debugg
 });
 
 test("a pod is not given the last contents of a deleted object, even where it could do without", async () => {
-  const { answer } = await ask(naming(["a"], true), notes("a", {}, { hasLastContents: true }));
+  const { answer } = await ask(naming(["a"], true), onBus("a", {}, { hasLastContents: true }));
   expect(answer).toMatch(/^MissingReference: ConfigMap a is deleted/);
 });
 

@@ -1,22 +1,33 @@
 // Whether the ConfigMaps, Secrets and Services that a pod needs are on the host.
 
-import { type LinkContext, POD, type Pod, Refusal, tell } from "podferry";
-import { conditionOf } from "podferry/k8s";
+import {
+  type AwaitedObject,
+  type Kind,
+  type LinkContext,
+  type Outcome,
+  POD,
+  type Pod,
+  Refusal,
+  SERVICE,
+  tell,
+} from "podferry";
+import { conditionOf, sameKind } from "podferry/k8s";
 import {
   CONFIG_KINDS,
   COPY_RECEIPT,
   type CopyReceipt,
   canExist,
   describeConfig,
-  isConfigCopy,
+  isCopyForPods,
   isReservedName,
   type NamedConfig,
   namedConfigs,
   nameOnHost,
   REASON,
   REFERENCE,
+  receiptKindOf,
   referenceName,
-  SERVICE_SET,
+  setKindOf,
   volumesUsedBy,
   whyTooMany,
   withOwnPatch,
@@ -39,6 +50,18 @@ interface Wait {
   failure?: string;
   /** Set for an essential object that the bus says is missing. */
   missing?: NamedConfig;
+  /** The receipt whose next change may end the wait. */
+  until?: AwaitedObject;
+}
+
+/** The tenant lacks an object that the pod needs. The receipt for its copy comes when that changes. */
+export class MissingObject extends Refusal {
+  readonly until: AwaitedObject;
+
+  constructor(config: NamedConfig, namespace: string, message: string) {
+    super(REASON.missingReference, message);
+    this.until = receiptOf(config, namespace);
+  }
 }
 
 type Check = () => Promise<Wait | undefined>;
@@ -56,13 +79,14 @@ interface Waiter {
  * What must still be copied before the pod may start, if anything. A kubelet sets a container's variables once,
  * so a pod that started ahead of its Services, or of an optional or changed ConfigMap, would never see them.
  */
-export async function awaitedCopy(pod: Pod, context: LinkContext): Promise<string | undefined> {
+export async function awaitedCopy(pod: Pod, context: LinkContext): Promise<Outcome> {
   const { namespace = "", creationTimestamp = "" } = pod.metadata;
   const waiter = { namespace, createdAt: Date.parse(creationTimestamp) + ROUNDING_MS, doesWithout: [] };
-  const checks = [() => awaitedServices(waiter, context), ...configChecks(pod, waiter, context)];
+  const setChecks = [SERVICE, ...(context.link.holdsPods ?? [])].map((kind) => () => awaitedSet(kind, waiter, context));
+  const checks = [...setChecks, ...configChecks(pod, waiter, context)];
   const wait = await runChecks(checks, waiter, context);
   if (wait) await tellIfLate(pod, wait, context);
-  return wait && `${wait.what} to be copied`;
+  return wait && { waitingFor: `${wait.what} to be copied`, until: wait.until };
 }
 
 /** The same for the ephemeral containers of a running pod. What the rest of the pod names must not keep them out. */
@@ -106,14 +130,15 @@ async function firstWait(checks: Check[]): Promise<Wait | undefined> {
   return undefined;
 }
 
-async function awaitedServices(waiter: Waiter, { tenant, host }: LinkContext): Promise<Wait | undefined> {
-  const what = "the namespace's Services";
+async function awaitedSet(kind: Kind, waiter: Waiter, { tenant, host }: LinkContext): Promise<Wait | undefined> {
+  const what = sameKind(kind, SERVICE) ? "the namespace's Services" : `the namespace's ${kind.kind} objects`;
   const name = { name: waiter.namespace };
-  const { object: services } = await tenant.get(SERVICE_SET, name);
-  if (!services || services.idle) return { what };
-  if (!services.version) return undefined;
-  const { object: receipt } = await host.get(COPY_RECEIPT, name);
-  return receipt && isNewEnough(receipt, services.version, waiter) ? undefined : { what, failure: receipt?.failure };
+  const { object: set } = await tenant.get(setKindOf(kind), name);
+  if (!set || set.idle) return { what };
+  if (!set.version) return undefined;
+  const { object: receipt } = await host.get(receiptKindOf(kind), name);
+  if (receipt && isNewEnough(receipt, set.version, waiter)) return undefined;
+  return { what, failure: receipt?.failure, until: { kind: receiptKindOf(kind), name } };
 }
 
 async function awaitedConfig(config: NamedConfig, waiter: Waiter, context: LinkContext): Promise<Wait | undefined> {
@@ -124,17 +149,18 @@ async function awaitedConfig(config: NamedConfig, waiter: Waiter, context: LinkC
     throw new Refusal(REASON.notOurs, `the name of ${what} is reserved on the host: give it another`);
   }
   if (!canExist(config)) {
-    if (config.essential) throw missingReference(config, namespace);
+    if (config.essential) throw new Refusal(REASON.missingReference, whyMissing(config, namespace));
     return undefined;
   }
-  const name = { namespace, name: referenceName(config) };
+  const until = receiptOf(config, namespace);
+  const { name } = until;
   const [{ object: reference }, { object: receipt }] = await Promise.all([
     tenant.get(REFERENCE, name),
     host.get(COPY_RECEIPT, name),
   ]);
   if (!reference) return { what };
-  if (config.essential && !reference.version) return { what, missing: config };
-  const wait = { what, failure: receipt?.failure };
+  if (config.essential && !reference.version) return { what, missing: config, until };
+  const wait = { what, failure: receipt?.failure, until };
   if (!receipt || !isNewEnough(receipt, reference.version, waiter)) return wait;
   if (config.essential && !receipt.version) return wait;
   const provisions = config.uses.filter((use) => use === "reserved" || use === "aliased");
@@ -146,10 +172,14 @@ async function awaitedConfig(config: NamedConfig, waiter: Waiter, context: LinkC
   if (receipt.refusal) throw new Refusal(receipt.refusal.reason, receipt.refusal.message);
   if (receipt.hasLastContents && !reference.version) {
     const message = `${what} is deleted, and its copy keeps its last contents for the pods that require it: make it again, or end those pods`;
-    throw new Refusal(REASON.missingReference, message);
+    throw new MissingObject(config, namespace, message);
   }
   if (!reference.version) waiter.doesWithout.push(config);
   return undefined;
+}
+
+function receiptOf(config: NamedConfig, namespace: string): AwaitedObject {
+  return { kind: COPY_RECEIPT, name: { namespace, name: referenceName(config) } };
 }
 
 /** The copy of an object that keeps changing is never the newest. */
@@ -176,14 +206,13 @@ async function refuseIfMissing(config: NamedConfig, namespace: string, context: 
     host.get(CONFIG_KINDS[config.kind], { namespace, name: nameOnHost(config) }, { from: "live" }),
   ]);
   if (isThere) return;
-  if (!onHost || isConfigCopy(onHost)) throw missingReference(config, namespace);
+  if (!onHost || isCopyForPods(onHost)) throw new MissingObject(config, namespace, whyMissing(config, namespace));
   const message = `the pod names ${describeConfig(config)}, and ${link.host} has one that podferry did not make`;
   throw new Refusal(REASON.notOurs, message);
 }
 
-function missingReference(config: NamedConfig, namespace: string): Refusal {
-  const message = `the pod needs ${describeConfig(config)}, which is not found in namespace ${namespace}`;
-  return new Refusal(REASON.missingReference, message);
+function whyMissing(config: NamedConfig, namespace: string): string {
+  return `the pod needs ${describeConfig(config)}, which is not found in namespace ${namespace}`;
 }
 
 async function tellIfLate(pod: Pod, { what, failure }: Wait, context: LinkContext): Promise<void> {

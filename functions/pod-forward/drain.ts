@@ -35,7 +35,7 @@ const REQUEUE_MS = 15_000;
 const EVICTION_TTL_MS = 600_000;
 
 /** Emits a `DaemonEviction` if the pod is a DaemonSet's and is being evicted by a drain. */
-export async function noteEviction(inTenant: Found<Pod>, onHost: Found<Pod>, context: LinkContext): Promise<void> {
+export async function recordEviction(inTenant: Found<Pod>, onHost: Found<Pod>, context: LinkContext): Promise<void> {
   const pod = inTenant.object ?? inTenant.last;
   if (!pod || !isDaemonSetPod(pod) || !isEvicted(pod, inTenant.state === "present", onHost)) return;
   const node = nodeNamedBy(context.link, pod.spec.nodeName ?? "");

@@ -1,10 +1,10 @@
 // Tenant pod → host pod.
 import {
+  type CloudEvent,
   CONFIG_MAP,
   defineFunction,
   isDeletion,
   isFinished,
-  isKind,
   isTerminating,
   keyOf,
   type LinkContext,
@@ -21,7 +21,7 @@ import { wasSeen } from "podferry/k8s";
 import { NODE_VIEW, POD_VERDICT, podOfTokenSecret, REASON, tenantUidOf } from "podferry/policy";
 import { create } from "./create.ts";
 import { releaseFromDeadNode } from "./dead-node.ts";
-import { DAEMON_EVICTION, expireEviction, noteEviction } from "./drain.ts";
+import { DAEMON_EVICTION, expireEviction, recordEviction } from "./drain.ts";
 import { follow } from "./follow.ts";
 import { nextStep, type Step } from "./next-step.ts";
 import { withdrawAllFrom } from "./take-back.ts";
@@ -34,9 +34,9 @@ export default defineFunction({
   on: [
     { side: "tenant", ...POD },
     { side: "host", ...POD },
-    { side: "host", ...SECRET, linkOnly: true, metadataOnly: true },
-    { side: "host", ...NODE_VIEW },
-    { side: "host", ...DAEMON_EVICTION },
+    { side: "host", ...SECRET, linkOnly: true, metadataOnly: true, keys: keysOfTokenSecret },
+    { side: "host", ...NODE_VIEW, keys: keysOfTakenBackNode },
+    { side: "host", ...DAEMON_EVICTION, keys: (event) => (isDeletion(event) ? [] : [event.subject + EVICTION]) },
   ],
   writes: "host",
   uses: [
@@ -52,16 +52,6 @@ export default defineFunction({
   ],
   perLink: true,
 
-  keys(event) {
-    const { data, subject, shared } = event;
-    if (isKind(POD, data)) return [subject];
-    if (isKind(NODE_VIEW, data)) return data.lent && !isDeletion(event) ? [] : [subject + TAKEN_BACK];
-    if (isDeletion(event) || shared) return [];
-    if (isKind(DAEMON_EVICTION, data)) return [subject + EVICTION];
-    const pod = podOfTokenSecret(data);
-    return pod ? [keyOf(pod)] : [];
-  },
-
   handle({ time }, context) {
     const { key } = context;
     if (key.endsWith(TAKEN_BACK)) return withdrawAllFrom(key.slice(0, -TAKEN_BACK.length), context);
@@ -69,6 +59,15 @@ export default defineFunction({
     return forward(parseKey(key), context);
   },
 });
+
+function keysOfTokenSecret(event: CloudEvent): string[] {
+  const pod = isDeletion(event) || event.shared ? undefined : podOfTokenSecret(event.data);
+  return pod ? [keyOf(pod)] : [];
+}
+
+function keysOfTakenBackNode(event: CloudEvent): string[] {
+  return event.data.lent && !isDeletion(event) ? [] : [event.subject + TAKEN_BACK];
+}
 
 async function forward(name: ObjectName, context: LinkContext): Promise<Outcome> {
   const began = context.now;
@@ -78,7 +77,7 @@ async function forward(name: ObjectName, context: LinkContext): Promise<Outcome>
   if (onHost.state === "unknown" && nextStep(inTenant, { state: "deleted" }).do === "create") {
     onHost = await context.host.get(POD, name, { from: "live" });
   }
-  await noteEviction(inTenant, onHost, context);
+  await recordEviction(inTenant, onHost, context);
   const outcome = await perform(nextStep(inTenant, onHost), began, context);
   if (outcome) return outcome;
   const hostPod = onHost.object;

@@ -1,8 +1,17 @@
-import { ApiError, type KubeObject, type LinkContext, NODE, SERVICE, type Service, type SyncFunction } from "podferry";
-import { type CopyReceipt, SERVICE_SET } from "podferry/policy";
+import {
+  ApiError,
+  type KubeObject,
+  type LinkContext,
+  NAMESPACE,
+  NODE,
+  SERVICE,
+  type Service,
+  type SyncFunction,
+} from "podferry";
+import type { CopyReceipt } from "podferry/policy";
 import { createHarness, type Effects } from "podferry/testing";
 import { expect, test } from "vitest";
-import type { ServiceSet } from "../../shared/protocol/mod.ts";
+import { samplePod } from "../../test/support/samples.ts";
 import serviceCopy from "./mod.ts";
 
 const service = (name: string, port = 80): Service => ({
@@ -10,44 +19,52 @@ const service = (name: string, port = 80): Service => ({
   metadata: { namespace: "shop", name },
   spec: { type: "ClusterIP", ports: [{ port }] },
 });
-const set = (fields: Partial<ServiceSet>): ServiceSet => ({ ...SERVICE_SET, metadata: { name: "shop" }, ...fields });
-const busy = (version: string): ServiceSet => set({ version, nodes: ["n1"] });
 const host = [{ ...NODE, metadata: { name: "n1" } }];
+const pod = samplePod();
 const written = ({ writes }: Effects): string[] => writes.map(({ verb, object }) => `${verb} ${object.metadata.name}`);
 
 test("a change to one Service of 300 is one write", async () => {
   const tenant = Array.from({ length: 300 }, (_, index) => service(`web-${index}`));
   const harness = createHarness(serviceCopy, { tenant, host });
-  expect((await harness.change("tenant", busy("1"))).writes).toHaveLength(300);
-  await harness.change("tenant", service("web-7", 81));
-  expect(written(await harness.change("tenant", busy("2")))).toEqual(["patch web-7"]);
+  expect((await harness.change("tenant", pod)).writes).toHaveLength(300);
+  expect(written(await harness.change("tenant", service("web-7", 81)))).toEqual(["patch web-7"]);
 });
 
 test.each([
-  ["has no pod", set({ idle: { version: "2" } })],
-  ["has pods only on a forged mirror", set({ version: "2", nodes: ["vault"] })],
-])("in a namespace that %s, copies follow their originals and none is made", async (_what, unused) => {
-  const harness = createHarness(serviceCopy, { tenant: [service("kept"), service("ended")], host });
-  expect(await harness.change("tenant", unused)).toMatchObject({ writes: [], emitted: [] });
-  await harness.change("tenant", busy("1"));
-  expect(written(await harness.change("tenant", set({ idle: { version: "1" } })))).toEqual([]);
+  ["has no pod", []],
+  ["has pods only on a forged mirror", [samplePod({ metadata: { name: "forged" }, spec: { nodeName: "vault" } })]],
+])("in a namespace that %s, copies follow their originals and none is made", async (_what, others) => {
+  const harness = createHarness(serviceCopy, { tenant: [service("ended"), ...others], host });
+  expect(await harness.change("tenant", service("kept"))).toMatchObject({ writes: [], emitted: [] });
+  for (const other of others) await harness.delete("tenant", other);
+  await harness.change("tenant", pod);
+  expect(written(await harness.delete("tenant", pod))).toEqual([]);
+  for (const other of others) await harness.change("tenant", other);
 
-  for (const each of [service("kept", 81), service("new")]) await harness.change("tenant", each);
-  await harness.delete("tenant", service("ended"));
-  expect(written(await harness.change("tenant", unused)).sort()).toEqual(["delete ended", "patch kept"]);
-  expect(written(await harness.delete("tenant", unused))).toEqual(["delete kept"]);
+  expect(written(await harness.change("tenant", service("kept", 81)))).toEqual(["patch kept"]);
+  expect(written(await harness.change("tenant", service("new")))).toEqual([]);
+  expect(written(await harness.delete("tenant", service("ended")))).toEqual(["delete ended"]);
+  for (const other of others) await harness.delete("tenant", other);
+  expect(written(await harness.delete("tenant", { ...NAMESPACE, metadata: { name: "shop" } }))).toEqual([
+    "delete kept",
+  ]);
+});
+
+test("the Service of the tenant's API server has no copy", async () => {
+  const inDefault = (name: string): Service => ({ ...service(name), metadata: { namespace: "default", name } });
+  const harness = createHarness(serviceCopy, { tenant: [inDefault("kubernetes"), inDefault("web")], host });
+  expect(written(await harness.change("tenant", samplePod({ metadata: { namespace: "default" } })))).toEqual([
+    "create web",
+  ]);
 });
 
 const refused = new ApiError(403, "Forbidden", "exceeded quota");
+const released = { version: expect.stringMatching(/./) };
 const hookIsDown = new ApiError(500, "InternalError", 'failed calling webhook "policy"');
 
 test.each<[string, Error[], Partial<CopyReceipt>[]]>([
-  ["a quota", [refused], [{ version: "1" }]],
-  [
-    "a full address range",
-    [new ApiError(500, "InternalError", "failed to allocate: range is full")],
-    [{ version: "1" }],
-  ],
+  ["a quota", [refused], [released]],
+  ["a full address range", [new ApiError(500, "InternalError", "failed to allocate: range is full")], [released]],
   ["a webhook that is down", [hookIsDown], [{ version: "", failure: hookIsDown.message }]],
   ["a quota, then a webhook that is down", [refused, hookIsDown], [{ version: "", failure: hookIsDown.message }]],
   ["a timeout", [new Error("cannot reach cluster")], []],
@@ -64,7 +81,7 @@ test.each<[string, Error[], Partial<CopyReceipt>[]]>([
       }),
   };
   const harness = createHarness(failing, { tenant: errors.map((_, index) => service(`web-${index}`)), host });
-  await expect(harness.change("tenant", busy("1"))).rejects.toThrow();
+  await expect(harness.change("tenant", pod)).rejects.toThrow();
   expect(emitted).toMatchObject(receipts);
 });
 
@@ -77,7 +94,7 @@ test("a copy that a finalizer holds on the host is named, and holds up no pod", 
   };
   const held = { ...fields, metadata: { ...metadata, ...marks } };
   const harness = createHarness(serviceCopy, { tenant: [service("web")], host: [...host, held] });
-  await expect(harness.change("tenant", busy("1"))).rejects.toMatchObject({
+  await expect(harness.change("tenant", pod)).rejects.toMatchObject({
     reason: "HostRefused",
     message: "a finalizer on east holds the earlier Service web",
   });

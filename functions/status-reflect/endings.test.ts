@@ -20,7 +20,8 @@ test.each([
   ["Failed, if that was no end", "Running", "Running", "Failed"],
   ["its own result, if it has one", "Succeeded", "Failed", "Succeeded"],
 ])("a deleted pod ends with %s", (_, own, last, expected) => {
-  const [pod, hostPod] = [samplePod({ status: { phase: own } }), sampleHostPod({ status: { phase: last } })];
+  const pod = samplePod({ status: { phase: own } });
+  const hostPod = sampleHostPod({ status: { phase: last } });
   expect(ended(pod, hostPod, NOW).phase).toBe(expected);
 });
 

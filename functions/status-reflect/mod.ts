@@ -1,6 +1,7 @@
 // Host pod → tenant pod.
 
 import {
+  type CloudEvent,
   defineFunction,
   isDeletion,
   isKind,
@@ -24,10 +25,14 @@ import { writeStatus } from "./write-status.ts";
 
 export default defineFunction({
   on: [
-    { side: "host", ...POD },
+    { side: "host", ...POD, keys: (event) => (saysNothingYet(event) ? [] : [event.subject]) },
     { side: "host", ...POD_VERDICT },
     { side: "tenant", ...POD },
-    { side: "tenant", ...UNFORWARDED_POD },
+    {
+      side: "tenant",
+      ...UNFORWARDED_POD,
+      keys: ({ data, subject }, link) => (data.link === link.name ? [subject] : []),
+    },
   ],
   writes: "tenant",
   uses: [
@@ -35,14 +40,6 @@ export default defineFunction({
     { ...POD, subresource: "status", verbs: ["patch"] },
   ],
   perLink: true,
-
-  keys(event, link) {
-    const { data, source, subject } = event;
-    if (isKind(UNFORWARDED_POD, data)) return data.link === link.name ? [subject] : [];
-    const isHostPod = isKind(POD, data) && source === `/clusters/${link.host}`;
-    const saysNothingYet = isHostPod && !wasSeen(data) && !isTerminating(data) && !isDeletion(event);
-    return saysNothingYet ? [] : [subject];
-  },
 
   async handle(_event, context) {
     const name = parseKey(context.key);
@@ -67,6 +64,12 @@ export default defineFunction({
     }
   },
 });
+
+/** A host pod that no kubelet has reported on has no status to reflect. */
+function saysNothingYet(event: CloudEvent): boolean {
+  const { data } = event;
+  return isKind(POD, data) && !wasSeen(data) && !isTerminating(data) && !isDeletion(event);
+}
 
 async function reflect(tenantPod: Pod, hostPod: Pod, context: LinkContext): Promise<Outcome> {
   const becomesReady = isReady(hostPod) && !isReady(tenantPod);

@@ -85,7 +85,8 @@ const statuses: fc.Arbitrary<PodStatus> = fc.record({
 test("for any two statuses: it settles in one write, never goes back, and is Ready only if it may be", () => {
   const property = fc.property(statuses, statuses, fc.boolean(), (own, host, mayBeReady) => {
     const spec = { readinessGates: [{ conditionType: GATE }] };
-    const [before, hostPod] = [samplePod({ spec, status: own }), sampleHostPod({ status: host })];
+    const before = samplePod({ spec, status: own });
+    const hostPod = sampleHostPod({ status: host });
     const after = samplePod({ spec, status: onTheWire(reflected(before, hostPod, mayBeReady)) });
 
     expect(mergePatch(after.status, reflected(after, hostPod, mayBeReady))).toBeUndefined();

@@ -5,7 +5,7 @@ import { messageOf, UsageError } from "../../shared/diagnostics/mod.ts";
 import { unknownWord } from "../../shared/diagnostics/spelling.ts";
 import { isDnsLabel } from "../../shared/k8s/mod.ts";
 import { digest } from "../../shared/protocol/mod.ts";
-import { type NamedFunction, sideOf } from "../../shared/routing/mod.ts";
+import { type NamedFunction, runsFor, sideOf } from "../../shared/routing/mod.ts";
 import { bundleFunction, NOTICES_FILE, PLATFORMS } from "../hosting/build/mod.ts";
 import { loadFunction } from "../hosting/load-functions.ts";
 import { defineCommand } from "./command.ts";
@@ -53,9 +53,10 @@ export default defineCommand({
   },
 });
 
-function chooseCluster({ links }: Config, { name, definition }: NamedFunction, chosen: string | undefined): string {
+function chooseCluster({ links }: Config, fn: NamedFunction, chosen: string | undefined): string {
+  const { name, definition } = fn;
   const side = sideOf(definition);
-  const clusters = [...new Set(links.map((link) => link[side]))];
+  const clusters = [...new Set(links.filter((link) => runsFor(fn, link)).map((link) => link[side]))];
   const cluster = chosen ?? clusters[0];
   if (cluster === undefined) throw new UsageError(`the config has no link for ${name} to work on`);
   if (!clusters.includes(cluster)) throw new UsageError(`--cluster: ${unknownWord(side, cluster, clusters)}`);

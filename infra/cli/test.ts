@@ -34,7 +34,13 @@ export default defineCommand({
     const outdir = realpathSync(mkdtempSync(join(tmpdir(), "podferry-test-")));
     try {
       const outExtension = { ".js": ".mjs" };
-      const compiled = await bundle({ entryPoints, outdir, outExtension, sourcemap: "inline", plugins: [ownLibrary] });
+      const { outputFiles: compiled } = await bundle({
+        entryPoints,
+        outdir,
+        outExtension,
+        sourcemap: "inline",
+        plugins: [ownLibrary],
+      });
       for (const { path, contents } of compiled) {
         mkdirSync(dirname(path), { recursive: true });
         writeFileSync(path, contents);

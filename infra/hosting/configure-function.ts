@@ -4,9 +4,14 @@ import type { SyncFunction } from "../../shared/sdk/mod.ts";
 
 /** A definition under the settings of its entry in the config, which have the last word. */
 export function configureFunction(definition: SyncFunction, version: string, entry: FunctionConfig): NamedFunction {
-  const { writes, uses, perLink } = definition;
-  const { name, on = definition.on, delivery = definition.delivery } = entry;
+  const { writes, uses, perLink, parts, sync } = definition;
+  const { name, links, on = definition.on, delivery = definition.delivery } = entry;
   const { timeoutMs = FUNCTION_DEFAULTS.timeoutMs, concurrency = FUNCTION_DEFAULTS.concurrency } = entry;
-  const [keys, handle] = [definition.keys?.bind(definition), definition.handle.bind(definition)];
-  return { name, version, timeoutMs, concurrency, definition: { on, writes, uses, perLink, delivery, keys, handle } };
+  const methods = {
+    keys: definition.keys?.bind(definition),
+    runsFor: definition.runsFor?.bind(definition),
+    handle: definition.handle.bind(definition),
+  };
+  const configured = { on, writes, uses, perLink, delivery, parts, sync, ...methods };
+  return { name, version, links, timeoutMs, concurrency, definition: configured };
 }

@@ -5,9 +5,11 @@ import { functionNameOf } from "../../shared/config/function-name.ts";
 import type { Config, FunctionConfig } from "../../shared/config/mod.ts";
 import { UsageError } from "../../shared/diagnostics/mod.ts";
 import { unknownWord } from "../../shared/diagnostics/spelling.ts";
+import { groupOf } from "../../shared/k8s/mod.ts";
 import { digest } from "../../shared/protocol/mod.ts";
-import { type NamedFunction, runsPerLink } from "../../shared/routing/mod.ts";
+import { type NamedFunction, runsFor, runsPerLink, withParts } from "../../shared/routing/mod.ts";
 import type { SyncFunction, Trigger } from "../../shared/sdk/mod.ts";
+import { type ListedKind, listedKinds, listedSync } from "../../shared/sdk/sync/listed-sync.ts";
 import { BUILT_INS } from "./built-ins.ts";
 import { configureFunction } from "./configure-function.ts";
 import { type Endpoint, postEvents } from "./http/post-events.ts";
@@ -15,25 +17,27 @@ import { type Endpoint, postEvents } from "./http/post-events.ts";
 export interface LoadedFunction extends NamedFunction {
   /** The file that defines it. */
   module?: string;
+  /** Set where the links' `sync` lists define it. */
+  listed?: ListedKind;
+  /** Set for a part of another function: that one's name. */
+  mainName?: string;
   /** A module's definition without the limits that protect the other functions of its process. */
   uncontained?: SyncFunction;
   /** Set where `handle` posts the event elsewhere, and so acts outside its context. It changes with the URL and token. */
   endpoint?: string;
 }
 
-/** The functions that a config runs: the built-ins and its own. One with a `url` is called there. */
+/** The functions that a config runs: the built-ins, the links' syncs and its own. One with a `url` is called there. */
 export async function loadFunctions(config: Config): Promise<LoadedFunction[]> {
-  const builtIns = Object.keys(BUILT_INS).filter((name) => !config.functions.some((entry) => entry.name === name));
   const linkTriggers = (): Trigger[] =>
     functions
       .filter(({ name, definition }) => !isBuiltIn(name) && runsPerLink(definition))
       .flatMap(({ definition }) => definition.on);
-  const functions: LoadedFunction[] = await Promise.all(
-    [...builtIns.map((name): FunctionConfig => ({ name })), ...config.functions].map(async (entry) => {
-      const fn = await loadEntry(entry, config);
-      return entry.url && !fn.endpoint ? calledAt(fn, entry, entry.module ? linkTriggers : undefined) : fn;
-    }),
-  );
+  const functions = (await loadInProcess(config)).map((fn) => {
+    const entry = config.functions.find(({ name }) => name === fn.name);
+    return entry?.url && !fn.endpoint ? calledAt(fn, entry, fn.module ? linkTriggers : undefined) : fn;
+  });
+  refuseRivalSyncs(functions, config);
   return functions;
 }
 
@@ -42,20 +46,51 @@ export async function loadFunctions(config: Config): Promise<LoadedFunction[]> {
  * runs in this process even if it has a `url`, unless that is all it has.
  */
 export async function loadFunction(nameOrPath: string, config: Config | undefined): Promise<LoadedFunction> {
-  const entries = config?.functions ?? [];
+  const entries = entriesOf(config);
   const module = moduleAt(nameOrPath);
-  const named = entries.find(({ name }) => name === nameOrPath);
-  if (named || isBuiltIn(nameOrPath)) return loadEntry(named ?? { name: nameOrPath }, config);
+  const defining = entries.filter((entry) => entry.name === nameOrPath || nameOrPath.startsWith(`${entry.name}-`));
+  for (const entry of defining.filter((each) => definesFunction(each, config))) {
+    const found = (await loadEntry(entry, config)).find(({ name }) => name === nameOrPath);
+    if (found) return found;
+  }
   const entry = entries.find((each) => each.module === module);
-  if (entry) return loadEntry(entry, config);
-  if (/[./\\]/.test(nameOrPath) || statSync(module, { throwIfNoEntry: false })?.isFile()) {
+  if (entry || /[./\\]/.test(nameOrPath) || statSync(module, { throwIfNoEntry: false })?.isFile()) {
     const words = functionNameOf(module)
       .toLowerCase()
       .match(/[a-z0-9]+/g) ?? ["function"];
-    return loadModule(module, { name: words.join("-") });
+    const [main] = await (entry ? loadEntry(entry, config) : loadModule(module, { name: words.join("-") }, config));
+    return main as LoadedFunction;
   }
-  const known = new Set([...Object.keys(BUILT_INS), ...entries.map(({ name }) => name)]);
-  throw new UsageError(`${unknownWord("function", nameOrPath, [...known])} (a module is given by its path)`);
+  const known = entries.filter((each) => definesFunction(each, config)).map(({ name }) => name);
+  throw new UsageError(`${unknownWord("function", nameOrPath, known)} (a module is given by its path)`);
+}
+
+async function loadInProcess(config: Config): Promise<LoadedFunction[]> {
+  const defining = entriesOf(config).filter((entry) => definesFunction(entry, config));
+  const functions = (await Promise.all(defining.map((entry) => loadEntry(entry, config)))).flat();
+  const names = functions.map(({ name }) => name);
+  const twice = names.find((name, index) => names.indexOf(name) !== index);
+  if (twice) throw wrongEntry(twice, "has the name of another function's part: give it another", config);
+  for (const { name, url } of config.functions.filter((entry) => !names.includes(entry.name))) {
+    const lacks = url ? '"on" or a module' : "a module or a url";
+    throw wrongEntry(name, `needs ${lacks}, unless it is built in: ${unknownWord("built-in", name, names)}`, config);
+  }
+  return functions;
+}
+
+/** The config's entries, after an empty one for each built-in and each listed kind that has none. */
+function entriesOf(config: Config | undefined): FunctionConfig[] {
+  const entries = config?.functions ?? [];
+  const implied = [...Object.keys(BUILT_INS), ...listedKinds(config?.links ?? []).keys()];
+  return [
+    ...implied.filter((name) => !entries.some((entry) => entry.name === name)).map((name) => ({ name })),
+    ...entries,
+  ];
+}
+
+/** Any other entry only has the settings of another function's part. */
+function definesFunction({ name, module, on }: FunctionConfig, config: Config | undefined): boolean {
+  return Boolean(module ?? on) || isBuiltIn(name) || listedKinds(config?.links ?? []).has(name);
 }
 
 /** A folder stands for its `mod.ts`, and a name for the module that `podferry new` writes under it. */
@@ -69,26 +104,63 @@ function isBuiltIn(name: string): boolean {
   return Object.hasOwn(BUILT_INS, name);
 }
 
-async function loadEntry(entry: FunctionConfig, config: Config | undefined): Promise<LoadedFunction> {
+/** The function that an entry defines, and then its parts. */
+async function loadEntry(entry: FunctionConfig, config: Config | undefined): Promise<LoadedFunction[]> {
   const { name, module, on, delivery } = entry;
-  const refuse = (problem: string): never => {
-    throw new UsageError(`${config?.file ?? "the config"}: the function ${name} ${problem}`);
-  };
-  if (isBuiltIn(name)) {
-    if (module || on || delivery) refuse("is built in, and takes no module, on or delivery: give yours another name");
-    return configureFunction(BUILT_INS[name] as SyncFunction, programVersion(), entry);
+  const listed = listedKinds(config?.links ?? []).get(name);
+  const builtIn = listed ? listedSync(listed) : isBuiltIn(name) && BUILT_INS[name];
+  if (builtIn && (module || on || delivery)) {
+    throw wrongEntry(name, "is built in, and takes no module, on or delivery: give yours another name", config);
   }
-  if (module) return loadModule(module, entry);
-  if (on) return calledAt(configureFunction({ on, handle() {} }, "", entry), entry);
-  const lacks = entry.url ? '"on" or a module' : "a module or a url";
-  return refuse(`needs ${lacks}, unless it is built in: ${unknownWord("built-in", name, Object.keys(BUILT_INS))}`);
+  if (builtIn) return configureParts(builtIn, programVersion(), entry, config).map((fn) => ({ ...fn, listed }));
+  if (module) return loadModule(module, entry, config);
+  return [calledAt(configureFunction({ on: on ?? [], handle() {} }, "", entry), entry)];
 }
 
-async function loadModule(module: string, entry: FunctionConfig): Promise<LoadedFunction> {
+async function loadModule(
+  module: string,
+  entry: FunctionConfig,
+  config: Config | undefined,
+): Promise<LoadedFunction[]> {
   const { checkDefinition, contain, importModule } = await import("./modules/mod.ts");
   const { exports, version } = await importModule(module);
-  const fn = configureFunction(checkDefinition(exports.default, module), version, entry);
-  return { ...fn, module, uncontained: fn.definition, definition: contain(fn.definition) };
+  const functions = configureParts(checkDefinition(exports.default, module), version, entry, config);
+  return functions.map((fn) => ({ ...fn, module, uncontained: fn.definition, definition: contain(fn.definition) }));
+}
+
+/** A part has its function's settings, unless it has an entry of its own. It always has that function's links. */
+function configureParts(
+  definition: SyncFunction,
+  version: string,
+  entry: FunctionConfig,
+  config: Config | undefined,
+): LoadedFunction[] {
+  return withParts(configureFunction(definition, version, entry)).map((fn) => {
+    if (fn.name === entry.name) return fn;
+    const { timeoutMs = fn.timeoutMs, concurrency = fn.concurrency } =
+      config?.functions.find(({ name }) => name === fn.name) ?? {};
+    return { ...fn, timeoutMs, concurrency, mainName: entry.name };
+  });
+}
+
+/** Each would take the other's copies for its own. */
+function refuseRivalSyncs(functions: LoadedFunction[], config: Config): void {
+  for (const link of config.links) {
+    const carriers = new Map<string, string>();
+    for (const { name, definition } of functions.filter((fn) => fn.syncName && runsFor(fn, link))) {
+      if (!definition.sync) continue;
+      const { kind, from } = definition.sync;
+      const carried = `${kind.kind} of ${groupOf(kind) || "the core group"} from the ${from}`;
+      const rival = carriers.get(carried);
+      if (rival)
+        throw wrongEntry(name, `syncs ${carried} for ${link.name}, as ${rival} does: keep one of them`, config);
+      carriers.set(carried, name);
+    }
+  }
+}
+
+function wrongEntry(name: string, problem: string, config: Config | undefined): UsageError {
+  return new UsageError(`${config?.file ?? "the config"}: the function ${name} ${problem}`);
 }
 
 function calledAt(
@@ -97,8 +169,8 @@ function calledAt(
   linkTriggers?: Endpoint["linkTriggers"],
 ): LoadedFunction {
   const { name, definition, timeoutMs, concurrency } = fn;
-  const keys = isBuiltIn(name) ? definition.keys : undefined;
-  const handle = postEvents({ url, token, timeoutMs, concurrency, linkTriggers, keys });
+  const builtIn = isBuiltIn(name) ? definition : undefined;
+  const handle = postEvents({ url, token, timeoutMs, concurrency, linkTriggers, builtIn });
   return {
     ...fn,
     definition: { ...definition, handle },

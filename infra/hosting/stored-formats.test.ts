@@ -23,7 +23,7 @@ import {
 } from "../../shared/protocol/mod.ts";
 import { GET, HEARTBEAT, LIST, REPAIR, SUBSCRIBE, TOKENS } from "../../shared/protocol/operations.ts";
 import { REPORT } from "../../shared/protocol/report.ts";
-import { bridgePlan, consumersOf, instancesOf, watchesOf } from "../../shared/routing/mod.ts";
+import { consumersOf, instancesOf, routingTable, watchesOf } from "../../shared/routing/mod.ts";
 import { clusterPermissions } from "../commands/rbac/mod.ts";
 import { loadFunctions } from "./load-functions.ts";
 
@@ -98,7 +98,7 @@ test("the watches and rights of a link that turns nothing on", () => {
   return pinned(
     "rights",
     ["dev", "east"].flatMap((cluster) => [
-      ...watchesOf(bridgePlan(config, functions, cluster, ""))
+      ...watchesOf(routingTable(cluster, config.links, functions))
         .map(
           ({ kind, metadataOnly, labelSelector, fieldSelector }) =>
             `${cluster} watches ${kind.kind} ${JSON.stringify({ metadataOnly, labelSelector, fieldSelector })}`,

@@ -58,6 +58,7 @@ async function library() {
     k8s: "shared/sdk/k8s.ts",
     policy: "shared/sdk/policy.ts",
     testing: "shared/testing/mod.ts",
+    "listed-sync": "shared/sdk/sync/listed-sync.ts",
     "run-bundle": "infra/hosting/serve/run-bundle.ts",
     ...Object.fromEntries(folders.map(({ name }) => [`functions/${name}`, `functions/${name}/mod.ts`])),
   };

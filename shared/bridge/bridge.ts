@@ -1,21 +1,31 @@
 import { inStep, linkedAbort, pause, Supervisor, type Task } from "../async/mod.ts";
 import { answer, type Bus, ensureHistoryStream, type Leadership } from "../bus/mod.ts";
+import type { Config } from "../config/mod.ts";
 import type { Logger } from "../diagnostics/mod.ts";
-import { isAmong, type Kind, NAMESPACE, NODE, POD, sameKind } from "../k8s/mod.ts";
+import { isAmong, type Kind } from "../k8s/mod.ts";
 import type { KubeClient } from "../kube/mod.ts";
-import { answerForLink } from "../link/serve-heartbeat.ts";
-import { clusterLane, kindToken, type Lane } from "../protocol/mod.ts";
-import { REPAIR } from "../protocol/operations.ts";
-import { type BridgePlan, CORE_KINDS, type LinkEnd, NEEDED_KINDS, type Watch, watchesOf } from "../routing/watches.ts";
+import { announcedSyncs, serveHeartbeat } from "../link/mod.ts";
+import { kindToken, type Lane } from "../protocol/mod.ts";
+import { type Heartbeat, REPAIR, type SiteSettings } from "../protocol/operations.ts";
+import { type LinkLane, lanesIn, listedAfter, ROUTING_KINDS, type RoutingTable } from "../routing/mod.ts";
+import { CORE_KINDS } from "../routing/table.ts";
+import { type Watch, watchesOf } from "../routing/watches.ts";
 import { keepHistory } from "./history.ts";
-import { Inventory } from "./pipeline.ts";
+import { Pipeline } from "./pipeline.ts";
 import type { Probe } from "./probe.ts";
 import { Publisher } from "./publisher.ts";
 import { Reflector } from "./reflector.ts";
 
 /** How often a stream is checked, and so about the most often that a flood of malformed messages can have it refilled. */
 const CHECK_STREAM_MS = 3000;
-const ADDRESSING_KINDS: Kind[] = [NODE, NAMESPACE];
+
+/** All that a cluster's bridge is told. */
+export interface BridgeConfig {
+  table: RoutingTable;
+  history: Config["history"];
+  /** By lane: what the site's config decides for both sides of that link. */
+  settings: Record<string, SiteSettings>;
+}
 
 export interface BridgeOptions {
   bus: Bus;
@@ -26,26 +36,32 @@ export interface BridgeOptions {
   onMalformed(subject: string, problem: string): void;
 }
 
-/** A cluster's bridge for one leadership as its leader. A new plan changes only the watches and lanes that it must. */
+/**
+ * A cluster's bridge, for as long as this process leads. It runs a reflector for each kind at one end of the pipeline,
+ * and a publisher for each lane at the other. A new config restarts only those that it must.
+ */
 export class Bridge {
   readonly #options: BridgeOptions;
   readonly #tasks: Supervisor;
-  readonly #publishers = new Map<string, Publisher>();
+  readonly #pipeline: Pipeline;
+  /** By the kind's token. */
   readonly #reflectors = new Map<string, Reflector>();
-  readonly #unserved = new Set<Kind>();
-  readonly #damaged = new Set<string>();
-  readonly #inventory: Inventory;
+  /** By lane. */
+  readonly #publishers = new Map<string, Publisher>();
+  #config: BridgeConfig;
 
-  constructor(plan: BridgePlan, options: BridgeOptions) {
+  constructor(config: BridgeConfig, options: BridgeOptions) {
+    this.#config = config;
     this.#options = options;
     this.#tasks = new Supervisor(options.leadership.signal, options.log);
-    this.#inventory = new Inventory(plan, this.#publishers);
-    this.replan(plan);
+    this.#pipeline = new Pipeline(config.table);
+    this.#runTasks();
   }
 
-  replan(plan: BridgePlan): void {
-    this.#inventory.replan(plan);
-    this.#arrange();
+  configure(config: BridgeConfig): void {
+    this.#config = config;
+    this.#pipeline.setTable(config.table);
+    this.#runTasks();
   }
 
   /** Resolves when the leadership is over and all has stopped. */
@@ -53,112 +69,106 @@ export class Bridge {
     return this.#tasks.ended();
   }
 
-  #arrange(): void {
-    const { plan } = this.#inventory.router;
+  #runTasks(): void {
+    const { table, history, settings } = this.#config;
     const { bus, log } = this.#options;
-    const lanes = [clusterLane(plan.cluster), ...plan.ends.map(({ lane }) => lane)];
-    const watches = watchesOf(plan).filter(
-      (watch) => this.#reflectors.has(kindToken(watch.kind)) || this.#isDue(watch),
+    const lanes = lanesIn(table);
+    const publishers = lanes.map(
+      (lane): Task => ({ name: `lane ${lane.id}`, run: (signal) => this.#runPublisher(lane, signal) }),
     );
-    this.#tasks.run([
-      ...lanes.map((lane): Task => ({ name: `lane ${lane.id}`, run: (signal) => this.#runPublisher(lane, signal) })),
-      {
-        name: "history",
-        spec: [lanes, plan.history],
-        run: (signal) => keepHistory(bus, lanes, plan.history, log, signal),
-      },
-      ...watches.map(
+    const reflectors = watchesOf(table)
+      .filter((watch) => this.#reflectorOf(watch.kind) || this.#isDue(watch))
+      .map(
         (watch): Task => ({
           name: `watch ${kindToken(watch.kind)}`,
           spec: watch,
-          run: (signal) => this.#watch(watch, signal),
+          run: (signal) => this.#runReflector(watch, signal),
         }),
-      ),
-      ...plan.ends.map(
-        (end): Task => ({ name: `answers ${end.lane.id}`, spec: end, run: (signal) => this.#answerFor(end, signal) }),
-      ),
+      );
+    const heartbeats = table.linkLanes.map(
+      (linkLane): Task => ({
+        name: `heartbeat ${linkLane.lane.id}`,
+        spec: [linkLane, settings[linkLane.lane.id]],
+        run: (signal) => this.#serveHeartbeat(linkLane, signal),
+      }),
+    );
+    this.#tasks.run([
+      ...publishers,
+      { name: "history", spec: [lanes, history], run: (signal) => keepHistory(bus, lanes, history, log, signal) },
+      ...reflectors,
+      ...heartbeats,
     ]);
   }
 
-  #isDue({ kind, asTenant }: Watch): boolean {
-    // Addresses depend on the nodes and the namespaces, so nothing else is listed before they are.
-    if (isAmong(ADDRESSING_KINDS, kind)) return true;
-    if (!ADDRESSING_KINDS.every((each) => this.#inventory.isComplete(each))) return false;
-    // A new pod must not reach its host ahead of the news that its ConfigMap has changed.
-    const isTried = (each: Kind): boolean => this.#reflectors.get(kindToken(each))?.isTried ?? false;
-    return !(asTenant && sameKind(kind, POD)) || NEEDED_KINDS.every(isTried);
+  #reflectorOf(kind: Kind): Reflector | undefined {
+    return this.#reflectors.get(kindToken(kind));
   }
 
-  async #watch(watch: Watch, signal: AbortSignal): Promise<void> {
+  #isDue(watch: Watch): boolean {
+    if (isAmong(ROUTING_KINDS, watch.kind)) return true;
+    if (!ROUTING_KINDS.every((kind) => this.#pipeline.isListed(kind))) return false;
+    return listedAfter(watch, this.#config.table).every((kind) => this.#reflectorOf(kind)?.isTried);
+  }
+
+  async #runReflector(watch: Watch, signal: AbortSignal): Promise<void> {
     const { client, log } = this.#options;
-    const onListed = (): void => {
-      this.#unserved.delete(watch.kind);
-      this.#inventory.startDerived();
-    };
-    const onTried = (): void => this.#arrange();
-    const onUnserved = (): void => {
-      this.#unserved.add(watch.kind);
-      for (const publisher of this.#publishers.values()) void publisher.markListed(watch.kind);
-    };
-    const reflector = new Reflector({
-      client,
-      watch,
-      store: this.#inventory.newShelf(watch),
-      log,
-      onListed,
-      onTried,
-      onUnserved,
-    });
+    const reflector = new Reflector({ client, watch, pipeline: this.#pipeline, log, onTried: () => this.#runTasks() });
     this.#reflectors.set(kindToken(watch.kind), reflector);
     await reflector.run(signal);
-    this.#unserved.delete(watch.kind);
-    if (watchesOf(this.#inventory.router.plan).some(({ kind }) => sameKind(kind, watch.kind))) return;
-    this.#reflectors.delete(kindToken(watch.kind));
-    this.#inventory.dropShelf(watch.kind);
+    if (!this.#pipeline.storeOf(watch.kind)) this.#reflectors.delete(kindToken(watch.kind));
   }
 
   /** Fills the lane's stream, and again whenever it has lost something. The cluster is not asked again for that. */
   async #runPublisher(lane: Lane, signal: AbortSignal): Promise<void> {
     const { bus, leadership, onMalformed } = this.#options;
-    const noteDamage = (): object => {
-      this.#damaged.add(lane.id);
+    let isDamaged = false;
+    const repair = (): object => {
+      isDamaged = true;
       return {};
     };
-    answer(bus, lane, REPAIR, noteDamage, { signal, onMalformed, onlyWhile: leadership.isLive });
-    for (let damaged = false; !signal.aborted; damaged = true) {
+    answer(bus, lane, REPAIR, repair, { signal, onMalformed, onlyWhile: leadership.isLive });
+    while (!signal.aborted) {
       const life = linkedAbort(signal);
-      const publisher = new Publisher(bus, lane, {
-        signal: life.signal,
-        isLive: () => leadership.isLive() && !life.signal.aborted,
-      });
-      this.#damaged.delete(lane.id);
+      const isLive = (): boolean => leadership.isLive() && !life.signal.aborted;
+      const publisher = new Publisher(bus, lane, { signal: life.signal, isLive });
+      const isRefill = this.#publishers.has(lane.id);
+      isDamaged = false;
       this.#publishers.set(lane.id, publisher);
-      this.#inventory.refill(publisher);
-      for (const kind of this.#unserved) void publisher.markListed(kind);
+      this.#pipeline.attach(publisher);
       // What is published before the history exists is lost to it. `keepHistory` reports a failure.
-      await ensureHistoryStream(bus, lane, this.#inventory.router.plan.history).catch(() => {});
-      await publisher.open(damaged);
-      do await pause(inStep(CHECK_STREAM_MS), signal);
-      while (!signal.aborted && !this.#damaged.has(lane.id) && (await publisher.tend()));
+      await ensureHistoryStream(bus, lane, this.#config.history).catch(() => {});
+      await publisher.open(isRefill);
+      let isWhole = true;
+      while (isWhole) {
+        await pause(inStep(CHECK_STREAM_MS), signal);
+        isWhole = !signal.aborted && !isDamaged && (await publisher.check());
+      }
       life.abort();
     }
     this.#publishers.delete(lane.id);
+    this.#pipeline.detach(lane);
   }
 
-  #answerFor(end: LinkEnd, signal: AbortSignal): Promise<void> {
+  #serveHeartbeat(linkLane: LinkLane, signal: AbortSignal): Promise<void> {
     const { bus, probe, leadership, onMalformed } = this.#options;
-    const watching = (): boolean => CORE_KINDS.every((kind) => this.#reflectors.get(kindToken(kind))?.isCurrent);
-    const pulse = () => {
-      const epoch = this.#publishers.get(end.lane.id)?.epoch;
-      const answering = probe.isAnswering && watching() && epoch !== undefined;
+    const problemOf = (syncName: string): string | undefined =>
+      linkLane.triggers
+        .filter((trigger) => trigger.syncName === syncName)
+        .map((trigger) => this.#reflectorOf(trigger)?.problem)
+        .find(Boolean);
+    const heartbeat = (): Omit<Heartbeat, "leader"> => {
+      const epoch = this.#publishers.get(linkLane.lane.id)?.epoch;
+      const isWatching = CORE_KINDS.every((kind) => this.#reflectorOf(kind)?.isCurrent);
       return {
-        answering,
+        answering: probe.isAnswering && isWatching && epoch !== undefined,
         reachable: probe.isAnswering,
         clusterId: probe.clusterId ?? "",
-        peerIds: this.#inventory.router.peerIds(end),
+        peerIds: this.#pipeline.router.peerIds(linkLane),
         epoch: epoch ?? "",
+        syncs: announcedSyncs(linkLane, problemOf),
+        ...this.#config.settings[linkLane.lane.id],
       };
     };
-    return answerForLink(bus, end, pulse, { signal, onMalformed, onlyWhile: leadership.isLive });
+    return serveHeartbeat(bus, linkLane, heartbeat, { signal, onMalformed, onlyWhile: leadership.isLive });
   }
 }

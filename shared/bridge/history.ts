@@ -14,12 +14,14 @@ export async function keepHistory(
   log: Logger,
   signal: AbortSignal,
 ): Promise<void> {
-  for (let reported = false; !signal.aborted; await pause(CHECK_MS, signal)) {
+  let wasFailing = false;
+  while (!signal.aborted) {
     const results = await Promise.allSettled(lanes.map((lane) => ensureHistoryStream(bus, lane, limits)));
     const failure = results.find((result) => result.status === "rejected");
-    if (failure && !reported && bus.connected) {
+    if (failure && !wasFailing && bus.connected) {
       log.warn(`no history is kept: ${messageOf(failure.reason)}; give NATS more disk, or lower history.maxBytes`);
     }
-    reported = failure !== undefined;
+    wasFailing = failure !== undefined;
+    await pause(CHECK_MS, signal);
   }
 }

@@ -1,3 +1,4 @@
-// A bridge lists, watches, trims, addresses and publishes. It writes to no cluster.
+// A bridge takes a cluster's changes one way: reflector → store → index → route → publish. It writes to no cluster.
+export type { BridgeConfig } from "./bridge.ts";
 export { LeaderElection } from "./leader-election.ts";
 export { Probe } from "./probe.ts";

@@ -8,7 +8,8 @@ const PATIENCE_MS = 500;
 
 /** A consumer delivers in order, so a relist that ran far ahead of it would keep each new event waiting. */
 export async function letConsumersCatchUp(bus: Bus, lane: Lane, signal: AbortSignal): Promise<void> {
-  for (const deadline = performance.now() + PATIENCE_MS; performance.now() < deadline && !signal.aborted; ) {
+  const deadline = performance.now() + PATIENCE_MS;
+  while (performance.now() < deadline && !signal.aborted) {
     const consumers = await listConsumers(bus, "state", lane).catch(() => []);
     if (consumers.length > 0 && consumers.every(({ num_pending }) => num_pending < TOLERATED_LAG)) return;
     await pause(50, signal);

@@ -1,198 +1,207 @@
+import { isAmong, type Kind, type KubeObject, keyOf, sameJson, sameKind } from "../k8s/mod.ts";
+import type { Index, IndexedCluster } from "../policy/indexes/index.ts";
+import { clusterLane, kindToken, type Lane, linkLane, subjectOf } from "../protocol/mod.ts";
+import type { Route } from "../routing/mod.ts";
 import {
-  EVENT,
-  isAmong,
-  isFinished,
-  isKind,
-  isTerminating,
-  type Kind,
-  type KubeObject,
-  NAMESPACE,
-  type Namespace,
-  NODE,
-  type Node,
-  POD,
-  type Pod,
-  sameJson,
-  sameKind,
-} from "../k8s/mod.ts";
-import { Needs } from "../policy/indexes/reference-index.ts";
-import { RefusedPods } from "../policy/indexes/refusal-index.ts";
-import { noteUnforwarded } from "../policy/indexes/unforwarded-index.ts";
-import { Usage } from "../policy/indexes/usage-index.ts";
-import { coversNamespace, isMirror, isOptIn, ownerOf } from "../policy/mod.ts";
-import {
-  ANNOTATION,
-  clusterLane,
-  kindToken,
-  LABEL,
-  MIRROR_REFUSALS,
-  type MirrorRefusals,
-  NODE_USAGE,
-  type NodeUsage,
-  UNFORWARDED_POD,
-  type UnforwardedPod,
-} from "../protocol/mod.ts";
-import { Router } from "../routing/router.ts";
-import { type BridgePlan, NEEDED_KINDS, type Watch } from "../routing/watches.ts";
-import type { Publisher } from "./publisher.ts";
-import { Store } from "./store.ts";
+  canWait,
+  indexesOf,
+  mayGetRoute,
+  ROUTING_KINDS,
+  Router,
+  type RoutingTable,
+  type Watch,
+  watchesOf,
+} from "../routing/mod.ts";
+import type { LanePublisher, Outgoing } from "./lane-publisher.ts";
+import { Rounds } from "./rounds.ts";
+import { Store, type StoredObject } from "./store.ts";
 
-const HOST_NAMESPACE = /-[0-9a-f]{6}$/;
+/** An index, with the objects that it has derived. */
+interface Derived {
+  index: Index;
+  store: Store;
+  rounds?: Rounds;
+}
 
-/** All that a bridge has in memory: a store for each watched kind, and what is derived from them. */
-export class Inventory {
+/**
+ * Takes a cluster's changes one way: store → index → route → publish. It does no I/O, so the same one serves a bridge,
+ * the test harness and the simulation.
+ */
+export class Pipeline {
   readonly router: Router;
-  readonly #publishers: Map<string, Publisher>;
-  readonly #stores = new Map<string, Store>();
-  readonly #needs = new Map<string, Needs>();
-  readonly #usage: Usage;
-  readonly #unforwarded: Store<UnforwardedPod>;
-  readonly #refused: RefusedPods;
+  readonly #isPaced: boolean;
+  /** By the kind's token. */
+  readonly #watched = new Map<string, { watch: Watch; store: Store }>();
+  /** By lane. */
+  readonly #publishers = new Map<string, LanePublisher>();
+  #derived: Derived[] = [];
+  readonly #cluster: IndexedCluster = {
+    links: (side) => this.router.table.linkLanes.filter((each) => each.side === side).map(({ link }) => link),
+    forwardingOf: (pod) => this.router.forwardingOf(pod),
+    listed: (kind) => (this.isListed(kind) ? this.storeOf(kind)?.objects : undefined),
+  };
 
-  constructor(plan: BridgePlan, publishers: Map<string, Publisher>) {
-    this.router = new Router(plan);
-    this.#publishers = publishers;
-    const inOwnLane = (object: KubeObject) => [{ lane: clusterLane(plan.cluster), object }];
-    const placesOf = (object: NodeUsage) => (this.#isHost ? inOwnLane(object) : []);
-    this.#usage = new Usage(new Store({ kind: NODE_USAGE, publishers, placesOf }));
-    this.#unforwarded = new Store<UnforwardedPod>({ kind: UNFORWARDED_POD, publishers, placesOf: inOwnLane });
-    this.#refused = new RefusedPods(
-      new Store<MirrorRefusals>({ kind: MIRROR_REFUSALS, publishers, placesOf: inOwnLane }),
-    );
+  /** Unless it `isPaced`, every index publishes at once. */
+  constructor(table: RoutingTable, { isPaced = true } = {}) {
+    this.router = new Router(table);
+    this.#isPaced = isPaced;
+    this.setTable(table);
   }
 
-  /** A store for a watch that begins. It takes the place of an earlier one for the kind. */
-  newShelf(watch: Watch): Store {
-    const store = new Store({
-      kind: watch.kind,
-      publishers: this.#publishers,
-      placesOf: (object) => this.router.placesOf(object),
-      keeps: (object) => mayBeGivenToLink(object, watch),
-      canWait,
-      onChange: (key, object) => this.#derive(watch.kind, key, object),
-    });
-    // What the earlier watch saw counts as unconfirmed and outdated until the new one has listed it.
-    for (const [key, item] of this.#shelfOf(watch.kind)?.items ?? []) store.items.set(key, { ...item, version: "" });
-    this.#stores.set(kindToken(watch.kind), store);
-    return store;
-  }
-
-  dropShelf(kind: Kind): void {
-    this.#stores.delete(kindToken(kind));
-  }
-
-  isComplete(kind: Kind): boolean {
-    return this.#shelfOf(kind)?.isComplete ?? false;
-  }
-
-  /** Addresses everything by a new plan. */
-  replan(plan: BridgePlan): void {
-    this.router.plan = plan;
-    this.#usage.lendTo(plan.ends.filter(({ side }) => side === "host").map(({ link }) => link.tenant));
-    const lanes = plan.ends.filter(({ side }) => side === "tenant").map(({ lane }) => lane);
-    for (const id of this.#needs.keys()) if (!lanes.some((lane) => lane.id === id)) this.#needs.delete(id);
-    const itemsOf = (kind: Kind) => (this.isComplete(kind) ? this.#shelfOf(kind)?.items : undefined);
-    for (const lane of lanes) {
-      if (!this.#needs.has(lane.id)) this.#needs.set(lane.id, new Needs(lane, this.#publishers, itemsOf));
+  /** Routes everything anew. The stores and indexes that the new table still needs keep what they have. */
+  setTable(table: RoutingTable): void {
+    this.router.table = table;
+    this.#derived = indexesOf(table, this.#cluster).map((index) => this.#derivedBy(index));
+    const watches = new Map(watchesOf(table).map((watch) => [kindToken(watch.kind), watch]));
+    for (const [token, watch] of watches) {
+      const before = this.#watched.get(token);
+      if (before && !sameJson(before.watch, watch)) before.store.invalidate();
+      this.#watched.set(token, { watch, store: before?.store ?? new Store(watch.kind) });
     }
-    for (const store of this.#stores.values()) store.readdress();
-    this.startDerived();
+    for (const [token, { store }] of this.#watched) {
+      this.#routeAgain(store, () => true);
+      if (!watches.has(token)) this.#watched.delete(token);
+    }
+    for (const derived of this.#derived) this.#deriveAll(derived);
   }
 
-  /** Publishes what is derived, as far as the lists that it depends on are complete. */
-  startDerived(): void {
-    if (this.isComplete(POD)) {
-      this.#usage.start();
-      this.#refused.start();
-      if (!this.#unforwarded.isComplete) this.#unforwarded.complete();
+  /** Gives a publisher all that belongs in its lane, and each change from now on. It replaces the lane's last one. */
+  attach(publisher: LanePublisher): void {
+    const isInLane = ({ published }: StoredObject): boolean => published.some(({ lane }) => lane === publisher.lane.id);
+    this.#publishers.set(publisher.lane.id, publisher);
+    for (const derived of this.#derived) {
+      if (this.#laneOf(derived.index).id !== publisher.lane.id) continue;
+      for (const object of derived.store.select(isInLane)) this.#publishDerived(derived, object);
+      if (derived.store.isListed) this.#complete(derived.store, [publisher]);
     }
-    for (const needs of this.#needs.values()) {
-      needs.start();
-      if (this.isComplete(POD)) needs.complete();
+    for (const { store } of this.#watched.values()) {
+      for (const object of store.select(isInLane)) this.set(object, true);
+      if (store.isListed) this.#complete(store, [publisher]);
     }
   }
 
-  refill(publisher: Publisher): void {
-    const needs = this.#needs.get(publisher.lane.id)?.stores ?? [];
-    const derived = [this.#usage.store, this.#unforwarded, this.#refused.store, ...needs];
-    for (const store of [...derived, ...this.#stores.values()]) store.refill(publisher);
+  detach(lane: Lane): void {
+    this.#publishers.delete(lane.id);
   }
 
-  get #isHost(): boolean {
-    return this.#usage.hasTenants;
+  storeOf(kind: Kind): Store | undefined {
+    return this.#watched.get(kindToken(kind))?.store;
   }
 
-  #shelfOf(kind: Kind): Store | undefined {
-    return this.#stores.get(kindToken(kind));
+  isListed(kind: Kind): boolean {
+    return this.storeOf(kind)?.isListed ?? false;
   }
 
-  #derive(kind: Kind, key: string, object: KubeObject | undefined): void {
-    if (sameKind(kind, POD)) this.#trackPod(key, object as Pod | undefined);
-    else if (sameKind(kind, NODE)) this.#trackNode(key, object);
-    else if (sameKind(kind, NAMESPACE)) this.#trackNamespace(key, object);
-    else if (isAmong(NEEDED_KINDS, kind)) for (const needs of this.#needs.values()) needs.touch(kind, key);
-  }
+  /** An object is new or has changed. `isFromList` is false for what has just happened. */
+  set(object: KubeObject, isFromList = false): void {
+    const watched = this.#watched.get(kindToken(object));
+    if (!watched) return;
+    const { watch, store } = watched;
+    const key = keyOf(object.metadata);
+    const before = store.objects.get(key);
+    if (before && before.uid !== object.metadata.uid) this.delete(store.kind, key);
 
-  #trackPod(key: string, pod: Pod | undefined): void {
-    if (this.#isHost) this.#usage.track(key, pod);
-    const decision = pod && this.router.decide(pod);
-    noteUnforwarded(this.#unforwarded, key, pod, decision);
-    this.#refused.track(key, decision && pod);
-    const forwardedTo = pod && !isFinished(pod) && !decision?.whyNot ? decision?.end.lane.id : undefined;
-    const mirror = this.router.mirrors.get(pod?.spec.nodeName ?? "");
-    const forwarded = pod && mirror && { pod, mirror };
-    for (const { lane, link } of this.router.plan.ends) {
-      this.#needs.get(lane.id)?.track(key, lane.id === forwardedTo ? forwarded : undefined, link);
+    const earlier = store.objects.get(key)?.published ?? [];
+    const routes = this.router.routesOf(object);
+    const json = routes.length > 0 || mayGetRoute(object, watch) ? JSON.stringify(object) : undefined;
+    const stored = store.set(object, json);
+    // What is derived from an object is published ahead of it.
+    this.#index(store.kind, key, object);
+    const outgoing = (route: Route): Outgoing => outgoingOf(route, route.object === object ? json : undefined);
+    stored.published = routes.map((route) => this.#put(route.lane, outgoing(route), isFromList && canWait(object)));
+    for (const { lane, subject } of earlier) {
+      if (stored.published.some((now) => now.lane === lane && now.subject === subject)) continue;
+      this.#publishers.get(lane)?.withdraw(subject, this.router.departureFrom(lane, store.kind));
     }
   }
 
-  #trackNode(name: string, node: Node | undefined): void {
-    const { mirrors } = this.router;
-    const before = mirrors.get(name);
-    // A deleted mirror is remade at once unless its host node is gone. Its pods keep their address meanwhile.
-    if (node && isMirror(node)) mirrors.set(name, { ...node, status: undefined });
-    else if (node || !before) mirrors.delete(name);
-    else mirrors.set(name, { ...before, metadata: { ...before.metadata, annotations: undefined } });
-    if (!node) this.#forgetEmptyMirrors();
-    if (bearing(before) !== bearing(mirrors.get(name))) this.#shelfOf(POD)?.readdress((pod) => pod.nodeName === name);
+  /** An object is gone. `last` is the object as it ended, where that was seen. */
+  delete(kind: Kind, key: string, last?: KubeObject): void {
+    const store = this.storeOf(kind);
+    if (store && this.#remove(store, key, last ? this.router.routesOf(last) : [])) this.#index(kind, key, undefined);
   }
 
-  #forgetEmptyMirrors(): void {
-    const inUse = new Set([...(this.#shelfOf(POD)?.items.values() ?? [])].map(({ nodeName }) => nodeName));
-    for (const name of this.router.mirrors.keys()) {
-      if (!this.#shelfOf(NODE)?.items.has(name) && !inUse.has(name)) this.router.mirrors.delete(name);
-    }
+  /** Nothing of the kind exists but what the pipeline has been given. */
+  listed(kind: Kind): void {
+    const store = this.storeOf(kind);
+    if (!store) return;
+    this.#complete(store, this.#publishers.values());
+    for (const derived of this.#derived) if (isAmong(derived.index.sources, kind)) this.#deriveAll(derived);
   }
 
-  #trackNamespace(name: string, namespace: Namespace | undefined): void {
-    const { namespaces } = this.router;
-    const before = namespaces.get(name);
-    for (const { lane, link } of this.router.plan.ends) {
-      this.#needs.get(lane.id)?.cover(name, namespace !== undefined && coversNamespace(link, namespace));
+  #index(kind: Kind, key: string, object: KubeObject | undefined): void {
+    const isAffected = this.router.observe(kind, key, object);
+    for (const derived of this.#derived) {
+      if (!isAmong(derived.index.sources, kind)) continue;
+      for (const changed of derived.index.update(kind, key, object)) {
+        if (derived.rounds && derived.store.isListed) derived.rounds.add(changed);
+        else this.#derive(derived, changed);
+      }
     }
-    if (!namespace) return void namespaces.delete(name);
-    namespaces.set(name, namespace);
-    if (before && sameJson(before.metadata.labels, namespace.metadata.labels)) return;
-    for (const store of this.#stores.values()) store.readdress((item) => item.namespace === name);
+    if (!isAmong(ROUTING_KINDS, kind)) return;
+    const stores = [...this.#watched.values()].map(({ store }) => store);
+    if (isAffected) for (const store of stores) this.#routeAgain(store, isAffected);
+    if (!object) this.router.prune(() => stores.flatMap(({ objects }) => [...objects.values()]));
+  }
+
+  #routeAgain(store: Store, isAffected: (stored: StoredObject) => boolean): void {
+    for (const object of store.select(isAffected)) this.set(object);
+  }
+
+  #derivedBy(index: Index): Derived {
+    const kept = this.#derived.find((each) => each.index.link === index.link && sameKind(each.index.kind, index.kind));
+    if (kept) return kept;
+    const derived: Derived = { index, store: new Store(index.kind) };
+    const gapMs = index.gapMs?.bind(index);
+    if (gapMs && this.#isPaced) derived.rounds = new Rounds(gapMs, (key) => this.#derive(derived, key));
+    return derived;
+  }
+
+  #deriveAll(derived: Derived): void {
+    const { index, store } = derived;
+    for (const key of new Set([...index.keys(), ...store.objects.keys()])) this.#derive(derived, key);
+    if (!index.sources.every((kind) => this.isListed(kind))) return;
+    const publisher = this.#publishers.get(this.#laneOf(index).id);
+    this.#complete(store, publisher ? [publisher] : []);
+  }
+
+  #derive(derived: Derived, key: string): void {
+    const object = derived.index.get(key);
+    if (object === undefined) this.#remove(derived.store, key, []);
+    else if (object !== "unknown") this.#publishDerived(derived, object);
+  }
+
+  #publishDerived({ index, store }: Derived, object: KubeObject): void {
+    const json = JSON.stringify(object);
+    store.set(object, json).published = [this.#put(this.#laneOf(index), { object, json }, false)];
+  }
+
+  #laneOf({ link }: Index): Lane {
+    return link ? linkLane({ name: link }, "tenant") : clusterLane(this.router.table.cluster);
+  }
+
+  #put(lane: Lane, outgoing: Outgoing, mayWait: boolean): StoredObject["published"][number] {
+    const subject = subjectOf(lane, outgoing.object, outgoing.object.metadata, outgoing.shared);
+    this.#publishers.get(lane.id)?.put(subject, outgoing, mayWait);
+    return { lane: lane.id, subject };
+  }
+
+  /** Says whether the store had the object. */
+  #remove(store: Store, key: string, lastRoutes: Route[]): boolean {
+    for (const { lane, subject } of store.objects.get(key)?.published ?? []) {
+      const route = lastRoutes.find((each) => each.lane.id === lane);
+      this.#publishers.get(lane)?.delete(subject, route && outgoingOf(route));
+    }
+    return store.objects.delete(key);
+  }
+
+  #complete(store: Store, publishers: Iterable<LanePublisher>): void {
+    store.isListed = true;
+    const uids = new Set([...store.objects.values()].map(({ uid }) => uid));
+    for (const each of publishers) each.complete(store.kind, uids, this.router.departureFrom(each.lane.id, store.kind));
   }
 }
 
-/** All of a mirror that bears on its pods' addresses and needs. */
-function bearing(mirror: Node | undefined): string {
-  if (!mirror) return "";
-  const { labels, annotations } = mirror.metadata;
-  const { taints = [], unschedulable = false } = mirror.spec ?? {};
-  return `${labels?.[LABEL.host]} ${annotations?.[ANNOTATION.node]} ${taints.some(isOptIn)} ${unschedulable}`;
-}
-
-/** A pod that is yet to start or to end goes first in a catch-up, with the nodes and namespaces that it needs. */
-function canWait(object: KubeObject): boolean {
-  if (isKind(POD, object)) return object.status?.phase !== "Pending" && !isTerminating(object);
-  return !isAmong([NODE, NAMESPACE], object);
-}
-
-/** Other people's pods and their Events are most of a host, and no link is ever given them. */
-function mayBeGivenToLink(object: KubeObject, { asTenant, fieldSelector }: Watch): boolean {
-  if (isKind(POD, object)) return asTenant || ownerOf(object) !== undefined;
-  return !(sameKind(EVENT, object) && fieldSelector) || HOST_NAMESPACE.test(object.metadata.namespace ?? "");
+function outgoingOf({ object, shared }: Route, json = JSON.stringify(object)): Outgoing {
+  return { object, json, shared };
 }

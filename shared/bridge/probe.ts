@@ -23,18 +23,21 @@ export class Probe {
 
   /** Calls `onIdentity` with the first answer, and again whenever another cluster answers at the address. */
   async run(onIdentity: (clusterId: string) => void, signal: AbortSignal): Promise<void> {
-    for (let lastError = ""; !signal.aborted; await pause(lastError ? RETRY_MS : inStep(EVERY_MS), signal)) {
+    let isFailing = false;
+    while (!signal.aborted) {
       try {
         const id = await this.#client.id(signal);
-        if (lastError) this.#log.info(`cluster "${this.#client.name}" answers again`);
-        lastError = "";
-        if (id === this.clusterId) continue;
-        this.clusterId = id;
-        onIdentity(id);
+        if (isFailing) this.#log.info(`cluster "${this.#client.name}" answers again`);
+        isFailing = false;
+        if (id !== this.clusterId) {
+          this.clusterId = id;
+          onIdentity(id);
+        }
       } catch (error) {
-        if (!lastError && !signal.aborted) this.#log.warn(`${messageOf(error)}; retrying`);
-        lastError = messageOf(error);
+        if (!isFailing && !signal.aborted) this.#log.warn(`${messageOf(error)}; retrying`);
+        isFailing = true;
       }
+      await pause(isFailing ? RETRY_MS : inStep(EVERY_MS), signal);
     }
   }
 }

@@ -2,7 +2,7 @@ export interface PublishQueueOptions<Step> {
   /** Never rejects. */
   perform(subject: string, step: Step): Promise<void>;
   /** Called between chunks of the backlog, which goes on when it resolves. */
-  breathe(): Promise<void>;
+  betweenChunks(): Promise<void>;
 }
 
 const IN_FLIGHT = 128;
@@ -52,7 +52,8 @@ export class PublishQueue<Step> {
       this.#steps.set(subject, [step]);
       (backlog ? this.#backlog : this.#urgent).add(subject);
     } else {
-      if (waiting.push(step) > STEPS_PER_SUBJECT) waiting.shift();
+      waiting.push(step);
+      if (waiting.length > STEPS_PER_SUBJECT) waiting.shift();
       if (!backlog && this.#backlog.delete(subject)) this.#urgent.add(subject);
     }
     this.#fill();
@@ -70,13 +71,16 @@ export class PublishQueue<Step> {
       const [subject] = from;
       if (subject === undefined) return;
       from.delete(subject);
-      if (from === this.#backlog && --this.#chunkLeft === 0) void this.#nextChunk();
+      if (from === this.#backlog) {
+        this.#chunkLeft--;
+        if (this.#chunkLeft === 0) void this.#nextChunk();
+      }
       void this.#work(subject);
     }
   }
 
   async #nextChunk(): Promise<void> {
-    await this.#options.breathe();
+    await this.#options.betweenChunks();
     this.#chunkLeft = BACKLOG_CHUNK;
     this.#fill();
   }
@@ -84,10 +88,13 @@ export class PublishQueue<Step> {
   async #work(subject: string): Promise<void> {
     this.#free--;
     const steps = this.#steps.get(subject) ?? [];
-    for (let step = steps.shift(); step; step = steps.shift()) await this.#options.perform(subject, step);
+    while (steps.length > 0) await this.#options.perform(subject, steps.shift() as Step);
     this.#steps.delete(subject);
     for (const drain of this.#drains) {
-      if (drain.subjects.delete(subject) && drain.subjects.size === 0 && this.#drains.delete(drain)) drain.resolve();
+      drain.subjects.delete(subject);
+      if (drain.subjects.size > 0) continue;
+      this.#drains.delete(drain);
+      drain.resolve();
     }
     this.#free++;
     this.#fill();

@@ -2,7 +2,7 @@ import type { StateStream, StoredMessage } from "../bus/mod.ts";
 import { digest, type Envelope, isDeletion, isMarker } from "../protocol/mod.ts";
 
 /** An object that a bridge has published. */
-export interface Held {
+export interface PublishedVersion {
   sequence: number;
   uid?: string;
   /** A digest of the object. */
@@ -14,28 +14,28 @@ export interface Held {
 /** An event's data comes last, so that its text is put in and taken out with no parsing. */
 const DATA = ',"data":';
 
-/** What a state stream holds of its bridge's objects. A new leader learns that by a survey, and then keeps it up. */
+/** What a state stream holds of its bridge's objects. A new leader learns that by reading the stream, and then keeps it up to date. */
 export class PublishedVersions {
-  readonly bySubject = new Map<string, Held>();
-  /** Whether the survey has removed anything that was no event, and that may have taken an object's place. */
+  readonly bySubject = new Map<string, PublishedVersion>();
+  /** Whether `load` has removed anything that was no event, and that may have taken an object's place. */
   hadJunk = false;
   readonly #stream: StateStream;
-  /** Until the survey ends: the subjects that are being written, of which its view may be out of date. */
+  /** Until `load` ends: the subjects that are being written, of which its view may be out of date. */
   #lookedUp?: Set<string> = new Set();
 
   constructor(stream: StateStream) {
     this.#stream = stream;
   }
 
-  async survey(signal: AbortSignal): Promise<void> {
+  async load(signal: AbortSignal): Promise<void> {
     await this.#stream.survey(async (stored) => {
       if (!this.#lookedUp?.has(stored.subject)) await this.#learn(stored);
     }, signal);
     this.#lookedUp = undefined;
   }
 
-  /** For a subject that is about to be written. It need not wait for the survey. */
-  async lookUp(subject: string): Promise<Held | undefined> {
+  /** For a subject that is about to be written. It need not wait for `load`. */
+  async lookUp(subject: string): Promise<PublishedVersion | undefined> {
     if (!this.#lookedUp) return this.bySubject.get(subject);
     const stored = await this.#stream.read(subject);
     this.#lookedUp?.add(subject);

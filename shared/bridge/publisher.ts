@@ -13,13 +13,17 @@ import {
 import { messageOf } from "../diagnostics/mod.ts";
 import type { Kind } from "../k8s/mod.ts";
 import { EPOCH_SUBJECT, kindToken, type Lane, listedSubject } from "../protocol/mod.ts";
+import type { Departure } from "../routing/mod.ts";
+import type { LanePublisher, Outgoing } from "./lane-publisher.ts";
 import { letConsumersCatchUp } from "./pacing.ts";
 import { PublishQueue } from "./publish-queue.ts";
 import { PublishedVersions } from "./published-versions.ts";
-import { type Parcel, type Step, StreamWriter } from "./stream-writer.ts";
+import { type Step, StreamWriter } from "./stream-writer.ts";
+
+const RETRY_MS = 500;
 
 /** Publishes to one lane's state stream what differs from what it holds. It lasts as long as that stream's epoch. */
-export class Publisher {
+export class Publisher implements LanePublisher {
   readonly lane: Lane;
   /** Set once the stream is open. */
   epoch?: string;
@@ -50,32 +54,32 @@ export class Publisher {
       capacity: this.#capacity,
     });
     this.#queue = new PublishQueue({
-      perform: (subject, step) => this.#insist(() => this.#writer.perform(subject, step)),
-      breathe: () => letConsumersCatchUp(bus, lane, leadership.signal),
+      perform: (subject, step) => this.#retry(() => this.#writer.perform(subject, step)),
+      betweenChunks: () => letConsumersCatchUp(bus, lane, leadership.signal),
     });
   }
 
   /** Starts to publish what is urgent, and the backlog once it knows what the stream holds. */
-  async open(damaged: boolean): Promise<void> {
-    await this.#insist(() => this.#takeEpoch(damaged));
+  async open(isDamaged: boolean): Promise<void> {
+    await this.#retry(() => this.#takeEpoch(isDamaged));
     this.#queue.start();
-    await this.#insist(async () => {
+    await this.#retry(async () => {
       await this.#capacity.ensure();
-      await this.#published.survey(this.#leadership.signal);
+      await this.#published.load(this.#leadership.signal);
       if (this.#published.hadJunk && (await this.#isSameEpoch())) await this.#takeEpoch(true);
     });
     this.#queue.releaseBacklog();
   }
 
   /** Makes room where that is needed. Resolves with false once the stream has lost anything. */
-  async tend(): Promise<boolean> {
+  async check(): Promise<boolean> {
     try {
       await this.#capacity.ensure();
       if (this.#writer.hasLost || !(await this.#isSameEpoch())) return false;
       if (!this.#leadership.isLive()) return true;
       for (const kind of this.#writer.unlisted) if (this.#completeKinds.has(kind)) await this.#markUnlessLacking(kind);
-      for (const [subject, parcel] of await this.#writer.makeRoom()) {
-        if (!this.#queue.has(subject)) this.#queue.add(subject, { change: "changed", parcel }, true);
+      for (const [subject, outgoing] of await this.#writer.makeRoom()) {
+        if (!this.#queue.has(subject)) this.#queue.add(subject, { change: "changed", outgoing }, true);
       }
     } catch {
       // NATS is out of reach, and the next look tells what it still has.
@@ -83,40 +87,33 @@ export class Publisher {
     return !this.#writer.hasLost;
   }
 
-  /** What is `listed` yields to what has just happened, so that a new pod does not wait for a whole catch-up. */
-  put(subject: string, parcel: Parcel, listed: boolean): void {
+  put(subject: string, outgoing: Outgoing, canWait: boolean): void {
     this.#wanted.add(subject);
-    this.#queue.add(subject, { change: "changed", parcel }, listed);
+    this.#queue.add(subject, { change: "changed", outgoing }, canWait);
   }
 
-  bury(subject: string, last?: Parcel): void {
+  delete(subject: string, last?: Outgoing): void {
     this.#wanted.delete(subject);
-    this.#queue.add(subject, { change: "deleted", parcel: last });
+    this.#queue.add(subject, { change: "deleted", outgoing: last });
   }
 
-  /** The object has another address now, which is no deletion. */
-  withdraw(subject: string): void {
+  withdraw(subject: string, departure: Departure): void {
     this.#wanted.delete(subject);
-    this.#queue.add(subject, { change: "moved" });
+    const needsNewEpoch = departure === "newEpoch";
+    this.#queue.add(subject, departure === "tombstone" ? { change: "deleted" } : { change: "moved", needsNewEpoch });
   }
 
-  /** Every object of the kind has been put. Ends those that are left over, and then marks the list complete. */
-  async complete(kind: Kind, existingUids: Set<string | undefined>): Promise<void> {
+  async complete(kind: Kind, existingUids: Set<string | undefined>, departure: Departure): Promise<void> {
     await this.#queue.released;
     const prefix = `${kindToken(kind)}.`;
     for (const [subject, { uid }] of this.#published.bySubject) {
       if (!subject.startsWith(prefix) || this.#wanted.has(subject) || this.#queue.has(subject)) continue;
-      if (uid && existingUids.has(uid)) this.withdraw(subject);
-      else this.bury(subject);
+      if (uid && existingUids.has(uid)) this.withdraw(subject, departure);
+      else this.delete(subject);
     }
     await this.#queue.drained(prefix);
-    await this.markListed(kind);
-  }
-
-  async markListed(kind: Kind): Promise<void> {
-    await this.#queue.released;
     this.#completeKinds.add(kindToken(kind));
-    await this.#insist(() => this.#markUnlessLacking(kindToken(kind)));
+    await this.#retry(() => this.#markUnlessLacking(kindToken(kind)));
   }
 
   async #markUnlessLacking(kind: string): Promise<void> {
@@ -135,30 +132,33 @@ export class Publisher {
   }
 
   /** A stream that is new or was damaged gets a new one. */
-  async #takeEpoch(damaged: boolean): Promise<void> {
+  async #takeEpoch(isDamaged: boolean): Promise<void> {
     await this.#capacity.ensure();
-    if (damaged || !(await this.#stream.read(EPOCH_SUBJECT))) {
+    if (isDamaged || !(await this.#stream.read(EPOCH_SUBJECT))) {
       const isMarked = await this.#stream.mark(EPOCH_SUBJECT, randomUUID()).then(() => true, unlessFull);
       if (!isMarked) {
         assertLive(this.#leadership);
         await deleteStateStream(this.#bus, this.lane);
-        throw new Error("its state stream was full to the brim, and is made anew");
+        throw new Error("its state stream was too full to be marked, and is made anew");
       }
     }
     this.epoch = (await this.#stream.read(EPOCH_SUBJECT))?.text;
   }
 
   /** Tries until it works or the leadership ends. */
-  async #insist(action: () => Promise<void>): Promise<void> {
-    for (const { signal } = this.#leadership; !signal.aborted; await pause(500, signal)) {
+  async #retry(action: () => Promise<void>): Promise<void> {
+    const { signal, isLive } = this.#leadership;
+    while (!signal.aborted) {
       try {
         return await action();
       } catch (error) {
-        const lastError = `cannot publish ${this.lane.cluster}'s events: ${messageOf(error)}; retrying`;
-        if (!this.#bus.connected || !this.#leadership.isLive() || lastError === this.#lastError) continue;
-        this.#lastError = lastError;
-        this.#bus.log.warn({ link: this.lane.link }, lastError);
+        const message = `cannot publish ${this.lane.cluster}'s events: ${messageOf(error)}; retrying`;
+        if (this.#bus.connected && isLive() && message !== this.#lastError) {
+          this.#lastError = message;
+          this.#bus.log.warn({ link: this.lane.link }, message);
+        }
       }
+      await pause(RETRY_MS, signal);
     }
   }
 }

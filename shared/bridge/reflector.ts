@@ -1,9 +1,10 @@
 import { type Logger, messageOf } from "../diagnostics/mod.ts";
-import { hasStatus, type KubeObject, keyOf, nestingProblem, UnknownKindError } from "../k8s/mod.ts";
-import { follow, type KubeClient, UnreachableError } from "../kube/mod.ts";
+import { hasStatus, type Kind, type KubeObject, keyOf, nestingProblem, UnknownKindError } from "../k8s/mod.ts";
+import { follow, type KubeClient, type Observer, UnreachableError } from "../kube/mod.ts";
 import { stubOf, trim } from "../protocol/mod.ts";
 import type { Watch } from "../routing/watches.ts";
-import type { Store } from "./store.ts";
+import type { Pipeline } from "./pipeline.ts";
+import type { StoredObject } from "./store.ts";
 
 /** What waits for a list, which one unreadable object can break for good, waits no longer than this. */
 const PATIENCE_MS = 10_000;
@@ -11,82 +12,94 @@ const PATIENCE_MS = 10_000;
 export interface ReflectorOptions {
   client: KubeClient;
   watch: Watch;
-  store: Store;
+  pipeline: Pipeline;
   log: Logger;
-  onListed(): void;
   /** After each complete list, and once if the cluster forbids the list or keeps failing it. */
   onTried(): void;
-  /** The cluster does not serve the kind, so only a function can be its source. */
-  onUnserved(): void;
 }
 
-/** One watch, which keeps one store like the cluster. */
-export class Reflector {
-  readonly watch: Watch;
-  readonly store: Store;
+/** Lists and watches one kind, and keeps the pipeline's store like the cluster. */
+export class Reflector implements Observer<KubeObject> {
+  /** Whether its watch is open. */
   isCurrent = false;
   isTried = false;
+  /** Why the cluster, though it answers, cannot be watched for this kind. */
+  problem?: string;
   readonly #options: ReflectorOptions;
+  readonly #kind: Kind;
+  /** During a list: the keys that it has not yet shown to exist. */
+  #unconfirmed?: Set<string>;
+  #failingSince?: number;
 
   constructor(options: ReflectorOptions) {
-    this.watch = options.watch;
-    this.store = options.store;
     this.#options = options;
+    this.#kind = options.watch.kind;
   }
 
-  async run(signal: AbortSignal): Promise<void> {
-    const { client, watch, store, log, onListed, onTried, onUnserved } = this.#options;
-    /** During a list: the keys that it has not yet shown to exist. */
-    let unconfirmed: Set<string> | undefined;
-    let lastError = "";
-    let failingSince: number | undefined;
-    const tried = (): void => {
-      this.isTried = true;
-      onTried();
-    };
-    await follow(
-      client,
-      watch.kind,
-      { ...watch, signal },
-      {
-        listing: () => {
-          unconfirmed = new Set(store.items.keys());
-        },
-        changed: (object, isListed) => {
-          const key = keyOf(object.metadata);
-          unconfirmed?.delete(key);
-          if (store.items.get(key)?.version === object.metadata.resourceVersion) return;
-          this.#alone(object, () => store.set(this.#usable(object), isListed));
-        },
-        deleted: (object) => this.#alone(object, () => store.remove(keyOf(object.metadata), this.#usable(object))),
-        listed: () => {
-          for (const key of unconfirmed ?? []) store.remove(key);
-          unconfirmed = undefined;
-          store.complete();
-          onListed();
-          tried();
-        },
-        watching: () => {
-          [this.isCurrent, lastError] = [true, ""];
-        },
-        failed: (error) => {
-          this.isCurrent = false;
-          failingSince ??= performance.now();
-          if (!this.isTried && (hasStatus(error, 403) || performance.now() - failingSince > PATIENCE_MS)) tried();
-          // That the cluster is out of reach is said once, by the bridge, and not for each kind.
-          if (error instanceof UnreachableError || error.message === lastError) return;
-          lastError = error.message;
-          if (!(error instanceof UnknownKindError)) return log.warn(`cannot watch ${watch.kind.kind}: ${lastError}`);
-          log.info(`${lastError}; it is watched as soon as it is there`);
-          onUnserved();
-        },
-      },
+  run(signal: AbortSignal): Promise<void> {
+    const { client, watch } = this.#options;
+    return follow(client, watch.kind, { ...watch, signal }, this);
+  }
+
+  listing(): void {
+    this.#unconfirmed = new Set(this.#objects.keys());
+  }
+
+  changed(object: KubeObject, isFromList: boolean): void {
+    const key = keyOf(object.metadata);
+    this.#unconfirmed?.delete(key);
+    if (this.#objects.get(key)?.version === object.metadata.resourceVersion) return;
+    this.#isolate(object, () => this.#options.pipeline.set(this.#usable(object), isFromList));
+  }
+
+  deleted(object: KubeObject): void {
+    this.#isolate(object, () =>
+      this.#options.pipeline.delete(this.#kind, keyOf(object.metadata), this.#usable(object)),
     );
+  }
+
+  listed(): void {
+    for (const key of this.#unconfirmed ?? []) this.#options.pipeline.delete(this.#kind, key);
+    this.#unconfirmed = undefined;
+    this.#options.pipeline.listed(this.#kind);
+    this.#tried();
+  }
+
+  watching(): void {
+    this.isCurrent = true;
+    this.problem = undefined;
+  }
+
+  failed(error: Error): void {
+    const { pipeline, log } = this.#options;
+    this.isCurrent = false;
+    this.#failingSince ??= performance.now();
+    const isUnserved = error instanceof UnknownKindError;
+    const willLast = isUnserved || hasStatus(error, 403) || performance.now() - this.#failingSince > PATIENCE_MS;
+    if (willLast && !this.isTried) this.#tried();
+    // That the cluster is out of reach is said once, by the probe, and not for each kind.
+    if (error instanceof UnreachableError || error.message === this.problem) return;
+    this.problem = error.message;
+    if (isUnserved) {
+      log.info(`${error.message}; it is watched as soon as it is there`);
+      pipeline.listed(this.#kind);
+    } else {
+      log.warn(`cannot watch ${this.#kind.kind}: ${error.message}`);
+    }
+  }
+
+  get #objects(): Map<string, StoredObject> {
+    return this.#options.pipeline.storeOf(this.#kind)?.objects ?? new Map();
+  }
+
+  #tried(): void {
+    this.isTried = true;
+    this.#options.onTried();
   }
 
   /** Only a custom resource can be nested so deeply that walking it would exhaust the stack. */
   #usable(object: KubeObject): KubeObject {
-    const trimmed = trim(object, this.watch.metadataOnly);
+    const trimmed = trim(object, this.#options.watch.metadataOnly);
     const problem = object.apiVersion === "v1" ? undefined : nestingProblem(trimmed);
     if (!problem) return trimmed;
     this.#warn(object, `only its metadata is passed on: ${problem}`);
@@ -94,7 +107,7 @@ export class Reflector {
   }
 
   /** One object that cannot be handled must not end the watch of all the others. */
-  #alone(object: KubeObject, handle: () => void): void {
+  #isolate(object: KubeObject, handle: () => void): void {
     try {
       handle();
     } catch (error) {

@@ -1,111 +1,62 @@
 import { type Kind, type KubeObject, keyOf } from "../k8s/mod.ts";
-import { subjectOf } from "../protocol/mod.ts";
-import type { Place } from "../routing/router.ts";
+import { type RouteInputs, routeInputsOf } from "../routing/mod.ts";
 import { type Packed, Packer, unpack } from "./packer.ts";
-import type { Publisher } from "./publisher.ts";
-import type { Parcel } from "./stream-writer.ts";
 
-export interface Item {
+/** What a bridge keeps of one object. */
+export interface StoredObject extends RouteInputs {
   uid?: string;
   version?: string;
-  namespace?: string;
-  nodeName?: string;
   /** Unset for what no link can ever be given. */
   json?: Packed;
-  subjects: { lane: string; subject: string }[];
+  /** Where it is published now. */
+  published: { lane: string; subject: string }[];
 }
 
-export interface StoreOptions<T> {
-  kind: Kind;
-  /** The open publishers, by lane. */
-  publishers: Map<string, Publisher>;
-  placesOf(object: T): Place[];
-  keeps?(object: T): boolean;
-  /** Whether, as part of a list, it may yield to what has just happened. */
-  canWait?(object: T): boolean;
-  /** Told before the publishers are, so that what is derived from an object is published ahead of it. */
-  onChange?(key: string, object: T | undefined): void;
-}
-
-/** The objects of one kind, each kept in the lanes where it belongs. It can address them again with no new list. */
-export class Store<T extends KubeObject = KubeObject> {
-  readonly items = new Map<string, Item>();
+/** The objects of one kind, compressed. With it, a new link or a damaged stream costs the cluster no new list. */
+export class Store {
+  readonly kind: Kind;
+  readonly objects = new Map<string, StoredObject>();
   /** Whether it has ever held a complete list. */
-  isComplete = false;
-  readonly #options: StoreOptions<T>;
+  isListed = false;
   readonly #packer = new Packer();
 
-  constructor(options: StoreOptions<T>) {
-    this.#options = options;
+  constructor(kind: Kind) {
+    this.kind = kind;
   }
 
-  set(object: T, listed = false): void {
-    const { kind, publishers, placesOf, keeps, canWait, onChange } = this.#options;
-    const { uid, resourceVersion: version, namespace } = object.metadata;
-    const key = keyOf(object.metadata);
-    if (this.items.has(key) && this.items.get(key)?.uid !== uid) this.remove(key);
-    const before = this.items.get(key)?.subjects ?? [];
-    const json = (keeps?.(object) ?? true) ? JSON.stringify(object) : undefined;
-    const { nodeName } = (object as { spec?: { nodeName?: string } }).spec ?? {};
-    const item: Item = {
+  /** Returns the new entry, which is published nowhere yet. */
+  set(object: KubeObject, json: string | undefined): StoredObject {
+    const { uid, resourceVersion: version } = object.metadata;
+    const { namespace, nodeName } = routeInputsOf(object);
+    const stored = {
       uid,
       version,
       namespace,
       nodeName,
       json: json ? this.#packer.pack(json) : undefined,
-      subjects: [],
+      published: [],
     };
-    // This keeps the items in the order of their bundles, which are then unpacked once each.
-    this.items.delete(key);
-    this.items.set(key, item);
-    onChange?.(key, object);
-    const waits = listed && (canWait?.(object) ?? false);
-    item.subjects = placesOf(object).map((place) => {
-      const subject = subjectOf(place.lane, kind, place.object.metadata, place.shared);
-      publishers.get(place.lane.id)?.put(subject, parcelOf(place, place.object === object ? json : undefined), waits);
-      return { lane: place.lane.id, subject };
-    });
-    for (const { lane, subject } of before) {
-      if (!item.subjects.some((now) => now.lane === lane && now.subject === subject))
-        publishers.get(lane)?.withdraw(subject);
+    const key = keyOf(object.metadata);
+    // This keeps the objects in the order of their bundles, which are then unpacked once each.
+    this.objects.delete(key);
+    this.objects.set(key, stored);
+    return stored;
+  }
+
+  /** For a watch that now asks for something else. What the earlier one gave is not routed again until the next list. */
+  invalidate(): void {
+    this.isListed = false;
+    for (const stored of this.objects.values()) {
+      stored.version = undefined;
+      stored.json = undefined;
     }
   }
 
-  /** `last` is the object as it ended, where that was seen. */
-  remove(key: string, last?: T): void {
-    const { publishers, placesOf, onChange } = this.#options;
-    const item = this.items.get(key);
-    if (!item) return;
-    this.items.delete(key);
-    const places = last ? placesOf(last) : [];
-    for (const { lane, subject } of item.subjects) {
-      const place = places.find((each) => each.lane.id === lane);
-      publishers.get(lane)?.bury(subject, place && parcelOf(place));
-    }
-    onChange?.(key, undefined);
-  }
-
-  /** Addresses objects again, after a change in what their addresses depend on. */
-  readdress(affected: (item: Item) => boolean = () => true, listed = false): void {
-    for (const [key, item] of [...this.items].filter(([, each]) => affected(each))) {
-      if (item.json && this.items.get(key) === item) this.set(JSON.parse(unpack(item.json)), listed);
+  /** The objects that pass the test. The store may be changed while they are read. */
+  *select(test: (stored: StoredObject) => boolean): Iterable<KubeObject> {
+    const selected = [...this.objects].filter(([, stored]) => test(stored));
+    for (const [key, stored] of selected) {
+      if (stored.json && this.objects.get(key) === stored) yield JSON.parse(unpack(stored.json));
     }
   }
-
-  /** Declares that nothing exists but what the store holds. */
-  complete(publishers: Iterable<Publisher> = this.#options.publishers.values()): void {
-    this.isComplete = true;
-    const uids = new Set([...this.items.values()].map(({ uid }) => uid));
-    for (const publisher of publishers) void publisher.complete(this.#options.kind, uids);
-  }
-
-  /** Gives a publisher that has just opened all that belongs in it. */
-  refill(publisher: Publisher): void {
-    this.readdress(({ subjects }) => subjects.some(({ lane }) => lane === publisher.lane.id), true);
-    if (this.isComplete) this.complete([publisher]);
-  }
-}
-
-function parcelOf({ object, shared }: Place, json = JSON.stringify(object)): Parcel {
-  return { object, json, shared };
 }

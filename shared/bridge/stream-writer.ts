@@ -11,33 +11,28 @@ import {
   type StreamCapacity,
   unlessFull,
 } from "../bus/mod.ts";
-import { EVENT, isKind, type KubeObject, NAMESPACE, NODE, POD, sameKind } from "../k8s/mod.ts";
+import type { KubeObject } from "../k8s/mod.ts";
 import {
   type Change,
   EPOCH_SUBJECT,
   envelopeOf,
   isDeletion,
-  isVirtual,
-  kindToken,
   kindTokenOf,
   listedSubject,
-  REFERENCE,
   stubOf,
   whyTooLarge,
 } from "../protocol/mod.ts";
-import { eventText, type Held, type PublishedVersions, versionOf } from "./published-versions.ts";
+import { importanceOf, needsStub } from "../routing/mod.ts";
+import type { Outgoing } from "./lane-publisher.ts";
+import { eventText, type PublishedVersion, type PublishedVersions, versionOf } from "./published-versions.ts";
 import { findTombstones } from "./tombstones.ts";
 
-/** An object on its way out. */
-export interface Parcel {
-  object: KubeObject;
-  json: string;
-  shared?: true;
-}
+export type Step =
+  | { change: "changed"; outgoing: Outgoing }
+  | { change: "deleted"; outgoing?: Outgoing }
+  | { change: "moved"; needsNewEpoch: boolean };
 
-export type Step = { change: "changed"; parcel: Parcel } | { change: "deleted"; parcel?: Parcel } | { change: "moved" };
-
-type Published = Pick<Held, "sequence" | "size">;
+type Published = Pick<PublishedVersion, "sequence" | "size">;
 
 const BULK_BYTES = 32 * 1024;
 /** As a part of the stream. Dropping them wakes every key, so it must free enough. */
@@ -65,7 +60,7 @@ export class StreamWriter {
   readonly #published: PublishedVersions;
   readonly #capacity: StreamCapacity;
   /** The objects whose newest version the stream has no room for. */
-  readonly #waitingForRoom = new Map<string, Parcel>();
+  readonly #waitingForRoom = new Map<string, Outgoing>();
   #searchedAt = Number.NEGATIVE_INFINITY;
 
   constructor({ bus, leadership, stream, published, capacity }: StreamWriterOptions) {
@@ -77,16 +72,16 @@ export class StreamWriter {
   }
 
   /** Resizes the stream or drops its tombstones where that is needed, and returns what was put aside and fits now. */
-  async makeRoom(): Promise<Map<string, Parcel>> {
+  async makeRoom(): Promise<Map<string, Outgoing>> {
     await this.#capacity.adjust(this.#waitingForRoom.size > 0);
     if (this.#capacity.isTight) await this.#dropTombstones();
-    const fitting = new Map<string, Parcel>();
+    const fitting = new Map<string, Outgoing>();
     let bytes = 0;
-    for (const [subject, parcel] of this.#waitingForRoom) {
-      const growth = parcel.json.length - (this.#published.bySubject.get(subject)?.size ?? 0);
-      if (!this.#capacity.fits(bytes + growth, fillFor(parcel, growth))) continue;
+    for (const [subject, outgoing] of this.#waitingForRoom) {
+      const growth = outgoing.json.length - (this.#published.bySubject.get(subject)?.size ?? 0);
+      if (!this.#capacity.fits(bytes + growth, fillFor(outgoing, growth))) continue;
       bytes += growth;
-      fitting.set(subject, parcel);
+      fitting.set(subject, outgoing);
     }
     return fitting;
   }
@@ -94,21 +89,22 @@ export class StreamWriter {
   async perform(subject: string, step: Step): Promise<void> {
     const held = await this.#published.lookUp(subject);
     if (step.change === "moved") {
-      if (held) await this.#withdraw(subject, held);
+      if (held) await this.#withdraw(held, step.needsNewEpoch);
       this.#published.bySubject.delete(subject);
     } else if (step.change === "deleted") {
-      await this.#bury(subject, step.parcel);
+      await this.#delete(subject, step.outgoing);
     } else {
-      if (held && held.uid !== step.parcel.object.metadata.uid) await this.#bury(subject);
-      if (!(await this.#store(subject, this.#fitting(step.parcel)))) return this.#putAside(subject, step.parcel);
+      if (held && held.uid !== step.outgoing.object.metadata.uid) await this.#delete(subject);
+      if (!(await this.#store(subject, this.#withinPayload(step.outgoing))))
+        return this.#putAside(subject, step.outgoing);
     }
     this.#waitingForRoom.delete(subject);
   }
 
-  async #putAside(subject: string, parcel: Parcel): Promise<void> {
-    if (!this.#waitingForRoom.has(subject)) this.#warn(parcel.object, NO_ROOM);
-    this.#waitingForRoom.set(subject, parcel);
-    if (isKind(POD, parcel.object)) await this.#store(subject, asStub(parcel, NO_ROOM), FILL.stub);
+  async #putAside(subject: string, outgoing: Outgoing): Promise<void> {
+    if (!this.#waitingForRoom.has(subject)) this.#warn(outgoing.object, NO_ROOM);
+    this.#waitingForRoom.set(subject, outgoing);
+    if (needsStub(outgoing.object)) await this.#store(subject, asStub(outgoing, NO_ROOM), FILL.stub);
     if (!this.#published.bySubject.has(subject)) await this.unlist(kindTokenOf(subject));
   }
 
@@ -128,28 +124,26 @@ export class StreamWriter {
   }
 
   /** Resolves with false if the stream has no room for it. */
-  async #store(subject: string, parcel: Parcel, fill?: number): Promise<boolean> {
-    const version = versionOf(parcel.json);
+  async #store(subject: string, outgoing: Outgoing, fill?: number): Promise<boolean> {
+    const version = versionOf(outgoing.json);
     if (this.#published.bySubject.get(subject)?.version === version) return true;
-    const stored = await this.#publish(subject, "changed", parcel, fill);
-    if (stored) this.#published.bySubject.set(subject, { ...stored, uid: parcel.object.metadata.uid, version });
+    const stored = await this.#publish(subject, "changed", outgoing, fill);
+    if (stored) this.#published.bySubject.set(subject, { ...stored, uid: outgoing.object.metadata.uid, version });
     return stored !== undefined;
   }
 
-  /** A link will not hear of the end of a pod or a namespace that leaves its lane. A new epoch has it look again. */
-  async #withdraw(subject: string, { sequence }: Held): Promise<void> {
+  async #withdraw({ sequence }: PublishedVersion, needsNewEpoch: boolean): Promise<void> {
     assertLive(this.#leadership);
-    const mayLeaveCopy = [POD, NAMESPACE].some((kind) => kindToken(kind) === kindTokenOf(subject));
-    if (this.#stream.lane.link && mayLeaveCopy) await this.#stream.mark(EPOCH_SUBJECT, randomUUID());
+    if (needsNewEpoch) await this.#stream.mark(EPOCH_SUBJECT, randomUUID());
     await this.#stream.remove(sequence);
   }
 
   /** A deletion never waits for room: its tombstone is cut down, or else the object goes with none. */
-  async #bury(subject: string, known?: Parcel): Promise<void> {
-    const last = known ?? (await this.#lastParcel(subject));
+  async #delete(subject: string, known?: Outgoing): Promise<void> {
+    const last = known ?? (await this.#lastPublished(subject));
     const tombstone =
       last &&
-      ((await this.#publish(subject, "deleted", this.#fitting(last))) ??
+      ((await this.#publish(subject, "deleted", this.#withinPayload(last))) ??
         (await this.#publish(subject, "deleted", asStub(last, NO_ROOM), FILL.tombstone)));
     const held = this.#published.bySubject.get(subject);
     if (last && !tombstone) await this.#drop([{ subject, sequence: held?.sequence }]);
@@ -179,21 +173,21 @@ export class StreamWriter {
     await Promise.all(messages.map(({ sequence }) => sequence && limit(() => this.#stream.remove(sequence))));
   }
 
-  async #lastParcel(subject: string): Promise<Parcel | undefined> {
+  async #lastPublished(subject: string): Promise<Outgoing | undefined> {
     const event = (await this.#stream.read(subject))?.event;
     if (!event || isDeletion(event)) return undefined;
     return { object: event.data, json: JSON.stringify(event.data), shared: event.shared };
   }
 
   /** Resolves with nothing if the stream has no room for it. */
-  async #publish(subject: string, change: Change, parcel: Parcel, fill?: number): Promise<Published | undefined> {
+  async #publish(subject: string, change: Change, outgoing: Outgoing, fill?: number): Promise<Published | undefined> {
     const { cluster, link } = this.#stream.lane;
-    const { object, json, shared } = parcel;
+    const { object, json, shared } = outgoing;
     const text = eventText(envelopeOf(object, change, { cluster, link, shared, time: new Date() }), json);
     const size = Buffer.byteLength(text);
     const growth = size - (this.#published.bySubject.get(subject)?.size ?? -overheadOf(subject));
     const put = (): Promise<number> => this.#putFenced(subject, text, change === "deleted");
-    const sequence = await this.#capacity.spend(growth, fill ?? fillFor(parcel, growth), put).catch(unlessFull);
+    const sequence = await this.#capacity.spend(growth, fill ?? fillFor(outgoing, growth), put).catch(unlessFull);
     return sequence === undefined ? undefined : { sequence, size };
   }
 
@@ -209,11 +203,11 @@ export class StreamWriter {
     }
   }
 
-  #fitting(parcel: Parcel): Parcel {
-    const why = whyTooLarge(parcel.json, this.#bus.server.maxPayload);
-    if (!why) return parcel;
-    this.#warn(parcel.object, `too large for the bus: ${why}`);
-    return asStub(parcel, why);
+  #withinPayload(outgoing: Outgoing): Outgoing {
+    const why = whyTooLarge(outgoing.json, this.#bus.server.maxPayload);
+    if (!why) return outgoing;
+    this.#warn(outgoing.object, `too large for the bus: ${why}`);
+    return asStub(outgoing, why);
   }
 
   #warn({ kind, metadata }: KubeObject, message: string): void {
@@ -222,18 +216,15 @@ export class StreamWriter {
   }
 }
 
-function asStub(parcel: Parcel, why: string): Parcel {
-  const object = stubOf(parcel.object, why);
-  return { ...parcel, object, json: JSON.stringify(object) };
-}
-
-/** Events are many, and so may be the missing names in one pod. Neither must keep other pods out. */
-function fillFor({ object }: Parcel, growth: number): number {
-  const isMissingName = isKind(REFERENCE, object) && object.version === undefined;
-  if (growth > BULK_BYTES || isMissingName || sameKind(EVENT, object)) return FILL.bulk;
-  return isVirtual(object) || sameKind(NODE, object) || sameKind(NAMESPACE, object) ? FILL.essential : FILL.ordinary;
+function asStub(outgoing: Outgoing, why: string): Outgoing {
+  const object = stubOf(outgoing.object, why);
+  return { ...outgoing, object, json: JSON.stringify(object) };
 }
 
 function bytesOf(messages: { size: number }[]): number {
   return messages.reduce((sum, { size }) => sum + size, 0);
+}
+
+function fillFor({ object }: Outgoing, growth: number): number {
+  return growth > BULK_BYTES ? FILL.bulk : FILL[importanceOf(object)];
 }

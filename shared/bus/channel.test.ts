@@ -30,7 +30,8 @@ afterEach(() => vi.useRealTimers());
 
 test("many windows' worth arrives whole, both ways at once, and then nothing listens", async () => {
   const { near, far, bus } = pair();
-  const [there, back] = [randomBytes(5 * WINDOW_BYTES + 1), randomBytes(3 * WINDOW_BYTES)];
+  const there = randomBytes(5 * WINDOW_BYTES + 1);
+  const back = randomBytes(3 * WINDOW_BYTES);
   near.end(there);
   far.end(back);
   const read = async (channel: Channel) => buffer(channel.iterator({ destroyOnReturn: false }));
@@ -65,7 +66,8 @@ test("a hang-up frees the other end", async () => {
 
 test("a silent peer, or a lost bus, ends it with an error", async () => {
   fakePulses();
-  const [silent, cut] = [pair(() => true), pair()];
+  const silent = pair(() => true);
+  const cut = pair();
   cut.bus.connected = false;
   await vi.advanceTimersByTimeAsync(SILENCE_MS / 2);
   expect([silent.near.destroyed, cut.near.errored?.message]).toEqual([false, "the connection to NATS is lost"]);

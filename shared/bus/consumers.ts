@@ -1,6 +1,5 @@
 import { AckPolicy, type ConsumerInfo, DeliverPolicy, nanos } from "nats";
-import type { Kind } from "../k8s/mod.ts";
-import { kindToken, type Lane, type StreamType, streamName, subjectPrefix, subjectsOf } from "../protocol/mod.ts";
+import { type Consumer, type Lane, type StreamType, streamName, subjectPrefix, subjectsOf } from "../protocol/mod.ts";
 import { type Bus, refuseLongLine } from "./bus.ts";
 import { CODE, unless } from "./errors.ts";
 import { TOMBSTONE_LIFE_MS } from "./state-stream.ts";
@@ -8,18 +7,6 @@ import { TOMBSTONE_LIFE_MS } from "./state-stream.ts";
 /** How long a dead process keeps an event from the others. */
 export const ACK_WAIT_MS = 6000;
 const UNREAD_LIFE_MS = TOMBSTONE_LIFE_MS / 2;
-
-/** A function's place in one stream, for one kind. All replicas share it. */
-export interface Consumer {
-  name: string;
-  streamType: StreamType;
-  lane: Lane;
-  kind: Kind;
-}
-
-export function consumerName(reader: string, kind: Kind): string {
-  return `${reader}_${kindToken(kind)}`;
-}
 
 export interface Revision {
   /** Stands for all that the function's work depends on besides its events. */

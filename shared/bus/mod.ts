@@ -6,8 +6,6 @@ export { capacityOf, FILL, NO_ROOM, type StreamCapacity } from "./capacity.ts";
 export type { Channel } from "./channel.ts";
 export { acceptChannels, channelOperation, openChannel } from "./channels.ts";
 export {
-  type Consumer,
-  consumerName,
   ensureConsumer,
   listConsumers,
   type Revision,

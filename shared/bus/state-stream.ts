@@ -1,6 +1,14 @@
 import pLimit from "p-limit";
 import type { Kind } from "../k8s/mod.ts";
-import { type CloudEvent, isDeletion, type Lane, listedSubject, streamName, subjectPrefix } from "../protocol/mod.ts";
+import {
+  type CloudEvent,
+  isDeletion,
+  type Lane,
+  listedSubject,
+  streamName,
+  subjectPrefix,
+  subjectsOf,
+} from "../protocol/mod.ts";
 import { type Bus, jetStreamAnswer } from "./bus.ts";
 import { capacityOf, FILL, NO_ROOM } from "./capacity.ts";
 import { decodeEvent, textOf } from "./decode.ts";
@@ -117,6 +125,12 @@ export class StateStream implements State {
   async remembersSince(kind: Kind): Promise<number | undefined> {
     const listedAt = Number((await this.read(listedSubject(kind)))?.text);
     return listedAt ? Math.max(listedAt, Date.now() - TOMBSTONE_LIFE_MS) : undefined;
+  }
+
+  /** It listens to the copies for the history, which are sent once state has them. Only the lane's own site may. */
+  watch(kind: Kind, onChange: (subject: string) => void): () => void {
+    const prefix = subjectPrefix("history", this.lane);
+    return this.#bus.subscribe(prefix + subjectsOf(kind), ({ subject }) => onChange(subject.slice(prefix.length)));
   }
 
   async put(subject: string, event: CloudEvent, fence: number): Promise<boolean> {

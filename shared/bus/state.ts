@@ -19,6 +19,8 @@ export interface State {
   isListed(kind: Kind): Promise<boolean>;
   /** Since when it has lost no tombstone of this kind, in epoch milliseconds. Unset if it cannot tell. */
   remembersSince?(kind: Kind): Promise<number | undefined>;
+  /** Tells of each event of the kind that is stored from now on, until the result is called. It may miss one. */
+  watch?(kind: Kind, onChange: (subject: string) => void): () => void;
   /** Stores the event if its subject is still at sequence `fence` (0: empty), and says whether it was. */
   put(subject: string, event: CloudEvent, fence: number): Promise<boolean>;
 }

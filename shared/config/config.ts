@@ -50,6 +50,7 @@ export interface FunctionConfig {
   url?: string;
   token?: string;
   on?: { side: Side; apiVersion: string; kind: string }[];
+  links?: string[];
   delivery?: "newest" | "every";
   timeoutMs?: number;
   concurrency?: number;

@@ -22,7 +22,8 @@ export function crossCheck(config: unknown, folder: string): Problem[] {
 function* clusterProblems(clusters: unknown, names: string[], folder: string): Generator<Problem> {
   const seen = new Map<string, string>();
   for (const name of names) {
-    const [kubeconfig, context] = [textAt(clusters, name, "kubeconfig"), textAt(clusters, name, "context")];
+    const kubeconfig = textAt(clusters, name, "kubeconfig");
+    const context = textAt(clusters, name, "context");
     // With neither, each site reaches its own cluster by its own default.
     if (!kubeconfig && !context) continue;
     const identity = JSON.stringify([kubeconfig && resolvePath(folder, kubeconfig), context]);
@@ -41,7 +42,8 @@ function* linkProblems(links: unknown[], clusters: string[]): Generator<Problem>
   let guesses = 0;
   for (const [index, link] of links.entries()) {
     const path = ["links", index];
-    const [tenant, host] = [textAt(link, "tenant"), textAt(link, "host")];
+    const tenant = textAt(link, "tenant");
+    const host = textAt(link, "host");
     for (const [side, name] of Object.entries({ tenant, host })) {
       if (name && known.size > 0 && !known.has(name)) {
         yield {

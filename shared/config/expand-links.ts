@@ -33,7 +33,8 @@ export function writtenAt(path: Path, written: unknown): Path {
 function withDefaults(link: Mapping, defaults: Mapping): Mapping {
   const merged = overlay(defaults, link);
   for (const section of SECTIONS) {
-    const [under, over] = [defaults[section], link[section]];
+    const under = defaults[section];
+    const over = link[section];
     if (isMapping(under) && isMapping(over)) merged[section] = overlay(under, over);
   }
   return merged;
@@ -52,7 +53,12 @@ function withNames(link: Mapping): Mapping {
     return name && isDnsLabel(name) ? name : side;
   };
   const fill = (text: string) => text.replace(/\{(tenant|host)\}/g, (_, side: Side) => nameOf(side));
-  return { ...link, nodes: mapStrings(link.nodes, fill), pods: mapStrings(link.pods, fill) };
+  return {
+    ...link,
+    nodes: mapStrings(link.nodes, fill),
+    pods: mapStrings(link.pods, fill),
+    sync: mapStrings(link.sync, fill),
+  };
 }
 
 function mapStrings(value: unknown, change: (text: string) => string): unknown {

@@ -1,8 +1,7 @@
-export type MergePatch = Record<string, unknown>;
+import { isDeepStrictEqual } from "node:util";
+import { isMapping } from "./json-tree.ts";
 
-function isMap(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
+export type MergePatch = Record<string, unknown>;
 
 /** An API server leaves out nulls and empty lists, so neither differs from a missing field. */
 function isAbsent(value: unknown): boolean {
@@ -15,7 +14,7 @@ export function sameJson(one: unknown, other: unknown): boolean {
   if (Array.isArray(one) && Array.isArray(other)) {
     return one.length === other.length && one.every((element, index) => sameJson(element, other[index]));
   }
-  if (!isMap(one) || !isMap(other)) return false;
+  if (!isMapping(one) || !isMapping(other)) return false;
   for (const field in one) if (!sameJson(one[field], ownField(other, field))) return false;
   for (const field in other) if (!Object.hasOwn(one, field) && !isAbsent(other[field])) return false;
   return true;
@@ -30,13 +29,29 @@ export function mergePatch(current: object = {}, wanted: object = {}): MergePatc
     const before = ownField(from, field);
     const after = ownField(to, field);
     if (sameJson(before, after)) continue;
-    if (isMap(before) && isMap(after)) changes.push([field, mergePatch(before, after)]);
+    if (isMapping(before) && isMapping(after)) changes.push([field, mergePatch(before, after)]);
     else changes.push([field, isAbsent(after) ? null : after]);
   }
   return changes.length > 0 ? Object.fromEntries(changes) : undefined;
 }
 
 /** A label may well be called `constructor`, and a ConfigMap's key `__proto__`. */
-function ownField(map: MergePatch, field: string): unknown {
+export function ownField(map: MergePatch, field: string): unknown {
   return Object.hasOwn(map, field) ? map[field] : undefined;
+}
+
+/** As `mergePatch`, for a custom resource, in which an empty list is a value and not an absence. */
+export function exactPatch(current: object = {}, wanted: object = {}): MergePatch | undefined {
+  const changes: [string, unknown][] = [];
+  for (const field of Object.keys({ ...current, ...wanted })) {
+    const before = ownField(current as MergePatch, field) ?? null;
+    const after = ownField(wanted as MergePatch, field) ?? null;
+    if (isMapping(before) && isMapping(after)) {
+      const patch = exactPatch(before, after);
+      if (patch) changes.push([field, patch]);
+    } else if (!isDeepStrictEqual(before, after)) {
+      changes.push([field, after]);
+    }
+  }
+  return changes.length > 0 ? Object.fromEntries(changes) : undefined;
 }

@@ -2,6 +2,7 @@
 export * from "./duration.ts";
 export * from "./errors.ts";
 export * from "./json-tree.ts";
+export * from "./kinds.ts";
 export * from "./merge-patch.ts";
 export * from "./name-syntax.ts";
 export * from "./nesting.ts";

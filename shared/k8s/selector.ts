@@ -102,3 +102,9 @@ function formatRequirement({ key, operator, values }: Requirement): string {
       return `${key}<${values[0]}`;
   }
 }
+
+/** Labels that the selector selects. */
+export function labelsFor(selector: Selector = []): Labels {
+  const wanted = selector.filter(({ operator }) => operator === "In" || operator === "Exists");
+  return Object.fromEntries(wanted.map(({ key, values }) => [key, values[0] ?? ""]));
+}

@@ -21,10 +21,10 @@ export interface Observer<T> {
   /** A list begins. It may begin again without having ended. */
   listing?(): void;
   /**
-   * `isListed` is true for an object from a list. During a long list, live changes are reported at once, with
-   * `isListed` false.
+   * `isFromList` is true for an object from a list. During a long list, live changes are reported at once, with
+   * `isFromList` false.
    */
-  changed(object: T, isListed: boolean): void;
+  changed(object: T, isFromList: boolean): void;
   /** Under a selector, this may mean only that the object no longer matches. */
   deleted?(object: T): void;
   /** Every object that exists has been reported since `listing`. */

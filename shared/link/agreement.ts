@@ -14,20 +14,21 @@ export function siteSettings(
   const { nodes, pods } = link;
   const domain = cluster?.domain;
   if (side === "host") return { patchAnnotation: pods.patchAnnotation, domain };
-  const terms = {
+  const tenantSettings = {
     nodeName: nodes.name,
     namespaces: pods.namespaces && formatSelector(pods.namespaces),
     systemDaemonSets: pods.systemDaemonSets,
     apiServer: cluster?.apiServer ?? server,
   };
-  return { terms, domain };
+  return { terms: tenantSettings, domain };
 }
 
 /** This site's copy of a link, with what the other site's copy decides. */
 export function agreedLink(config: LinkConfig, beats: Record<Side, Heartbeat>, kubelet?: Link["kubelet"]): Link {
-  const { terms } = beats.tenant;
-  if (!terms) throw new Error("the tenant's heartbeat has no terms");
-  const { nodeName, namespaces, systemDaemonSets, apiServer } = terms;
+  const tenantSettings = beats.tenant.terms;
+  if (!tenantSettings) throw new Error("the tenant's heartbeat lacks its settings");
+  const { nodeName, namespaces, systemDaemonSets, apiServer } = tenantSettings;
+  const holdsPods = agreedSyncs(beats).flatMap((sync) => sync.holdsPods ?? []);
   return {
     ...config,
     nodes: { ...config.nodes, name: nodeName },
@@ -41,7 +42,13 @@ export function agreedLink(config: LinkConfig, beats: Record<Side, Heartbeat>, k
     apiServer,
     domains: { tenant: beats.tenant.domain, host: beats.host.domain },
     ...(kubelet && { kubelet }),
+    ...(holdsPods.length > 0 && { holdsPods }),
   };
+}
+
+/** The syncs that both sites announce. A site of an older release announces none, so nothing waits for it. */
+export function agreedSyncs({ tenant, host }: Record<Side, Heartbeat>): NonNullable<Heartbeat["syncs"]> {
+  return host.syncs?.filter(({ name }) => tenant.syncs?.some((each) => each.name === name)) ?? [];
 }
 
 export type Identity = Pick<Heartbeat, "clusterId" | "peerIds">;

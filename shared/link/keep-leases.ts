@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { type Logger, messageOf } from "../diagnostics/mod.ts";
 import { hasStatus, LEASE, type Lease, NODE, type Node } from "../k8s/mod.ts";
 import type { KubeClient } from "../kube/mod.ts";
@@ -27,10 +28,11 @@ export async function keepLeases(
 ): Promise<void> {
   /** The mirrors whose leases this process has kept up. One that lapses while the tenant's API is away is revived. */
   const kept = new Set<string>();
-  for (let lastError = ""; !signal.aborted; ) {
+  let lastError = "";
+  while (!signal.aborted) {
     const { state } = monitor;
     try {
-      await tend(tenant, monitor, kept, signal);
+      await renewAll(tenant, monitor, kept, signal);
       lastError = "";
     } catch (error) {
       if (!lastError && state.is === "open" && !signal.aborted) log.warn(`cannot renew leases: ${messageOf(error)}`);
@@ -40,7 +42,7 @@ export async function keepLeases(
   }
 }
 
-async function tend(
+async function renewAll(
   tenant: KubeClient,
   { state, config }: MonitoredLink,
   kept: Set<string>,
@@ -55,7 +57,7 @@ async function tend(
   ]);
   const byName = new Map(leases.map((lease) => [lease.metadata.name, lease]));
   for (const name of kept) if (!byName.has(name)) kept.delete(name);
-  const tendOne = async (mirror: Node): Promise<void> => {
+  const renewOne = async (mirror: Node): Promise<void> => {
     const lease = byName.get(mirror.metadata.name);
     const ageMs = lease?.spec.renewTime ? Date.now() - Date.parse(lease.spec.renewTime) : Number.POSITIVE_INFINITY;
     if (state.is === "open" || holding || ageMs < LEASE_SECONDS * 1000) kept.add(mirror.metadata.name);
@@ -65,12 +67,15 @@ async function tend(
     if (holding) await takeNoNewPods(tenant, mirror);
   };
   const failures: unknown[] = [];
-  const lane = async (): Promise<void> => {
-    for (let mirror = mirrors.pop(); mirror && !signal.aborted; mirror = mirrors.pop()) {
-      await tendOne(mirror).catch((error) => hasStatus(error, 404, 409) || failures.push(error));
+  const tryOne = async (mirror: Node): Promise<void> => {
+    try {
+      if (!signal.aborted) await renewOne(mirror);
+    } catch (error) {
+      if (!hasStatus(error, 404, 409)) failures.push(error);
     }
   };
-  await Promise.all(Array.from({ length: AT_ONCE }, lane));
+  const limit = pLimit(AT_ONCE);
+  await Promise.all(mirrors.map((mirror) => limit(tryOne, mirror)));
   if (failures.length > 0) throw failures[0];
 }
 

@@ -4,12 +4,15 @@ import type { Logger } from "../diagnostics/mod.ts";
 import type { Link, LinkConfig } from "../policy/mod.ts";
 import { linkLane, otherSide, type Side } from "../protocol/mod.ts";
 import { HEARTBEAT, type Heartbeat } from "../protocol/operations.ts";
-import type { Site } from "../site/site.ts";
-import { agreedLink, identityProblem } from "./agreement.ts";
+import { agreedLink, agreedSyncs, identityProblem } from "./agreement.ts";
+import type { LinkSite } from "./link-site.ts";
 
 export type LinkState =
-  /** Both clusters answer and are who they were. `epochs` changes when a lane may have lost something. */
-  | { is: "open"; link: Link; epochs: string }
+  /**
+   * Both clusters answer and are who they were. `epochs` changes when a lane may have lost something, and `syncs`
+   * names those that both sites announce.
+   */
+  | { is: "open"; link: Link; epochs: string; syncs: string[] }
   /** The bus works, and the other side has been silent for some time. */
   | { is: "peer lost" }
   /** Nothing can be said of the other side: the bus or this side is not working, or has only just begun to. */
@@ -27,12 +30,12 @@ export class LinkMonitor {
   state: LinkState = { is: "unknown" };
   /** Sent when the state changes. */
   readonly changes = new Notifier();
-  readonly #site: Site;
+  readonly #site: LinkSite;
   readonly #log: Logger;
   #healthyAt = Number.NEGATIVE_INFINITY;
   #peerSilentSince?: number;
 
-  constructor(site: Site, config: LinkConfig, side: Side) {
+  constructor(site: LinkSite, config: LinkConfig, side: Side) {
     this.config = config;
     this.side = side;
     this.#site = site;
@@ -40,20 +43,21 @@ export class LinkMonitor {
   }
 
   async run(signal: AbortSignal): Promise<void> {
-    for (let misses = 0; !signal.aborted; ) {
-      const healthy = await this.look(signal);
+    let misses = 0;
+    while (!signal.aborted) {
+      const healthy = await this.refresh(signal);
       misses = healthy ? 0 : misses + 1;
       await pause(healthy ? inStep(POLL_MS) : Math.min(50 + 20 * misses, POLL_MS), signal);
     }
   }
 
   /** Brings the state up to date once, and says whether both sides answered. */
-  async look(signal?: AbortSignal): Promise<boolean> {
+  async refresh(signal?: AbortSignal): Promise<boolean> {
     const [tenant, host] = await Promise.all([this.#heartbeat("tenant"), this.#heartbeat("host")]);
     const kubelet = this.side === "tenant" ? await this.#site.kubelet?.current() : undefined;
     if (signal?.aborted) return false;
     const healthy = tenant?.answering && host?.answering ? { tenant, host } : undefined;
-    this.#become(healthy ? this.#judge(healthy, kubelet) : this.#judgeSilence({ tenant, host }));
+    this.#setState(healthy ? this.#stateOf(healthy, kubelet) : this.#stateInSilence({ tenant, host }));
     return healthy !== undefined;
   }
 
@@ -61,8 +65,9 @@ export class LinkMonitor {
     return ask(this.#site.bus, linkLane(this.config, side), HEARTBEAT, {}, { attempts: 1 }).catch(() => undefined);
   }
 
-  #judge(beats: Record<Side, Heartbeat>, kubelet: Link["kubelet"]): LinkState {
-    [this.#healthyAt, this.#peerSilentSince] = [performance.now(), undefined];
+  #stateOf(beats: Record<Side, Heartbeat>, kubelet: Link["kubelet"]): LinkState {
+    this.#healthyAt = performance.now();
+    this.#peerSilentSince = undefined;
     const { name, probe } = this.#site;
     // A replica that cannot reach the cluster leaves the events to one that can.
     if (!probe.isAnswering) return { is: "unknown" };
@@ -73,11 +78,12 @@ export class LinkMonitor {
     const why = identityProblem(this.config, beats);
     if (why) return { is: "stopped", why };
     const link = agreedLink(this.config, beats, kubelet);
-    return { is: "open", link, epochs: `${beats.tenant.epoch} ${beats.host.epoch}` };
+    const syncs = agreedSyncs(beats).map(({ name }) => name);
+    return { is: "open", link, epochs: `${beats.tenant.epoch} ${beats.host.epoch}`, syncs };
   }
 
   /** That this side's own bridge is heard shows that the bus works, so that the other's silence means something. */
-  #judgeSilence(beats: Record<Side, Heartbeat | undefined>): LinkState {
+  #stateInSilence(beats: Record<Side, Heartbeat | undefined>): LinkState {
     const now = performance.now();
     const peerIsSilent = !beats[otherSide(this.side)]?.reachable;
     this.#peerSilentSince = peerIsSilent && beats[this.side] ? (this.#peerSilentSince ?? now) : undefined;
@@ -86,7 +92,7 @@ export class LinkMonitor {
     return now - this.#healthyAt < SILENCE_MS + 2 * POLL_MS ? this.state : { is: "unknown" };
   }
 
-  #become(state: LinkState): void {
+  #setState(state: LinkState): void {
     const before = this.state;
     if (JSON.stringify(state) === JSON.stringify(before)) return;
     this.state = state;

@@ -3,11 +3,13 @@ import { type Kind, type KubeObject, matchesSelector, type ObjectName, parseSele
 import type { Link } from "../policy/mod.ts";
 import { linkLane, type Side } from "../protocol/mod.ts";
 import { GET, LIST, TOKENS } from "../protocol/operations.ts";
-import type { Peer, Query } from "../runtime/environment.ts";
+import type { Query } from "../routing/mod.ts";
+import type { Peer } from "../runtime/environment.ts";
 
 /** The link's other side, over the relay. */
 export function peerOver(bus: Bus, link: Link, side: Side): Peer {
-  const [lane, clusterId] = [linkLane(link, side), link.ids[side]];
+  const lane = linkLane(link, side);
+  const clusterId = link.ids[side];
   return {
     async get<T extends KubeObject>(kind: Kind<T>, { namespace, name }: ObjectName): Promise<T | undefined> {
       return (await ask(bus, lane, GET, { clusterId, kind, name: { namespace, name } })).object as T | undefined;

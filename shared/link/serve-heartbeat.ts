@@ -1,18 +1,19 @@
 import { hostname } from "node:os";
 import { untilAborted } from "../async/mod.ts";
 import { type AnswerOptions, answer, type Bus, ensureConsumer } from "../bus/mod.ts";
+import { boundedMessage } from "../protocol/mod.ts";
 import { HEARTBEAT, type Heartbeat, SUBSCRIBE } from "../protocol/operations.ts";
-import type { LinkEnd } from "../routing/watches.ts";
+import type { LinkLane } from "../routing/mod.ts";
 
-/** Answers for one end of a link: how the cluster is, and with the consumers that the other side's functions need. */
-export async function answerForLink(
+/** Tells a link how this side's cluster is, and makes the consumers that the other side's functions need. */
+export async function serveHeartbeat(
   bus: Bus,
-  { lane, settings, peerConsumers }: LinkEnd,
-  pulse: () => Omit<Heartbeat, "leader">,
+  { lane, peerConsumers }: LinkLane,
+  heartbeat: () => Omit<Heartbeat, "leader">,
   options: AnswerOptions,
 ): Promise<void> {
   const leader = `${hostname()}/${process.pid}`;
-  answer(bus, lane, HEARTBEAT, () => ({ ...pulse(), ...settings, leader }), options);
+  answer(bus, lane, HEARTBEAT, () => ({ ...heartbeat(), leader }), options);
   answer(
     bus,
     lane,
@@ -26,4 +27,14 @@ export async function answerForLink(
     options,
   );
   await untilAborted(options.signal);
+}
+
+export function announcedSyncs(
+  { syncs }: LinkLane,
+  problemOf: (name: string) => string | undefined,
+): Heartbeat["syncs"] {
+  return syncs.map(({ name, kind, holdsPods }) => {
+    const problem = problemOf(name);
+    return { name, holdsPods: holdsPods ? kind : undefined, problem: problem && boundedMessage(problem) };
+  });
 }

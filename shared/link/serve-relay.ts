@@ -5,21 +5,27 @@ import type { Link } from "../policy/mod.ts";
 import { linkLane, type Side, stubOf, whyTooLarge } from "../protocol/mod.ts";
 import { GET, LIST, TOKENS } from "../protocol/operations.ts";
 import { Authoriser } from "../routing/authoriser.ts";
-import { type NamedFunction, sideOf } from "../routing/mod.ts";
+import { linkLaneOf, type NamedFunction } from "../routing/mod.ts";
 import { inTenantNames } from "../runtime/context/in-tenant-names.ts";
-import type { Cluster } from "../runtime/environment.ts";
-import type { Site } from "../site/site.ts";
 import { issueTokens } from "./issue-tokens.ts";
+import type { LinkSite } from "./link-site.ts";
 
 /** Answers the other side's live reads, and its requests for tokens or a pod's streams, until the signal aborts. */
-export function serveRelay(site: Site, link: Link, side: Side, functions: NamedFunction[], signal: AbortSignal): void {
+export function serveRelay(
+  site: LinkSite,
+  link: Link,
+  side: Side,
+  functions: NamedFunction[],
+  signal: AbortSignal,
+): void {
   const { bus, client } = site;
   const lane = linkLane(link, side);
-  const subscribed = functions
-    .filter(({ definition }) => sideOf(definition) !== side)
-    .flatMap(({ definition }) => definition.on.filter((trigger) => trigger.side === side));
-  const authoriser = new Authoriser(link, side, site.state(lane), subscribed);
-  const cluster: Cluster = side === "host" ? inTenantNames(client, link.tenant) : client;
+  const cluster = side === "host" ? inTenantNames(client, link.tenant) : client;
+  const authoriser = new Authoriser(
+    linkLaneOf(link, side, functions),
+    (subject) => site.state(lane).read(subject),
+    cluster,
+  );
   const options = { signal, onMalformed: (subject: string, problem: string) => site.dropped(subject, problem) };
 
   /** What ends a workload rests on these reads, so each must come from the cluster that the caller means. */
@@ -34,13 +40,11 @@ export function serveRelay(site: Site, link: Link, side: Side, functions: NamedF
     lane,
     GET,
     async ({ clusterId, kind, name }) => {
-      const tell = await authoriser.permit(kind, name);
       if (side === "host" && sameKind(kind, POD)) await creationEnded(site, link, name);
-      const object = await fromCluster(clusterId, cluster.get(kind, name));
-      const told = object && (await tell(object));
+      const object = await fromCluster(clusterId, authoriser.get(kind, name));
       // A pod that has outgrown the bus must still be able to end, and that takes this read.
-      const why = told && isKind(POD, told) && whyTooLarge(JSON.stringify(told), bus.server.maxPayload);
-      return { object: told && why ? stubOf(told, why) : told };
+      const why = object && isKind(POD, object) && whyTooLarge(JSON.stringify(object), bus.server.maxPayload);
+      return { object: object && why ? stubOf(object, why) : object };
     },
     options,
   );
@@ -49,11 +53,7 @@ export function serveRelay(site: Site, link: Link, side: Side, functions: NamedF
     bus,
     lane,
     LIST,
-    async ({ clusterId, kind, ...query }) => {
-      const tell = await authoriser.permit(kind, query);
-      const objects = await fromCluster(clusterId, cluster.list(kind, query));
-      return (await Promise.all(objects.map(tell))).filter((object) => object !== undefined);
-    },
+    ({ clusterId, kind, ...query }) => fromCluster(clusterId, authoriser.list(kind, query)),
     options,
   );
 
@@ -69,7 +69,7 @@ export function serveRelay(site: Site, link: Link, side: Side, functions: NamedF
 }
 
 /** The tenant ends a deletion once it is told that there is no host pod, so one that is being made must be waited for. */
-async function creationEnded({ workers }: Site, link: Link, pod: ObjectName): Promise<void> {
+async function creationEnded({ workers }: LinkSite, link: Link, pod: ObjectName): Promise<void> {
   for (const worker of workers) {
     const { instance } = worker.environment;
     const makesPods = instance.fn.definition.uses?.some((use) => sameKind(use, POD) && use.verbs.includes("create"));

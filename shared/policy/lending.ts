@@ -25,14 +25,18 @@ export function isWorker(node: Node): boolean {
   return !isMirror(node) && !CONTROL_PLANE_LABELS.some((label) => node.metadata.labels?.[label] !== undefined);
 }
 
-/** Whether a link lends a node. By default, a control-plane node is lent only by a host with no workers. */
-export function lends({ nodes }: LinkConfig, node: Node): boolean | "unless the host has workers" {
-  if (isMirror(node)) return false;
-  if (nodes.selector) return matchesSelector(nodes.selector, node.metadata.labels);
-  return isWorker(node) || "unless the host has workers";
-}
-
 /** The host node that a mirror says it stands for. A tenant can forge that. */
 export function nodeClaimedBy({ metadata }: Node): string {
   return metadata.annotations?.[ANNOTATION.node] ?? metadata.name;
+}
+
+/** Whether a link lends a node, whatever other nodes the host has. */
+export function selectsNode({ nodes }: LinkConfig, node: Node): boolean {
+  if (isMirror(node)) return false;
+  return nodes.selector ? matchesSelector(nodes.selector, node.metadata.labels) : isWorker(node);
+}
+
+/** A link with no selector lends a control-plane node only while the host has no workers. */
+export function isLentWithoutWorkers({ nodes }: LinkConfig, node: Node): boolean {
+  return !nodes.selector && !isMirror(node) && !isWorker(node);
 }

@@ -1,4 +1,4 @@
-import type { Labels, Selector, Taint, Toleration } from "../k8s/mod.ts";
+import type { Kind, Labels, Selector, Taint, Toleration } from "../k8s/mod.ts";
 import type { Side } from "../protocol/mod.ts";
 
 export interface NodePolicy {
@@ -37,6 +37,18 @@ export interface LinkConfig {
   shard?: string;
   nodes: NodePolicy;
   pods: PodPolicy;
+  sync?: SyncEntry[];
+}
+
+/** A kind that a link carries with no code. */
+export interface SyncEntry {
+  apiVersion: string;
+  kind: string;
+  plural?: string;
+  from: Side;
+  selector?: Selector;
+  /** What the host's operator makes for a copy. `nameAt` is the path of the field that names it. */
+  returns?: { apiVersion: string; kind: string; plural?: string; nameAt: string }[];
 }
 
 /** A link as both of its sides have agreed on it. */
@@ -45,6 +57,8 @@ export interface Link extends LinkConfig {
   ids: Record<Side, string>;
   /** The URL at which the tenant's pods reach its API. */
   apiServer: string;
+  /** The kinds, besides Services, whose copies both sides have agreed that a new pod waits for. */
+  holdsPods?: Kind[];
   /** Each cluster's DNS domain, where its config names one. */
   domains?: Partial<Record<Side, string>>;
   /** Where the tenant's API server reaches podferry as the mirrors' kubelet, if that is turned on. */

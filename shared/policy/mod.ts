@@ -1,5 +1,8 @@
 // podferry's pure rules.
+
+export * from "./events.ts";
 export * from "./forwarding.ts";
+export * from "./grants.ts";
 export * from "./host-namespace.ts";
 export * from "./host-pods.ts";
 export * from "./key-patterns.ts";
@@ -11,5 +14,6 @@ export * from "./ownership.ts";
 export * from "./pod-patch.ts";
 export * from "./references.ts";
 export * from "./refusals.ts";
+export * from "./sync-copies.ts";
 export * from "./token-secret.ts";
 export * from "./written.ts";

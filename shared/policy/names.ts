@@ -1,4 +1,4 @@
-import { type Kind, type KubeObject, NAMESPACE, type ObjectName, sameKind } from "../k8s/mod.ts";
+import { type Kind, type KubeObject, NAMESPACE, type ObjectName, SERVICE, sameKind } from "../k8s/mod.ts";
 import { digest, LABEL, memoized } from "../protocol/mod.ts";
 import type { LinkConfig } from "./link.ts";
 
@@ -22,7 +22,8 @@ export interface Owner {
 /** Whose a host object is. Its labels count only inside the host namespace that they name. */
 export function ownerOf(object: KubeObject): Owner | undefined {
   const { labels, name, namespace: within } = object.metadata;
-  const [tenant, namespace] = [labels?.[LABEL.tenant], labels?.[LABEL.tenantNamespace]];
+  const tenant = labels?.[LABEL.tenant];
+  const namespace = labels?.[LABEL.tenantNamespace];
   if (!tenant || !namespace) return undefined;
   const actual = sameKind(NAMESPACE, object) ? name : within;
   return actual === hostNamespace(tenant, namespace) ? { tenant, namespace } : undefined;
@@ -67,4 +68,9 @@ export function isIpAddress(host: string): boolean {
 /** The tenant namespace that an object is in, or that it is. */
 export function homeOf(kind: Kind, { namespace, name }: ObjectName): string | undefined {
   return sameKind(kind, NAMESPACE) ? name : namespace;
+}
+
+/** The Service that leads to a cluster's own API server, which is never copied. */
+export function isApiServerService(kind: Kind, key: string): boolean {
+  return sameKind(kind, SERVICE) && key === "default/kubernetes";
 }

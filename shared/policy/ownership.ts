@@ -15,7 +15,7 @@ export function isMadeFor(tenant: string, object: KubeObject): boolean {
   return labels?.[LABEL.tenant] === tenant && labels[LABEL.tenantNamespace] === home;
 }
 
-/** Whether a host's ConfigMap or Secret is podferry's copy of a tenant's. */
-export function isConfigCopy(object: KubeObject | undefined): boolean {
+/** Whether a host's object is a copy that podferry keeps for the tenant's pods. */
+export function isCopyForPods(object: KubeObject | undefined): boolean {
   return Boolean(object?.metadata.labels?.[LABEL.copy]);
 }

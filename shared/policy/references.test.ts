@@ -11,7 +11,8 @@ import {
   tokenProjections,
 } from "./references.ts";
 
-const [name, key] = ["x", "k"];
+const name = "x";
+const key = "k";
 const usingSecret = { name: "app", envFrom: [{ secretRef: { name } }] };
 const usingKey = { name: "app", env: [{ name: "A", valueFrom: { configMapKeyRef: { name, key } } }] };
 const mounting = { name: "app", volumeMounts: [{ name: "v", mountPath: "/v" }] };
@@ -78,7 +79,8 @@ test("some names that a volume may hold are no object's", () => {
 });
 
 test("each token that a pod mounts has a key of its own", () => {
-  const [api, vault] = [{ path: "token" }, { path: "vault", audience: "vault" }];
+  const api = { path: "token" };
+  const vault = { path: "vault", audience: "vault" };
   const sources = [{ serviceAccountToken: api }, { configMap: { name } }, { serviceAccountToken: vault }];
   const found = tokenProjections({ containers: [], volumes: [{ name: "v", projected: { sources } }] });
   expect(Object.fromEntries(found)).toEqual({ "v.0": api, "v.2": vault });

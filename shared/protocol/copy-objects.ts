@@ -1,5 +1,6 @@
 // What a link's pods need of the tenant, and how far the host is with the copies.
-import { ApiError, type Kind, type KubeObject, type ObjectName } from "../k8s/mod.ts";
+import { ApiError, type Kind, type KubeObject, type ObjectName, SERVICE, sameKind } from "../k8s/mod.ts";
+import { digest } from "./digest.ts";
 import { boundedMessage } from "./verdicts.ts";
 import { virtualKind } from "./virtual-objects.ts";
 
@@ -28,8 +29,8 @@ export interface Reference extends Need {
 export const REFERENCE = virtualKind<Reference>("Reference");
 
 /** From a tenant's bridge: the namespace of this name is one that the link covers, or has unfinished pods in. */
-export interface ServiceSet extends Need {
-  /** Changes with any of the namespace's Services. It is unset while the namespace has none, or is idle. */
+export interface ObjectSet extends Need {
+  /** Changes with any of the namespace's objects of the kind. It is unset while the namespace has none, or is idle. */
   version?: string;
   /**
    * Set while the link has no pod there, so that copies are kept but none is made. The version is in here because a
@@ -37,10 +38,12 @@ export interface ServiceSet extends Need {
    */
   idle?: { version?: string };
 }
-export const SERVICE_SET = virtualKind<ServiceSet>("ServiceSet");
 
-/** What a tenant's bridge derives from the pods that a link forwards. */
-export const NEED_KINDS: Kind[] = [REFERENCE, SERVICE_SET];
+/** The kind of the sets of a kind's objects, such as `ServiceSet`. */
+export function setKindOf(kind: Kind): Kind<ObjectSet> {
+  return virtualKind(sameKind(kind, SERVICE) ? "ServiceSet" : `${kind.kind}Set${digest(kind.apiVersion, 6)}`);
+}
+export const SERVICE_SET = setKindOf(SERVICE);
 
 /** From config-copy and service-copy: how far they are with the Reference or ServiceSet of the same name. */
 export interface CopyReceipt extends KubeObject {
@@ -56,6 +59,11 @@ export interface CopyReceipt extends KubeObject {
   failure?: string;
 }
 export const COPY_RECEIPT = virtualKind<CopyReceipt>("CopyReceipt");
+
+/** The kind of the receipts for a kind's sets. */
+export function receiptKindOf(kind: Kind): Kind<CopyReceipt> {
+  return sameKind(kind, SERVICE) ? COPY_RECEIPT : virtualKind(`${kind.kind}Receipt${digest(kind.apiVersion, 6)}`);
+}
 
 /** The receipt for a version whose original was read after `began`. It keeps its time, since each change wakes its function. */
 export function receiptFor(

@@ -10,8 +10,16 @@ export const LABEL = {
   tenantNamespace: "podferry.dev/tenant-namespace",
   /** On a host pod and its token Secret. */
   tenantUid: "podferry.dev/tenant-uid",
-  /** On a ConfigMap, Secret or Service that is a copy of the tenant's. */
+  /** On a copy that is kept for pods, such as that of a ConfigMap, Secret or Service. */
   copy: "podferry.dev/copy",
+  /** On a sync's copy, and on a definition that came with one: the cluster that it is from. */
+  syncedFrom: "podferry.dev/synced-from",
+  /** On a sync's copy: a digest of its kind and name, since operators pass labels on to what they make. */
+  copyId: "podferry.dev/copy-id",
+  /** On a sync's copy: the UID of its source. On a grant: that of the object which is returned. */
+  sourceUid: "podferry.dev/source-uid",
+  /** On the ConfigMap that lets a host's object go to the tenant: a digest of the kind whose copy has named it. */
+  grant: "podferry.dev/grant",
   /** On a token Secret, in seconds since 1970. It is a label because a Secret's annotations never reach the bus. */
   renewAt: "podferry.dev/renew-at",
 } as const;
@@ -31,16 +39,18 @@ export const ANNOTATION = {
   providerId: "podferry.dev/provider-id",
   /** On a mirror that has podferry's address: its host node's own, as JSON. */
   addresses: "podferry.dev/addresses",
-  /** On a mirror or a host pod: what podferry last put there, so that it leaves the rest alone. */
+  /** On a mirror, a host pod or a sync's copy: what podferry last put there, so that it leaves the rest alone. */
   written: "podferry.dev/written",
   /** On a host pod that mounts them: the tenant pod's labels and annotations, as the downward API lays them out. */
   labels: "podferry.dev/labels",
   annotations: "podferry.dev/annotations",
   /** On a host pod: the extended resources that it does not request, because only its mirror has them. */
   tenantResources: "podferry.dev/tenant-resources",
+  /** On a copy with another name than its source's, and on a grant. It is the one annotation that is never trimmed. */
+  sourceName: "podferry.dev/source-name",
   /** On a tenant pod: its own strategic merge patch. */
   patch: "podferry.dev/patch",
-  /** On the stand-in for an object that does not fit on the bus: why. */
+  /** On the stub for an object that does not fit on the bus: why. */
   tooLarge: "podferry.dev/too-large",
 } as const;
 

@@ -8,6 +8,7 @@ export * from "./memoized.ts";
 export * from "./node-objects.ts";
 export * from "./side.ts";
 export * from "./subjects.ts";
+export * from "./sync-objects.ts";
 export * from "./tenant-objects.ts";
 export * from "./trim.ts";
 export * from "./verdicts.ts";

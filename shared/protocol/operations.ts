@@ -15,7 +15,7 @@ const kind = z.object({ apiVersion: z.string(), kind: z.string() });
 const object = z.custom<KubeObject>((value) => typeof (value as KubeObject | null)?.metadata?.name === "string");
 
 /** The settings that a tenant's copy of the config decides, and that the host's side needs. */
-const tenantTerms = z.object({
+const tenantSettings = z.object({
   nodeName: z.string(),
   /** A label selector. */
   namespaces: z.string().optional(),
@@ -32,11 +32,23 @@ const heartbeat = z.object({
   /** The clusters that this link's mirrors or host namespaces were made for. */
   peerIds: z.array(z.string()),
   epoch: z.string(),
-  terms: tenantTerms.optional(),
+  terms: tenantSettings.optional(),
   /** From a host: its copy of the config decides this for both sides. */
   patchAnnotation: z.boolean().optional(),
   /** The cluster's DNS domain, where its config names one. */
   domain: z.string().refine(isDnsSubdomain).optional(),
+  /** The syncs that this site runs for the link. One runs only where both sites name it. */
+  syncs: z
+    .array(
+      z.object({
+        name: z.string(),
+        /** Set if a new pod waits for the copies of this kind. */
+        holdsPods: kind.optional(),
+        /** Why this cluster cannot be watched for it. */
+        problem: z.string().optional(),
+      }),
+    )
+    .optional(),
   /** The process that leads, as `hostname/pid`. */
   leader: z.string(),
 });

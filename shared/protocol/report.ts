@@ -27,7 +27,7 @@ const report = z.object({
   unusable: z.string().optional(),
   /** Why the process runs an earlier config than the one that it last read. */
   refusedReload: z.string().optional(),
-  /** In a roll call: what each of its workers goes by. A release that tells none differs from every later one. */
+  /** If the question has them too: what each of its workers goes by. A release that tells none differs from every later one. */
   revisions: z.record(z.string(), z.string()).optional(),
 });
 
@@ -36,7 +36,7 @@ export type Report = z.infer<typeof report>;
 const question = z.object({
   /** Only this key's troubles are told. */
   key: z.string().optional(),
-  /** From a replica that calls the roll: what each of its own workers goes by. */
+  /** From a replica that compares itself with the others: what each of its own workers goes by. */
   revisions: z.record(z.string(), z.string()).optional(),
 });
 

@@ -1,6 +1,7 @@
 // Every name that podferry uses on NATS. They are a stored format, and sites upgrade separately: never change one.
 
 import type { Kind, ObjectName } from "../k8s/mod.ts";
+import type { CloudEvent } from "./cloud-event.ts";
 import { digest } from "./digest.ts";
 import { memoized } from "./memoized.ts";
 import type { Side } from "./side.ts";
@@ -105,4 +106,22 @@ export const EPOCH_SUBJECT = "_epoch";
 
 export function isMarker(subject: string): boolean {
   return subject.startsWith("_");
+}
+
+/** A function's place in one stream, for one kind. All replicas share it. */
+export interface Consumer {
+  name: string;
+  streamType: StreamType;
+  lane: Lane;
+  kind: Kind;
+}
+
+export function consumerName(reader: string, kind: Kind): string {
+  return `${reader}_${kindToken(kind)}`;
+}
+
+/** An event, and the lane in which it was stored. */
+export interface Published {
+  lane: Lane;
+  event: CloudEvent;
 }

@@ -10,7 +10,9 @@ export function trim(object: KubeObject, metadataOnly: boolean): KubeObject {
   const { apiVersion, kind, ...fields } = object;
   // `kubectl apply` leaves the contents in an annotation.
   if (metadataOnly || sameKind(SECRET, object)) {
-    return { apiVersion, kind, metadata: { ...object.metadata, annotations: undefined } };
+    const sourceName = object.metadata.annotations?.[ANNOTATION.sourceName];
+    const annotations = sourceName === undefined ? undefined : { [ANNOTATION.sourceName]: sourceName };
+    return { apiVersion, kind, metadata: { ...object.metadata, annotations } };
   }
   // A listed and a watched object come with their fields in different orders, and must not look different for that.
   const ordered = { apiVersion, kind, ...fields };
@@ -28,7 +30,8 @@ export function whyTooLarge(json: string, maxPayload: number): string | undefine
 export function stubOf(object: KubeObject, why: string): KubeObject {
   const { apiVersion, kind } = object;
   const ourLabels = pickEntries(object.metadata.labels, (key) => key.startsWith(OUR_PREFIX));
-  const annotations = { [ANNOTATION.tooLarge]: why };
+  const sourceName = pickEntries(object.metadata.annotations, (key) => key === ANNOTATION.sourceName);
+  const annotations = { ...withoutBulk(sourceName), [ANNOTATION.tooLarge]: why };
   const metadata = { labels: ourLabels, ...withoutBulk(object.metadata), annotations };
   if (!isKind(POD, object)) return { apiVersion, kind, metadata };
   const { nodeName, restartPolicy, readinessGates, serviceAccountName, volumes, containers, initContainers } =
@@ -43,7 +46,7 @@ export function stubOf(object: KubeObject, why: string): KubeObject {
   return { apiVersion, kind, metadata, ...pod };
 }
 
-/** Kubernetes bounds neither labels nor conditions. A stand-in that did not fit either would keep its list incomplete. */
+/** Kubernetes bounds neither labels nor conditions. A stub that did not fit either would keep its list incomplete. */
 function withoutBulk<T extends object>(fields: T): T {
   const small = Object.entries(fields).filter(([, value]) => (JSON.stringify(value) ?? "").length <= FIELD_BYTES);
   return Object.fromEntries(small) as T;

@@ -1,5 +1,5 @@
-import type { State } from "../bus/mod.ts";
 import {
+  CONFIG_MAP,
   isAmong,
   isFinished,
   isKind,
@@ -17,62 +17,106 @@ import {
 import {
   CONFIG_KINDS,
   coversNamespace,
+  grantName,
   hasReference,
   hasRun,
+  isGrantFor,
   isMirrorOf,
-  type Link,
-  lends,
+  type LinkConfig,
   referenceName,
+  selectsNode,
   usesInEffect,
   whyNotForwarded,
 } from "../policy/mod.ts";
-import { isDeletion, LABEL, REFERENCE, SERVICE_SET, type Side, subjectOf, trim } from "../protocol/mod.ts";
+import {
+  type CloudEvent,
+  isDeletion,
+  LABEL,
+  REFERENCE,
+  type Side,
+  setKindOf,
+  subjectOf,
+  trim,
+} from "../protocol/mod.ts";
 import type { Trigger } from "../sdk/mod.ts";
+import type { LiveReads, Query } from "./live-reads.ts";
+import { CORE_KINDS, kindsInSets, type LinkLane } from "./table.ts";
+import { isMetadataOnly, passes } from "./triggers.ts";
+
+/** Reads the newest event of a subject in a lane's state. */
+type ReadState = (subject: string) => Promise<{ event: CloudEvent | undefined } | undefined>;
+
+/** Gives as much of an object as the other side may have, which may be nothing. */
+type Disclose = (object: KubeObject) => Promise<KubeObject | undefined>;
 
 /**
- * Decides what one side tells the other, as Kubernetes' node authoriser does for a kubelet. It goes by this side's
- * own lane, which the other side cannot write, so that it costs the API server nothing.
+ * A cluster as the other side of a link may read it. Like Kubernetes' node authoriser, it gives only what the link's
+ * pods and triggers need. It goes by this side's own lane, which the other side cannot write and which costs the API
+ * server nothing. It throws where the other side may not even ask.
  */
-export class Authoriser {
-  readonly #link: Link;
+export class Authoriser implements LiveReads {
+  readonly #link: LinkConfig;
   readonly #side: Side;
-  readonly #own: State;
-  readonly #subscribed: Trigger[];
+  readonly #linkLane: LinkLane;
+  readonly #readState: ReadState;
+  readonly #cluster: LiveReads;
 
-  /** `subscribed` has the triggers by which the other side's functions get this side's events anyway. */
-  constructor(link: Link, side: Side, own: State, subscribed: Trigger[]) {
-    this.#link = link;
-    this.#side = side;
-    this.#own = own;
-    this.#subscribed = subscribed;
+  /** `cluster` speaks in the tenant's namespace names. */
+  constructor(linkLane: LinkLane, readState: ReadState, cluster: LiveReads) {
+    this.#link = linkLane.link;
+    this.#side = linkLane.side;
+    this.#linkLane = linkLane;
+    this.#readState = readState;
+    this.#cluster = cluster;
   }
 
-  /** How the objects of a read may be told. It throws where the other side may not even ask. */
-  async permit(
-    kind: Kind,
-    where: Partial<ObjectName>,
-  ): Promise<(object: KubeObject) => Promise<KubeObject | undefined>> {
-    if (isAmong([POD, NODE, NAMESPACE], kind)) {
-      // A confirming read must learn that an object exists, even one that is not the link's.
-      return async (object) =>
-        (await this.#isLinks(object)) ? trim(object, false) : where.name ? identityOf(object) : undefined;
+  async get<T extends KubeObject>(kind: Kind<T>, name: ObjectName): Promise<T | undefined> {
+    const disclose = await this.#permit(kind, name);
+    const object = await this.#cluster.get(kind, name);
+    return object && ((await disclose(object)) as T | undefined);
+  }
+
+  async list<T extends KubeObject>(kind: Kind<T>, query: Query): Promise<T[]> {
+    const disclose = await this.#permit(kind, query);
+    const disclosed = await Promise.all((await this.#cluster.list(kind, query)).map(disclose));
+    return disclosed.filter((object) => object !== undefined) as T[];
+  }
+
+  async #permit(kind: Kind, where: Partial<ObjectName>): Promise<Disclose> {
+    if (isAmong(CORE_KINDS, kind)) {
+      return async (object) => {
+        if (await this.#isLinks(object)) return trim(object, false);
+        // A confirming read must learn that an object exists, even one that is not the link's.
+        return where.name ? identityOf(object) : undefined;
+      };
     }
     const need = this.#side === "tenant" ? await this.#needFor(kind, where) : undefined;
     if (need === "needed") return async (object) => (isKind(SERVICE, object) ? copiedPartOf(object) : object);
     const refusal = `${this.#link[this.#side]} does not give this link that ${kind.kind}`;
-    const triggers = this.#subscribed.filter((trigger) => sameKind(trigger, kind));
+    const triggers = this.#linkLane.triggers.filter((each) => each.runsOn !== this.#side && sameKind(each, kind));
     // A host of the first release asks for every Reference, and would repeat a refused question for ever.
     if (triggers.length === 0 && need === "not in effect") return async () => undefined;
     if (triggers.length === 0) throw new Error(`${refusal}: no forwarded pod needs it`);
     // An answer that there is none would have the other side delete its copy.
     if (!(await this.#covers(where.namespace))) throw new Error(`${refusal}: it is outside pods.namespaces`);
-    const metadataOnly = triggers.every((trigger) => trigger.metadataOnly);
-    const linkOnly = this.#side === "host" && triggers.every((trigger) => trigger.linkOnly);
-    return async (object) => {
-      const { namespace } = object.metadata;
-      const isGiven = namespace ? await this.#covers(namespace) : !linkOnly || (await this.#isLinks(object));
-      return isGiven ? trim(object, metadataOnly) : undefined;
-    };
+    return (object) => this.#forTriggers(object, triggers);
+  }
+
+  /** The other side gets what its triggers' events would tell it anyway, and the contents of what is confidential. */
+  async #forTriggers(object: KubeObject, triggers: Trigger[]): Promise<KubeObject | undefined> {
+    const { namespace } = object.metadata;
+    if (!(await this.#covers(namespace))) return undefined;
+    const isHostsOwn = this.#side === "host" && !namespace && !(await this.#isLinks(object));
+    const passed = triggers.filter((each) => !(isHostsOwn && each.linkOnly) && passes(each, object, this.#link));
+    if (passed.length === 0) return undefined;
+    if (passed.some(({ confidential }) => confidential) || (await this.#isGranted(object))) return object;
+    return trim(object, passed.every(isMetadataOnly));
+  }
+
+  async #isGranted(object: KubeObject): Promise<boolean> {
+    const isReturned = this.#linkLane.syncs.some(({ returns }) => isAmong(returns, object));
+    if (this.#side !== "host" || !isReturned || !object.metadata.namespace) return false;
+    return isGrantFor(object, await this.#cluster.get(CONFIG_MAP, grantName(object, object.metadata)));
   }
 
   /** The tenant pod, if it is unfinished and this link forwards it. The link's lane has no other. */
@@ -85,7 +129,7 @@ export class Authoriser {
   async #isLinks(object: KubeObject): Promise<boolean> {
     const link = this.#link;
     if (this.#side === "host") {
-      return isKind(NODE, object) ? lends(link, object) === true : labelled(object, LABEL.tenant) === link.tenant;
+      return isKind(NODE, object) ? selectsNode(link, object) : labelled(object, LABEL.tenant) === link.tenant;
     }
     if (isKind(POD, object)) {
       if ((await this.#stored(POD, object.metadata))?.metadata.uid === object.metadata.uid) return true;
@@ -115,7 +159,8 @@ export class Authoriser {
     { namespace, name }: Partial<ObjectName>,
   ): Promise<"needed" | "not in effect" | undefined> {
     if (!namespace) return undefined;
-    if (sameKind(kind, SERVICE)) return (await this.#stored(SERVICE_SET, { name: namespace })) && "needed";
+    const isInSet = isAmong(kindsInSets(this.#linkLane), kind);
+    if (isInSet && (await this.#stored(setKindOf(kind), { name: namespace }))) return "needed";
     const config = (["ConfigMap", "Secret"] as const).find((each) => sameKind(CONFIG_KINDS[each], kind));
     if (!config || !name || !hasReference({ kind: config, name })) return undefined;
     const reference = await this.#stored(REFERENCE, { namespace, name: referenceName({ kind: config, name }) });
@@ -123,7 +168,7 @@ export class Authoriser {
   }
 
   async #stored<T extends KubeObject>(kind: Kind<T>, name: ObjectName): Promise<T | undefined> {
-    const event = (await this.#own.read(subjectOf(this.#own.lane, kind, name)))?.event;
+    const event = (await this.#readState(subjectOf(this.#linkLane.lane, kind, name)))?.event;
     return event && !isDeletion(event) ? (event.data as KubeObject as T) : undefined;
   }
 }

@@ -1,8 +1,9 @@
-import { type Consumer, consumerName } from "../bus/mod.ts";
 import { isAmong, type Kind, NODE, POD, sameKind } from "../k8s/mod.ts";
 import type { LinkConfig } from "../policy/mod.ts";
 import {
+  type Consumer,
   clusterLane,
+  consumerName,
   isVirtual,
   type Lane,
   linkLane,
@@ -11,16 +12,17 @@ import {
   type Side,
   TENANT_ONLY_KINDS,
 } from "../protocol/mod.ts";
-import { type NamedFunction, runsPerLink, sideOf } from "./named-function.ts";
-import { CORE_KINDS } from "./watches.ts";
+import { type NamedFunction, runsFor, runsPerLink, sideOf } from "./named-function.ts";
+import { CORE_KINDS } from "./table.ts";
+import { triggersAt } from "./triggers.ts";
 
-/** One place at which a function works: on one side of a link, or for a cluster as a whole. */
+/** A function as it works on one side of a link, or for a cluster as a whole. */
 export interface Instance {
   fn: NamedFunction;
   side: Side;
   cluster: string;
   link?: LinkConfig;
-  /** Every link in which the cluster is on this side. */
+  /** Every link in which the cluster is on this side, and for which the function runs. */
   clusterLinks: LinkConfig[];
 }
 
@@ -29,12 +31,14 @@ export interface Instance {
  * sees the host's own objects, and an instance at each link sees that tenant's, under the tenant's names.
  */
 export function instancesOf(fn: NamedFunction, links: LinkConfig[]): Instance[] {
-  const [side, perLink] = [sideOf(fn.definition), runsPerLink(fn.definition)];
-  return [...new Set(links.map((link) => link[side]))].flatMap((cluster) => {
-    const clusterLinks = links.filter((link) => link[side] === cluster);
+  const side = sideOf(fn.definition);
+  const ownLinks = links.filter((link) => runsFor(fn, link));
+  return [...new Set(ownLinks.map((link) => link[side]))].flatMap((cluster) => {
+    const clusterLinks = ownLinks.filter((link) => link[side] === cluster);
     const atCluster: Instance = { fn, side, cluster, clusterLinks };
     const atLinks = clusterLinks.map((link): Instance => ({ ...atCluster, link }));
-    return perLink ? atLinks : side === "tenant" ? [atCluster] : [atCluster, ...atLinks];
+    if (runsPerLink(fn.definition)) return atLinks;
+    return side === "tenant" ? [atCluster] : [atCluster, ...atLinks];
   });
 }
 
@@ -87,12 +91,20 @@ export function consumersOf(instance: Instance): Consumer[] {
 /** The lanes to which an instance emits a kind. What is emitted for a whole cluster is copied to the links that ask. */
 export function lanesToEmit(instance: Instance, kind: Kind, functions: NamedFunction[]): Lane[] {
   if (instance.link) return [linkLane(instance.link, instance.side)];
-  const askedByLinks = functions.some(
-    ({ definition }) =>
-      runsPerLink(definition) && definition.on.some((each) => each.side === instance.side && sameKind(each, kind)),
-  );
-  return [
-    clusterLane(instance.cluster),
-    ...(askedByLinks ? instance.clusterLinks : []).map((link) => linkLane(link, instance.side)),
-  ];
+  const asks = (link: LinkConfig): boolean =>
+    triggersAt(link, instance.side, functions).some((trigger) => trigger.perLink && sameKind(trigger, kind));
+  const askingLinks = instance.clusterLinks.filter(asks);
+  return [clusterLane(instance.cluster), ...askingLinks.map((link) => linkLane(link, instance.side))];
+}
+
+/** The instances to which a consumer would deliver an event of this kind in this lane. */
+export function instancesWokenBy(instances: Instance[], lane: Lane, kind: Kind): Instance[] {
+  const takesIt = (consumer: Consumer): boolean => consumer.lane.id === lane.id && sameKind(consumer.kind, kind);
+  return instances.filter((instance) => consumersOf(instance).some(takesIt));
+}
+
+/** Where several links carry one of a tenant's objects, the first writes its status. Other functions ignore the order. */
+export function earlierLinksOf({ fn, side, link, clusterLinks }: Instance): LinkConfig[] {
+  if (!fn.syncName || side !== "tenant" || !link) return [];
+  return clusterLinks.slice(0, clusterLinks.indexOf(link));
 }

@@ -1,8 +1,11 @@
 // One table: where an object goes, what it wakes, and what a peer may read. All of it is pure.
 export * from "./authoriser.ts";
-export * from "./derived-kinds.ts";
+export * from "./indexes.ts";
 export * from "./instances.ts";
+export * from "./live-reads.ts";
 export * from "./named-function.ts";
+export * from "./priorities.ts";
 export * from "./router.ts";
 export * from "./table.ts";
+export * from "./triggers.ts";
 export * from "./watches.ts";

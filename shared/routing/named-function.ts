@@ -1,3 +1,5 @@
+import { SERVICE, sameKind } from "../k8s/mod.ts";
+import { type LinkConfig, matchesAnyPattern } from "../policy/mod.ts";
 import type { Side } from "../protocol/mod.ts";
 import type { SyncFunction } from "../sdk/mod.ts";
 
@@ -10,6 +12,10 @@ export interface NamedFunction {
   timeoutMs: number;
   /** The most keys that one process handles at once, for each link. */
   concurrency: number;
+  /** Patterns for the names of the links that it runs for, with `*` for any text. Unset: all. */
+  links?: string[];
+  /** For a sync and its parts: the name under which a site announces the sync to its peers. */
+  syncName?: string;
 }
 
 export const FUNCTION_DEFAULTS = { timeoutMs: 60_000, concurrency: 32 } as const;
@@ -21,4 +27,20 @@ export function sideOf({ writes, on }: SyncFunction): Side {
 
 export function runsPerLink(definition: SyncFunction): boolean {
   return definition.perLink === true || definition.on.some(({ side }) => side !== sideOf(definition));
+}
+
+export function runsFor({ links, definition }: NamedFunction, link: LinkConfig): boolean {
+  return (!links || matchesAnyPattern(links, link.name)) && (definition.runsFor?.(link) ?? true);
+}
+
+/** A function, followed by its parts, which have its settings. */
+export function withParts(fn: NamedFunction): NamedFunction[] {
+  const { sync, parts = {} } = fn.definition;
+  // Every release carries ConfigMaps, Secrets and Services for pods, and the first announces nothing.
+  const isInEveryRelease = sync?.select === "namedByPods" || (sync?.holdsPods && sameKind(sync.kind, SERVICE));
+  const main = sync && !isInEveryRelease ? { ...fn, syncName: fn.name } : fn;
+  return [
+    main,
+    ...Object.entries(parts).map(([key, definition]) => ({ ...main, name: `${fn.name}-${key}`, definition })),
+  ];
 }

@@ -1,6 +1,7 @@
 import {
   isAmong,
   isKind,
+  type Kind,
   type KubeObject,
   NAMESPACE,
   type Namespace,
@@ -8,151 +9,237 @@ import {
   type Node,
   POD,
   type Pod,
+  sameJson,
   sameKind,
 } from "../k8s/mod.ts";
+import type { Forwarding } from "../policy/indexes/index.ts";
 import {
   coversNamespace,
   hasRun,
   inNamespace,
   isMirror,
-  lends,
+  isMirrorOf,
+  isOptIn,
+  type LinkConfig,
   type Owner,
   ownerOf,
+  selectsNode,
   tenantOfClusterScoped,
   whyNotForwarded,
 } from "../policy/mod.ts";
-import { ANNOTATION, clusterLane, LABEL, type Lane, type Side } from "../protocol/mod.ts";
-import { type BridgePlan, CORE_KINDS, type Interest, type LinkEnd } from "./watches.ts";
+import { ANNOTATION, clusterLane, LABEL, type Lane, linkLane, type Side } from "../protocol/mod.ts";
+import { CORE_KINDS, hasSide, type LinkLane, type RoutingTable } from "./table.ts";
+import { passes, type RoutedTrigger } from "./triggers.ts";
 
 /** One lane that an object goes to, and the object as that lane has it. */
-export interface Place {
+export interface Route {
   lane: Lane;
   object: KubeObject;
+  /** Set on a link's copy of an object that belongs to the whole cluster. */
   shared?: true;
 }
 
-export interface Decision {
-  end: LinkEnd;
-  /** Unset where the link forwards the pod. */
-  whyNot?: string;
+/**
+ * How a lane is told that an object which still exists no longer belongs in it.
+ * - `tombstone`: as a deletion, because a trigger's `where` has let it go.
+ * - `newEpoch`: every key is woken, because the link will not hear of the end of this pod or namespace.
+ */
+export type Departure = "tombstone" | "newEpoch" | "silent";
+
+/** What an object's routes depend on, besides the object and the table. */
+export interface RouteInputs {
+  namespace?: string;
+  nodeName?: string;
 }
 
-/** Addresses a cluster's objects. It knows the mirrors and the namespaces, since addresses depend on them. */
+/** Says where each of a cluster's objects goes. It must be shown the cluster's nodes and namespaces. */
 export class Router {
-  plan: BridgePlan;
-  readonly mirrors = new Map<string, Node>();
-  readonly namespaces = new Map<string, Namespace>();
+  table: RoutingTable;
+  readonly #mirrors = new Map<string, Node>();
+  /** The mirrors that are deleted. One is remade at once unless its host node is gone, so its pods keep their route. */
+  readonly #deletedMirrors = new Set<string>();
+  readonly #namespaces = new Map<string, Namespace>();
 
-  constructor(plan: BridgePlan) {
-    this.plan = plan;
+  constructor(table: RoutingTable) {
+    this.table = table;
   }
 
-  placesOf(object: KubeObject): Place[] {
-    const places = this.#ends("tenant").length > 0 ? this.#asTenant(object) : [];
-    if (this.#ends("host").length === 0) return places;
-    const fresh = ({ lane }: Place): boolean => !places.some((place) => place.lane.id === lane.id);
-    return [...places, ...this.#asHost(object).filter(fresh)];
+  /** Takes in a change or a deletion. Returns a test for the objects whose routes may have changed with it, if any. */
+  observe(kind: Kind, name: string, object: KubeObject | undefined): ((inputs: RouteInputs) => boolean) | undefined {
+    if (sameKind(kind, NODE) && this.#observeNode(name, object)) return ({ nodeName }) => nodeName === name;
+    if (sameKind(kind, NAMESPACE) && this.#observeNamespace(name, object)) return ({ namespace }) => namespace === name;
+    return undefined;
+  }
+
+  /** Forgets the deleted mirrors on which none of these objects is. */
+  prune(objects: () => RouteInputs[]): void {
+    if (this.#deletedMirrors.size === 0) return;
+    const inUse = new Set(objects().map(({ nodeName }) => nodeName));
+    for (const name of this.#deletedMirrors) {
+      if (inUse.has(name)) continue;
+      this.#deletedMirrors.delete(name);
+      this.#mirrors.delete(name);
+    }
+  }
+
+  routesOf(object: KubeObject): Route[] {
+    const routes = hasSide(this.table, "tenant") ? this.#asTenant(object) : [];
+    if (!hasSide(this.table, "host")) return routes;
+    const isNew = ({ lane }: Route): boolean => !routes.some((route) => route.lane.id === lane.id);
+    return [...routes, ...this.#asHost(object).filter(isNew)];
+  }
+
+  departureFrom(laneId: string, kind: Kind): Departure {
+    const linkLane = this.table.linkLanes.find(({ lane }) => lane.id === laneId);
+    if (!linkLane) return "silent";
+    if (isAmong(CORE_KINDS, kind)) return sameKind(kind, NODE) ? "silent" : "newEpoch";
+    const triggers = triggersOn(linkLane, kind);
+    return triggers.length > 0 && triggers.every(({ where }) => where) ? "tombstone" : "silent";
   }
 
   /** What becomes of a tenant pod that is on a link's mirror. It is undecided while its namespace is not known. */
-  decide(pod: Pod): Decision | undefined {
-    const mirror = this.mirrors.get(pod.spec.nodeName ?? "");
-    const end = mirror && this.#endOfMirror(mirror);
-    if (!mirror || !end) return undefined;
-    const namespace = this.namespaces.get(pod.metadata.namespace ?? "");
-    if (end.link.pods.namespaces && !namespace && !hasRun(pod)) return undefined;
-    return { end, whyNot: whyNotForwarded(pod, { mirror, namespaceLabels: namespace?.metadata.labels }, end.link) };
-  }
-
-  /** The end of the link that forwards a tenant pod. */
-  endThatForwards(pod: Pod): LinkEnd | undefined {
-    const decision = this.decide(pod);
-    return decision?.whyNot ? undefined : decision?.end;
+  forwardingOf(pod: Pod): Forwarding | undefined {
+    const mirror = this.#mirrors.get(pod.spec.nodeName ?? "");
+    const link = mirror && this.#linkOfMirror(mirror);
+    if (!mirror || !link) return undefined;
+    const namespace = this.#namespaces.get(pod.metadata.namespace ?? "");
+    if (link.pods.namespaces && !namespace && !hasRun(pod)) return undefined;
+    return {
+      link,
+      mirror,
+      whyNot: whyNotForwarded(pod, { mirror, namespaceLabels: namespace?.metadata.labels }, link),
+    };
   }
 
   /** The IDs of the clusters that the link's mirrors or host namespaces were made for. */
-  peerIds({ link, side }: LinkEnd): string[] {
+  peerIds({ link, side }: LinkLane): string[] {
+    const isTenants = ({ metadata }: Namespace): boolean =>
+      metadata.labels?.[LABEL.tenant] === link.tenant && !metadata.deletionTimestamp;
     const made =
       side === "tenant"
-        ? [...this.mirrors.values()].filter(({ metadata }) => metadata.labels?.[LABEL.host] === link.host)
-        : [...this.namespaces.values()].filter(
-            (each) => each.metadata.labels?.[LABEL.tenant] === link.tenant && !each.metadata.deletionTimestamp,
-          );
+        ? [...this.#mirrors.values()].filter((mirror) => isMirrorOf(link, mirror))
+        : [...this.#namespaces.values()].filter(isTenants);
     const ids = made.flatMap(({ metadata }) => metadata.annotations?.[ANNOTATION.peerId]?.slice(0, 64) ?? []);
     // Two that differ say all there is to say, and a heartbeat must stay small.
     return [...new Set(ids)].slice(0, 2);
   }
 
-  #asTenant(object: KubeObject): Place[] {
-    const own = clusterLane(this.plan.cluster);
-    if (isKind(POD, object)) return [{ lane: this.endThatForwards(object)?.lane ?? own, object }];
-    if (sameKind(NODE, object)) return [{ lane: this.#endOfMirror(object)?.lane ?? own, object }];
-    const interests = this.#interests("tenant", object);
-    const wholeCluster = sameKind(NAMESPACE, object) || interests.some(({ perLink }) => !perLink);
-    const copies = interests.some(({ perLink }) => perLink) ? this.#endsThatCover(object) : [];
-    return this.#spread(object, wholeCluster, copies);
-  }
+  #asTenant(object: KubeObject): Route[] {
+    if (isKind(POD, object)) {
+      const forwarding = this.forwardingOf(object);
+      return [this.#toLinkOrCluster(forwarding?.whyNot ? undefined : forwarding?.link, object)];
+    }
+    if (sameKind(NODE, object)) return [this.#toLinkOrCluster(this.#linkOfMirror(object), object)];
 
-  /** A host hears nothing from outside its link's `pods.namespaces`. */
-  #endsThatCover(object: KubeObject): LinkEnd[] {
-    const ends = this.#ends("tenant");
-    if (isKind(NAMESPACE, object)) return ends.filter(({ link }) => coversNamespace(link, object));
+    // A host hears nothing from outside its link's `pods.namespaces`.
+    const lanes = this.#lanes("tenant");
+    if (isKind(NAMESPACE, object)) {
+      const covering = lanes.filter(({ link }) => coversNamespace(link, object));
+      return this.#spread(object, true, covering);
+    }
     const { namespace } = object.metadata;
-    return namespace ? ends.filter(({ link }) => coversNamespace(link, this.namespaces.get(namespace))) : ends;
+    const covers = ({ link }: LinkLane): boolean =>
+      !namespace || coversNamespace(link, this.#namespaces.get(namespace));
+    const asks = (each: LinkLane): boolean =>
+      triggersOn(each, object).some((trigger) => trigger.perLink && passes(trigger, object, each.link));
+    const isForCluster = lanes.some((each) => triggersOn(each, object).some(({ perLink }) => !perLink));
+    return this.#spread(object, isForCluster, lanes.filter(covers).filter(asks));
   }
 
-  #asHost(object: KubeObject): Place[] {
+  #asHost(object: KubeObject): Route[] {
     const owner = this.#ownerOf(object);
     if (owner) return this.#toTenant(owner.tenant, inNamespace(object, owner.namespace));
     const madeFor = tenantOfClusterScoped(object);
     if (madeFor) return this.#toTenant(madeFor, object);
     // Until its namespace is known, an object may be any tenant's.
     const { namespace } = object.metadata;
-    if (sameKind(POD, object) || (namespace && !this.namespaces.has(namespace))) return [];
-    const interests = this.#interests("host", object).filter(({ linkOnly }) => !linkOnly);
-    if (!isKind(NODE, object)) {
-      const copies = interests.some(({ perLink }) => perLink) ? this.#ends("host") : [];
-      return this.#spread(
-        object,
-        interests.some(({ perLink }) => !perLink),
-        copies,
-      );
+    if (sameKind(POD, object) || (namespace && !this.#namespaces.has(namespace))) return [];
+
+    const lanes = this.#lanes("host");
+    const forHostsOwn = (each: LinkLane): RoutedTrigger[] =>
+      triggersOn(each, object).filter(({ linkOnly }) => !linkOnly);
+    if (isKind(NODE, object)) {
+      const isLentAndAsked = (each: LinkLane): boolean =>
+        forHostsOwn(each).some(({ runsOn }) => runsOn === "tenant") && selectsNode(each.link, object);
+      return isMirror(object) ? [] : this.#spread(object, true, lanes.filter(isLentAndAsked));
     }
-    if (isMirror(object)) return [];
-    const askedByTenants = interests.some(({ runsOn }) => runsOn === "tenant");
-    const copies = askedByTenants ? this.#ends("host").filter(({ link }) => lends(link, object) === true) : [];
-    return this.#spread(object, true, copies);
+    const asks = (each: LinkLane): boolean =>
+      forHostsOwn(each).some((trigger) => trigger.perLink && passes(trigger, object, each.link));
+    const isForCluster = lanes.some((each) => forHostsOwn(each).some(({ perLink }) => !perLink));
+    return this.#spread(object, isForCluster, lanes.filter(asks));
   }
 
-  #toTenant(tenant: string, object: KubeObject): Place[] {
-    const end = this.#ends("host").find(({ link }) => link.tenant === tenant);
-    const wanted = isAmong(CORE_KINDS, object) || this.#interests("host", object).length > 0;
-    return end && wanted ? [{ lane: end.lane, object }] : [];
+  #toLinkOrCluster(link: LinkConfig | undefined, object: KubeObject): Route {
+    return { lane: link ? linkLane(link, "tenant") : clusterLane(this.table.cluster), object };
   }
 
-  #spread(object: KubeObject, wholeCluster: boolean, copies: LinkEnd[]): Place[] {
-    const places = copies.map(({ lane }): Place => ({ lane, object, shared: true }));
-    return wholeCluster ? [{ lane: clusterLane(this.plan.cluster), object }, ...places] : places;
+  #toTenant(tenant: string, object: KubeObject): Route[] {
+    const found = this.#lanes("host").find(({ link }) => link.tenant === tenant);
+    if (!found) return [];
+    const isAsked = triggersOn(found, object).some((trigger) => passes(trigger, object, found.link));
+    return isAsked || isAmong(CORE_KINDS, object) ? [{ lane: found.lane, object }] : [];
+  }
+
+  #spread(object: KubeObject, isForCluster: boolean, linkLanes: LinkLane[]): Route[] {
+    const copies = linkLanes.map(({ lane }): Route => ({ lane, object, shared: true }));
+    return isForCluster ? [{ lane: clusterLane(this.table.cluster), object }, ...copies] : copies;
   }
 
   /** What the host's controllers make in a tenant's host namespace is the tenant's too, but a pod never is. */
   #ownerOf(object: KubeObject): Owner | undefined {
     const labelled = ownerOf(object);
     if (labelled || sameKind(POD, object)) return labelled;
-    const namespace = this.namespaces.get(object.metadata.namespace ?? "");
+    const namespace = this.#namespaces.get(object.metadata.namespace ?? "");
     return namespace && ownerOf(namespace);
   }
 
-  #endOfMirror({ metadata }: KubeObject): LinkEnd | undefined {
-    const host = metadata.labels?.[LABEL.host];
-    return this.plan.ends.find(({ side, link }) => side === "tenant" && link.host === host);
+  #linkOfMirror(node: Node): LinkConfig | undefined {
+    return this.table.linkLanes.find(({ side, link }) => side === "tenant" && isMirrorOf(link, node))?.link;
   }
 
-  #ends(side: Side): LinkEnd[] {
-    return this.plan.ends.filter((end) => end.side === side);
+  #lanes(side: Side): LinkLane[] {
+    return this.table.linkLanes.filter((each) => each.side === side);
   }
 
-  #interests(side: Side, object: KubeObject): Interest[] {
-    return this.plan.interests.filter((interest) => interest.side === side && sameKind(interest, object));
+  /** Says whether the node's pods must be routed again. */
+  #observeNode(name: string, node: Node | undefined): boolean {
+    const before = this.#mirrors.get(name);
+    this.#deletedMirrors.delete(name);
+    if (node && isMirror(node)) {
+      this.#mirrors.set(name, { ...node, status: undefined });
+    } else if (!node && before) {
+      this.#mirrors.set(name, { ...before, metadata: { ...before.metadata, annotations: undefined } });
+      this.#deletedMirrors.add(name);
+    } else {
+      this.#mirrors.delete(name);
+    }
+    return routingFieldsOf(before) !== routingFieldsOf(this.#mirrors.get(name));
   }
+
+  /** Says whether the namespace's objects must be routed again. */
+  #observeNamespace(name: string, namespace: Namespace | undefined): boolean {
+    const before = this.#namespaces.get(name);
+    if (!namespace) {
+      this.#namespaces.delete(name);
+      return false;
+    }
+    this.#namespaces.set(name, namespace);
+    return !before || !sameJson(before.metadata.labels, namespace.metadata.labels);
+  }
+}
+
+export function routeInputsOf(object: KubeObject): RouteInputs {
+  return { namespace: object.metadata.namespace, nodeName: isKind(POD, object) ? object.spec?.nodeName : undefined };
+}
+
+function triggersOn({ triggers }: LinkLane, kind: Kind): RoutedTrigger[] {
+  return triggers.filter((trigger) => sameKind(trigger, kind));
+}
+
+/** The fields of a mirror that decide which link its pods belong to, and what is published of their needs. */
+function routingFieldsOf(mirror: Node | undefined): string {
+  if (!mirror) return "";
+  const { labels, annotations } = mirror.metadata;
+  const { taints = [], unschedulable = false } = mirror.spec ?? {};
+  return `${labels?.[LABEL.host]} ${annotations?.[ANNOTATION.node]} ${taints.some(isOptIn)} ${unschedulable}`;
 }

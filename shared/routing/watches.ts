@@ -1,68 +1,72 @@
-import type { Consumer } from "../bus/mod.ts";
-import type { Config } from "../config/mod.ts";
-import { CONFIG_MAP, EVENT, isAmong, type Kind, NAMESPACE, NODE, POD, SECRET, SERVICE, sameKind } from "../k8s/mod.ts";
-import type { LinkConfig } from "../policy/mod.ts";
-import { isVirtual, LABEL, type Lane, type Side } from "../protocol/mod.ts";
-import type { SiteSettings } from "../protocol/operations.ts";
+import {
+  CONFIG_MAP,
+  EVENT,
+  isAmong,
+  type Kind,
+  type KubeObject,
+  NAMESPACE,
+  NODE,
+  POD,
+  SECRET,
+  SERVICE,
+  sameKind,
+} from "../k8s/mod.ts";
+import { ownerOf } from "../policy/mod.ts";
+import { isVirtual, kindToken, LABEL } from "../protocol/mod.ts";
 import type { Trigger } from "../sdk/mod.ts";
-
-/** A trigger, with where its function runs. */
-export interface Interest extends Trigger {
-  perLink: boolean;
-  runsOn: Side;
-}
-
-/** The cluster's end of one link. */
-export interface LinkEnd {
-  link: LinkConfig;
-  side: Side;
-  lane: Lane;
-  settings: SiteSettings;
-  /** The consumers that the other side may ask for. */
-  peerConsumers: Consumer[];
-}
-
-/** All that a cluster's bridge is told. It covers every link of the cluster, whichever shard serves it. */
-export interface BridgePlan {
-  cluster: string;
-  ends: LinkEnd[];
-  interests: Interest[];
-  history: Config["history"];
-}
+import { indexSourcesOf } from "./indexes.ts";
+import { CORE_KINDS, hasSide, type RoutingTable } from "./table.ts";
+import { isMetadataOnly } from "./triggers.ts";
 
 export interface Watch {
   kind: Kind;
   metadataOnly: boolean;
   labelSelector?: string;
   fieldSelector?: string;
-  /** Whether objects are kept for the cluster as a tenant; a host alone keeps none of other people's pods. */
-  asTenant: boolean;
+  /** Whether it keeps what no link is given now. A host alone keeps none of other people's pods and Events. */
+  keepsAll: boolean;
 }
 
-/** Always watched, and always in state. */
-export const CORE_KINDS: Kind[] = [NODE, NAMESPACE, POD];
-
-/** A tenant's bridge follows their versions, to tell the links whose pods need them. */
-export const NEEDED_KINDS: Kind[] = [CONFIG_MAP, SECRET, SERVICE];
+/** Routes depend on these, so nothing else is listed before they are. */
+export const ROUTING_KINDS: Kind[] = [NODE, NAMESPACE];
 
 /** One watch for each kind, as narrow as all who need it allow. */
-export function watchesOf({ ends, interests }: BridgePlan): Watch[] {
-  const asTenant = ends.some(({ side }) => side === "tenant");
-  const needs: Omit<Trigger, "side">[] = [
-    ...CORE_KINDS,
-    ...(asTenant ? NEEDED_KINDS.map((kind) => ({ ...kind, metadataOnly: true })) : []),
-    ...interests.filter((interest) => !isVirtual(interest)),
+export function watchesOf(table: RoutingTable): Watch[] {
+  const wanted: Trigger[] = [
+    ...CORE_KINDS.map((kind): Trigger => ({ side: "tenant", ...kind })),
+    ...indexSourcesOf(table).map((kind): Trigger => ({ side: "tenant", ...kind, metadataOnly: true })),
+    ...table.linkLanes.flatMap(({ triggers }) => triggers.filter((trigger) => !isVirtual(trigger))),
   ];
-  const firsts = needs.filter((need, index) => needs.findIndex((other) => sameKind(other, need)) === index);
-  return firsts.map(({ apiVersion, kind: name }) => {
-    const kind = { apiVersion, kind: name };
-    const all = needs.filter((need) => sameKind(need, kind));
-    const metadataOnly = sameKind(kind, SECRET) || all.every((need) => need.metadataOnly);
-    return { kind, metadataOnly, asTenant, ...(all.every((need) => need.linkOnly) && narrowing(kind)) };
-  });
+  const byKind = new Map<string, Trigger[]>();
+  for (const trigger of wanted) byKind.set(kindToken(trigger), [...(byKind.get(kindToken(trigger)) ?? []), trigger]);
+  return [...byKind.values()].map((triggers) => watchFor(triggers, table));
+}
+
+function watchFor(triggers: Trigger[], table: RoutingTable): Watch {
+  const { apiVersion, kind: name } = triggers[0] as Trigger;
+  const kind = { apiVersion, kind: name };
+  const isNarrow = triggers.every(({ linkOnly, where }) => linkOnly && !where);
+  const wantsAllEvents = triggers.some(({ linkOnly, where }) => !linkOnly && !where);
+  return {
+    kind,
+    metadataOnly: sameKind(kind, SECRET) || triggers.every(isMetadataOnly),
+    keepsAll: sameKind(kind, POD) ? hasSide(table, "tenant") : !sameKind(kind, EVENT) || wantsAllEvents,
+    ...(isNarrow && narrowing(kind)),
+  };
 }
 
 function narrowing(kind: Kind): Partial<Watch> {
   if (sameKind(kind, EVENT)) return { fieldSelector: "involvedObject.kind=Pod" };
-  return isAmong(NEEDED_KINDS, kind) ? { labelSelector: LABEL.tenant } : {};
+  return isAmong([CONFIG_MAP, SECRET, SERVICE], kind) ? { labelSelector: LABEL.tenant } : {};
+}
+
+/** The lists that are tried before this one, so that a new pod does not reach its host ahead of its changed ConfigMap. */
+export function listedAfter({ kind }: Watch, table: RoutingTable): Kind[] {
+  return sameKind(kind, POD) ? indexSourcesOf(table) : [];
+}
+
+/** Whether an object that has no route now may get one when the links change, so that it is worth its memory. */
+export function mayGetRoute(object: KubeObject, { keepsAll }: Watch): boolean {
+  if (keepsAll) return true;
+  return sameKind(POD, object) ? ownerOf(object) !== undefined : /-[0-9a-f]{6}$/.test(object.metadata.namespace ?? "");
 }

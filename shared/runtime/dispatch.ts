@@ -1,11 +1,19 @@
+// The one way from an event to a call. Workers, `serve`, replay and the test harness all take it.
 import type { Logger } from "../diagnostics/mod.ts";
 import type { CloudEvent } from "../protocol/mod.ts";
-import type { Context, Outcome } from "../sdk/mod.ts";
-import { Call, NotListed, UNAIDED, type Waking } from "./context/call.ts";
+import { earlierLinksOf, keysOf, runsPerLink, sideOfEvent } from "../routing/mod.ts";
+import type { AwaitedObject, Context, Outcome } from "../sdk/mod.ts";
+import { Call, NO_CACHE, NotListed, type ReadCache } from "./context/call.ts";
 import { emit } from "./context/emit.ts";
 import { SideReader } from "./context/reader.ts";
 import { ClusterWriter } from "./context/writer.ts";
 import type { Environment } from "./environment.ts";
+
+/** One key to reconcile, and the event that woke it. */
+export interface ReconcileRequest {
+  key: string;
+  event: CloudEvent;
+}
 
 export interface Result {
   outcome: Outcome;
@@ -15,16 +23,33 @@ export interface Result {
 
 const MOST_RUNS = 6;
 
+/** What an event asks of one instance of a function. It throws if the function's `keys` do. */
+export function requestsFor(environment: Environment, sent: CloudEvent): ReconcileRequest[] {
+  const { instance, link } = environment;
+  const { definition } = instance.fn;
+  // Such a function gets the original from the cluster's own lane.
+  if (sent.shared && !runsPerLink(definition)) return [];
+  const event = eventFor(environment, sent);
+  return keysOf(definition, link ? sideOfEvent(event, link) : instance.side, event, link).map((key) => ({
+    key,
+    event,
+  }));
+}
+
+/** An event of a cluster's own lane is given the link that the function runs for. */
+export function eventFor({ link }: Environment, event: CloudEvent): CloudEvent {
+  return link && event.link !== link.name ? { ...event, link: link.name } : event;
+}
+
 /** Calls a function for one key, and again at once for as long as what it read turns out to be out of date. */
-export async function invoke(
+export async function reconcile(
   environment: Environment,
-  key: string,
-  event: CloudEvent,
-  waking: Waking = UNAIDED,
+  { key, event }: ReconcileRequest,
+  cache: ReadCache = NO_CACHE,
 ): Promise<Result> {
   const conflicts = new Set<string>();
   for (let run = 1; ; run++) {
-    const call = new Call(environment, run === 1 ? waking : UNAIDED, conflicts);
+    const call = new Call(environment, run === 1 ? cache : NO_CACHE, conflicts);
     try {
       const outcome = await handleInTime(call, key, event);
       if (call.isOutdated && run < MOST_RUNS) continue;
@@ -40,10 +65,16 @@ export async function invoke(
 
 /** A handler in plain JavaScript may return anything. */
 function outcomeOf(returned: unknown, { unknown }: Call): Outcome {
-  const { waitingFor, againInMs } = (returned ?? {}) as { waitingFor?: unknown; againInMs?: unknown };
-  if (typeof waitingFor === "string") return { waitingFor };
+  const { waitingFor, until, againInMs } = (returned ?? {}) as Record<string, unknown>;
+  if (typeof waitingFor === "string")
+    return isAwaitedObject(until) && !unknown ? { waitingFor, until } : { waitingFor };
   if (unknown) return { waitingFor: unknown };
   return typeof againInMs === "number" && Number.isFinite(againInMs) ? { againInMs } : undefined;
+}
+
+export function isAwaitedObject(value: unknown): value is AwaitedObject {
+  const { kind, name } = (value ?? {}) as Partial<AwaitedObject>;
+  return [kind?.apiVersion, kind?.kind, name?.namespace ?? "", name?.name].every((text) => typeof text === "string");
 }
 
 function handleInTime(call: Call, key: string, event: CloudEvent): Promise<unknown> {
@@ -62,6 +93,7 @@ function contextOf(call: Call, key: string): Context {
   return {
     key,
     link: environment.link,
+    earlierLinks: earlierLinksOf(environment.instance),
     get now(): Date {
       return environment.now();
     },

@@ -1,22 +1,11 @@
 import type { State } from "../bus/mod.ts";
 import type { Logger } from "../diagnostics/mod.ts";
-import type { Kind, KubeObject, ObjectName, Pod } from "../k8s/mod.ts";
+import type { Kind, KubeObject, Pod } from "../k8s/mod.ts";
 import type { IssuedToken, Link } from "../policy/mod.ts";
 import type { Lane } from "../protocol/mod.ts";
 import type { Instance } from "../routing/instances.ts";
-import type { NamedFunction } from "../routing/mod.ts";
+import type { LiveReads, NamedFunction } from "../routing/mod.ts";
 import type { PatchOptions } from "../sdk/mod.ts";
-
-export interface Query {
-  namespace?: string;
-  labelSelector?: string;
-  fieldSelector?: string;
-}
-
-export interface LiveReads {
-  get<T extends KubeObject>(kind: Kind<T>, name: ObjectName): Promise<T | undefined>;
-  list<T extends KubeObject>(kind: Kind<T>, query: Query): Promise<T[]>;
-}
 
 /** A cluster's API. A refusal is an `ApiError`. */
 export interface Cluster extends LiveReads {

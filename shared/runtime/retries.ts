@@ -21,7 +21,7 @@ export class Retries {
   readonly #byKey = new Map<string, Retry & { at: number }>();
 
   /** Returns how long to wait, and whether this is news. */
-  note(key: string, kind: Retry["kind"], message: string): { delayMs: number; isNews: boolean } {
+  add(key: string, kind: Retry["kind"], message: string): { delayMs: number; isNews: boolean } {
     const before = this.#byKey.get(key);
     const attempts = before?.kind === kind ? before.attempts + 1 : 1;
     this.#byKey.delete(key);

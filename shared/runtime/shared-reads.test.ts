@@ -5,7 +5,8 @@ test("a read is shared with those whose event came before it began, and with no 
   const reads = new SharedReads();
   let count = 0;
   const read = (moment: number, key = "a") => reads.since(moment, key, async () => ++count);
-  const [first, second] = [reads.moment(), reads.moment()];
+  const first = reads.tick();
+  const second = reads.tick();
   expect([await read(first), await read(second), await read(second, "b")]).toEqual([1, 1, 2]);
-  expect([await read(reads.moment()), await read(first)]).toEqual([3, 3]);
+  expect([await read(reads.tick()), await read(first)]).toEqual([3, 3]);
 });

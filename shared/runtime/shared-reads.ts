@@ -8,14 +8,14 @@ export class SharedReads {
   readonly #reads = new Map<string, { beganAt: number; result: Promise<unknown> }>();
   #clock = 0;
 
-  /** Notes that an event has come. */
-  moment(): number {
+  /** Advances the clock for an event that has come, and returns its time. */
+  tick(): number {
     return ++this.#clock;
   }
 
-  since<T>(moment: number, key: string, read: () => Promise<T>): Promise<T> {
+  since<T>(cameAt: number, key: string, read: () => Promise<T>): Promise<T> {
     const known = this.#reads.get(key);
-    if (known && known.beganAt >= moment) return known.result as Promise<T>;
+    if (known && known.beganAt >= cameAt) return known.result as Promise<T>;
     if (this.#reads.size >= MOST_KEPT) this.#reads.clear();
     const result = read();
     this.#reads.set(key, { beganAt: this.#clock, result });

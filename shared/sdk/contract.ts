@@ -1,12 +1,14 @@
 // The whole contract between the runtime and a function. The built-ins have no other.
-
+//
+// A function is a reconciler, as in controller-runtime. An event only says which key to look at. The function reads
+// how things are now, first what it writes and then its sources, and makes the one agree with the others.
 import type { Logger } from "../diagnostics/mod.ts";
-import type { Kind, KubeObject, Namespace, ObjectName, Pod } from "../k8s/mod.ts";
-import type { IssuedToken, Link } from "../policy/mod.ts";
+import type { AnyObject, Kind, KubeObject, Namespace, ObjectName, Pod } from "../k8s/mod.ts";
+import type { IssuedToken, Link, LinkConfig } from "../policy/mod.ts";
 import type { CloudEvent, Side } from "../protocol/mod.ts";
 
 export interface SyncFunction<L extends Link | undefined = Link | undefined> {
-  on: Trigger[];
+  on: Trigger<L>[];
   /** The one side that `target` reaches, and on which the function runs. */
   writes?: Side;
   /** What it writes, and what it reads live beyond its triggers. `podferry rbac` grants that and no more. */
@@ -15,14 +17,29 @@ export interface SyncFunction<L extends Link | undefined = Link | undefined> {
   perLink?: boolean;
   /** `newest`, the default, skips a state that is already superseded; `every` skips none. */
   delivery?: "newest" | "every";
-  /** What an event wakes, by default its own subject. Events that wait for one key become one call. */
+  /** It runs only for the links that pass this, and costs the others no watch and no right. By default, all do. */
+  runsFor?(link: LinkConfig): boolean;
+  /** What an event wakes, unless its trigger says; by default its subject. Events that wait for one key become one call. */
   keys?(event: CloudEvent, link: L): string[];
   /** May be called twice, late, out of order, or on two replicas at once. If it throws, it is called again. */
   handle(event: CloudEvent, context: Context<L>): Promise<Outcome> | Outcome;
+  /** Further functions that are loaded with this one, each named `<this one's name>-<its key here>`. */
+  parts?: Record<string, SyncFunction>;
+  /** Set by `defineSync`. */
+  sync?: SyncSummary;
+}
+
+/** What the runtime must know of a sync. */
+export interface SyncSummary {
+  kind: Kind;
+  from: Side;
+  select: "namespaces" | "namespacesWithPods" | "namedByPods";
+  holdsPods: boolean;
+  returns: Kind[];
 }
 
 /** A kind on one side: one that the cluster serves, or one that a function emits there. */
-export interface Trigger {
+export interface Trigger<L extends Link | undefined = Link | undefined> {
   side: Side;
   apiVersion: string;
   kind: string;
@@ -30,6 +47,15 @@ export interface Trigger {
   metadataOnly?: boolean;
   /** On a host: only what is in the link's own namespaces. That is all it ever gets of the Pods. */
   linkOnly?: boolean;
+  /** Events have only names and labels, and a live read from the other side has the contents. */
+  confidential?: boolean;
+  /**
+   * Pure, and run by the side that has the object. The link is told only of the objects that some trigger passes, and
+   * one that stops passing counts as deleted. Pods, Nodes and Namespaces follow the link's policy instead.
+   */
+  where?(object: AnyObject, link: LinkConfig): boolean;
+  /** What an event of this trigger wakes, in place of the function's `keys`. */
+  keys?(event: CloudEvent, link: L): string[];
 }
 
 /** What a function does to one kind, by default on the side where it runs. */
@@ -45,17 +71,25 @@ export interface Use {
 
 /** Done; or to be called again on a timer; or to be called again, with back-off, until the wait is over. */
 // biome-ignore lint/suspicious/noConfusingVoidType: a handler with no return statement must fit
-export type Outcome = void | { againInMs: number } | { waitingFor: string };
+export type Outcome = void | { againInMs: number } | { waitingFor: string; until?: AwaitedObject };
+
+/** An object on the function's own side, in state. Its next change ends the wait, so the function need not poll. */
+export interface AwaitedObject {
+  kind: Kind;
+  name: ObjectName;
+}
 
 export interface Context<L extends Link | undefined = Link | undefined> {
   key: string;
   link: L;
+  /** For a sync in a tenant: the tenant's other links that carry it and come before this one in the config. */
+  earlierLinks: LinkConfig[];
   readonly now: Date;
   readonly log: Logger;
   tenant: TenantReader;
   host: Reader;
   target: Writer;
-  /** Publishes an object for other functions. Read it before its sources, and an older one never replaces a newer. */
+  /** Publishes an object for other functions. If the call has read it, as `fenced` does, it replaces no newer one. */
   emit<T extends KubeObject>(object: T): Promise<void>;
   /** Ends an emitted object. */
   retract(kind: Kind, name: ObjectName): Promise<void>;

@@ -1,48 +1,43 @@
 // What `import … from "podferry/policy"` gives: the rules and virtual objects that the built-ins share.
 
+export { involved, reflectedEvent, warningEvent } from "../policy/events.ts";
 export { hasRun, KEEP_OFF_MIRRORS, whyNotForwarded, withOwnPatch } from "../policy/forwarding.ts";
 export { isHostPodOf, isWithdrawn, pinnedNodeOf, tenantUidOf, withdrawnUid } from "../policy/host-pods.ts";
 export { matchesAnyPattern } from "../policy/key-patterns.ts";
-export { isMirroredLabel, isMirrorOf, lends, nodeClaimedBy } from "../policy/lending.ts";
+export { isLentWithoutWorkers, isMirroredLabel, isMirrorOf, nodeClaimedBy } from "../policy/lending.ts";
 export { domainOf, type PodPolicy } from "../policy/link.ts";
 export { isExtendedResource, tenantsResources } from "../policy/mirror-resources.ts";
-export { hostNamespace, isIpAddress, mirrorName, nodeNamedBy, shortened, tokenSecretName } from "../policy/names.ts";
-export { isConfigCopy } from "../policy/ownership.ts";
+export {
+  hostNamespace,
+  isApiServerService,
+  isIpAddress,
+  mirrorName,
+  nodeNamedBy,
+  shortened,
+  tokenSecretName,
+} from "../policy/names.ts";
+export { isCopyForPods } from "../policy/ownership.ts";
 export {
   aliasOf,
   CONFIG_KINDS,
   type ConfigKind,
-  type ConfigName,
   canExist,
   describeConfig,
   type IssuedToken,
   isReservedName,
   type NamedConfig,
   namedConfigs,
-  nameInTenant,
   nameOnHost,
-  parseReferenceName,
   referenceName,
   tokenKey,
   tokenProjections,
-  usesInEffect,
   volumesUsedBy,
   whyTooMany,
 } from "../policy/references.ts";
 export { asRefusal, isVerdict, tryEach } from "../policy/refusals.ts";
 export { isDiscarded, podOfTokenSecret, TOKEN_NEED, type TokenNeed } from "../policy/token-secret.ts";
 export { GENERATION_FIELD, lastWritten, overlay, writtenNames } from "../policy/written.ts";
-export {
-  CONFIG_USES,
-  COPY_RECEIPT,
-  type ConfigUse,
-  type CopyReceipt,
-  failedReceipt,
-  REFERENCE,
-  type Reference,
-  receiptFor,
-  SERVICE_SET,
-} from "../protocol/copy-objects.ts";
+export { COPY_RECEIPT, type CopyReceipt, REFERENCE, receiptKindOf, setKindOf } from "../protocol/copy-objects.ts";
 export { digest } from "../protocol/digest.ts";
 export { ANNOTATION, METRICS_PATH, OUR_PREFIX, TAINT } from "../protocol/marks.ts";
 export { memoized } from "../protocol/memoized.ts";
@@ -52,9 +47,7 @@ export {
   boundedMessage,
   isRefusedContainer,
   POD_VERDICT,
-  type PodVerdict,
   REASON,
   type RefusedContainer,
 } from "../protocol/verdicts.ts";
 export { virtualKind } from "../protocol/virtual-objects.ts";
-export { isForLentNode, podsOnLentNodes, untilLent } from "./lent-needs.ts";

@@ -1,6 +1,6 @@
 import { pause } from "../async/mod.ts";
-import { ask, type Consumer, type Delivery, ensureConsumer, pull, type Revision } from "../bus/mod.ts";
-import { digest } from "../protocol/mod.ts";
+import { ask, type Delivery, ensureConsumer, pull, type Revision } from "../bus/mod.ts";
+import { type Consumer, digest } from "../protocol/mod.ts";
 import { SUBSCRIBE } from "../protocol/operations.ts";
 import type { Worker } from "../runtime/worker.ts";
 import type { Site } from "./site.ts";
@@ -9,7 +9,7 @@ import type { Site } from "./site.ts";
 const STOP_PATIENCE_MS = 5000;
 
 /** What a worker's results depend on besides its events. When either part is new to its consumers, every key is woken. */
-export interface Basis {
+export interface WorkerVersion {
   /** Stands for its config and its code. */
   revision: string;
   /** Changes when a lane may have lost something. */
@@ -21,11 +21,11 @@ export async function consume(
   site: Site,
   worker: Worker,
   consumers: Consumer[],
-  basis: Basis,
+  version: WorkerVersion,
   signal: AbortSignal,
 ): Promise<void> {
   const { bus } = site;
-  const revision = digest(JSON.stringify(basis), 16);
+  const revision = digest(JSON.stringify(version), 16);
   const subscribe = async (consumer: Consumer, wanted: Revision): Promise<void> => {
     const { lane, name } = consumer;
     if (lane.cluster === site.name) await ensureConsumer(bus, consumer, wanted);
@@ -61,8 +61,10 @@ export async function consume(
   const leave = site.replicas.join({
     function: worker.environment.instance.fn.name,
     link: worker.environment.link?.name,
-    revision: basis.revision,
-    rewind: async () => void (await Promise.all(consumers.map(rewind))),
+    revision: version.revision,
+    async rewind() {
+      await Promise.all(consumers.map(rewind));
+    },
   });
   await Promise.all(consumers.map(follow));
   const stopped = new AbortController();

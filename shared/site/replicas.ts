@@ -4,7 +4,7 @@ import type { Logger } from "../diagnostics/mod.ts";
 import type { Report } from "../protocol/report.ts";
 
 /** One function at one link, or for the cluster as a whole, as this process runs it. */
-export interface Member {
+export interface Replicated {
   function: string;
   link?: string;
   /** Stands for its config and its code. */
@@ -13,7 +13,7 @@ export interface Member {
   rewind(): Promise<void>;
 }
 
-const ROLL_CALL_MS = 2000;
+const COMPARE_MS = 2000;
 const IDLE_MS = 3_600_000;
 
 /**
@@ -24,11 +24,11 @@ export class Replicas {
   readonly #bus: Bus;
   readonly #cluster: string;
   readonly #log: Logger;
-  readonly #members = new Set<Member>();
-  /** The members, by ID, that another replica has run differently since their last rewind. It outlasts a reload. */
-  readonly #disputed = new Set<string>();
-  readonly #calls = new Notifier();
-  #isCalled = false;
+  readonly #workers = new Set<Replicated>();
+  /** The workers, by ID, that another replica has run differently since their last rewind. It outlasts a reload. */
+  readonly #differing = new Set<string>();
+  readonly #wakeUp = new Notifier();
+  #isDue = false;
 
   constructor(bus: Bus, cluster: string, log: Logger) {
     this.#bus = bus;
@@ -37,48 +37,48 @@ export class Replicas {
   }
 
   get revisions(): Record<string, string> {
-    return Object.fromEntries([...this.#members].map((member) => [idOf(member), member.revision]));
+    return Object.fromEntries([...this.#workers].map((worker) => [idOf(worker), worker.revision]));
   }
 
   /** Returns the function by which it leaves. */
-  join(member: Member): () => void {
-    this.#members.add(member);
-    this.#callRoll();
-    return () => this.#members.delete(member);
+  join(worker: Replicated): () => void {
+    this.#workers.add(worker);
+    this.#compareSoon();
+    return () => this.#workers.delete(worker);
   }
 
-  /** Takes another replica's roll call, to which this one's answer may come too late. */
+  /** Takes the revisions that another replica sends with its question, to which this one's answer may come too late. */
   hear(revisions: Record<string, string>): void {
-    const differing = [...this.#members].filter((member) => differs({ revisions, links: [] }, member));
-    this.#dispute(differing);
-    if (differing.length > 0) this.#callRoll();
+    const differing = [...this.#workers].filter((worker) => differs({ revisions, links: [] }, worker));
+    this.#markDiffering(differing);
+    if (differing.length > 0) this.#compareSoon();
   }
 
-  #callRoll(): void {
-    this.#isCalled = true;
-    this.#calls.send();
+  #compareSoon(): void {
+    this.#isDue = true;
+    this.#wakeUp.send();
   }
 
-  #dispute(members: Member[]): void {
-    if (members.length > 0 && !this.#hasDispute) {
+  #markDiffering(workers: Replicated[]): void {
+    if (workers.length > 0 && !this.#isAnyDiffering) {
       this.#log.info("another replica runs another config or release; all keys are woken when that has ended");
     }
-    for (const member of members) this.#disputed.add(idOf(member));
+    for (const worker of workers) this.#differing.add(idOf(worker));
   }
 
-  get #hasDispute(): boolean {
-    return [...this.#members].some((member) => this.#disputed.has(idOf(member)));
+  get #isAnyDiffering(): boolean {
+    return [...this.#workers].some((worker) => this.#differing.has(idOf(worker)));
   }
 
   /** It sends nothing while all replicas agree. */
   async run(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
-      if (this.#isCalled || this.#hasDispute) {
-        this.#isCalled = false;
+      if (this.#isDue || this.#isAnyDiffering) {
+        this.#isDue = false;
         await this.#compare(signal);
-        await pause(ROLL_CALL_MS, signal);
+        await pause(COMPARE_MS, signal);
       } else {
-        await this.#calls.wait(IDLE_MS, signal);
+        await this.#wakeUp.wait(IDLE_MS, signal);
       }
     }
   }
@@ -86,25 +86,25 @@ export class Replicas {
   async #compare(signal: AbortSignal): Promise<void> {
     const reports = await collectReports(this.#bus, this.#cluster, signal, { key: "", revisions: this.revisions });
     // This process answers too, so the bus is away.
-    if (reports.length === 0) return this.#callRoll();
-    const members = [...this.#members];
-    const differing = members.filter((member) => reports.some((report) => differs(report, member)));
-    this.#dispute(differing);
-    const agreed = members.filter((member) => this.#disputed.has(idOf(member)) && !differing.includes(member));
+    if (reports.length === 0) return this.#compareSoon();
+    const workers = [...this.#workers];
+    const differing = workers.filter((worker) => reports.some((report) => differs(report, worker)));
+    this.#markDiffering(differing);
+    const agreed = workers.filter((worker) => this.#differing.has(idOf(worker)) && !differing.includes(worker));
     await Promise.all(
-      agreed.map((member) => {
-        this.#disputed.delete(idOf(member));
-        return member.rewind().catch(() => this.#disputed.add(idOf(member)));
+      agreed.map((worker) => {
+        this.#differing.delete(idOf(worker));
+        return worker.rewind().catch(() => this.#differing.add(idOf(worker)));
       }),
     );
   }
 }
 
-function differs({ revisions, links }: Pick<Report, "revisions" | "links">, member: Member): boolean {
-  if (!revisions) return member.link === undefined || links.some(({ name }) => name === member.link);
-  return (revisions[idOf(member)] ?? member.revision) !== member.revision;
+function differs({ revisions, links }: Pick<Report, "revisions" | "links">, worker: Replicated): boolean {
+  if (!revisions) return worker.link === undefined || links.some(({ name }) => name === worker.link);
+  return (revisions[idOf(worker)] ?? worker.revision) !== worker.revision;
 }
 
-function idOf(member: Member): string {
-  return `${member.function} ${member.link ?? ""}`;
+function idOf(worker: Replicated): string {
+  return `${worker.function} ${worker.link ?? ""}`;
 }

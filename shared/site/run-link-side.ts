@@ -5,7 +5,7 @@ import { serveRelay } from "../link/serve-relay.ts";
 import type { LinkConfig } from "../policy/mod.ts";
 import { digest, type Side } from "../protocol/mod.ts";
 import { consumersOf, type Instance } from "../routing/instances.ts";
-import type { NamedFunction } from "../routing/mod.ts";
+import { earlierLinksOf, type NamedFunction } from "../routing/mod.ts";
 import { Worker } from "../runtime/worker.ts";
 import { consume } from "./consume.ts";
 import type { Site } from "./site.ts";
@@ -42,7 +42,7 @@ export async function runLinkSide(site: Site, linkSide: LinkSide, signal: AbortS
 function whileOpen(
   site: Site,
   { side, instances, functions }: LinkSide,
-  { link, epochs }: LinkState & { is: "open" },
+  { link, epochs, syncs }: LinkState & { is: "open" },
 ): Task[] {
   const relay: Task = {
     name: "relay",
@@ -52,8 +52,12 @@ function whileOpen(
       return untilAborted(signal);
     },
   };
-  const workers = instances.map((instance): Task => {
-    const revision = digest(JSON.stringify([{ ...link, shard: undefined }, instance.fn.version]), 16);
+  const agreed = instances.filter(({ fn }) => fn.syncName === undefined || syncs.includes(fn.syncName));
+  const workers = agreed.map((instance): Task => {
+    const revision = digest(
+      JSON.stringify([{ ...link, shard: undefined }, instance.fn.version, earlierLinksOf(instance)]),
+      16,
+    );
     const hasNeighbours = (): boolean => instance.fn.definition.writes === "host" && site.tenantCount > 1;
     const run = (signal: AbortSignal): Promise<void> => {
       const worker = new Worker(site.environmentFor(instance, functions, link), hasNeighbours);

@@ -1,10 +1,10 @@
 import { Supervisor, type Task } from "../async/mod.ts";
 import { LeaderElection } from "../bridge/mod.ts";
 import { kubeletTask } from "../kubelet/mod.ts";
+import { siteSettings } from "../link/mod.ts";
 import { SIDES } from "../protocol/mod.ts";
 import { consumersOf, instancesOf } from "../routing/instances.ts";
-import type { NamedFunction } from "../routing/mod.ts";
-import { bridgePlan } from "../routing/table.ts";
+import { earlierLinksOf, type LinkLane, type NamedFunction, routingTable, runsFor } from "../routing/mod.ts";
 import { Worker } from "../runtime/worker.ts";
 import { consume } from "./consume.ts";
 import type { Deployment } from "./deployment.ts";
@@ -15,35 +15,35 @@ import type { Site } from "./site.ts";
 export class SiteRunner {
   readonly site: Site;
   readonly #tasks: Supervisor;
-  readonly #objection: (site: Site) => string | undefined;
+  readonly #whyRefused: (site: Site) => string | undefined;
   #deployment?: Deployment;
-  #candidate?: LeaderElection;
+  #election?: LeaderElection;
 
-  /** `objection` says why the cluster may not be served under this name, once it is known which cluster it is. */
-  constructor(site: Site, objection: (site: Site) => string | undefined, signal: AbortSignal) {
+  /** `whyRefused` says why the cluster may not be served under this name, once it is known which cluster it is. */
+  constructor(site: Site, whyRefused: (site: Site) => string | undefined, signal: AbortSignal) {
     this.site = site;
-    this.#objection = objection;
+    this.#whyRefused = whyRefused;
     this.#tasks = new Supervisor(signal, site.log);
   }
 
   deploy(deployment: Deployment): void {
     this.#deployment = deployment;
     this.site.tenantCount = deployment.config.links.filter(({ host }) => host === this.site.name).length;
-    this.#arrange();
+    this.#runTasks();
   }
 
   ended(): Promise<void> {
     return this.#tasks.ended();
   }
 
-  #arrange(): void {
+  #runTasks(): void {
     const { site } = this;
-    const probe: Task = { name: "probe", run: (signal) => site.probe.run(() => this.#arrange(), signal) };
+    const probe: Task = { name: "probe", run: (signal) => site.probe.run(() => this.#runTasks(), signal) };
     const deployment = this.#deployment;
-    const objection = this.#objection(site);
-    if (objection) site.log.error(objection);
+    const refusal = this.#whyRefused(site);
+    if (refusal) site.log.error(refusal);
     // A process that cannot reach the cluster leaves its bridge to one that can.
-    if (!deployment || objection || !site.probe.clusterId) {
+    if (!deployment || refusal || !site.probe.clusterId) {
       this.#tasks.run([probe]);
       return;
     }
@@ -52,31 +52,35 @@ export class SiteRunner {
       { name: "replicas", run: (signal) => site.replicas.run(signal) },
       this.#bridge(deployment),
       ...this.#linkSides(deployment),
-      ...this.#clusterPosts(deployment),
+      ...this.#clusterInstances(deployment),
       ...this.#kubelet(),
     ]);
   }
 
   #bridge({ config, functions }: Deployment): Task {
     const { name, bus, client, probe, log } = this.site;
-    const plan = bridgePlan(config, functions, name, client.server);
+    const table = routingTable(name, config.links, functions);
+    const settingsOf = ({ link, side }: LinkLane) => siteSettings(link, side, config.clusters[name], client.server);
+    const settings = Object.fromEntries(table.linkLanes.map((each) => [each.lane.id, settingsOf(each)]));
+    const bridgeConfig = { table, history: config.history, settings };
     const onMalformed = (subject: string, problem: string): void => this.site.dropped(subject, problem);
-    this.#candidate ??= new LeaderElection(plan, { bus, client, probe, log, onMalformed });
-    const candidate = this.#candidate;
-    candidate.replan(plan);
-    return { name: "bridge", spec: probe.clusterId, run: (signal) => candidate.run(signal) };
+    this.#election ??= new LeaderElection(bridgeConfig, { bus, client, probe, log, onMalformed });
+    const election = this.#election;
+    election.configure(bridgeConfig);
+    return { name: "bridge", spec: probe.clusterId, run: (signal) => election.run(signal) };
   }
 
-  #linkSides({ config, links, functions }: Deployment): Task[] {
-    const allPosts = functions.flatMap((fn) => instancesOf(fn, config.links));
+  #linkSides({ config, links, functions: allFunctions }: Deployment): Task[] {
+    const allInstances = allFunctions.flatMap((fn) => instancesOf(fn, config.links));
     return SIDES.flatMap((side) =>
       links
         .filter((link) => link[side] === this.site.name)
         .map((link): Task => {
-          const instances = allPosts.filter((instance) => instance.link?.name === link.name && instance.side === side);
+          const functions = allFunctions.filter((fn) => runsFor(fn, link));
+          const instances = allInstances.filter((each) => each.link?.name === link.name && each.side === side);
           const run = (signal: AbortSignal) =>
             runLinkSide(this.site, { config: link, side, instances, functions }, signal);
-          return { name: `link ${link.name}`, spec: [link, functions.map(specOf)], run };
+          return { name: `link ${link.name}`, spec: [link, functions.map(specOf), instances.map(earlierLinksOf)], run };
         }),
     );
   }
@@ -88,7 +92,7 @@ export class SiteRunner {
     return [kubeletTask({ config: config.kubelet, tenant: client, bus, links, log })];
   }
 
-  #clusterPosts({ config, links, functions }: Deployment): Task[] {
+  #clusterInstances({ config, links, functions }: Deployment): Task[] {
     const { site } = this;
     const instances = functions.flatMap((fn) => instancesOf(fn, config.links));
     return instances

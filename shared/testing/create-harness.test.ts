@@ -58,7 +58,7 @@ test("state holds what each side was given, and an event never holds a Secret's 
       seen.push(data.data, ...pods.map((pod) => `${pod.metadata.namespace}/${pod.metadata.name}`));
     },
   });
-  const pod = (name: string) => ({ ...POD, metadata: { namespace: "team", name } });
+  const pod = (name: string) => ({ ...POD, metadata: { namespace: "team", name }, spec: { nodeName: "n1" } });
   const harness = createHarness(definition, { tenant: [pod("here")], host: [pod("there")] });
   await harness.change("tenant", { ...SECRET, metadata, data: { password: "eA==" } });
   expect(seen).toEqual([undefined, "team/here", "team/there"]);
@@ -69,7 +69,9 @@ test("what production would refuse is refused", async () => {
   const mute = createHarness({ on, handle: ({ data }, { target }) => target.apply(data) });
   await expect(mute.change("tenant", { ...POD, metadata })).rejects.toThrow('give it "writes"');
   const nosy = createHarness({ on, perLink: true, handle: async (_, { host }) => void (await host.list(SECRET)) });
-  await expect(nosy.change("tenant", { ...POD, metadata })).rejects.toThrow("east does not give this link a Secret");
+  await expect(nosy.change("tenant", { ...POD, metadata, spec: { nodeName: "n1" } })).rejects.toThrow(
+    "east does not give this link that Secret",
+  );
 });
 
 test("a live read of the other side's Secret has its contents only where a pod names it, and never seems empty", async () => {

@@ -1,9 +1,7 @@
-import { sameKind } from "../k8s/mod.ts";
 import type { Link } from "../policy/mod.ts";
-import type { CloudEvent, Side } from "../protocol/mod.ts";
-import { instancesOf, lanesThatWake } from "../routing/instances.ts";
-import { FUNCTION_DEFAULTS, type NamedFunction } from "../routing/mod.ts";
-import { invoke } from "../runtime/dispatch.ts";
+import { type Published, SIDES, type Side } from "../protocol/mod.ts";
+import { FUNCTION_DEFAULTS, instancesWokenBy, withParts } from "../routing/mod.ts";
+import { reconcile, requestsFor } from "../runtime/mod.ts";
 import type { SyncFunction } from "../sdk/mod.ts";
 import type { Contents, Effects, Harness, HarnessOptions } from "./harness.ts";
 import { MemoryLink } from "./memory-link.ts";
@@ -26,25 +24,24 @@ export const DEFAULT_LINK: Omit<Link, "name"> = {
   },
 };
 
-/** Sets a function up for a unit test, which needs no cluster and no NATS. */
+/** Sets a function up, with its parts, for a unit test that needs no cluster and no NATS. */
 export function createHarness(definition: SyncFunction, options: HarnessOptions = {}): Harness {
-  const terms = { ...DEFAULT_LINK, ...options.link };
-  const link: Link = { ...terms, name: `${terms.tenant}:${terms.host}` };
-  const { on, writes, perLink } = definition;
-  const fn: NamedFunction = { name: "test", version: "", definition, ...FUNCTION_DEFAULTS };
-  const instances = instancesOf(fn, [link]);
-  const memory = new MemoryLink(link, instances, options.now ?? (() => new Date()));
-  for (const side of ["tenant", "host"] as const) for (const object of options[side] ?? []) memory.put(side, object);
+  const settings = { ...DEFAULT_LINK, ...options.link };
+  const link: Link = { ...settings, name: `${settings.tenant}:${settings.host}` };
+  const functions = withParts({ name: "test", version: "", definition, ...FUNCTION_DEFAULTS });
+  const memory = new MemoryLink(link, functions, options.now ?? (() => new Date()));
+  for (const side of SIDES) for (const object of options[side] ?? []) memory.put(side, object);
 
-  const wake = async (side: Side, sent: CloudEvent): Promise<Effects> => {
+  const deliver = async (published: Published[]): Promise<Effects> => {
     const effects: Effects = { calls: [], writes: [], emitted: [], retracted: [], logs: [] };
-    const instance = instances.findLast((each) => lanesThatWake(each, side, sent.data).length > 0);
-    if (!instance || !on.some((trigger) => trigger.side === side && sameKind(trigger, sent.data))) return effects;
-    const watched = { ...fn, definition: { on, writes, perLink, handle: recorded(definition, effects) } };
-    const environment = memory.environmentFor({ ...instance, fn: watched });
-    const event = instance.link ? { ...sent, link: link.name } : sent;
-    for (const key of new Set(definition.keys?.(event, environment.link) ?? [event.subject])) {
-      effects.calls.push({ key, outcome: (await invoke(environment, key, event)).outcome });
+    for (const { lane, event } of published) {
+      for (const instance of instancesWokenBy(memory.instances, lane, event.data)) {
+        const fn = { ...instance.fn, definition: recorded(instance.fn.definition, effects) };
+        const environment = memory.environmentFor({ ...instance, fn });
+        for (const request of requestsFor(environment, event)) {
+          effects.calls.push({ key: request.key, outcome: (await reconcile(environment, request)).outcome });
+        }
+      }
     }
     return effects;
   };
@@ -56,7 +53,7 @@ export function createHarness(definition: SyncFunction, options: HarnessOptions 
     link,
     tenant: contents("tenant"),
     host: contents("host"),
-    change: async (side, object) => wake(side, memory.put(side, object)),
-    delete: async (side, object) => wake(side, memory.remove(side, object)),
+    change: async (side, object) => deliver(memory.put(side, object)),
+    delete: async (side, object) => deliver(memory.remove(side, object)),
   };
 }

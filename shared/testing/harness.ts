@@ -1,7 +1,7 @@
 import type { Kind, KubeObject, Link, ObjectName, Outcome, Side } from "../sdk/mod.ts";
 
 export interface HarnessOptions {
-  /** What each side holds at first. These wake nothing. Namespaces are made as they are needed. */
+  /** What each side holds at first. These wake nothing. A namespace is made where one is needed, and so is a mirror for a tenant pod whose `nodeName` names no node. */
   tenant?: KubeObject[];
   host?: KubeObject[];
   /** In place of parts of the link, which by default joins `dev` to `east` with no policy. */
@@ -14,7 +14,7 @@ export interface Harness {
   link: Link;
   tenant: Contents;
   host: Contents;
-  /** Stores the object on a side, and calls the function as its event would. It rejects if the function throws. */
+  /** Stores the object on a side, and calls the function as `podferry up` would. It rejects if the function throws. */
   change<T extends KubeObject>(side: Side, object: T): Promise<Effects>;
   /** The same for the object's deletion. */
   delete<T extends KubeObject>(side: Side, object: T): Promise<Effects>;

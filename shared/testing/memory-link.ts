@@ -1,86 +1,110 @@
 import {
   type AnyObject,
   CONFIG_MAP,
-  isAmong,
-  isFinished,
+  EVENT,
+  isKind,
   type Kind,
   type KubeObject,
+  keyOf,
   NAMESPACE,
-  type ObjectName,
+  NODE,
   POD,
+  type Pod,
   SECRET,
   SERVICE,
   sameKind,
 } from "../k8s/mod.ts";
-import {
-  homeOf,
-  hostNamespace,
-  inNamespace,
-  type Link,
-  namedConfigs,
-  newHostNamespace,
-  ownerLabels,
-  ownerOf,
-  referenceName,
-} from "../policy/mod.ts";
+import { homeOf, hostNamespace, inNamespace, type Link, newHostNamespace, ownerLabels } from "../policy/mod.ts";
 import {
   type Change,
-  type CloudEvent,
   envelopeOf,
+  isDeletion,
+  isVirtual,
+  LABEL,
   type Lane,
   otherSide,
-  REFERENCE,
+  type Published,
   SIDES,
   type Side,
-  trim,
 } from "../protocol/mod.ts";
-import { type Instance, lanesToRead } from "../routing/instances.ts";
-import { CORE_KINDS } from "../routing/watches.ts";
-import { inTenantNames } from "../runtime/context/in-tenant-names.ts";
-import type { Environment, LiveReads, Peer } from "../runtime/environment.ts";
-import { MemoryCluster, MemoryState } from "./memory/mod.ts";
+import {
+  Authoriser,
+  FUNCTION_DEFAULTS,
+  type Instance,
+  instancesOf,
+  isIndexed,
+  type LinkLane,
+  type LiveReads,
+  lanesToRead,
+  type NamedFunction,
+  type Query,
+  routeInputsOf,
+  routingTable,
+} from "../routing/mod.ts";
+import { type Environment, inTenantNames, type Peer } from "../runtime/mod.ts";
+import type { SyncFunction } from "../sdk/mod.ts";
+import { filterFor, MemorySite, type MemoryState } from "./memory/mod.ts";
 import { loggerInto } from "./record.ts";
 
-/** A link's two clusters and its bus, in memory. Each change in a cluster is in state at once. */
+/** What the built-ins have in every link's lanes, and so what any function finds in state. */
+const BUILT_IN_TRIGGERS: SyncFunction[] = [
+  {
+    on: [CONFIG_MAP, SECRET, SERVICE].map((kind) => ({ side: "host", ...kind, linkOnly: true, metadataOnly: true })),
+    perLink: true,
+    handle() {},
+  },
+  { on: [{ side: "host", ...EVENT, linkOnly: true }], writes: "tenant", handle() {} },
+];
+
+/** A link's two sites in memory. Routing, indexes and the relay's authoriser are those of `podferry up`. */
 export class MemoryLink {
+  readonly instances: Instance[];
   readonly #link: Link;
-  readonly #instances: Instance[];
+  readonly #functions: NamedFunction[];
   readonly #now: () => Date;
-  readonly #clusters: Record<Side, MemoryCluster>;
-  readonly #states = new Map<string, MemoryState>();
+  readonly #sites: Record<Side, MemorySite>;
+  readonly #states: MemoryState[];
 
-  constructor(link: Link, instances: Instance[], now: () => Date) {
+  constructor(link: Link, functions: NamedFunction[], now: () => Date) {
+    const builtIns = BUILT_IN_TRIGGERS.map((definition) => ({
+      name: "",
+      version: "",
+      definition,
+      ...FUNCTION_DEFAULTS,
+    }));
+    const siteOf = (side: Side) => new MemorySite(routingTable(link[side], [link], [...functions, ...builtIns]), now);
+    this.instances = functions.flatMap((fn) => instancesOf(fn, [link]));
     this.#link = link;
-    this.#instances = instances;
+    this.#functions = functions;
     this.#now = now;
-    this.#clusters = { tenant: new MemoryCluster({ now }), host: new MemoryCluster({ now }) };
-    for (const side of SIDES) this.#clusters[side].onChange((change, object) => this.#publish(side, change, object));
+    this.#sites = { tenant: siteOf("tenant"), host: siteOf("host") };
+    this.#states = SIDES.flatMap((side) => this.#sites[side].states);
   }
 
-  /** Stores an object that is given in the tenant's names, and returns its event. */
-  put(side: Side, object: KubeObject): CloudEvent {
-    const { namespace } = object.metadata;
-    if (namespace) this.#makeNamespace(side, namespace);
-    return this.#eventOf(side, "changed", this.#clusters[side].set(this.#asHeld(side, object)));
+  /** Stores an object that is given in the tenant's names, and returns what is published for it. */
+  put(side: Side, object: KubeObject): Published[] {
+    this.#makeSurroundings(side, object);
+    return this.#published(() => {
+      if (isVirtual(object)) this.#putVirtual(side, "changed", object);
+      else this.#sites[side].cluster.set(this.#asHeld(side, object));
+    });
   }
 
-  remove(side: Side, object: KubeObject): CloudEvent {
-    const [cluster, held] = [this.#clusters[side], this.#asHeld(side, object)];
+  remove(side: Side, object: KubeObject): Published[] {
+    if (isVirtual(object)) return this.#published(() => this.#putVirtual(side, "deleted", object));
+    const { cluster } = this.#sites[side];
+    const held = this.#asHeld(side, object);
     if (!cluster.peek(held, held.metadata)) this.put(side, object);
-    const last = cluster.peek(held, held.metadata) ?? held;
-    cluster.remove(held, held.metadata);
-    return this.#eventOf(side, "deleted", last);
-  }
-
-  reads(side: Side): LiveReads {
-    return side === "host" ? inTenantNames(this.#clusters.host, this.#link.tenant) : this.#clusters.tenant;
+    return this.#published(() => cluster.remove(held, held.metadata));
   }
 
   /** What a test sees of a side. Outside namespaces, that includes what a host has made for other tenants. */
   contents(side: Side): LiveReads {
-    const cluster = this.#clusters[side];
-    const readsOf = async (kind: Kind): Promise<LiveReads> =>
-      sameKind(kind, NAMESPACE) || (await cluster.resource(kind)).namespaced ? this.reads(side) : cluster;
+    const { cluster, states } = this.#sites[side];
+    const readsOf = async (kind: Kind): Promise<LiveReads> => {
+      if (isVirtual(kind)) return objectsIn(states);
+      return sameKind(kind, NAMESPACE) || (await cluster.resource(kind)).namespaced ? this.#reads(side) : cluster;
+    };
     return {
       get: async (kind, name) => (await readsOf(kind)).get(kind, name),
       list: async (kind, query) => (await readsOf(kind)).list(kind, query),
@@ -90,9 +114,9 @@ export class MemoryLink {
   environmentFor(instance: Instance): Environment {
     return {
       instance,
-      ...(instance.link && { link: this.#link, peer: this.#peerOf(instance) }),
-      cluster: this.#clusters[instance.side],
-      functions: [instance.fn],
+      ...(instance.link && { link: this.#link, peer: this.#peer(otherSide(instance.side)) }),
+      cluster: this.#sites[instance.side].cluster,
+      functions: this.#functions,
       state: (lane) => this.#state(lane),
       now: this.#now,
       log: loggerInto([], {}),
@@ -100,74 +124,90 @@ export class MemoryLink {
     };
   }
 
-  /** Like the relay, it refuses the kinds that the other side never gives away, and keeps Secrets' contents back. */
-  #peerOf({ fn, side: own }: Instance): Peer {
-    const side = otherSide(own);
-    const subscribed = fn.definition.on.filter((trigger) => trigger.side === side);
-    const given = [...CORE_KINDS, ...subscribed, ...(side === "tenant" ? [CONFIG_MAP, SERVICE] : [])];
-    const readsOf = (kind: Kind): LiveReads => {
-      if (isAmong(given, kind)) return this.reads(side);
-      throw new Error(`${this.#link[side]} does not give this link a ${kind.kind}: add that kind to "on"`);
-    };
-    const told = <T extends KubeObject>(object: T): T =>
-      sameKind(SECRET, object) ? (trim(object, true) as T) : object;
-    return {
+  #reads(side: Side): LiveReads {
+    const { cluster } = this.#sites[side];
+    return side === "host" ? inTenantNames(cluster, this.#link.tenant) : cluster;
+  }
+
+  #peer(side: Side): Peer {
+    const linkLane = this.#sites[side].table.linkLanes[0] as LinkLane;
+    const reads = this.#reads(side);
+    const withDefaults: LiveReads = {
       get: async (kind, name) => {
-        if (side === "tenant" && sameKind(kind, SECRET) && this.#isNamedByPod(name)) {
-          const secret = await this.reads(side).get(kind, name);
-          return secret && { type: "Opaque", ...secret };
-        }
-        const object = await readsOf(kind).get(kind, name);
-        return object && told(object);
+        const object = await reads.get(kind, name);
+        return object && withSecretType(object);
       },
-      list: async (kind, query) => (await readsOf(kind).list(kind, query)).map(told),
+      list: async (kind, query) => (await reads.list(kind, query)).map(withSecretType),
+    };
+    const authoriser = new Authoriser(linkLane, (subject) => this.#state(linkLane.lane).read(subject), withDefaults);
+    return {
+      get: (kind, name) => authoriser.get(kind, name),
+      list: (kind, query) => authoriser.list(kind, query),
       tokens: () => Promise.reject(new Error("the test harness issues no tokens")),
     };
   }
 
-  #isNamedByPod({ namespace, name }: ObjectName): boolean {
-    const { tenant } = this.#clusters;
-    if (tenant.peek(REFERENCE, { namespace, name: referenceName({ kind: "Secret", name }) })) return true;
-    return tenant
-      .all(POD)
-      .filter((pod) => pod.metadata.namespace === namespace && pod.spec.nodeName && !isFinished(pod))
-      .some((pod) => namedConfigs(pod.spec).some((config) => config.kind === "Secret" && config.name === name));
+  #published(change: () => void): Published[] {
+    const published: Published[] = [];
+    for (const state of this.#states) state.onStored = (_stored, event) => published.push({ lane: state.lane, event });
+    change();
+    for (const state of this.#states) state.onStored = undefined;
+    return published;
   }
 
-  #makeNamespace(side: Side, name: string): void {
-    const { tenant, host } = this.#clusters;
-    if (!tenant.peek(NAMESPACE, { name })) tenant.set({ ...NAMESPACE, metadata: { name } });
-    const wanted = this.#asHeld("host", newHostNamespace(this.#link, name));
-    if (side === "host" && !host.peek(NAMESPACE, wanted.metadata)) host.set(wanted);
+  /** As another function would emit it, or a bridge derive it. */
+  #putVirtual(side: Side, change: Change, object: KubeObject): void {
+    for (const instance of this.instances) {
+      const [lane] = lanesToRead(instance, side, object);
+      if (!lane) continue;
+      const emitter = isIndexed(object, instance.fn.definition) ? undefined : "test";
+      const origin = { cluster: lane.cluster, link: lane.link, emitter, time: this.#now() };
+      this.#state(lane).set({ ...envelopeOf(object, change, origin), data: object as AnyObject });
+      return;
+    }
   }
 
-  /** On the host, whatever is in a namespace is the tenant's. */
-  #asHeld(side: Side, object: KubeObject): KubeObject {
+  /** An object's namespace, and for a tenant pod on a node that the tenant lacks, a mirror of that name. */
+  #makeSurroundings(side: Side, object: KubeObject): void {
+    const make = (where: Side, wanted: KubeObject): void => {
+      const { cluster } = this.#sites[where];
+      if (!cluster.peek(wanted, wanted.metadata)) cluster.set(wanted);
+    };
+    const { namespace } = object.metadata;
+    if (namespace) make("tenant", { ...NAMESPACE, metadata: { name: namespace } });
+    if (namespace && side === "host") make("host", this.#asHeld("host", newHostNamespace(this.#link, namespace)));
+    const name = side === "tenant" && routeInputsOf(object).nodeName;
+    if (name) make("tenant", { ...NODE, metadata: { name, labels: { [LABEL.host]: this.#link.host } } });
+  }
+
+  /** A pod always has a spec, and on the host, whatever is in a namespace is the tenant's. */
+  #asHeld(side: Side, given: KubeObject): KubeObject {
+    const object = isKind(POD, given) ? { ...given, spec: { containers: [], ...(given as Partial<Pod>).spec } } : given;
     const home = homeOf(object, object.metadata);
     if (side === "tenant" || !home) return object;
     const labels = { ...object.metadata.labels, ...ownerLabels(this.#link, home) };
     return inNamespace({ ...object, metadata: { ...object.metadata, labels } }, hostNamespace(this.#link.tenant, home));
   }
 
-  #eventOf(side: Side, change: Change, held: KubeObject): CloudEvent {
-    const home = side === "host" ? ownerOf(held)?.namespace : undefined;
-    const triggers = this.#instances[0]?.fn.definition.on.filter((each) => each.side === side && sameKind(each, held));
-    const metadataOnly = Boolean(triggers?.length && triggers.every((trigger) => trigger.metadataOnly));
-    const data = trim(home ? inNamespace(held, home) : held, metadataOnly) as AnyObject;
-    return { ...envelopeOf(data, change, { cluster: this.#link[side], time: this.#now() }), data };
+  #state({ id }: Lane): MemoryState {
+    return this.#states.find(({ lane }) => lane.id === id) as MemoryState;
   }
+}
 
-  #publish(side: Side, change: Change, held: KubeObject): void {
-    const event = this.#eventOf(side, change, held);
-    for (const instance of this.#instances) {
-      const [lane] = lanesToRead(instance, side, held);
-      if (lane) this.#state(lane).set(event);
-    }
-  }
+/** An API server gives every Secret a type, by which a function tells an empty one from one that is withheld. */
+function withSecretType<T extends KubeObject>(object: T): T {
+  return sameKind(SECRET, object) ? { type: "Opaque", ...object } : object;
+}
 
-  #state(lane: Lane): MemoryState {
-    const state = this.#states.get(lane.id) ?? new MemoryState(lane, { listed: true });
-    this.#states.set(lane.id, state);
-    return state;
-  }
+function objectsIn(states: MemoryState[]): LiveReads {
+  const list = async <T extends KubeObject>(kind: Kind<T>, query: Query): Promise<T[]> =>
+    states
+      .flatMap((state) => state.all())
+      .flatMap(({ event }) => (event && !event.shared && !isDeletion(event) ? [event.data as KubeObject] : []))
+      .filter((object) => isKind(kind, object))
+      .filter(filterFor(query));
+  return {
+    list,
+    get: async (kind, name) => (await list(kind, {})).find(({ metadata }) => keyOf(metadata) === keyOf(name)),
+  };
 }

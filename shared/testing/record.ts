@@ -2,8 +2,8 @@ import type { Context, Logger, SyncFunction } from "../sdk/mod.ts";
 import type { Effects } from "./harness.ts";
 
 /** The same function, with all that it does written down in `effects`. */
-export function recorded(definition: SyncFunction, effects: Effects): SyncFunction["handle"] {
-  const noting = async <T>(write: Effects["writes"][number], done: Promise<T>): Promise<T> => {
+export function recorded(definition: SyncFunction, effects: Effects): SyncFunction {
+  const recording = async <T>(write: Effects["writes"][number], done: Promise<T>): Promise<T> => {
     const result = await done;
     effects.writes.push(write);
     return result;
@@ -14,11 +14,11 @@ export function recorded(definition: SyncFunction, effects: Effects): SyncFuncti
       ...context,
       log: loggerInto(effects.logs, {}),
       target: {
-        apply: (object) => noting({ verb: "apply", object }, target.apply(object)),
-        create: (object) => noting({ verb: "create", object }, target.create(object)),
+        apply: (object) => recording({ verb: "apply", object }, target.apply(object)),
+        create: (object) => recording({ verb: "create", object }, target.create(object)),
         dryRun: (object) => target.dryRun(object),
-        patch: (object, patch, how) => noting({ verb: "patch", object, patch }, target.patch(object, patch, how)),
-        delete: (object, how) => noting({ verb: "delete", object }, target.delete(object, how)),
+        patch: (object, patch, how) => recording({ verb: "patch", object, patch }, target.patch(object, patch, how)),
+        delete: (object, how) => recording({ verb: "delete", object }, target.delete(object, how)),
         namespace: (name) => target.namespace(name),
       },
       async emit(object) {
@@ -31,7 +31,11 @@ export function recorded(definition: SyncFunction, effects: Effects): SyncFuncti
       },
     };
   };
-  return (event, context) => definition.handle(event, watched(context));
+  return {
+    ...definition,
+    keys: definition.keys?.bind(definition),
+    handle: (event, context) => definition.handle(event, watched(context)),
+  };
 }
 
 export function loggerInto(logs: Effects["logs"], bound: object): Logger {

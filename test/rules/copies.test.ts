@@ -1,6 +1,6 @@
 // ConfigMaps, Secrets and Services on the host, through real API servers and a real NATS.
 import { expect } from "vitest";
-import { keepCopies } from "../../functions/service-copy/copies.ts";
+import serviceCopy from "../../functions/service-copy/mod.ts";
 import { CONFIG_MAP, type KubeObject, NAMESPACE, NODE, SECRET, SERVICE, type Service } from "../../shared/k8s/mod.ts";
 import type { KubeClient } from "../../shared/kube/mod.ts";
 import { hostNamespace } from "../../shared/policy/mod.ts";
@@ -142,17 +142,27 @@ test("Services get the IP families that the host has, and keep their addresses",
   const copyTo = async (client: KubeClient): Promise<object> => {
     const older = await client.create(service("older", {}, namespace));
     const context = {
+      key: namespace,
       link: sampleLink(),
-      tenant: { list: async () => originals.map((each) => ({ ...each, metadata: { ...each.metadata, namespace } })) },
-      host: { list: () => client.list(SERVICE, { namespace }), remembersSince: async () => undefined },
+      now: new Date(),
+      emit: async () => {},
+      tenant: {
+        get: async () => ({ object: { version: "1" } }),
+        list: async () => originals.map((each) => ({ ...each, metadata: { ...each.metadata, namespace } })),
+      },
+      host: {
+        get: async () => ({ object: { version: "0" } }),
+        list: () => client.list(SERVICE, { namespace }),
+        remembersSince: async () => undefined,
+      },
       target: {
         create: (object: KubeObject) => client.create(object),
         patch: (object: KubeObject, patch: object) => client.patch(object, patch, { type: "merge" }),
       },
     };
-    await keepCopies(namespace, "all", context as unknown as LinkContext);
+    await serviceCopy.handle(undefined, context as unknown as LinkContext);
     // With no target, a second pass that wrote anything would throw.
-    await keepCopies(namespace, "all", { ...context, target: undefined } as unknown as LinkContext);
+    await serviceCopy.handle(undefined, { ...context, target: undefined } as unknown as LinkContext);
     expect((await client.get(SERVICE, older.metadata))?.spec.clusterIP).toBe(older.spec.clusterIP);
     const copies = await client.list(SERVICE, { namespace });
     return Object.fromEntries(copies.map(({ metadata, spec }) => [metadata.name, spec.ipFamilies?.join()]));

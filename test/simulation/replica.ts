@@ -1,8 +1,8 @@
 import { BusUnavailable, type State, StateStream } from "../../shared/bus/mod.ts";
-import { ApiError, type Kind, type KubeObject } from "../../shared/k8s/mod.ts";
+import { ApiError } from "../../shared/k8s/mod.ts";
 import { type Lane, linkLane, otherSide, type Side } from "../../shared/protocol/mod.ts";
 import { Authoriser } from "../../shared/routing/authoriser.ts";
-import type { Instance } from "../../shared/routing/mod.ts";
+import { type Instance, linkLaneOf } from "../../shared/routing/mod.ts";
 import { inTenantNames } from "../../shared/runtime/context/in-tenant-names.ts";
 import type { Cluster, Environment, Peer } from "../../shared/runtime/mod.ts";
 import { Worker } from "../../shared/runtime/worker.ts";
@@ -116,14 +116,10 @@ export class Replica {
       bus.connect(async (request) => request()),
       linkLane(LINK, side),
     );
-    const authoriser = new Authoriser(LINK, side, own, []);
+    const authoriser = new Authoriser(linkLaneOf(LINK, side, FUNCTIONS), (subject) => own.read(subject), cluster);
     return {
-      get: <T extends KubeObject>(kind: Kind<T>, name: KubeObject["metadata"]) =>
-        this.#ask(async () => {
-          const [tell, object] = await Promise.all([authoriser.permit(kind, name), cluster.get(kind, name)]);
-          return object && ((await tell(object)) as T);
-        }),
-      list: (kind, query) => this.#ask(() => authoriser.permit(kind, query).then(() => cluster.list(kind, query))),
+      get: (kind, name) => this.#ask(() => authoriser.get(kind, name)),
+      list: (kind, query) => this.#ask(() => authoriser.list(kind, query)),
       tokens: () => Promise.reject(new Error("no simulated pod mounts a token")),
     };
   }

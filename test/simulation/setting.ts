@@ -3,7 +3,7 @@ import { BUILT_INS } from "../../infra/hosting/built-ins.ts";
 import type { Config } from "../../shared/config/mod.ts";
 import { resolveConfig } from "../../shared/config/resolve-config.ts";
 import { hostNamespace, type Link, type LinkConfig } from "../../shared/policy/mod.ts";
-import { bridgePlan, FUNCTION_DEFAULTS, instancesOf, type NamedFunction } from "../../shared/routing/mod.ts";
+import { FUNCTION_DEFAULTS, instancesOf, type NamedFunction, routingTable } from "../../shared/routing/mod.ts";
 
 const API_SERVER = "https://tenant.example";
 const written = { clusters: { tenant: {}, host: {} }, links: [{ tenant: "tenant", host: "host" }] };
@@ -24,6 +24,6 @@ export const FUNCTIONS: NamedFunction[] = Object.entries(BUILT_INS)
 
 export const INSTANCES = FUNCTIONS.flatMap((fn) => instancesOf(fn, config.links));
 export const PLANS = {
-  tenant: bridgePlan(config, FUNCTIONS, "tenant", API_SERVER),
-  host: bridgePlan(config, FUNCTIONS, "host", "https://host.example"),
+  tenant: routingTable("tenant", config.links, FUNCTIONS),
+  host: routingTable("host", config.links, FUNCTIONS),
 };

@@ -1,16 +1,14 @@
-import { Inventory } from "../../shared/bridge/pipeline.ts";
+import { Pipeline } from "../../shared/bridge/pipeline.ts";
 import { Publisher } from "../../shared/bridge/publisher.ts";
-import type { Store } from "../../shared/bridge/store.ts";
 import { type KubeObject, keyOf, sameKind } from "../../shared/k8s/mod.ts";
-import { type Change, clusterLane, trim } from "../../shared/protocol/mod.ts";
-import { type BridgePlan, type Watch, watchesOf } from "../../shared/routing/mod.ts";
+import { type Change, trim } from "../../shared/protocol/mod.ts";
+import { lanesIn, type RoutingTable, type Watch, watchesOf } from "../../shared/routing/mod.ts";
 import type { MemoryCluster } from "../../shared/testing/memory/mod.ts";
 import type { SimulatedBus } from "./simulated-bus.ts";
 import type { Timeline } from "./timeline.ts";
 
 interface Reflector {
   watch: Watch;
-  store: Store;
   /** A watch keeps its order, so nothing arrives before this. */
   busyUntil: number;
   isBroken: boolean;
@@ -21,20 +19,17 @@ export class SimulatedBridge {
   readonly #timeline: Timeline;
   readonly #cluster: MemoryCluster;
   readonly #bus: SimulatedBus;
-  readonly #publishers = new Map<string, Publisher>();
-  readonly #inventory: Inventory;
+  readonly #pipeline: Pipeline;
   readonly #feeds: Reflector[];
   readonly #stopWatching: () => void;
   #epoch = new AbortController();
   #isOver = false;
 
-  constructor(timeline: Timeline, cluster: MemoryCluster, bus: SimulatedBus, plan: BridgePlan) {
+  constructor(timeline: Timeline, cluster: MemoryCluster, bus: SimulatedBus, table: RoutingTable) {
     [this.#timeline, this.#cluster, this.#bus] = [timeline, cluster, bus];
-    this.#inventory = new Inventory(plan, this.#publishers);
-    this.#inventory.replan(plan);
-    this.#feeds = watchesOf(plan).map((watch) => ({
+    this.#pipeline = new Pipeline(table);
+    this.#feeds = watchesOf(table).map((watch) => ({
       watch,
-      store: this.#inventory.newShelf(watch),
       busyUntil: 0,
       isBroken: false,
     }));
@@ -49,17 +44,15 @@ export class SimulatedBridge {
     this.#epoch.abort();
     this.#epoch = new AbortController();
     const { signal } = this.#epoch;
-    const { cluster, ends } = this.#inventory.router.plan;
     const timeline = this.#timeline;
     // The leader's key outlives the leader's trust in it, so nothing of an ended term is still on its way.
     const bus = this.#bus.connect(
       (request) =>
         new Promise((resolve) => timeline.after(timeline.latency(), () => signal.aborted || resolve(request()))),
     );
-    for (const lane of [clusterLane(cluster), ...ends.map((end) => end.lane)]) {
+    for (const lane of lanesIn(this.#pipeline.router.table)) {
       const publisher = new Publisher(bus, lane, { signal, isLive: () => !signal.aborted });
-      this.#publishers.set(lane.id, publisher);
-      this.#inventory.refill(publisher);
+      this.#pipeline.attach(publisher);
       void publisher.open(damaged);
     }
   }
@@ -88,25 +81,25 @@ export class SimulatedBridge {
     if (!feed || feed.isBroken) return;
     const trimmed = trim(object, feed.watch.metadataOnly);
     this.#inTurn(feed, () => {
-      if (change === "changed") feed.store.set(trimmed);
-      else feed.store.remove(keyOf(object.metadata), trimmed);
+      if (change === "changed") this.#pipeline.set(trimmed);
+      else this.#pipeline.delete(object, keyOf(object.metadata), trimmed);
     });
   }
 
   /** The list is taken at once, and arrives after all that the watch has already sent. */
   #list(feed: Reflector): void {
-    const { watch, store } = feed;
+    const { watch } = feed;
+    const store = this.#pipeline.storeOf(watch.kind);
     const objects = this.#cluster.all(watch.kind).map((object) => trim(object, watch.metadataOnly));
     const take = (): void => {
-      for (const object of objects) store.set(object);
-      for (const key of [...store.items.keys()]) {
-        if (!objects.some(({ metadata }) => keyOf(metadata) === key)) store.remove(key);
+      for (const object of objects) this.#pipeline.set(object);
+      for (const key of [...(store?.objects.keys() ?? [])]) {
+        if (!objects.some(({ metadata }) => keyOf(metadata) === key)) this.#pipeline.delete(watch.kind, key);
       }
-      store.complete();
-      this.#inventory.startDerived();
+      this.#pipeline.listed(watch.kind);
     };
     feed.isBroken = false;
-    if (store.isComplete) this.#inTurn(feed, take);
+    if (store?.isListed) this.#inTurn(feed, take);
     else take();
   }
 

@@ -1,9 +1,9 @@
 import { ACK_WAIT_MS } from "../../shared/bus/consumers.ts";
 import { CODE } from "../../shared/bus/errors.ts";
-import type { Bus, Consumer, Stored } from "../../shared/bus/mod.ts";
+import type { Bus, Stored } from "../../shared/bus/mod.ts";
 import { StoredMessage } from "../../shared/bus/state-stream.ts";
-import { isDeletion, subjectPrefix, subjectsOf } from "../../shared/protocol/mod.ts";
-import type { Receipt } from "../../shared/runtime/worker.ts";
+import { type Consumer, isDeletion, subjectPrefix, subjectsOf } from "../../shared/protocol/mod.ts";
+import type { Ack } from "../../shared/runtime/ack.ts";
 import { SILENT } from "./silent.ts";
 import type { Timeline } from "./timeline.ts";
 
@@ -18,7 +18,7 @@ interface Message {
 export interface Subscription {
   consumer: Consumer;
   /** Hands a delivery to some replica, which may never settle it. `isKeptUp` says whether it still works on it. */
-  deliver(stored: Stored, receipt: Receipt): { isKeptUp(): boolean };
+  deliver(stored: Stored, ack: Ack): { isKeptUp(): boolean };
 }
 
 /** The way between one process and the bus. It calls `request` on arrival, if it ever does. */

@@ -7,17 +7,22 @@ export function passwordVariable(site: string): string {
 /** The accounts as nats-server reads them. Names and subjects are quoted, since a bare `$` begins a variable. */
 export function serverConfig(accounts: Account[]): string {
   return [
-    "# From `podferry accounts`. When links or functions change, print it anew and reload each server twice.",
+    "# From `podferry accounts`. When the links change, print it anew and reload each server twice.",
     ...block("accounts {", accounts.flatMap(accountLines), "}"),
     "",
   ].join("\n");
 }
 
-function accountLines({ name, clusters, exports, imports }: Account): string[] {
+function accountLines({ name, clusters, exports, imports, denied }: Account): string[] {
   const mappings = imports.flatMap(({ subject, alias }) => (alias ? [`"${subject}": "${alias}"`] : []));
   const settings = [
     "jetstream: enabled",
     `users: [{ user: "${name}", password: $${passwordVariable(name)} }]`,
+    ...block(
+      "default_permissions: { publish: { deny: [",
+      denied.map((subject) => `"${subject}"`),
+      "] } }",
+    ),
     ...block("exports: [", exports.map(exportLine), "]"),
     ...block("imports: [", imports.map(importLine), "]"),
     ...block("mappings: {", mappings, "}"),

@@ -1,5 +1,4 @@
-import { relaySubject, streamName } from "../../../shared/protocol/mod.ts";
-import type { LinkEnd } from "../../../shared/routing/mod.ts";
+import { type Consumer, type Lane, relaySubject, streamName } from "../../../shared/protocol/mod.ts";
 
 /** A subject on which one site answers another. */
 export interface Service {
@@ -10,8 +9,11 @@ export interface Service {
   alias?: string;
 }
 
-/** All that the other side of a link may ask of this end: reads of its lane, its own consumers there, and the relay. */
-export function servicesOf({ lane, peerConsumers }: LinkEnd): Service[] {
+/**
+ * All that the other side of a link may ask: reads of its lane, the consumers there, and the relay. It names no
+ * consumer, so that a new function or kind needs no new accounts file.
+ */
+export function servicesOf(lane: Lane): Service[] {
   const state = streamName("state", lane);
   const diverted = (call: string): Service => ({ subject: `$JS.API.${call}`, alias: `podferry.peer.${call}` });
   return [
@@ -19,13 +21,16 @@ export function servicesOf({ lane, peerConsumers }: LinkEnd): Service[] {
     { subject: `$JS.API.DIRECT.GET.${state}` },
     { subject: `$JS.API.DIRECT.GET.${state}.>` },
     diverted(`STREAM.MSG.GET.${state}`),
-    ...peerConsumers.flatMap(({ streamType, name }) => {
-      const consumer = `${streamName(streamType, lane)}.${name}`;
-      return [
-        diverted(`CONSUMER.INFO.${consumer}`),
-        { subject: `$JS.API.CONSUMER.MSG.NEXT.${consumer}`, streamed: true },
-        { subject: `$JS.ACK.${consumer}.>` },
-      ];
-    }),
+    ...[state, streamName("history", lane)].flatMap((stream) => [
+      diverted(`CONSUMER.INFO.${stream}.>`),
+      { subject: `$JS.API.CONSUMER.MSG.NEXT.${stream}.>`, streamed: true },
+      { subject: `$JS.ACK.${stream}.>` },
+    ]),
   ];
+}
+
+/** The subjects by which one could take a consumer's events, or acknowledge them. */
+export function subjectsToTake({ streamType, lane, name }: Consumer): string[] {
+  const consumer = `${streamName(streamType, lane)}.${name}`;
+  return [`$JS.API.CONSUMER.MSG.NEXT.${consumer}`, `$JS.ACK.${consumer}.>`];
 }

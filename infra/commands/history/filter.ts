@@ -1,5 +1,5 @@
+import { guessPlural } from "../../../shared/k8s/mod.ts";
 import type { CloudEvent } from "../../../shared/protocol/mod.ts";
-import { guessPlural } from "../rbac/mod.ts";
 
 export const FILTER_OPTIONS = {
   kind: { type: "string", multiple: true, value: "KIND", help: "Only this kind, such as pod; repeatable" },

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { type Config, configFromFlags } from "../../../shared/config/mod.ts";
-import { CONFIG_MAP } from "../../../shared/k8s/mod.ts";
+import { CONFIG_MAP, guessPlural } from "../../../shared/k8s/mod.ts";
 import { FUNCTION_DEFAULTS, type NamedFunction } from "../../../shared/routing/mod.ts";
-import { clusterPermissions, functionPermissions, guessPlural, type Permission } from "./mod.ts";
+import { clusterPermissions, functionPermissions, type Permission } from "./mod.ts";
 
 const CACTUS = { apiVersion: "example.test/v1", kind: "Cactus" };
 const config = configFromFlags({ tenant: "dev", host: "east" });
@@ -26,7 +26,8 @@ function verbsOn(permissions: Permission[], resource: string): string[] {
 }
 
 test("a function's trigger is watched on one side, and its writes are allowed on the other", () => {
-  const [tenant, host] = [clusterPermissions(config, [fanOut], "dev"), clusterPermissions(config, [fanOut], "east")];
+  const tenant = clusterPermissions(config, [fanOut], "dev");
+  const host = clusterPermissions(config, [fanOut], "east");
   expect(verbsOn(tenant, "cacti")).toEqual(["get", "list", "watch"]);
   expect(verbsOn(host, "cacti")).toEqual([]);
   expect(verbsOn(host, "configmaps")).toEqual(["create", "get", "patch"]);

@@ -1,11 +1,11 @@
 import type { Config } from "../../../shared/config/mod.ts";
+import { groupOf } from "../../../shared/k8s/mod.ts";
 import type { Side } from "../../../shared/protocol/mod.ts";
-import { type NamedFunction, sideOf } from "../../../shared/routing/mod.ts";
-import { bridgePlan } from "../../../shared/routing/table.ts";
+import { type NamedFunction, routingTable, runsFor, sideOf } from "../../../shared/routing/mod.ts";
 import { watchesOf } from "../../../shared/routing/watches.ts";
 import { functionPermissions, pluralsIn } from "./function-permissions.ts";
 import { hostKubeletPermissions, tenantKubeletPermissions } from "./kubelet-permissions.ts";
-import { groupOf, merged, type Permission, type PluralOf } from "./permission.ts";
+import { merged, type Permission, type PluralOf } from "./permission.ts";
 
 export interface PermissionOptions {
   /** A host's own copy of the config need not say that a tenant has the kubelet API on. This says so instead. */
@@ -29,10 +29,10 @@ export function clusterPermissions(
   cluster: string,
   { kubelet: forced = false, pluralOf = pluralsIn(functions) }: PermissionOptions = {},
 ): Permission[] {
-  const plan = bridgePlan(config, functions, cluster, "");
-  if (plan.ends.length === 0) return [];
-  const sides = new Set(plan.ends.map(({ side }) => side));
-  const watching = watchesOf(plan).map(({ kind }) => ({
+  const table = routingTable(cluster, config.links, functions);
+  if (table.linkLanes.length === 0) return [];
+  const sides = new Set(table.linkLanes.map(({ side }) => side));
+  const watching = watchesOf(table).map(({ kind }) => ({
     group: groupOf(kind),
     resource: pluralOf(kind),
     // `get` is for the relay, which answers the other side's live reads.
@@ -43,12 +43,16 @@ export function clusterPermissions(
   // A function with a URL has its own credentials, but what it asks of the other side still comes by the relay.
   const actsHere = ({ name, definition }: NamedFunction, side: Side): boolean =>
     sideOf(definition) !== side || !config.functions.some((entry) => entry.name === name && entry.url);
-  const acting = [...sides].flatMap((side) =>
-    functions.filter((fn) => actsHere(fn, side)).flatMap((fn) => functionPermissions(fn, side, pluralOf)),
+  const acting = table.linkLanes.flatMap(({ link, side }) =>
+    functions
+      .filter((fn) => runsFor(fn, link) && actsHere(fn, side))
+      .flatMap((fn) => functionPermissions(fn, side, pluralOf)),
   );
 
   const ownKubelet = config.clusters[cluster]?.kubelet ?? (forced ? {} : undefined);
-  const tenantHasKubelet = plan.ends.some(({ side, link }) => side === "host" && config.clusters[link.tenant]?.kubelet);
+  const tenantHasKubelet = table.linkLanes.some(
+    ({ side, link }) => side === "host" && config.clusters[link.tenant]?.kubelet,
+  );
   return merged([
     ...watching,
     ...acting,

@@ -1,8 +1,8 @@
-import { type Kind, NAMESPACE, sameKind } from "../../../shared/k8s/mod.ts";
+import { groupOf, guessPlural, type Kind, NAMESPACE, sameKind } from "../../../shared/k8s/mod.ts";
 import { isVirtual, type Side } from "../../../shared/protocol/mod.ts";
 import { type NamedFunction, sideOf } from "../../../shared/routing/mod.ts";
 import type { Use } from "../../../shared/sdk/mod.ts";
-import { groupOf, guessPlural, merged, type Permission, type PluralOf } from "./permission.ts";
+import { merged, type Permission, type PluralOf } from "./permission.ts";
 
 export type DefinedFunction = Pick<NamedFunction, "name" | "definition">;
 

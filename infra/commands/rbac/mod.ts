@@ -2,4 +2,4 @@
 export { clusterPermissions, type PermissionOptions } from "./cluster-permissions.ts";
 export { functionPermissions } from "./function-permissions.ts";
 export { type Rule, rbacManifests, rulesOf, type Subject } from "./manifests.ts";
-export { guessPlural, merged, type Permission, type PluralOf } from "./permission.ts";
+export { merged, type Permission, type PluralOf } from "./permission.ts";

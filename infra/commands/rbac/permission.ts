@@ -18,18 +18,6 @@ export interface Permission {
 /** How a cluster spells a kind in URLs. */
 export type PluralOf = (kind: Kind) => string;
 
-/** English's regular plural, which every built-in kind has, and nearly every custom one. */
-export function guessPlural({ kind }: Kind): string {
-  const name = kind.toLowerCase();
-  if (name.endsWith("endpoints")) return name;
-  if (/(s|x|z|ch|sh)$/.test(name)) return `${name}es`;
-  return /[^aeiou]y$/.test(name) ? `${name.slice(0, -1)}ies` : `${name}s`;
-}
-
-export function groupOf({ apiVersion }: Kind): string {
-  return apiVersion.slice(0, Math.max(0, apiVersion.indexOf("/")));
-}
-
 /** One entry for each resource and scope, in a stable order, less what a wider entry already allows. */
 export function merged(permissions: Permission[]): Permission[] {
   const byScope = new Map<string, Permission>();

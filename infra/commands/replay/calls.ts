@@ -1,49 +1,46 @@
 import { messageOf } from "../../../shared/diagnostics/mod.ts";
-import { type CloudEvent, Refusal } from "../../../shared/protocol/mod.ts";
+import { type Published, Refusal } from "../../../shared/protocol/mod.ts";
 import type { Instance } from "../../../shared/routing/mod.ts";
-import { type Environment, invoke } from "../../../shared/runtime/mod.ts";
+import { type Environment, type ReconcileRequest, reconcile, requestsFor } from "../../../shared/runtime/mod.ts";
 import { originOf } from "../../hosting/modules/mod.ts";
-import type { Placed, Routes } from "./routes.ts";
+import type { Routes } from "./routes.ts";
 import type { Write, WriteListener } from "./writes.ts";
 
-export interface WakeUp {
+/** A request, and the instance that it is for. */
+export interface Call extends ReconcileRequest {
   instance: Instance;
-  key: string;
-  event: CloudEvent;
 }
 
-/** Makes the environment of a call. All writes in it must be told. */
-export type Stage = (instance: Instance, tell: WriteListener) => Environment;
+/** Makes the environment of a call. It must report each write to the listener. */
+export type EnvironmentFactory = (instance: Instance, report: WriteListener) => Environment;
 
-export interface Audience {
-  onWrite(write: Write, cause: WakeUp): Promise<void>;
-  onFailure(cause: WakeUp, message: string): void;
+export interface CallObserver {
+  onWrite(write: Write, call: Call): Promise<void>;
+  onFailure(call: Call, message: string): void;
 }
 
 /** Calls a function, one key at a time, and keeps count. */
 export class Calls {
   readonly counts = { calls: 0, writes: 0, failures: 0 };
   /** The keys whose last call waited or was refused, by `idOf`. */
-  readonly unsettled = new Map<string, WakeUp & { why: string }>();
+  readonly unsettled = new Map<string, Call & { why: string }>();
   readonly #routes: Routes;
-  readonly #audience: Audience;
+  readonly #observer: CallObserver;
   readonly #environments = new Map<Instance, Environment>();
-  readonly #stage: Stage;
-  #current?: WakeUp;
+  readonly #makeEnvironment: EnvironmentFactory;
+  #current?: Call;
 
-  constructor(routes: Routes, stage: Stage, audience: Audience) {
+  constructor(routes: Routes, makeEnvironment: EnvironmentFactory, observer: CallObserver) {
     this.#routes = routes;
-    this.#stage = stage;
-    this.#audience = audience;
+    this.#makeEnvironment = makeEnvironment;
+    this.#observer = observer;
   }
 
-  wakeUpsOf(placed: Placed): WakeUp[] {
-    const { definition } = this.#routes.fn;
-    return this.#routes.instancesWokenBy(placed).flatMap((instance) => {
-      const event = instance.link ? { ...placed.event, link: instance.link.name } : placed.event;
+  callsFor(published: Published): Call[] {
+    const { event } = published;
+    return this.#routes.instancesWokenBy(published).flatMap((instance) => {
       try {
-        const keys = definition.keys?.(event, this.#environmentOf(instance).link) ?? [event.subject];
-        return [...new Set(keys)].map((key) => ({ instance, key, event }));
+        return requestsFor(this.#environmentOf(instance), event).map((request) => ({ ...request, instance }));
       } catch (error) {
         this.#fail({ instance, key: event.subject, event }, error);
         return [];
@@ -51,40 +48,42 @@ export class Calls {
     });
   }
 
-  async call(wakeUp: WakeUp): Promise<void> {
+  async make(call: Call): Promise<void> {
     this.counts.calls++;
-    this.#current = wakeUp;
-    this.unsettled.delete(idOf(wakeUp));
-    const leave = (why: string): void => void this.unsettled.set(idOf(wakeUp), { ...wakeUp, why });
+    this.#current = call;
+    this.unsettled.delete(idOf(call));
+    const leave = (why: string): void => {
+      this.unsettled.set(idOf(call), { ...call, why });
+    };
     try {
-      const { outcome } = await invoke(this.#environmentOf(wakeUp.instance), wakeUp.key, wakeUp.event);
-      if (this.#routes.fn.endpoint) await this.#tell({ verb: "post", object: wakeUp.event.data });
+      const { outcome } = await reconcile(this.#environmentOf(call.instance), call);
+      if (this.#routes.fn.endpoint) await this.#report({ verb: "post", object: call.event.data });
       if (outcome && "waitingFor" in outcome) leave(`waits for ${outcome.waitingFor}`);
     } catch (error) {
       if (error instanceof Refusal) leave(`is refused: ${error.message}`);
-      else this.#fail(wakeUp, error);
+      else this.#fail(call, error);
     }
   }
 
-  /** Tells of a write that the current call has made. */
-  readonly #tell: WriteListener = (write) => {
+  /** Reports a write that the current call has made. */
+  readonly #report: WriteListener = (write) => {
     this.counts.writes++;
-    return this.#audience.onWrite(write, this.#current as WakeUp);
+    return this.#observer.onWrite(write, this.#current as Call);
   };
 
-  #fail(wakeUp: WakeUp, error: unknown): void {
+  #fail(call: Call, error: unknown): void {
     this.counts.failures++;
     const origin = originOf(error);
-    this.#audience.onFailure(wakeUp, `${messageOf(error)}${origin ? ` (${origin})` : ""}`);
+    this.#observer.onFailure(call, `${messageOf(error)}${origin ? ` (${origin})` : ""}`);
   }
 
   #environmentOf(instance: Instance): Environment {
-    const environment = this.#environments.get(instance) ?? this.#stage(instance, this.#tell);
+    const environment = this.#environments.get(instance) ?? this.#makeEnvironment(instance, this.#report);
     this.#environments.set(instance, environment);
     return environment;
   }
 }
 
-export function idOf({ instance, key }: WakeUp): string {
+export function idOf({ instance, key }: Call): string {
   return `${instance.link?.name ?? instance.cluster} ${key}`;
 }

@@ -27,7 +27,7 @@ async function replayed(definition: SyncFunction, events: CloudEvent[], format: 
     new Routes({ name: "fn", version: "1", definition, ...FUNCTION_DEFAULTS }, links),
     undefined,
     {
-      onWrite: async (write, cause) => void lines.push(...renderWrite(write, cause, format)),
+      onWrite: async (write, call) => void lines.push(...renderWrite(write, call, format)),
       onFailure: (_cause, message) => void lines.push(`failed: ${message}`),
     },
     createLogger("error"),
@@ -84,7 +84,7 @@ test.for(["diff", "json"] as const)("a cluster's event reaches its link, and %s 
     },
   };
   const text = (await replayed(leaky, [event("dev", { ...WIDGET, metadata: { name: "w" } })], format)).join("\n");
-  expect(text).toMatch(new RegExp(`${home}.*copy.*placeholder.*password`, "s"));
+  expect(text).toMatch(new RegExp(`${home}.*copy(?=.*placeholder).*password`, "s"));
   expect(text).not.toContain("hunter2");
 });
 

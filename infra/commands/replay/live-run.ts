@@ -7,14 +7,15 @@ import {
   eventType,
   isDeletion,
   isVirtual,
+  type Published,
   subjectOf,
   trim,
 } from "../../../shared/protocol/mod.ts";
 import { objectKey } from "../history/mod.ts";
-import { type Audience, Calls } from "./calls.ts";
+import { type CallObserver, Calls } from "./calls.ts";
 import type { Present } from "./present.ts";
 import { isInLane } from "./reading-live.ts";
-import type { Placed, Routes } from "./routes.ts";
+import type { Routes } from "./routes.ts";
 
 /**
  * Runs a function against the clusters. As in `up`, a superseded state is skipped unless the function wants every
@@ -28,11 +29,11 @@ export class LiveRun {
   /** The last event of each object that may still exist. */
   readonly #open = new Map<string, CloudEvent>();
 
-  constructor(routes: Routes, present: Present, wantsEvery: boolean, audience: Audience, log: Logger) {
+  constructor(routes: Routes, present: Present, wantsEvery: boolean, observer: CallObserver, log: Logger) {
     this.#routes = routes;
     this.#present = present;
     this.#wantsEvery = wantsEvery;
-    this.calls = new Calls(routes, (instance, tell) => present.environmentFor(instance, tell, log), audience);
+    this.calls = new Calls(routes, (instance, report) => present.environmentFor(instance, report, log), observer);
   }
 
   remember(): void {}
@@ -40,7 +41,7 @@ export class LiveRun {
   async take(event: CloudEvent): Promise<void> {
     // A pod that gets a mirror leaves its cluster's own lane, and no event says so.
     if (event.link?.startsWith(`${clusterOf(event)}:`)) this.#open.delete(objectKey({ ...event, link: undefined }));
-    if (!this.#routes.placesOf(event).some((placed) => this.#routes.instancesWokenBy(placed).length > 0)) return;
+    if (!this.#routes.ofEvent(event).some((published) => this.#routes.instancesWokenBy(published).length > 0)) return;
     if (this.#wantsEvery) await this.#deliver(event);
     this.#open.set(objectKey(event), event);
     if (!isDeletion(event) || !isDeletion(await this.#now(event))) return;
@@ -58,15 +59,15 @@ export class LiveRun {
   }
 
   async #deliver(event: CloudEvent): Promise<void> {
-    for (const placed of this.#routes.placesOf(event)) {
-      for (const wakeUp of this.calls.wakeUpsOf(placed)) await this.calls.call(wakeUp);
+    for (const published of this.#routes.ofEvent(event)) {
+      for (const call of this.calls.callsFor(published)) await this.calls.make(call);
     }
   }
 
   /** The event that says how this one's object is now. Of what only the bus holds, nothing newer may be known. */
   async #now(event: CloudEvent): Promise<CloudEvent> {
     const { data, link, emitter } = event;
-    const { lane } = this.#routes.placesOf(event)[0] as Placed;
+    const { lane } = this.#routes.ofEvent(event)[0] as Published;
     const gone = isDeletion(event) ? event : { ...event, id: `${event.id}.deleted`, type: eventType(data, "deleted") };
     const cluster = isVirtual(data) || emitter ? undefined : this.#present.cluster(lane);
     if (!cluster) {

@@ -11,10 +11,10 @@ import {
   SERVICE,
   sameKind,
 } from "../../../shared/k8s/mod.ts";
-import { type IssuedToken, isConfigCopy, referenceName, tokenProjections } from "../../../shared/policy/mod.ts";
+import { type IssuedToken, isCopyForPods, referenceName, tokenProjections } from "../../../shared/policy/mod.ts";
 import { clusterLane, linkLane, REFERENCE, type Reference, type Side } from "../../../shared/protocol/mod.ts";
-import type { Instance } from "../../../shared/routing/mod.ts";
-import { type LiveReads, NotListed, type Query } from "../../../shared/runtime/mod.ts";
+import type { Instance, LiveReads, Query } from "../../../shared/routing/mod.ts";
+import { NotListed } from "../../../shared/runtime/mod.ts";
 import type { Past } from "./past.ts";
 
 const PLACEHOLDER = "placeholder";
@@ -40,7 +40,7 @@ export function withPlaceholders(
   return {
     async get<T extends KubeObject>(kind: Kind<T>, { namespace, name }: ObjectName): Promise<T | undefined> {
       const found = await recorded.get(kind, { namespace, name });
-      if (found) return sameKind(kind, SECRET) || isConfigCopy(found) ? filled(found) : found;
+      if (found) return sameKind(kind, SECRET) || isCopyForPods(found) ? filled(found) : found;
       const metadata = { namespace, name, uid: PLACEHOLDER, resourceVersion: "0" };
       return isPresumed(kind, metadata) ? filled({ ...kind, metadata } as KubeObject as T) : undefined;
     },

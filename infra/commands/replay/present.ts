@@ -8,7 +8,7 @@ import type { Instance } from "../../../shared/routing/mod.ts";
 import { type Cluster, type Environment, inTenantNames, NotListed, type Peer } from "../../../shared/runtime/mod.ts";
 import { heartbeatsOf, identityOf, kubeletEndpointOf, type Scope } from "../inspect/mod.ts";
 import { readingLive } from "./reading-live.ts";
-import { tellingEmits, tellingWrites, type WriteListener } from "./writes.ts";
+import { reportingEmits, reportingWrites, type WriteListener } from "./writes.ts";
 
 const NEEDS_UP = 'a running "podferry up"';
 
@@ -55,16 +55,16 @@ export class Present {
     return side === "host" ? inTenantNames(client, link?.split(":")[0] ?? "") : client;
   }
 
-  environmentFor(instance: Instance, tell: WriteListener, log: Logger): Environment {
+  environmentFor(instance: Instance, report: WriteListener, log: Logger): Environment {
     const link = this.#links.get(instance.link?.name);
     const fn = { ...instance.fn, definition: readingLive(instance, (lane) => this.state(lane)) };
     return {
       instance: { ...instance, fn },
       link,
       peer: link && this.#peer(link, otherSide(instance.side)),
-      cluster: tellingWrites(this.#scope.client(instance.cluster), tell),
+      cluster: reportingWrites(this.#scope.client(instance.cluster), report),
       functions: [fn],
-      state: (lane) => tellingEmits(this.state(lane), tell),
+      state: (lane) => reportingEmits(this.state(lane), report),
       now: () => new Date(),
       log: log.child({ function: fn.name, link: link?.name }),
       onDamage() {},

@@ -2,7 +2,7 @@ import { diffArrays } from "diff";
 import { stringify } from "yaml";
 import { type AnyObject, type KubeObject, keyOf, SECRET, sameKind } from "../../../shared/k8s/mod.ts";
 import { indented, jsonLine, paint } from "../terminal/mod.ts";
-import type { WakeUp } from "./calls.ts";
+import type { Call } from "./calls.ts";
 import type { Write } from "./writes.ts";
 
 export type WriteFormat = "diff" | "line" | "json";
@@ -10,7 +10,7 @@ export type WriteFormat = "diff" | "line" | "json";
 const VERB_STYLES = { create: "green", delete: "red", retract: "red" } as Record<Write["verb"], "green" | "red">;
 
 /** No format shows what a Secret holds. */
-export function renderWrite(write: Write, { instance, key, event }: WakeUp, format: WriteFormat): string[] {
+export function renderWrite(write: Write, { instance, key, event }: Call, format: WriteFormat): string[] {
   const { verb, subresource, patch } = write;
   const { apiVersion, kind, metadata } = write.object;
   const shown = (value: object, before?: object) => (sameKind(SECRET, write.object) ? hidden(value, before) : value);
@@ -50,7 +50,8 @@ function hidden(secret: Partial<AnyObject> | object, before?: object): object {
         return [key, value === null ? null : was === undefined || was === value ? "(hidden)" : "(hidden, changed)"];
       }),
     );
-  const [now, old] = [secret, before ?? {}] as [Partial<AnyObject>, Partial<AnyObject>];
+  const now = secret as Partial<AnyObject>;
+  const old = (before ?? {}) as Partial<AnyObject>;
   const metadata = { ...now.metadata, annotations: mask(now.metadata?.annotations, old.metadata?.annotations) };
   return { ...now, metadata, data: mask(now.data, old.data), stringData: mask(now.stringData, old.stringData) };
 }

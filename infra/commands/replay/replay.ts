@@ -85,14 +85,19 @@ async function play(source: Source, routes: Routes, options: ReplayOptions, bus?
   const { fn, period, apply, signal } = options;
   const reporter = new Reporter(options.format);
   const run = await runFor(routes, options, reporter, bus);
-  let [read, taken] = [0, 0];
+  let read = 0;
+  let taken = 0;
   for await (const event of source.events) {
     if (signal.aborted) break;
     const time = new Date(event.time);
     reporter.progress(source.position?.() ?? ++read, source.size);
     if (period.until && time > period.until) continue;
-    if (period.since && time < period.since) run.remember(event);
-    else await run.take(event).then(() => taken++);
+    if (period.since && time < period.since) {
+      run.remember(event);
+    } else {
+      await run.take(event);
+      taken++;
+    }
   }
   await run.finish(signal);
   reporter.sumUp(fn.name, taken, run.calls, apply);

@@ -1,5 +1,5 @@
 import { counted, print, remark } from "../terminal/mod.ts";
-import type { Audience, Calls, WakeUp } from "./calls.ts";
+import type { Call, CallObserver, Calls } from "./calls.ts";
 import { renderWrite, type WriteFormat } from "./render-write.ts";
 import type { Write } from "./writes.ts";
 
@@ -8,7 +8,7 @@ const PROGRESS_MS = process.stderr.isTTY ? 200 : 5000;
 const ERASE_LINE = "\r\x1b[K";
 
 /** Puts a replay's writes on standard output, and its progress, failures and sum on standard error. */
-export class Reporter implements Audience {
+export class Reporter implements CallObserver {
   readonly #format: WriteFormat;
   #failures = 0;
   #progressAt = performance.now();
@@ -18,12 +18,12 @@ export class Reporter implements Audience {
     this.#format = format;
   }
 
-  onWrite(write: Write, cause: WakeUp): Promise<void> {
+  onWrite(write: Write, call: Call): Promise<void> {
     this.#eraseProgress();
-    return print(...renderWrite(write, cause, this.#format));
+    return print(...renderWrite(write, call, this.#format));
   }
 
-  onFailure({ key, event }: WakeUp, message: string): void {
+  onFailure({ key, event }: Call, message: string): void {
     this.#eraseProgress();
     if (++this.#failures <= MOST_LISTED) remark(`${key} failed on the event of ${event.time}: ${message}`);
   }

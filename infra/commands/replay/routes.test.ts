@@ -13,7 +13,7 @@ function lanesFor(side: "tenant" | "host") {
   const routes = new Routes({ name: "copy", version: "", definition, ...FUNCTION_DEFAULTS }, [link]);
   return (data: AnyObject, sentTo?: string) => {
     const origin = { cluster: link[side], link: sentTo, shared: sentTo ? true : undefined, time: new Date(0) } as const;
-    return routes.placesOf({ ...envelopeOf(data, "changed", origin), data }).flatMap(({ lane }) => lane.link ?? []);
+    return routes.ofEvent({ ...envelopeOf(data, "changed", origin), data }).flatMap(({ lane }) => lane.link ?? []);
   };
 }
 

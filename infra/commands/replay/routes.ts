@@ -1,106 +1,98 @@
 import {
-  isAmong,
+  type AnyObject,
   isKind,
-  type Kind,
+  type KubeObject,
+  keyOf,
+  labelsFor,
   NAMESPACE,
-  type Namespace,
   NODE,
   POD,
-  sameJson,
   sameKind,
 } from "../../../shared/k8s/mod.ts";
-import { coversNamespace, homeOf, type LinkConfig, lends, tenantOfClusterScoped } from "../../../shared/policy/mod.ts";
+import { homeOf, hostNamespace, inNamespace, type LinkConfig } from "../../../shared/policy/mod.ts";
+import { type CloudEvent, clusterLane, clusterOf, type Lane, type Published } from "../../../shared/protocol/mod.ts";
 import {
-  type CloudEvent,
-  clusterLane,
-  clusterOf,
-  type Lane,
-  linkLane,
-  NODE_USAGE,
-  SIDES,
-  type Side,
-} from "../../../shared/protocol/mod.ts";
-import { consumersOf, type Instance, instancesOf, runsPerLink, sideOf } from "../../../shared/routing/mod.ts";
+  type Instance,
+  instancesOf,
+  instancesWokenBy,
+  type Route,
+  Router,
+  routingTable,
+} from "../../../shared/routing/mod.ts";
 import type { LoadedFunction } from "../../hosting/load-functions.ts";
 import { isClusterWide } from "../history/mod.ts";
 
-/** An event as one lane has it. */
-export interface Placed {
-  lane: Lane;
-  event: CloudEvent;
-}
-
-/** Where events would have gone had the function been running, whether it was or not. */
+/** Where events would have gone had the function been running, whether it was or not. It asks the bridges' own router. */
 export class Routes {
   readonly fn: LoadedFunction;
   readonly links: LinkConfig[];
   readonly instances: Instance[];
-  readonly #woken = new Map<string, Instance[]>();
-  /** By `<cluster>/<name>`, as the events so far have shown them. */
-  readonly #namespaces = new Map<string, Namespace>();
+  /** By cluster. */
+  readonly #routers = new Map<string, Router>();
+  /** As `<cluster>/<name>`, the namespaces whose labels an event has shown. */
+  readonly #shownNamespaces = new Set<string>();
 
   /** With `clusters`, the function works only at their sites. */
   constructor(fn: LoadedFunction, links: LinkConfig[], clusters?: string[]) {
     this.fn = fn;
     this.links = links;
     this.instances = instancesOf(fn, links).filter(({ cluster }) => clusters?.includes(cluster) ?? true);
-    for (const instance of this.instances) {
-      for (const { lane, kind } of consumersOf(instance)) {
-        this.#woken.set(topic(lane, kind), [...(this.#woken.get(topic(lane, kind)) ?? []), instance]);
-      }
-    }
   }
 
-  /** The history has an event of a whole cluster once, and it is copied here to the links that would have asked. */
-  placesOf(event: CloudEvent): Placed[] {
+  /** An event of one link stays in its lane. The history has one of a whole cluster once, and it is routed anew here. */
+  ofEvent(event: CloudEvent): Published[] {
     const cluster = clusterOf(event);
-    const ends = SIDES.flatMap((side) =>
-      this.links.flatMap((link) => (link[side] === cluster ? [{ link, side }] : [])),
-    );
+    const router = this.#routerOf(cluster);
+    const { data } = event;
     if (!isClusterWide(event)) {
-      return ends.flatMap(({ link, side }) =>
-        link.name === event.link ? [{ lane: linkLane(link, side), event }] : [],
-      );
+      const lane = router.table.linkLanes.find(({ link }) => link.name === event.link)?.lane;
+      if (lane) router.observe(data, data.metadata.name, underRealName(lane, data));
+      return lane ? [{ lane, event }] : [];
     }
-    if (isKind(NAMESPACE, event.data)) this.#namespaces.set(`${cluster}/${event.subject}`, event.data);
+    if (isKind(NAMESPACE, data)) this.#shownNamespaces.add(`${cluster}/${data.metadata.name}`);
+    else this.#assumeNamespaceOf(event);
+    router.observe(data, data.metadata.name, data);
     const { link: _link, shared: _shared, ...original } = event;
-    const copies = ends
-      .filter(({ link, side }) => this.#isCopied(event, link, side) && this.#covers(event, link, side))
-      .map(
-        ({ link, side }): Placed => ({
-          lane: linkLane(link, side),
-          event: { ...event, link: link.name, shared: true },
-        }),
-      );
-    return [{ lane: clusterLane(cluster), event: original }, ...copies];
+    // A pod or a mirror that the cluster's own lane had was in no link's.
+    const routes = sameKind(POD, data) ? [] : router.routesOf(data);
+    const toLinks = routes.filter(({ lane, shared }) => lane.link && (shared || !sameKind(NODE, data)));
+    return [{ lane: clusterLane(cluster), event: original }, ...toLinks.map((route) => publishedBy(route, original))];
   }
 
-  instancesWokenBy({ lane, event }: Placed): Instance[] {
-    if (event.shared && !runsPerLink(this.fn.definition)) return [];
-    return this.#woken.get(topic(lane, event.data)) ?? [];
+  /** The routes of an object that the function has written to a cluster. */
+  ofObject(cluster: string, object: KubeObject): Route[] {
+    const router = this.#routerOf(cluster);
+    router.observe(object, object.metadata.name, object);
+    return router.routesOf(object);
   }
 
-  /** Where no event has shown a namespace's labels, it is covered if the event did go to a link with that selector. */
-  #covers({ data, link: sentTo }: CloudEvent, link: LinkConfig, side: Side): boolean {
-    if (side === "host") return (tenantOfClusterScoped(data) ?? link.tenant) === link.tenant;
-    const name = homeOf(data, data.metadata);
-    if (!name || !link.pods.namespaces) return true;
-    const namespace = this.#namespaces.get(`${link.tenant}/${name}`);
-    if (namespace) return coversNamespace(link, namespace);
-    return sameJson(this.links.find((each) => each.name === sentTo)?.pods.namespaces, link.pods.namespaces);
+  instancesWokenBy({ lane, event }: Published): Instance[] {
+    return instancesWokenBy(this.instances, lane, event.data);
   }
 
-  #isCopied({ data }: CloudEvent, link: LinkConfig, side: Side): boolean {
-    const { definition } = this.fn;
-    if (!runsPerLink(definition) || isAmong([POD, NODE_USAGE], data)) return false;
-    if (side === "tenant" && sameKind(NAMESPACE, data)) return true;
-    if (isKind(NODE, data) && !(side === "host" && sideOf(definition) === "tenant" && lends(link, data) === true)) {
-      return false;
-    }
-    return definition.on.some((each) => each.side === side && sameKind(each, data) && !each.linkOnly);
+  /** Until an event shows a namespace, it is taken to have the labels that the link which got this event asks for. */
+  #assumeNamespaceOf(event: CloudEvent): void {
+    const cluster = clusterOf(event);
+    const name = event.data.metadata.namespace;
+    if (!name || this.#shownNamespaces.has(`${cluster}/${name}`)) return;
+    const selector = this.links.find((link) => link.name === event.link && link.tenant === cluster)?.pods.namespaces;
+    this.#routerOf(cluster).observe(NAMESPACE, name, { ...NAMESPACE, metadata: { name, labels: labelsFor(selector) } });
+  }
+
+  #routerOf(cluster: string): Router {
+    const router = this.#routers.get(cluster) ?? new Router(routingTable(cluster, this.links, [this.fn]));
+    this.#routers.set(cluster, router);
+    return router;
   }
 }
 
-function topic({ id }: Lane, { apiVersion, kind }: Kind): string {
-  return `${id} ${apiVersion} ${kind}`;
+/** An object of a lane as its cluster has it. A host's lane has the tenant's names for namespaces. */
+export function underRealName({ side, link = "" }: Lane, object: KubeObject): KubeObject {
+  const home = side === "host" && homeOf(object, object.metadata);
+  return home ? inNamespace(object, hostNamespace(link.slice(0, link.indexOf(":")), home)) : object;
+}
+
+function publishedBy({ lane, object, shared }: Route, event: CloudEvent): Published {
+  const subject = keyOf(object.metadata);
+  return { lane, event: { ...event, subject, data: object as AnyObject, link: lane.link, ...(shared && { shared }) } };
 }

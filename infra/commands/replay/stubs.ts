@@ -1,17 +1,16 @@
-// A recording has only what changed while it ran. What its events prove to have existed before gets a stand-in.
+// A recording has only what changed while it ran. What its events prove to have existed before gets a stub.
 
 import {
   type AnyObject,
   isFinished,
   isKind,
   type Kind,
-  type Labels,
+  labelsFor,
   NAMESPACE,
   NODE,
   type ObjectName,
   POD,
   type Pod,
-  type Selector,
   wasSeen,
 } from "../../../shared/k8s/mod.ts";
 import { type LinkConfig, namedConfigs, nodeNamedBy, referenceName } from "../../../shared/policy/mod.ts";
@@ -25,28 +24,29 @@ import {
   type Lane,
   linkLane,
   otherSide,
+  type Published,
   REFERENCE,
   SERVICE_SET,
 } from "../../../shared/protocol/mod.ts";
 import type { Past } from "./past.ts";
-import type { Placed } from "./routes.ts";
 
 const VERSION = "before-the-recording";
 
 /** Fills in what an event of a link's lane presupposes. */
-export function addStubs(past: Past, link: LinkConfig, { lane, event }: Placed): void {
+export function addStubs(past: Past, link: LinkConfig, { lane, event }: Published): void {
   const { data } = event;
   const assume = (where: Lane, kind: Kind, metadata: ObjectName, fields?: object): boolean => {
     if (past.read(where, kind, metadata)) return false;
     const object = { ...kind, metadata: { uid: VERSION, resourceVersion: "0", ...metadata }, ...fields } as AnyObject;
     const envelope = envelopeOf(object, "changed", { cluster: where.cluster, link: where.link, time: new Date(0) });
-    return Boolean(past.store({ lane: where, event: { ...envelope, data: object } }, true));
+    past.store({ lane: where, event: { ...envelope, data: object } }, true);
+    return true;
   };
   const assumeHostNode = (name: string | undefined): void => {
     const metadata = { name: name ?? "", labels: labelsFor(link.nodes.selector) };
     if (name) assume(clusterLane(link.host), NODE, metadata);
   };
-  const assumeSurroundings = ({ metadata: { namespace = "" }, spec }: Pod): void => {
+  const assumeDependencies = ({ metadata: { namespace = "" }, spec }: Pod): void => {
     const node = nodeNamedBy(link, spec.nodeName ?? "");
     const home = { name: namespace, labels: labelsFor(link.pods.namespaces) };
     const mirror = {
@@ -60,7 +60,8 @@ export function addStubs(past: Past, link: LinkConfig, { lane, event }: Placed):
     // A bridge publishes these ahead of the pod.
     assume(lane, SERVICE_SET, { name: namespace });
     for (const config of namedConfigs(spec)) {
-      const [name, fields] = [{ namespace, name: referenceName(config) }, { version: VERSION }];
+      const name = { namespace, name: referenceName(config) };
+      const fields = { version: VERSION };
       if (assume(lane, REFERENCE, name, fields)) assume(linkLane(link, "host"), COPY_RECEIPT, name, fields);
     }
   };
@@ -79,16 +80,10 @@ export function addStubs(past: Past, link: LinkConfig, { lane, event }: Placed):
     const hasTwin = !isDeletion(event) && (lane.side === "host" || wasSeen(data));
     past.setUnknown(linkLane(link, otherSide(lane.side)), POD, data.metadata, hasTwin);
     const isLive = !isDeletion(event) && !isFinished(data) && Array.isArray(data.spec?.containers);
-    if (lane.side === "tenant" && isLive) assumeSurroundings(data);
+    if (lane.side === "tenant" && isLive) assumeDependencies(data);
   }
 }
 
 function nodesListedIn({ nodes }: AnyObject): string[] {
   return Array.isArray(nodes) ? nodes.map(String) : [];
-}
-
-/** Labels that the selector selects. */
-function labelsFor(selector: Selector = []): Labels {
-  const wanted = selector.filter(({ operator }) => operator === "In" || operator === "Exists");
-  return Object.fromEntries(wanted.map(({ key, values }) => [key, values[0] ?? ""]));
 }

@@ -12,9 +12,11 @@ const POLL_MS = 200;
  * process of its own, so that it starts clean, and so that a handler that never ends can be stopped.
  */
 export async function rerunOnSave(module: string, args: string[], signal: AbortSignal): Promise<void> {
-  for (let files = [module]; !signal.aborted; ) {
+  let files = [module];
+  while (!signal.aborted) {
     files = await sourcesOf(module).catch(() => files);
-    const [saved, life] = [stampOf(files), linkedAbort(signal)];
+    const saved = stampOf(files);
+    const life = linkedAbort(signal);
     const run = spawn(process.execPath, [process.argv[1] ?? "", ...args], { stdio: ["ignore", "inherit", "inherit"] });
     const ended = once(run, "close").then(() => life.signal.aborted || remark(`watching ${module} for changes`));
     // Polling sees through the renames by which editors save.

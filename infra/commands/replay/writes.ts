@@ -14,15 +14,15 @@ export interface Write {
 
 export type WriteListener = (write: Write) => Promise<void>;
 
-/** The cluster, with each write that it accepts told. */
-export function tellingWrites(cluster: Cluster, tell: WriteListener): Cluster {
+/** The cluster, reporting each write that it accepts. */
+export function reportingWrites(cluster: Cluster, report: WriteListener): Cluster {
   return {
     resource: (kind) => cluster.resource(kind),
     get: (kind, name) => cluster.get(kind, name),
     list: (kind, query) => cluster.list(kind, query),
     async create(object, options) {
       await cluster.create(object, options);
-      await tell({ verb: "create", object });
+      await report({ verb: "create", object });
     },
     dryRun: cluster.dryRun?.bind(cluster),
     async apply(object) {
@@ -31,22 +31,22 @@ export function tellingWrites(cluster: Cluster, tell: WriteListener): Cluster {
       const after = (await cluster.apply(object)) as KubeObject;
       // These are the runtime's preconditions, and differ from run to run.
       const metadata = { ...object.metadata, uid: undefined, resourceVersion: undefined };
-      await tell({ verb: "apply", object: after, before, patch: { ...object, metadata } });
+      await report({ verb: "apply", object: after, before, patch: { ...object, metadata } });
     },
     async patch(before, patch, options) {
       const object = await cluster.patch(before, patch, options);
-      await tell({ verb: "patch", object, before, patch, subresource: options.subresource });
+      await report({ verb: "patch", object, before, patch, subresource: options.subresource });
       return object;
     },
     async delete(object, options) {
       await cluster.delete(object, options);
-      await tell({ verb: "delete", object });
+      await report({ verb: "delete", object });
     },
   };
 }
 
-/** The state, with each emit that it accepts told. */
-export function tellingEmits(state: State, tell: WriteListener): State {
+/** The state, reporting each emit that it accepts. */
+export function reportingEmits(state: State, report: WriteListener): State {
   return {
     lane: state.lane,
     read: (subject) => state.read(subject),
@@ -57,7 +57,7 @@ export function tellingEmits(state: State, tell: WriteListener): State {
       const before: AnyObject | undefined = last && !isDeletion(last) ? last.data : undefined;
       const isStored = await state.put(subject, event, fence);
       if (isStored && !event.shared)
-        await tell({ verb: isDeletion(event) ? "retract" : "emit", object: event.data, before });
+        await report({ verb: isDeletion(event) ? "retract" : "emit", object: event.data, before });
       return isStored;
     },
   };

@@ -1,41 +1,29 @@
 import { readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import type { Metafile, Plugin } from "esbuild";
 import type { LoadedFunction } from "../load-functions.ts";
 import { bundle, libraryFile, packageFiles } from "../modules/mod.ts";
 import type { Bundled } from "../serve/host-bundled.ts";
 import { bundledFiles, CHUNK_NOTICES_FILE, noticesOf, noticesText } from "./notices.mjs";
 
 /** One ES module that serves the function on Node and on Deno, and needs no other file, with its libraries' notices. */
-export async function bundleFunction({
-  name,
-  version,
-  module,
-}: LoadedFunction): Promise<{ code: string; notices: string }> {
-  const source = module ?? libraryFile(`functions/${name}`);
-  const bundled: Bundled = { name, version, isBuiltIn: !module };
+export async function bundleFunction(fn: LoadedFunction): Promise<{ code: string; notices: string }> {
+  const { name, version, module, listed, mainName = name } = fn;
+  const source = module ?? libraryFile(listed ? "listed-sync" : `functions/${mainName}`);
+  const bundled: Bundled = { name, version, isBuiltIn: !module, mainName };
+  const declare = listed ? `.then(({ listedSync }) => ({ default: listedSync(${JSON.stringify(listed)}) }))` : "";
   const contents = `
     import { runBundle } from ${JSON.stringify(libraryFile("run-bundle"))};
-    await runBundle(() => import(${JSON.stringify(source)}), ${JSON.stringify(bundled)});`;
-  let outputs: Metafile["outputs"] = {};
-  const keepOutputs: Plugin = {
-    name: "keep-outputs",
-    setup: (build) =>
-      build.onEnd(({ metafile }) => {
-        outputs = metafile?.outputs ?? {};
-      }),
-  };
-  const [output] = await bundle({
+    await runBundle(() => import(${JSON.stringify(source)})${declare}, ${JSON.stringify(bundled)});`;
+  const { outputFiles, metafile } = await bundle({
     absWorkingDir: dirname(source),
     stdin: { contents, resolveDir: dirname(source) },
     alias: packageFiles(),
     // Every cold start parses all of it.
     minify: true,
     metafile: true,
-    plugins: [keepOutputs],
   });
-  const files = bundledFiles(Object.values(outputs)).map((file) => resolve(dirname(source), file));
-  return { code: output?.text ?? "", notices: noticesFor(files) };
+  const files = bundledFiles(Object.values(metafile?.outputs ?? {})).map((file) => resolve(dirname(source), file));
+  return { code: outputFiles[0]?.text ?? "", notices: noticesFor(files) };
 }
 
 /** The files of podferry's library are bundles themselves, and its build has listed what each of them holds. */

@@ -2,7 +2,7 @@ import { isIPv6 } from "node:net";
 import type { ClusterConfig, NatsConfig } from "../../../shared/config/mod.ts";
 import { formatSelector } from "../../../shared/k8s/mod.ts";
 import type { LinkConfig } from "../../../shared/policy/mod.ts";
-import { sideOf } from "../../../shared/routing/mod.ts";
+import { runsFor, sideOf } from "../../../shared/routing/mod.ts";
 import { variableOf } from "../serve/variables.ts";
 import { type Order, toYaml } from "./target.ts";
 
@@ -40,7 +40,7 @@ export function deployedConfig({ fn, site }: Order, { url, folder, needsKubeconf
   if (!site) return { secrets };
 
   const { config, cluster } = site;
-  const links = config.links.filter((link) => link[sideOf(fn.definition)] === cluster);
+  const links = config.links.filter((link) => link[sideOf(fn.definition)] === cluster && runsFor(fn, link));
   const linked = links.flatMap(({ tenant, host }) => [tenant, host]);
   const own = { kubeconfig, kubelet: writtenKubelet(config.clusters[cluster]) };
   const { on, delivery } = config.functions.find(({ name }) => name === fn.name) ?? {};
@@ -54,7 +54,7 @@ export function deployedConfig({ fn, site }: Order, { url, folder, needsKubeconf
   return { text: toYaml(written), secrets };
 }
 
-function writtenLink({ tenant, host, nodes, pods: { placementTimeoutMs, ...pods } }: LinkConfig): object {
+function writtenLink({ tenant, host, sync, nodes, pods: { placementTimeoutMs, ...pods } }: LinkConfig): object {
   return {
     tenant,
     host,
@@ -68,6 +68,7 @@ function writtenLink({ tenant, host, nodes, pods: { placementTimeoutMs, ...pods 
       namespaces: pods.namespaces && formatSelector(pods.namespaces),
       placementTimeout: `${placementTimeoutMs}ms`,
     },
+    sync: sync?.map((entry) => ({ ...entry, selector: entry.selector && formatSelector(entry.selector) })),
   };
 }
 

@@ -11,6 +11,8 @@ export const HEADER = {
   againInMs: "podferry-again-in-ms",
   /** On a 409 answer: the call did not fail, but waits for this. */
   waitingFor: "podferry-waiting-for",
+  /** Beside it: the object, as JSON, whose next change ends the wait. */
+  until: "podferry-until",
   /** On a request: the triggers, as JSON, of the functions that want a link's copy of what this one emits. */
   linkTriggers: "podferry-link-triggers",
 } as const;

@@ -2,6 +2,7 @@ import http, { type IncomingMessage, type RequestOptions } from "node:http";
 import https from "node:https";
 import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "../../../shared/diagnostics/mod.ts";
+import { keysOf, sideOfEvent } from "../../../shared/routing/mod.ts";
 import type { Outcome, SyncFunction, Trigger } from "../../../shared/sdk/mod.ts";
 import { decodeHeader, HEADER, toHttp } from "./binding.ts";
 
@@ -14,7 +15,7 @@ export interface Endpoint {
   /** For a podferry function, which cannot know the others: the triggers of those that run for each link. */
   linkTriggers?(): Trigger[];
   /** For a built-in. It is left to find an event's only key itself, since its release may write keys another way. */
-  keys?: SyncFunction["keys"];
+  builtIn?: SyncFunction;
 }
 
 interface Answer {
@@ -29,7 +30,7 @@ const LONGEST_REASON = 300;
 
 /** A handler that posts each event to an endpoint, over connections that it shares with no other. */
 export function postEvents(endpoint: Endpoint): SyncFunction["handle"] {
-  const { token, timeoutMs, concurrency, linkTriggers, keys } = endpoint;
+  const { token, timeoutMs, concurrency, linkTriggers, builtIn } = endpoint;
   const url = new URL(endpoint.url);
   const client = url.protocol === "https:" ? https : http;
   const agent = new client.Agent({ keepAlive: true, maxSockets: concurrency, timeout: IDLE_MS });
@@ -53,7 +54,8 @@ export function postEvents(endpoint: Endpoint): SyncFunction["handle"] {
     });
 
   return async (event, { key, link }) => {
-    const isOnlyKey = isDeepStrictEqual(keys?.(event, link), [key]);
+    const keys = builtIn && link && keysOf(builtIn, sideOfEvent(event, link), event, link);
+    const isOnlyKey = isDeepStrictEqual(keys, [key]);
     const { headers, body } = toHttp(isOnlyKey ? event : { ...event, podferrykey: key });
     if (token) headers.authorization = `Bearer ${token}`;
     if (linkTriggers && !link) headers[HEADER.linkTriggers] = JSON.stringify(linkTriggers());
@@ -71,8 +73,10 @@ export function postEvents(endpoint: Endpoint): SyncFunction["handle"] {
 }
 
 function outcomeOf({ response: { statusCode = 0, headers }, text }: Answer, origin: string): Outcome {
-  const [againInMs, waitingFor] = [headers[HEADER.againInMs], headers[HEADER.waitingFor]];
-  if (waitingFor) return { waitingFor: decodeHeader(String(waitingFor)) };
+  const { [HEADER.againInMs]: againInMs, [HEADER.waitingFor]: waitingFor, [HEADER.until]: until } = headers;
+  if (waitingFor) {
+    return { waitingFor: decodeHeader(String(waitingFor)), until: until && JSON.parse(decodeHeader(String(until))) };
+  }
   if (statusCode >= 200 && statusCode < 300) return againInMs ? { againInMs: Number(againInMs) } : undefined;
   const reason = text.trim().slice(0, LONGEST_REASON);
   throw new Error(`${origin} answered ${statusCode}${reason && `: ${reason}`}`);

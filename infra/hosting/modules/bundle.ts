@@ -1,6 +1,6 @@
 import { isBuiltin } from "node:module";
 import { resolve } from "node:path";
-import type { BuildFailure, BuildOptions, Message, OutputFile, Plugin } from "esbuild";
+import type { BuildFailure, BuildOptions, Message, Metafile, OutputFile, Plugin } from "esbuild";
 import { UsageError } from "../../../shared/diagnostics/mod.ts";
 
 /** Deno knows Node's modules only by their prefixed names. */
@@ -12,18 +12,24 @@ const prefixBuiltins: Plugin = {
     ),
 };
 
+interface Bundle {
+  outputFiles: OutputFile[];
+  /** Set where the options ask for it. */
+  metafile?: Metafile;
+}
+
 let running = 0;
 
 /**
  * Bundles TypeScript in memory, as an ES module for Node and Deno. `requireFrom` is an expression for the file from
  * which CommonJS libraries `require`. What does not compile is a `UsageError` with its file and line.
  */
-export async function bundle(options: BuildOptions, requireFrom = "import.meta.url"): Promise<OutputFile[]> {
+export async function bundle(options: BuildOptions, requireFrom = "import.meta.url"): Promise<Bundle> {
   const esbuild = await import("esbuild");
   const js = `import { createRequire as bundleRequire } from "node:module"; const require = bundleRequire(${requireFrom});`;
   running++;
   try {
-    const { outputFiles } = await esbuild.build({
+    return await esbuild.build({
       ...options,
       bundle: true,
       platform: "node",
@@ -34,7 +40,6 @@ export async function bundle(options: BuildOptions, requireFrom = "import.meta.u
       logLevel: "silent",
       write: false,
     });
-    return outputFiles;
   } catch (error) {
     const { errors } = error as Partial<BuildFailure>;
     if (!errors?.length) throw error;

@@ -11,13 +11,23 @@ const kind = {
   apiVersion: z.string("expected a string such as v1").regex(/^([a-z0-9.-]+\/)?[a-z0-9]+$/, "expected [GROUP/]VERSION"),
   kind: z.string("expected a string such as Pod").regex(/^[A-Za-z][A-Za-z0-9-]*$/, "expected a kind such as Pod"),
 };
-const trigger = z.object({ side, ...kind, metadataOnly: z.boolean().optional(), linkOnly: z.boolean().optional() });
+const flag = z.boolean().optional();
+const trigger = z.object({
+  side,
+  ...kind,
+  metadataOnly: flag,
+  linkOnly: flag,
+  confidential: flag,
+  where: callable.optional(),
+  keys: callable.optional(),
+});
 const verbs = z.array(z.enum(["get", "list", "apply", "create", "patch", "delete"]));
 const shape = z.object({
   on: z.array(trigger, "expected a list of { side, apiVersion, kind }").min(1, "expected at least one trigger"),
   writes: side.optional(),
   uses: z.array(z.object({ side: side.optional(), ...kind, verbs })).optional(),
-  perLink: z.boolean().optional(),
+  perLink: flag,
+  runsFor: callable.optional(),
   delivery: z.enum(["newest", "every"], 'expected "newest" or "every"').optional(),
   keys: callable.optional(),
   handle: callable,

@@ -13,7 +13,6 @@ export const SLOW_MS = 10_000;
  * that writes without end fails, and so does a key that keeps waking itself. A slow call is logged.
  */
 export function contain(definition: SyncFunction): SyncFunction {
-  const { keys } = definition;
   const queue = pLimit(MOST_AT_ONCE);
   const limit = <T>(request: () => Promise<T>): Promise<T> => queue(() => asPodferry(request));
   const writingCalls = new Map<string, number>();
@@ -66,7 +65,9 @@ export function contain(definition: SyncFunction): SyncFunction {
   };
   return {
     ...definition,
-    keys: keys && ((event, link) => asModule(() => keys(event, link))),
+    on: definition.on.map((trigger) => ({ ...trigger, keys: inModule(trigger.keys), where: inModule(trigger.where) })),
+    keys: inModule(definition.keys),
+    runsFor: inModule(definition.runsFor),
     async handle(event, context): Promise<Outcome> {
       const slow = setTimeout(() => context.log.warn(`a call has run for ${SLOW_MS / 1000} s: does it hang?`), SLOW_MS);
       try {
@@ -76,4 +77,8 @@ export function contain(definition: SyncFunction): SyncFunction {
       }
     },
   };
+}
+
+function inModule<Args extends unknown[], Result>(callback: ((...args: Args) => Result) | undefined): typeof callback {
+  return callback && ((...args) => asModule(() => callback(...args)));
 }

@@ -38,8 +38,9 @@ export async function importModule(file: string): Promise<ImportedModule> {
   if (!stats?.isFile()) {
     throw new UsageError(`${file}: ${stats ? "is a folder; name the function's file in it" : "no such file"}`);
   }
-  const [folder, url] = [dirname(file), JSON.stringify(pathToFileURL(file))];
-  const [map, code] = await bundle(
+  const folder = dirname(file);
+  const url = JSON.stringify(pathToFileURL(file));
+  const { outputFiles } = await bundle(
     {
       absWorkingDir: folder,
       entryPoints: [file],
@@ -55,6 +56,7 @@ export async function importModule(file: string): Promise<ImportedModule> {
     },
     url,
   );
+  const [map, code] = outputFiles;
   if (!map || !code) throw new UsageError(`${file}: is not a TypeScript or JavaScript module`);
   const version = digest(code.text, 16);
   sourceMaps.set(version, { folder, map: new SourceMap(JSON.parse(map.text)) });

@@ -4,12 +4,11 @@ import { type Logger, messageOf } from "../../../shared/diagnostics/mod.ts";
 import { sameKind } from "../../../shared/k8s/mod.ts";
 import { KubeClient } from "../../../shared/kube/mod.ts";
 import type { LinkState } from "../../../shared/link/monitor.ts";
-import type { Link } from "../../../shared/policy/mod.ts";
 import { type CloudEvent, clusterOf } from "../../../shared/protocol/mod.ts";
 import { type Instance, instancesOf } from "../../../shared/routing/instances.ts";
 import type { NamedFunction } from "../../../shared/routing/mod.ts";
-import { invoke } from "../../../shared/runtime/dispatch.ts";
 import type { Environment } from "../../../shared/runtime/environment.ts";
+import { eventFor, type ReconcileRequest, reconcile, requestsFor } from "../../../shared/runtime/mod.ts";
 import type { Outcome, Trigger } from "../../../shared/sdk/mod.ts";
 import { Site } from "../../../shared/site/site.ts";
 import { natsOf } from "../../up/embedded-nats.ts";
@@ -48,13 +47,15 @@ export class Dispatcher {
 
   async dispatch({ podferrykey, ...sent }: KeyedEvent, linkTriggers: Trigger[]): Promise<Outcome> {
     const environment = await this.#environmentFor(this.#instanceFor(sent), linkTriggers);
-    const event = environment.link ? { ...sent, link: environment.link.name } : sent;
-    const keys = podferrykey === undefined ? this.#keysOf(event, environment.link) : [podferrykey];
+    const requests =
+      podferrykey === undefined
+        ? this.#requestsFor(environment, sent)
+        : [{ key: podferrykey, event: eventFor(environment, sent) }];
     const outcomes: Outcome[] = [];
-    for (const key of new Set(keys)) {
-      // With no causes, whatever the function reads comes from the bus or a cluster, and never from the caller.
-      const { outcome } = await invoke(environment, key, event).catch((error) => {
-        environment.log.warn({ key }, messageOf(error));
+    for (const request of requests) {
+      // With no cache, whatever the function reads comes from the bus or a cluster, and never from the caller.
+      const { outcome } = await reconcile(environment, request).catch((error) => {
+        environment.log.warn({ key: request.key }, messageOf(error));
         throw error;
       });
       outcomes.push(outcome);
@@ -85,9 +86,9 @@ export class Dispatcher {
     throw new HttpError(422, `the config of ${name} has no ${link ? `link ${link}` : `link with ${cluster}`}`);
   }
 
-  #keysOf(event: CloudEvent, link: Link | undefined): string[] {
+  #requestsFor(environment: Environment, event: CloudEvent): ReconcileRequest[] {
     try {
-      return this.#fn.definition.keys?.(event, link) ?? [event.subject];
+      return requestsFor(environment, event);
     } catch (error) {
       throw new HttpError(422, `${this.#fn.name} finds no keys in the event: ${messageOf(error)}`);
     }
@@ -96,7 +97,11 @@ export class Dispatcher {
   async #environmentFor(instance: Instance, linkTriggers: Trigger[]): Promise<Environment> {
     const site = await this.#siteOf(instance.cluster);
     // Of the other functions, an emit needs to know only what those at the links subscribe to.
-    const others: NamedFunction = { ...this.#fn, definition: { on: linkTriggers, perLink: true, handle() {} } };
+    const others: NamedFunction = {
+      ...this.#fn,
+      links: undefined,
+      definition: { on: linkTriggers, perLink: true, handle() {} },
+    };
     if (!instance.link) return site.environmentFor(instance, [others]);
 
     const ask = this.#linkStates.get(instance.link.name) ?? linkStateOnDemand(site, instance.link, instance.side);

@@ -1,4 +1,5 @@
 import { loadConfig } from "../../../shared/config/load-config.ts";
+import { type NamedFunction, withParts } from "../../../shared/routing/mod.ts";
 import type { SyncFunction } from "../../../shared/sdk/contract.ts";
 import { createLogger } from "../../up/logger.ts";
 import { reportUncaught } from "../../up/report-uncaught.ts";
@@ -13,14 +14,19 @@ export interface Bundled {
   name: string;
   version: string;
   isBuiltIn: boolean;
+  /** The name of the function that the bundle imports, of which this one may be a part. */
+  mainName: string;
 }
 
 /** A bundle's function, under its entry in the config file. */
 export function hostBundled(definition: SyncFunction, bundled: Bundled, file: string, port: number): Host {
-  const { name, version, isBuiltIn } = bundled;
-  const [env, log] = [withMountedSecrets(), createLogger()];
+  const { name, version, isBuiltIn, mainName } = bundled;
+  const env = withMountedSecrets();
+  const log = createLogger();
   const config = loadConfig(file, env);
-  const fn = configureFunction(definition, version, config.functions.find((entry) => entry.name === name) ?? { name });
+  const entry = config.functions.find((each) => each.name === name);
+  const functions = withParts(configureFunction(definition, version, { ...entry, name: mainName }));
+  const fn = functions.find((each) => each.name === name) as NamedFunction;
   if (!isBuiltIn) fn.definition = contain(fn.definition);
   // Deno loses the scope of an uncaught error, so there each one may be the module's.
   reportUncaught(log, !isBuiltIn && "Deno" in globalThis ? () => ({}) : blameModule);

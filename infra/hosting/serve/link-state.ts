@@ -13,7 +13,7 @@ export function linkStateOnDemand(site: Site, link: LinkConfig, side: Side): () 
   let freshUntil = 0;
   const look = async (): Promise<void> => {
     site.probe.clusterId = await site.currentId();
-    await monitor.look();
+    await monitor.refresh();
     freshUntil = monitor.state.is === "open" ? performance.now() + FRESH_MS : 0;
   };
   return async () => {

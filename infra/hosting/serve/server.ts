@@ -85,7 +85,8 @@ async function answer(request: IncomingMessage, { ready, signal }: ServerOptions
   if (!outcome) return [204];
   if ("againInMs" in outcome) return [204, { [HEADER.againInMs]: String(outcome.againInMs) }];
   const waitingFor = outcome.waitingFor.slice(0, 1000);
-  return [409, { [HEADER.waitingFor]: encodeHeader(waitingFor) }, `waiting for ${waitingFor}`];
+  const until = outcome.until && { [HEADER.until]: encodeHeader(JSON.stringify(outcome.until)) };
+  return [409, { [HEADER.waitingFor]: encodeHeader(waitingFor), ...until }, `waiting for ${waitingFor}`];
 }
 
 function refusal(error: unknown): Answer {

@@ -6,6 +6,7 @@ import { natsSchema } from "./nats.ts";
 import { nodePolicySchema } from "./node-policy.ts";
 import { podPolicySchema } from "./pod-policy.ts";
 import { byteSize, dnsLabel, durationUpTo } from "./scalars.ts";
+import { syncSchema } from "./sync.ts";
 
 const link = z.strictObject({
   tenant: dnsLabel.describe("The cluster where people submit pods."),
@@ -13,6 +14,7 @@ const link = z.strictObject({
   shard: dnsLabel.optional().describe("Leaves this link to `podferry up --shard NAME`."),
   nodes: nodePolicySchema.prefault({}).describe("Which nodes are lent, and how their mirrors look."),
   pods: podPolicySchema.prefault({}).describe("Which pods are forwarded, and what they may do."),
+  sync: syncSchema.optional().describe("Further kinds that are kept on the other side."),
 });
 
 const history = z

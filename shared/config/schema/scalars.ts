@@ -61,3 +61,13 @@ export const httpUrl = parsed((url) => {
   if (/^https?:\/\/\S+$/i.test(url) && URL.canParse(url)) return url;
   throw new Error("expected a URL that starts with http:// or https://");
 });
+
+export const apiVersion = z
+  .string()
+  .regex(/^([a-z0-9.-]+\/)?[a-z0-9]+$/, "expected VERSION or GROUP/VERSION, such as v1 or apps/v1")
+  .describe("Such as v1 or apps/v1.");
+
+export const kindName = z
+  .string()
+  .regex(/^[A-Za-z][A-Za-z0-9-]*$/, "expected a kind, such as Pod")
+  .describe("Such as Pod.");

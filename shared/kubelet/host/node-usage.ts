@@ -1,6 +1,6 @@
 import { NODE, POD } from "../../k8s/mod.ts";
 import type { KubeClient } from "../../kube/mod.ts";
-import { isWorker, type Link, lends, mirrorName, ownerOf } from "../../policy/mod.ts";
+import { isLentWithoutWorkers, isWorker, type Link, mirrorName, ownerOf, selectsNode } from "../../policy/mod.ts";
 import { LABEL } from "../../protocol/mod.ts";
 import type { NodeCall } from "../protocol.ts";
 import { Rejection } from "../rejection.ts";
@@ -36,6 +36,7 @@ async function ownPods(host: KubeClient, { tenant }: Link, node: string): Promis
 
 async function isLent(host: KubeClient, link: Link, name: string): Promise<boolean> {
   const node = await host.get(NODE, { name }, { metadataOnly: true });
-  const verdict = node ? lends(link, node) : false;
-  return typeof verdict === "boolean" ? verdict : !(await host.list(NODE, { metadataOnly: true })).some(isWorker);
+  if (!node) return false;
+  if (!isLentWithoutWorkers(link, node)) return selectsNode(link, node);
+  return !(await host.list(NODE, { metadataOnly: true })).some(isWorker);
 }

@@ -1,16 +1,18 @@
-import type { Store } from "../../bridge/store.ts";
 import {
   addResources,
   conditionOf,
   isFinished,
+  type Kind,
+  POD,
   type Pod,
   podRequests,
   type Resources,
   sameJson,
 } from "../../k8s/mod.ts";
 import { MIRROR_REFUSALS, type MirrorRefusals, REASON } from "../../protocol/mod.ts";
+import type { Index, IndexedCluster } from "./index.ts";
 
-/** What one pod adds to its mirror's note. */
+/** What one pod adds to its mirror's sum. */
 interface Entry {
   mirror: string;
   requests?: Resources;
@@ -27,53 +29,44 @@ const KEEPS_ITS_ROOM: string[] = [
   REASON.nameInUse,
 ];
 const REFUSED = new Set<string | undefined>(Object.values(REASON).filter((reason) => !KEEPS_ITS_ROOM.includes(reason)));
-/** Each publication is a write to a mirror. */
-const PUBLISH_MS = 1000;
 
 /** Sums, for each mirror, the tenant's pods that are bound to it and that do not run there. */
-export class RefusedPods {
-  readonly store: Store<MirrorRefusals>;
+export class RefusalIndex implements Index {
+  readonly kind = MIRROR_REFUSALS;
+  readonly sources = [POD];
+  readonly #cluster: IndexedCluster;
+  /** By the pod's key. */
   readonly #entries = new Map<string, Entry>();
-  readonly #changedMirrors = new Set<string>();
 
-  constructor(store: Store<MirrorRefusals>) {
-    this.store = store;
+  constructor(cluster: IndexedCluster) {
+    this.#cluster = cluster;
   }
 
-  /** `pod` is unset unless it is on a mirror. */
-  track(key: string, pod: Pod | undefined): void {
+  update(_kind: Kind, key: string, pod: Pod | undefined): string[] {
     const before = this.#entries.get(key);
-    const entry = pod && entryOf(pod);
-    if (sameJson(before, entry)) return;
+    const entry = pod && this.#cluster.forwardingOf(pod) && entryOf(pod);
+    if (sameJson(before, entry)) return [];
     if (entry) this.#entries.set(key, entry);
     else this.#entries.delete(key);
-    if (this.#changedMirrors.size === 0 && this.store.isComplete) setTimeout(() => this.#publish(), PUBLISH_MS).unref();
-    if (before) this.#changedMirrors.add(before.mirror);
-    if (entry) this.#changedMirrors.add(entry.mirror);
+    return [before, entry].flatMap((each) => each?.mirror ?? []);
   }
 
-  /** The pods' list is complete, so the sums are right from now on. */
-  start(): void {
-    if (this.store.isComplete) return;
-    this.#publish();
-    this.store.complete();
+  keys(): string[] {
+    return [...this.#entries.values()].map(({ mirror }) => mirror);
   }
 
-  #publish(): void {
-    const notes = new Map<string, MirrorRefusals>();
-    for (const { mirror, requests = {}, placementFailedAt } of this.#entries.values()) {
-      if (!this.#changedMirrors.has(mirror)) continue;
-      const note = notes.get(mirror) ?? { ...MIRROR_REFUSALS, metadata: { name: mirror }, requests: {} };
-      note.requests = addResources(note.requests, requests);
-      if ((placementFailedAt ?? "") > (note.placementFailedAt ?? "")) note.placementFailedAt = placementFailedAt;
-      notes.set(mirror, note);
-    }
-    for (const mirror of this.#changedMirrors) {
-      const note = notes.get(mirror);
-      if (note) this.store.set(note);
-      else this.store.remove(mirror);
-    }
-    this.#changedMirrors.clear();
+  get(name: string): MirrorRefusals | undefined | "unknown" {
+    if (!this.#cluster.listed(POD)) return "unknown";
+    const entries = [...this.#entries.values()].filter(({ mirror }) => mirror === name);
+    if (entries.length === 0) return undefined;
+    const requests = entries.map((entry) => entry.requests ?? {}).reduce(addResources, {});
+    const failures = entries.flatMap(({ placementFailedAt }) => placementFailedAt ?? []);
+    return { ...MIRROR_REFUSALS, metadata: { name }, requests, placementFailedAt: failures.sort().at(-1) };
+  }
+
+  /** Each publication is a write to a mirror, so they come in rounds. */
+  gapMs(): number {
+    return 0;
   }
 }
 

@@ -1,26 +1,38 @@
-import type { Store } from "../../bridge/store.ts";
-import type { Pod } from "../../k8s/mod.ts";
+import { type Kind, POD, type Pod } from "../../k8s/mod.ts";
 import { UNFORWARDED_POD, type UnforwardedPod } from "../../protocol/mod.ts";
-import type { Decision } from "../../routing/router.ts";
+import type { Index, IndexedCluster } from "./index.ts";
 
-/** Keeps a note for each pod that is bound to a mirror and is not forwarded. Its host never hears of it. */
-export function noteUnforwarded(
-  store: Store<UnforwardedPod>,
-  key: string,
-  pod: Pod | undefined,
-  decision: Decision | undefined,
-): void {
-  if (!pod || !decision?.whyNot) {
-    store.remove(key);
-    return;
+/** An UnforwardedPod for each pod that is bound to a mirror and stays at home. Its host never hears of it. */
+export class UnforwardedIndex implements Index {
+  readonly kind = UNFORWARDED_POD;
+  readonly sources = [POD];
+  readonly #cluster: IndexedCluster;
+  readonly #objects = new Map<string, UnforwardedPod>();
+
+  constructor(cluster: IndexedCluster) {
+    this.#cluster = cluster;
   }
-  const { namespace, name, uid = "", resourceVersion } = pod.metadata;
-  store.set({
-    ...UNFORWARDED_POD,
-    metadata: { namespace, name },
-    link: decision.end.link.name,
-    tenantUid: uid,
-    version: resourceVersion,
-    message: decision.whyNot,
-  });
+
+  update(_kind: Kind, key: string, pod: Pod | undefined): string[] {
+    const forwarding = pod && this.#cluster.forwardingOf(pod);
+    if (!pod || !forwarding?.whyNot) return this.#objects.delete(key) ? [key] : [];
+    const { namespace, name, uid = "", resourceVersion } = pod.metadata;
+    this.#objects.set(key, {
+      ...UNFORWARDED_POD,
+      metadata: { namespace, name },
+      link: forwarding.link.name,
+      tenantUid: uid,
+      version: resourceVersion,
+      message: forwarding.whyNot,
+    });
+    return [key];
+  }
+
+  keys(): Iterable<string> {
+    return this.#objects.keys();
+  }
+
+  get(key: string): UnforwardedPod | undefined {
+    return this.#objects.get(key);
+  }
 }

@@ -1,35 +1,38 @@
 import { expect, test, vi } from "vitest";
-import { Store } from "../../bridge/store.ts";
-import { POD, type Pod } from "../../k8s/mod.ts";
-import { LABEL, NODE_USAGE, type NodeUsage } from "../../protocol/mod.ts";
+import { linkOf, RecordingPipeline } from "../../../test/support/pipeline.ts";
+import { POD } from "../../k8s/mod.ts";
+import { LABEL } from "../../protocol/mod.ts";
+import { routingTable } from "../../routing/mod.ts";
 import { hostNamespace } from "../names.ts";
-import { Usage } from "./usage-index.ts";
 
 vi.useFakeTimers();
 
-function usageFor(tenants: string[]) {
-  const published: string[] = [];
-  const onChange = (node: string) => void published.push(node);
-  const usage = new Usage(
-    new Store<NodeUsage>({ kind: NODE_USAGE, publishers: new Map(), placesOf: () => [], onChange }),
+const tableFor = (tenants: string[]) =>
+  routingTable(
+    "east",
+    tenants.map((tenant) => linkOf(tenant, "east")),
+    [],
   );
-  usage.lendTo(tenants);
-  usage.start();
+
+function usageFor(tenants: string[]) {
+  const pipeline = new RecordingPipeline(tableFor(tenants));
+  pipeline.listAll();
   let count = 0;
   const place = (nodeName: string): void => {
     const labels = { [LABEL.tenant]: "dev", [LABEL.tenantNamespace]: "a" };
     const metadata = { namespace: hostNamespace("dev", "a"), name: `pod-${++count}`, labels };
-    usage.track(metadata.name, { ...POD, metadata, spec: { nodeName, containers: [] } } as Pod);
+    pipeline.set({ ...POD, metadata, spec: { nodeName, containers: [] } });
   };
-  return { usage, published, place };
+  const published = () => pipeline.steps.flatMap((step) => /put nodeusage.*\.(.+)$/.exec(step)?.[1] ?? []);
+  return { pipeline, published, place };
 }
 
-test("a lone tenant's pods are news only once there is a second tenant", () => {
-  const { usage, published, place } = usageFor(["dev"]);
+test("a lone tenant's pods are published only once there is a second tenant", () => {
+  const { pipeline, published, place } = usageFor(["dev"]);
   place("n");
-  expect(published).toEqual([]);
-  usage.lendTo(["dev", "ml"]);
-  expect(published).toEqual(["n"]);
+  expect(published()).toEqual([]);
+  pipeline.setTable(tableFor(["dev", "ml"]));
+  expect(published()).toEqual(["n"]);
 });
 
 test.each([
@@ -43,8 +46,8 @@ test.each([
   ]);
   for (let pod = 0; pod < 3 * sizes.nodes; pod++) place(`n${pod % sizes.nodes}`);
   await vi.advanceTimersByTimeAsync(sizes.lastAfterMs - 1);
-  expect(published).toHaveLength(sizes.nodes);
+  expect(published()).toHaveLength(sizes.nodes);
   await vi.runAllTimersAsync();
-  expect(published).toHaveLength(sizes.nodes + 1);
-  expect(new Set(published).size).toBe(sizes.nodes);
+  expect(published()).toHaveLength(sizes.nodes + 1);
+  expect(new Set(published()).size).toBe(sizes.nodes);
 });

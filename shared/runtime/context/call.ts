@@ -5,20 +5,21 @@ import type { Cluster, Environment } from "../environment.ts";
 import { inTenantNames } from "./in-tenant-names.ts";
 import { OwnerGuard } from "./owner-guard.ts";
 
-/** A message that woke a key. */
-export interface Cause {
+/** A message, as a consumer has delivered it. */
+export interface Delivered {
   lane: Lane;
   stored: Stored;
 }
 
-/** What a worker knows of a call's waking, which spares reads. */
-export interface Waking {
-  causes: Cause[];
-  /** Gives a read that began after the call was woken, and may be another call's. */
+/** What a worker has at hand that spares a call some reads of state. */
+export interface ReadCache {
+  /** The message that woke the key, if it was the newest of its subject a moment ago. */
+  delivered?: Delivered;
+  /** Gives a read that began after the key was woken, and may be another call's. */
   share<T>(key: string, read: () => Promise<T>): Promise<T>;
 }
 
-export const UNAIDED: Waking = { causes: [], share: (_key, read) => read() };
+export const NO_CACHE: ReadCache = { share: (_key, read) => read() };
 
 /** What a call read is out of date. The runtime calls the function again; it never counts as a failure. */
 export class StartOver extends Error {}
@@ -42,19 +43,18 @@ export class Call {
   isOutdated = false;
   hasConflict = false;
   isOver = false;
-  readonly #causes: Cause[];
-  readonly #share: Waking["share"];
-  readonly #assumed = new Set<Cause>();
+  readonly #cache: ReadCache;
+  /** The delivered message, once a read has taken it for the newest and until that is confirmed. */
+  #assumed?: Delivered;
   readonly #seen = new Map<string, Stored | undefined>();
 
-  constructor(environment: Environment, { causes, share }: Waking, conflicts: Set<string>) {
+  constructor(environment: Environment, cache: ReadCache, conflicts: Set<string>) {
     const { cluster, link, instance } = environment;
     this.environment = environment;
     this.cluster = link && instance.side === "host" ? inTenantNames(cluster, link.tenant) : cluster;
     if (link && instance.side === "host") this.guard = new OwnerGuard(link, cluster, this.cluster);
     this.conflicts = conflicts;
-    this.#causes = causes;
-    this.#share = share;
+    this.#cache = cache;
   }
 
   /**
@@ -62,18 +62,19 @@ export class Call {
    * assumption matters only to a write, and is checked then.
    */
   async read(lane: Lane, subject: string): Promise<Stored | undefined> {
-    const cause = this.#causes.findLast((each) => each.stored.subject === subject && each.lane.id === lane.id);
-    if (cause) this.#assumed.add(cause);
-    const stored = this.#took(lane, cause?.stored ?? (await this.environment.state(lane).read(subject)));
+    const { delivered } = this.#cache;
+    const known = delivered?.stored.subject === subject && delivered.lane.id === lane.id ? delivered : undefined;
+    if (known) this.#assumed = known;
+    const stored = this.#record(lane, known?.stored ?? (await this.environment.state(lane).read(subject)));
     if (!this.#seen.has(`${lane.id} ${subject}`)) this.#seen.set(`${lane.id} ${subject}`, stored);
     return stored;
   }
 
   /** For an object that does not wake the function and that no function emits, so that no order of reads matters. */
-  async readSurrounding(lane: Lane, subject: string): Promise<Stored | undefined> {
-    return this.#took(
+  async readShared(lane: Lane, subject: string): Promise<Stored | undefined> {
+    return this.#record(
       lane,
-      await this.#share(`${lane.id} ${subject}`, () => this.environment.state(lane).read(subject)),
+      await this.#cache.share(`${lane.id} ${subject}`, () => this.environment.state(lane).read(subject)),
     );
   }
 
@@ -90,18 +91,17 @@ export class Call {
 
   /** Comes before each write. It makes the sources' reads later than the target's, so an older never undoes a newer. */
   async confirm(): Promise<void> {
-    await Promise.all(
-      [...this.#assumed].map(async (cause) => {
-        const now = await this.environment.state(cause.lane).read(cause.stored.subject);
-        if (isSameMessage(now, cause.stored)) this.#assumed.delete(cause);
-        else this.isOutdated = true;
-      }),
-    );
+    const assumed = this.#assumed;
+    if (assumed) {
+      const newest = await this.environment.state(assumed.lane).read(assumed.stored.subject);
+      if (isSameMessage(newest, assumed.stored)) this.#assumed = undefined;
+      else this.isOutdated = true;
+    }
     if (this.isOutdated) throw new StartOver("a newer event has come");
     if (this.isOver) throw new Error("the call is over, and may write no more");
   }
 
-  #took(lane: Lane, stored: Stored | undefined): Stored | undefined {
+  #record(lane: Lane, stored: Stored | undefined): Stored | undefined {
     this.readsState = true;
     if (stored && !stored.event) this.environment.onDamage(lane, stored.subject);
     return stored;

@@ -1,7 +1,8 @@
 import { type Kind, type KubeObject, NAMESPACE, sameKind } from "../../k8s/mod.ts";
 import { homeOf, hostNamespace, inNamespace, ownerOf, tenantOfClusterScoped } from "../../policy/mod.ts";
 import { LABEL } from "../../protocol/mod.ts";
-import type { Cluster, Query } from "../environment.ts";
+import type { Query } from "../../routing/mod.ts";
+import type { Cluster } from "../environment.ts";
 
 /**
  * A host as one tenant's functions see it: each namespace name stands for that tenant's host namespace, and

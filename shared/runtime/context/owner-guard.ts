@@ -25,7 +25,7 @@ export class OwnerGuard {
   }
 
   /** Spares a later write of the object its live read. */
-  noteRead(object: KubeObject): void {
+  remember(object: KubeObject): void {
     if (isMadeFor(this.#link.tenant, object)) this.#owned.add(identityOf(object));
   }
 

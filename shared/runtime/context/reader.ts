@@ -16,12 +16,9 @@ import {
 import type { IssuedToken } from "../../policy/mod.ts";
 import { isDeletion, isVirtual, type Lane, type Side, subjectOf, subjectsOf } from "../../protocol/mod.ts";
 import { isInState, lanesToRead } from "../../routing/instances.ts";
-import { CORE_KINDS, DERIVED_KINDS } from "../../routing/mod.ts";
+import { CORE_KINDS, isIndexed, type LiveReads, passes } from "../../routing/mod.ts";
 import type { Found, ListOptions, ReadOptions, TenantReader } from "../../sdk/mod.ts";
-import type { LiveReads } from "../environment.ts";
 import { type Call, conflictKey, NotListed } from "./call.ts";
-
-const BRIDGED_KINDS: Kind[] = [...CORE_KINDS, ...DERIVED_KINDS];
 
 /** One side, as one call reads it. */
 export class SideReader implements TenantReader {
@@ -40,18 +37,18 @@ export class SideReader implements TenantReader {
     const found = conflicted || this.#isLive(kind, options) ? this.#getLive(kind, name) : this.fromState(kind, name);
     const result = await found;
     if (result.state === "unknown") this.#call.unknown = this.#listOf(kind);
-    if (result.object) this.#noteRead(result.object);
+    if (result.object) this.#showGuard(result.object);
     return result;
   }
 
   async list<T extends KubeObject>(kind: Kind<T>, options: ListOptions<T> = {}): Promise<T[]> {
     const objects = await this.#list(kind, options);
-    for (const object of objects) this.#noteRead(object);
+    for (const object of objects) this.#showGuard(object);
     return objects;
   }
 
-  #noteRead(object: KubeObject): void {
-    if (this.#side === "host") this.#call.guard?.noteRead(object);
+  #showGuard(object: KubeObject): void {
+    if (this.#side === "host") this.#call.guard?.remember(object);
   }
 
   async #list<T extends KubeObject>(kind: Kind<T>, options: ListOptions<T>): Promise<T[]> {
@@ -103,15 +100,19 @@ export class SideReader implements TenantReader {
     return { state: "deleted" };
   }
 
-  /** In a host's lane, the tenant's object comes before a copy of the host's own, if the function asked for those. */
+  /** In a host's lane, the tenant's object comes before a copy of the host's own, if the function asked for that. */
   async #readSubject(lane: Lane, kind: Kind, name: ObjectName): Promise<Stored | undefined> {
-    const { on } = this.#call.environment.instance.fn.definition;
+    const { fn, link } = this.#call.environment.instance;
+    const { on } = fn.definition;
     const subject = subjectOf(lane, kind, name);
-    const isSurrounding = isAmong(BRIDGED_KINDS, kind) && !isAmong(on, kind);
-    const stored = await (isSurrounding ? this.#call.readSurrounding(lane, subject) : this.#call.read(lane, subject));
-    if (stored || lane.side !== "host" || isVirtual(kind) || sameKind(kind, POD)) return stored;
-    const asked = on.some((trigger) => trigger.side === "host" && !trigger.linkOnly && sameKind(trigger, kind));
-    return asked ? this.#call.read(lane, subjectOf(lane, kind, name, true)) : undefined;
+    const mayShare = (isAmong(CORE_KINDS, kind) || isIndexed(kind, fn.definition)) && !isAmong(on, kind);
+    const stored = await (mayShare ? this.#call.readShared(lane, subject) : this.#call.read(lane, subject));
+    if (stored || !link || lane.side !== "host" || isVirtual(kind) || sameKind(kind, POD)) return stored;
+
+    const triggers = on.filter((trigger) => trigger.side === "host" && !trigger.linkOnly && sameKind(trigger, kind));
+    const hostsOwn = triggers.length > 0 ? await this.#call.read(lane, subjectOf(lane, kind, name, true)) : undefined;
+    const object = hostsOwn?.event?.data;
+    return !object || triggers.some((trigger) => passes(trigger, object, link)) ? hostsOwn : undefined;
   }
 
   async #getLive<T extends KubeObject>(kind: Kind<T>, name: ObjectName): Promise<Found<T>> {
@@ -132,9 +133,10 @@ export class SideReader implements TenantReader {
     );
   }
 
-  /** A function's notes have no list: one that is not there has not been emitted. */
+  /** What functions emit has no list: an object that is not there has not been emitted. */
   async #isListed(lane: Lane, kind: Kind): Promise<boolean> {
-    return (isVirtual(kind) && !isAmong(DERIVED_KINDS, kind)) || this.#call.environment.state(lane).isListed(kind);
+    const { instance, state } = this.#call.environment;
+    return (isVirtual(kind) && !isIndexed(kind, instance.fn.definition)) || state(lane).isListed(kind);
   }
 
   #isLive(kind: Kind, options: ReadOptions | undefined): boolean {

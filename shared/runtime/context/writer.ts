@@ -53,7 +53,7 @@ export class ClusterWriter implements Writer {
       return cluster.patch(seen, guarded, options);
     };
     const patched = await this.#write(seen, write, true);
-    guard?.noteRead(patched);
+    guard?.remember(patched);
     return patched;
   }
 
@@ -79,7 +79,7 @@ export class ClusterWriter implements Writer {
     if (!link) throw new Error("only a function that writes to a link's host has host namespaces");
     const namespace = (await this.#find(name)) ?? (await this.#make(link, name));
     checkOwnership(link, namespace);
-    this.#call.guard?.noteRead(namespace);
+    this.#call.guard?.remember(namespace);
     const patch = hostNamespacePatch(link, namespace);
     return patch ? this.patch(namespace, patch) : namespace;
   }

@@ -11,7 +11,8 @@ import {
   sameKind,
 } from "../../k8s/mod.ts";
 import type { Change } from "../../protocol/mod.ts";
-import type { Cluster, Query } from "../../runtime/environment.ts";
+import type { Query } from "../../routing/mod.ts";
+import type { Cluster } from "../../runtime/environment.ts";
 import type { PatchOptions } from "../../sdk/mod.ts";
 import { asCreated, asStored, asTerminating, isReleased } from "./lifecycle.ts";
 import { mergeJson, patched } from "./patched.ts";

@@ -78,7 +78,8 @@ export class MemoryState implements State {
 }
 
 function matches(pattern: string, subject: string): boolean {
-  const [wanted, tokens] = [pattern.split("."), subject.split(".")];
+  const wanted = pattern.split(".");
+  const tokens = subject.split(".");
   const fits = wanted.at(-1) === ">" ? tokens.length >= wanted.length : tokens.length === wanted.length;
   return fits && wanted.every((token, index) => token === "*" || token === ">" || token === tokens[index]);
 }

@@ -1,5 +1,5 @@
 import { ApiError, type KubeObject, matchesSelector, parseSelector } from "../../k8s/mod.ts";
-import type { Query } from "../../runtime/environment.ts";
+import type { Query } from "../../routing/mod.ts";
 
 /** Tells the objects that a list request asks for. Unlike an API server, it takes any field in a field selector. */
 export function filterFor({ namespace, labelSelector = "", fieldSelector = "" }: Query): (one: KubeObject) => boolean {

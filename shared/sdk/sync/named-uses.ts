@@ -1,18 +1,16 @@
-import type { LinkConfig, LinkContext, Pod } from "podferry";
+import type { Pod } from "../../k8s/mod.ts";
 import {
-  CONFIG_USES,
-  type ConfigUse,
-  type CopyReceipt,
-  isConfigCopy,
-  isForLentNode,
+  isCopyForPods,
+  type LinkConfig,
   namedConfigs,
   nameOnHost,
-  podsOnLentNodes,
-  type Reference,
   usesInEffect,
   withOwnPatch,
-} from "podferry/policy";
-import { findOnHost, type Original } from "./copies.ts";
+} from "../../policy/mod.ts";
+import { CONFIG_USES, type ConfigUse, type CopyReceipt, type Reference } from "../../protocol/mod.ts";
+import type { LinkContext } from "../contract.ts";
+import { isForLentNode, podsOnLentNodes } from "./lent-needs.ts";
+import { findOnHost, type Original } from "./named-copies.ts";
 
 /**
  * How the pods use the object under the host's settings, which may be not at all. It is unset unless the host sees
@@ -25,18 +23,18 @@ export async function acceptedUses(
   context: LinkContext,
 ): Promise<ConfigUse[] | undefined> {
   const { link } = context;
-  const askers = { namespace: original.namespace, where: (pod: Pod) => usesBy(pod, original, link).length > 0 };
+  const pods = { namespace: original.namespace, where: (pod: Pod) => usesBy(pod, original, link).length > 0 };
   const wasAccepted = async (): Promise<boolean> =>
-    receipt !== undefined || isConfigCopy(await findOnHost(original, nameOnHost(original), context));
+    receipt !== undefined || isCopyForPods(await findOnHost(original, nameOnHost(original), context));
 
-  const told = usesInEffect(reference, link);
-  if (told) {
-    const isAccepted = told.length === 0 || (await isForLentNode(reference, askers, context));
-    return isAccepted ? CONFIG_USES.filter((use) => told.includes(use)) : undefined;
+  const announced = usesInEffect(reference, link);
+  if (announced) {
+    const isAccepted = announced.length === 0 || (await isForLentNode(reference, pods, context));
+    return isAccepted ? CONFIG_USES.filter((use) => announced.includes(use)) : undefined;
   }
   // A tenant of the first release tells no uses. Finding them takes every pod, so it is not done for a mere change.
   if (receipt && reference.version) return receipt.uses ?? ["required"];
-  const found = (await podsOnLentNodes(askers, context)).flatMap((pod) => usesBy(pod, original, link));
+  const found = (await podsOnLentNodes(pods, context)).flatMap((pod) => usesBy(pod, original, link));
   if (found.length > 0) return CONFIG_USES.filter((use) => found.includes(use));
   return (await wasAccepted()) ? ["required"] : undefined;
 }

@@ -1,28 +1,27 @@
 // A tenant can forge a mirror, so the host's side copies nothing for a pod until it has seen that it lends the node.
 // All of it is read from state, and costs no API server anything.
-
-import { isDnsSubdomain, isFinished, NODE, POD, type Pod } from "../k8s/mod.ts";
-import { isHostPodOf, nodeClaimedBy } from "../policy/mod.ts";
-import { MOST_NEED_NODES, type Need } from "../protocol/mod.ts";
-import type { LinkContext, Outcome } from "./contract.ts";
-import { isLent } from "./is-lent.ts";
+import { isDnsSubdomain, isFinished, NODE, POD, type Pod } from "../../k8s/mod.ts";
+import { isHostPodOf, nodeClaimedBy } from "../../policy/mod.ts";
+import { MOST_NEED_NODES, type Need } from "../../protocol/mod.ts";
+import type { LinkContext, Outcome } from "../contract.ts";
+import { isLent } from "../is-lent.ts";
 
 const LOOK_AGAIN_MS = 10_000;
 
 /** The tenant pods that may have a need: those of a namespace that pass a test. */
-export interface Askers {
+export interface NeedingPods {
   namespace: string;
   where?(pod: Pod): boolean;
 }
 
 /** Whether a pod that has this need is on a node that the link lends, or runs on from when it did. */
-export async function isForLentNode(need: Need, askers: Askers, context: LinkContext): Promise<boolean> {
+export async function isForLentNode(need: Need, pods: NeedingPods, context: LinkContext): Promise<boolean> {
   const { nodes, runsOnCordoned } = need;
   for (const name of nodes?.slice(0, MOST_NEED_NODES).filter(isDnsSubdomain) ?? []) {
     if (await lendsNode(name, context)) return true;
   }
   const mayBeOthers = !nodes || nodes.length >= MOST_NEED_NODES || runsOnCordoned === true;
-  return mayBeOthers && (await podsOnLentNodes(askers, context)).length > 0;
+  return mayBeOthers && (await podsOnLentNodes(pods, context)).length > 0;
 }
 
 /** The outcome for a need that is for no lent node. Neither a pod nor a node wakes a copying function. */
@@ -32,7 +31,7 @@ export function untilLent({ nodes }: Need): Outcome {
 }
 
 /** The unfinished pods that are on a lent node or have a host pod. It reads every pod of the namespace. */
-export async function podsOnLentNodes({ namespace, where }: Askers, context: LinkContext): Promise<Pod[]> {
+export async function podsOnLentNodes({ namespace, where }: NeedingPods, context: LinkContext): Promise<Pod[]> {
   const { tenant, host } = context;
   const pods = await tenant.list(POD, { namespace, where: (pod) => !isFinished(pod) && (where?.(pod) ?? true) });
   const lent = new Map<string, boolean>();

@@ -1,0 +1,39 @@
+import { CONFIG_MAP, isAmong, type Kind, SECRET, sameKind } from "../k8s/mod.ts";
+import type { Index, IndexedCluster } from "../policy/indexes/index.ts";
+import { ReferenceIndex } from "../policy/indexes/reference-index.ts";
+import { RefusalIndex } from "../policy/indexes/refusal-index.ts";
+import { SetIndex } from "../policy/indexes/set-index.ts";
+import { UnforwardedIndex } from "../policy/indexes/unforwarded-index.ts";
+import { UsageIndex } from "../policy/indexes/usage-index.ts";
+import { NODE_USAGE, REFERENCE, SERVICE_SET, setKindOf } from "../protocol/mod.ts";
+import type { SyncFunction } from "../sdk/mod.ts";
+import { hasSide, kindsInSets, type RoutingTable } from "./table.ts";
+
+const INDEXED_KINDS: Kind[] = [NODE_USAGE, REFERENCE, SERVICE_SET];
+
+/** The indexes that a cluster's bridge keeps. */
+export function indexesOf(table: RoutingTable, cluster: IndexedCluster): Index[] {
+  const ofLinks = table.linkLanes
+    .filter(({ side }) => side === "tenant")
+    .flatMap((each) => [
+      new ReferenceIndex(each.link.name, cluster),
+      ...kindsInSets(each).map((kind) => new SetIndex(kind, each.link.name, cluster)),
+    ]);
+  return [
+    ...(hasSide(table, "host") ? [new UsageIndex(cluster)] : []),
+    ...(hasSide(table, "tenant") ? [new UnforwardedIndex(cluster), new RefusalIndex(cluster)] : []),
+    ...ofLinks,
+  ];
+}
+
+/** The kinds whose versions those indexes follow, besides the core kinds. */
+export function indexSourcesOf({ linkLanes }: RoutingTable): Kind[] {
+  return linkLanes
+    .filter(({ side }) => side === "tenant")
+    .flatMap((each) => [CONFIG_MAP, SECRET, ...kindsInSets(each)]);
+}
+
+/** Whether a function may count on a bridge to mark the list of this virtual kind complete. */
+export function isIndexed(kind: Kind, { sync }: SyncFunction): boolean {
+  return isAmong(INDEXED_KINDS, kind) || (sync !== undefined && sameKind(kind, setKindOf(sync.kind)));
+}

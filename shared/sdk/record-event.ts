@@ -1,0 +1,42 @@
+import { EVENT, hasStatus, type KubeEvent, mergePatch } from "../k8s/mod.ts";
+import type { CloudEvent } from "../protocol/mod.ts";
+import type { Context, Outcome } from "./contract.ts";
+
+/** An Event and its object come by different watches, so the Event may be first by this much. */
+const HEAD_START_MS = 10_000;
+
+/**
+ * Makes an Event in the tenant, or brings its count and message up to date. It needs `create` and `patch` on Events.
+ * With `once`, an Event that is there already stays as it is.
+ */
+export async function recordEvent(
+  wanted: KubeEvent,
+  { tenant, target }: Context,
+  { once = false } = {},
+): Promise<void> {
+  const { object: current } = await tenant.get(EVENT, wanted.metadata, { from: "live" });
+  if (!current) return target.create(wanted).catch(unlessNamespaceIsEnding);
+  if (once || occurrencesOf(wanted) < occurrencesOf(current)) return;
+  const patch = mergePatch(progressOf(current), progressOf(wanted));
+  if (patch) await target.patch(current, patch);
+}
+
+/** The outcome for a host's Event whose object is not in state. */
+export function untilInvolvedIsKnown({ time }: CloudEvent, { now }: Context): Outcome {
+  return now.getTime() - Date.parse(time) < HEAD_START_MS
+    ? { waitingFor: "the object that the Event is about" }
+    : undefined;
+}
+
+function progressOf({ count, series, message, lastTimestamp }: KubeEvent): object {
+  return { count, series, message, lastTimestamp };
+}
+
+function occurrencesOf({ count, series }: KubeEvent): number {
+  return series?.count ?? count ?? 1;
+}
+
+/** A namespace that is being deleted takes no new Event, such as those of its pods' ends. */
+function unlessNamespaceIsEnding(error: unknown): void {
+  if (!hasStatus(error, 403) || !error.message.includes("is being terminated")) throw error;
+}

@@ -1,0 +1,108 @@
+import {
+  type ApiError,
+  type Kind,
+  type KubeObject,
+  keyOf,
+  type Labels,
+  type ObjectName,
+  SECRET,
+  sameKind,
+} from "../../k8s/mod.ts";
+import { clusterScopedName, isMadeByPodferry, type Link, type LinkConfig, sourceNameOf } from "../../policy/mod.ts";
+import type { Side } from "../../protocol/mod.ts";
+import type { Trigger } from "../contract.ts";
+
+/** An object of a kind that has no type here. */
+// biome-ignore lint/suspicious/noExplicitAny: a declaration must be able to read its own kind's fields with no cast
+export type SyncedObject = KubeObject & Record<string, any>;
+
+/** What a copy is to hold. Its name and podferry's marks are added to it. */
+export type Translated<T> = Partial<Omit<T, "metadata">> & { metadata?: { labels?: Labels; annotations?: Labels } };
+
+/**
+ * A kind of which the other side of each link keeps copies. All its functions are pure. The engine does the rest: it
+ * reads, creates, patches and deletes, leaves alone what it did not make, and shows each refusal on the source.
+ */
+export interface Sync<T extends KubeObject = SyncedObject> {
+  /** Only with `select: "namedByPods"` may there be several. */
+  kind: Kind<T> | Kind<T>[];
+  /** The kind's name in URLs, where that is not its regular English plural. */
+  plural?: string;
+  /** The side that owns the objects. */
+  from: Side;
+  /**
+   * Which objects are copied. The last two are for a tenant's namespaced kinds, whose contents then go by the relay.
+   * - `namespaces`, the default: those in the link's namespaces, and cluster-scoped ones.
+   * - `namespacesWithPods`: those in the namespaces that have a pod on a lent node.
+   * - `namedByPods`: the ConfigMaps and Secrets that such pods name.
+   */
+  select?: "namespaces" | "namespacesWithPods" | "namedByPods";
+  /** Narrows the default selection. It runs on the side that owns the objects, so that the others stay there. */
+  where?(source: T, link: LinkConfig): boolean;
+  /** The links that carry the kind. By default, all do. */
+  runsFor?(link: LinkConfig): boolean;
+  /** Only names, labels and versions go on the bus, and the contents by the relay. Secrets always do. */
+  confidential?: boolean;
+  /** With a selection by pods: a new pod waits for the copies, and is woken by them. */
+  holdsPods?: boolean;
+  /**
+   * The copy's fields, or nothing if the source is to have no copy. It may throw a `Refusal`. The copy gets the source's
+   * labels and annotations unless the result has its own. By default it gets all fields, and from a host the status too.
+   */
+  translate?(source: T, context: { link: Link }): Translated<T> | undefined;
+  /** Whether the copy must be deleted and made again, because a field that cannot change has changed. */
+  mustRecreate?(current: T, wanted: T): boolean;
+  /** The merge patch that brings a copy up to date, if it needs one. By default, it has what differs from the last write. */
+  changes?(current: T, wanted: T): object | undefined;
+  /** Another copy to try, when the API server has refused to create this one. */
+  ifRefused?(wanted: T, error: ApiError): T | undefined;
+  /** The status of a tenant's source, from its copy. Each `observedGeneration` in it is put in the source's terms. */
+  status?(copy: T, source: T): object | undefined;
+  /** What the host's operator makes for a copy, and the tenant is to get. */
+  returns?: Returned<T>[];
+}
+
+export interface Returned<T = SyncedObject> {
+  kind: Kind;
+  plural?: string;
+  /** The names, in its own namespace, that a copy or its source gives to objects of that kind. */
+  namesIn(object: T, link: LinkConfig): unknown[];
+  /** The links that return the kind. By default, all that carry the sync do. */
+  runsFor?(link: LinkConfig): boolean;
+}
+
+/** A declaration of one kind. */
+export interface KindSync extends Sync {
+  kind: Kind<SyncedObject>;
+}
+
+export function isConfidential({ kind, confidential }: KindSync): boolean {
+  return confidential === true || sameKind(kind, SECRET);
+}
+
+/** Whether the link is to have a copy of the object, unless `translate` skips it. */
+export function selects(sync: KindSync, source: KubeObject, link: LinkConfig): boolean {
+  return !isMadeByPodferry(source) && (sync.where?.(source, link) ?? true);
+}
+
+/** The trigger for a sync's sources. */
+export function sourceTrigger(sync: KindSync): Trigger<Link> {
+  const where = (source: KubeObject, link: LinkConfig): boolean => selects(sync, source, link);
+  return { side: sync.from, ...sync.kind, confidential: isConfidential(sync), where };
+}
+
+/** The trigger for a sync's copies on a host. Its keys are those of their sources. */
+export function hostCopyTrigger(sync: KindSync): Trigger<Link> {
+  return {
+    side: "host",
+    ...sync.kind,
+    linkOnly: true,
+    confidential: isConfidential(sync),
+    keys: ({ data, shared }) => (shared ? [] : [keyOf(sourceNameOf(data))]),
+  };
+}
+
+/** Where the copy of a source is. */
+export function copyNameOf({ from }: KindSync, { namespace, name }: ObjectName, { tenant }: LinkConfig): ObjectName {
+  return namespace || from === "host" ? { namespace, name } : { name: clusterScopedName(tenant, name) };
+}

@@ -1,0 +1,25 @@
+import { exactPatch, hasStatus } from "../../k8s/mod.ts";
+import type { LinkContext } from "../contract.ts";
+import type { SyncedObject } from "./sync.ts";
+
+/** Makes this the status of a tenant's object, through its status subresource if it has one. */
+export async function writeStatus(object: SyncedObject, status: object, { target }: LinkContext): Promise<void> {
+  const patch = exactPatch(object.status, status);
+  if (!patch) return;
+  try {
+    await target.patch(object, { status: patch }, { subresource: "status" });
+  } catch (error) {
+    if (!hasStatus(error, 404)) throw error;
+    // Without the subresource, this write raises the generation. So that it does not cause the next, that is no change.
+    const withoutGenerations = (each: object | undefined): object => withObservedGenerations(each ?? {}, () => 1);
+    if (exactPatch(withoutGenerations(object.status), withoutGenerations(status)))
+      await target.patch(object, { status: patch });
+  }
+}
+
+/** A status with each `observedGeneration` in it changed, those of conditions too. One that becomes 0 is left out. */
+export function withObservedGenerations(status: object, change: (observed: number) => number): object {
+  const replace = (key: string, value: unknown): unknown =>
+    key === "observedGeneration" && typeof value === "number" ? Math.max(0, change(value)) || undefined : value;
+  return JSON.parse(JSON.stringify(status, replace));
+}
