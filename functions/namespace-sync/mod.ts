@@ -15,15 +15,10 @@ import {
   SERVICE,
 } from "podferry";
 import { VOLUME_CLAIM } from "podferry/k8s";
-import { ANNOTATION, hostNamespace, tryEach } from "podferry/policy";
+import { ANNOTATION, hostNamespace, TIMERS, tryEach } from "podferry/policy";
 
-/** Why a host namespace stays, and when to look again: no event tells of a change in any of these. */
-const KEPT = {
-  OutsideSelector: { againInMs: 60_000 },
-  HoldsClaims: { againInMs: 15_000 },
-  MayNotListClaims: { againInMs: 60_000 },
-};
-type Kept = keyof typeof KEPT;
+/** Why a host namespace stays. No event tells of a change in any of these, so a timer has it looked at again. */
+type Kept = "OutsideSelector" | "HoldsClaims" | "MayNotListClaims";
 
 /** The kinds that the built-ins put in a host namespace, and so those that state is sure to have. */
 const CONTENTS: Kind[] = [POD, CONFIG_MAP, SECRET, SERVICE];
@@ -54,7 +49,7 @@ export default defineFunction({
     const contents = await contentsOf(name, context);
     if ((await tenant.get(NAMESPACE, { name }, { from: "live" })).object) {
       await mark(await target.namespace(name), "OutsideSelector", context);
-      return KEPT.OutsideSelector;
+      return { againInMs: TIMERS.keptNamespaceRecheckMs };
     }
     if (!onHost.metadata.annotations?.[ANNOTATION.made]) return mark(onHost, undefined, context);
 
@@ -62,7 +57,7 @@ export default defineFunction({
     if (!kept) return target.delete(onHost);
     await mark(onHost, kept, context);
     await tryEach(contents.map((object) => () => target.delete(object)));
-    return KEPT[kept];
+    return { againInMs: kept === "HoldsClaims" ? TIMERS.heldNamespaceRecheckMs : TIMERS.keptNamespaceRecheckMs };
   },
 });
 

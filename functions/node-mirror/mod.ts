@@ -22,12 +22,11 @@ import {
   type NodeView,
   nodeNamedBy,
   TAINT,
+  TIMERS,
 } from "podferry/policy";
 import { cordoned, followingView, newMirror } from "./mirror.ts";
 import { avoidForMs, PLACEMENT_FAILED } from "./placement.ts";
 import { mirrorStatus } from "./status.ts";
-
-const RETIRING_POLL_MS = 3000;
 
 export default defineFunction({
   on: [
@@ -104,7 +103,7 @@ async function retire(mirror: Node, context: LinkContext): Promise<Outcome> {
   // The host tells all of a node that it lends, and only the name of any other.
   const stillLent = async (): Promise<boolean> =>
     Boolean((await host.get(NODE, node, { from: "live" })).object?.status);
-  if (pods.length > 0 || (!renamed && (await stillLent()))) return { againInMs: RETIRING_POLL_MS };
+  if (pods.length > 0 || (!renamed && (await stillLent()))) return { againInMs: TIMERS.retiringMirrorRecheckMs };
   return target.delete(mirror);
 }
 

@@ -1,7 +1,5 @@
 import type { Taint } from "podferry/k8s";
-import { type MirrorRefusals, TAINT } from "podferry/policy";
-
-const AVOID_MS = 5 * 60_000;
+import { type MirrorRefusals, TAINT, TIMERS } from "podferry/policy";
 
 /** The effect is only a preference, so one pod that fits nowhere does not close the node to other pods. */
 export const PLACEMENT_FAILED: Taint = { key: TAINT.placementFailed, effect: "PreferNoSchedule" };
@@ -12,5 +10,5 @@ export const PLACEMENT_FAILED: Taint = { key: TAINT.placementFailed, effect: "Pr
  */
 export function avoidForMs(refusals: MirrorRefusals | undefined, now: Date): number {
   const sinceMs = now.getTime() - Date.parse(refusals?.placementFailedAt ?? "");
-  return Math.abs(sinceMs) < AVOID_MS ? AVOID_MS - sinceMs : 0;
+  return Math.abs(sinceMs) < TIMERS.avoidMirrorMs ? TIMERS.avoidMirrorMs - sinceMs : 0;
 }

@@ -23,6 +23,7 @@ import {
   nodeClaimedBy,
   POD_VERDICT,
   REASON,
+  TIMERS,
   whyNotForwarded,
   withOwnPatch,
 } from "podferry/policy";
@@ -36,8 +37,6 @@ import { tenantResourcesOf, withoutTenantResources } from "./tenant-resources.ts
 import { awaitTokens, giveUpTokens } from "./tokens.ts";
 import { refuseHostStorage } from "./volumes.ts";
 
-/** A replica that was frozen for longer may be about to start a pod that has since run and gone. */
-const FRESH_MS = 5000;
 /** How far the tenant's clock may be ahead of the host side's. */
 const SKEW_MS = 5000;
 
@@ -101,7 +100,7 @@ async function attempt(tenantPod: Pod, began: Date, context: LinkContext): Promi
   if ((tried || !isFirst) && (await hasHadItsTurn(tenantPod, context))) {
     return { waitingFor: `the bus to catch up with ${link.tenant}` };
   }
-  if (context.now.getTime() - readAt.getTime() > FRESH_MS) return { againInMs: 0 };
+  if (context.now.getTime() - readAt.getTime() > TIMERS.freshReadMs) return { againInMs: 0 };
   return target.create(hostPod);
 }
 

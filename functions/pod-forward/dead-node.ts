@@ -1,12 +1,7 @@
 // Only a kubelet ends a pod's graceful deletion. On a dead node, a host pod would hold its name for ever.
 import { type Found, hasStatus, isReady, type LinkContext, NODE, type Outcome, POD, type Pod } from "podferry";
-import { isHostPodOf } from "podferry/policy";
+import { isHostPodOf, TIMERS } from "podferry/policy";
 
-/**
- * The pod is polled, because a node's events do not trigger its pods, and a tenant pod's tombstone may expire before
- * the node dies.
- */
-const REQUEUE_MS = 10_000;
 const LONGEST_TIMER_MS = 3_600_000;
 
 /** Deletes a terminating host pod by force, if its tenant pod is gone, its grace has passed and its node is not Ready. */
@@ -18,7 +13,7 @@ export async function releaseFromDeadNode(inTenant: Found<Pod>, hostPod: Pod, co
   if (!deletionTimestamp || !deletionGracePeriodSeconds || !node) return undefined;
   const graceLeftMs = Date.parse(deletionTimestamp) - now.getTime();
   if (graceLeftMs > 0) return { againInMs: Math.min(graceLeftMs, LONGEST_TIMER_MS) };
-  if (!isAbandoned(hostPod, inTenant) || !(await isDead(node, context))) return { againInMs: REQUEUE_MS };
+  if (!isAbandoned(hostPod, inTenant) || !(await isDead(node, context))) return { againInMs: TIMERS.deadNodeRecheckMs };
 
   if (!isAbandoned(hostPod, await tenant.get(POD, hostPod.metadata, { from: "live" }))) {
     return { waitingFor: `the bus to agree with ${link.tenant}, where the pod is still there` };

@@ -28,17 +28,14 @@ import {
   receiptKindOf,
   referenceName,
   setKindOf,
+  TIMERS,
   volumesUsedBy,
   whyTooMany,
   withOwnPatch,
 } from "podferry/policy";
 
-/** A pod's status says what it waits for once it has been on its node for this long. */
-const PATIENCE_MS = 10_000;
 /** An API server gives a pod's creation time in whole seconds, rounded down. */
 const ROUNDING_MS = 1000;
-/** Nothing records when an ephemeral container was added, so it takes a copy of up to this age. */
-const RECENT_MS = 5000;
 /** Checks run this many at a time, and end with the first group in which one fails. */
 const CHECKS_AT_ONCE = 16;
 /** How many missing optional objects are sought live, in case they were made a moment before the pod. */
@@ -95,7 +92,7 @@ export async function awaitedConfigs(pod: Pod, context: LinkContext): Promise<st
   const used = volumesUsedBy(containers);
   const { object: whole } = await context.tenant.get(POD, pod.metadata);
   const volumes = whole && withOwnPatch(whole, context.link).spec.volumes?.filter(({ name }) => used.has(name));
-  const createdAt = context.now.getTime() - RECENT_MS;
+  const createdAt = context.now.getTime() - TIMERS.recentCopyMs;
   const waiter = { namespace: pod.metadata.namespace ?? "", createdAt, doesWithout: [] };
   const checks = configChecks({ ...pod, spec: { containers, volumes } }, waiter, context);
   const wait = await runChecks(checks, waiter, context);
@@ -218,7 +215,7 @@ function whyMissing(config: NamedConfig, namespace: string): string {
 async function tellIfLate(pod: Pod, { what, failure }: Wait, context: LinkContext): Promise<void> {
   const { link, now } = context;
   const boundAt = conditionOf(pod, "PodScheduled")?.lastTransitionTime ?? pod.metadata.creationTimestamp ?? "";
-  const isLate = now.getTime() - Date.parse(boundAt) > PATIENCE_MS;
+  const isLate = now.getTime() - Date.parse(boundAt) > TIMERS.dependencyPatienceMs;
   // Each new message is a write of the pod's status, so mere progress through many copies is not told.
   if (!isLate || (pod.status?.reason === REASON.waitingForCopy && !failure)) return;
   const message = `the pod waits for ${what} to be copied to ${link.host}${failure ? `, which answers: ${failure}` : ""}`;

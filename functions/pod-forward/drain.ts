@@ -15,7 +15,7 @@ import {
   Refusal,
 } from "podferry";
 import { conditionOf, controllerOf, isDaemonSetPod, wasSeen } from "podferry/k8s";
-import { digest, isHostPodOf, nodeNamedBy, REASON, virtualKind } from "podferry/policy";
+import { digest, isHostPodOf, nodeNamedBy, REASON, TIMERS, virtualKind } from "podferry/policy";
 
 /**
  * A virtual object that pod-forward emits for itself: a DaemonSet's pod was evicted from a node that is being drained.
@@ -27,12 +27,6 @@ export const DAEMON_EVICTION = virtualKind<DaemonEviction>("DaemonEviction");
 
 /** cluster-autoscaler and Karpenter close a node with a taint, in place of a cordon. */
 const DRAIN_TAINTS = ["ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted"];
-const REQUEUE_MS = 15_000;
-/**
- * How long a `DaemonEviction` lasts, which bounds how many a tenant can cause. The lasting record is the replacement
- * pod's status, from which it is emitted again.
- */
-const EVICTION_TTL_MS = 600_000;
 
 /** Emits a `DaemonEviction` if the pod is a DaemonSet's and is being evicted by a drain. */
 export async function recordEviction(inTenant: Found<Pod>, onHost: Found<Pod>, context: LinkContext): Promise<void> {
@@ -61,8 +55,8 @@ export async function expireEviction(name: ObjectName, time: string, context: Li
   if (!eviction) return undefined;
   const { state, object: node } = await host.get(NODE, { name: eviction.node });
   const isOver = state !== "unknown" && !isDraining(node);
-  if (isOver || now.getTime() - Date.parse(time) > EVICTION_TTL_MS) return retract(DAEMON_EVICTION, name);
-  return { againInMs: REQUEUE_MS };
+  if (isOver || now.getTime() - Date.parse(time) > TIMERS.evictionLifeMs) return retract(DAEMON_EVICTION, name);
+  return { againInMs: TIMERS.drainRecheckMs };
 }
 
 /**

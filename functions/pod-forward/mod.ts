@@ -18,7 +18,7 @@ import {
   tell,
 } from "podferry";
 import { wasSeen } from "podferry/k8s";
-import { NODE_VIEW, POD_VERDICT, podOfTokenSecret, REASON, tenantUidOf } from "podferry/policy";
+import { NODE_VIEW, POD_VERDICT, podOfTokenSecret, REASON, TIMERS, tenantUidOf } from "podferry/policy";
 import { create } from "./create.ts";
 import { releaseFromDeadNode } from "./dead-node.ts";
 import { DAEMON_EVICTION, expireEviction, recordEviction } from "./drain.ts";
@@ -26,7 +26,6 @@ import { follow } from "./follow.ts";
 import { nextStep, type Step } from "./next-step.ts";
 import { withdrawAllFrom } from "./take-back.ts";
 
-const LOOK_AGAIN_MS = 15_000;
 const TAKEN_BACK = "#taken-back";
 const EVICTION = "#eviction";
 
@@ -83,7 +82,7 @@ async function forward(name: ObjectName, context: LinkContext): Promise<Outcome>
   const hostPod = onHost.object;
   if (hostPod && isTerminating(hostPod) && tenantUidOf(hostPod)) return releaseFromDeadNode(inTenant, hostPod, context);
   // A host pod that comes and goes in a gap of the host's watch leaves no event. The first status ends this timer.
-  return inTenant.object && !wasSeen(inTenant.object) ? { againInMs: LOOK_AGAIN_MS } : undefined;
+  return inTenant.object && !wasSeen(inTenant.object) ? { againInMs: TIMERS.unseenPodRecheckMs } : undefined;
 }
 
 async function perform(step: Step, began: Date, context: LinkContext): Promise<Outcome> {

@@ -1,16 +1,13 @@
 // A host pod that still waits for its node must not start there once the link no longer lends it. The link's selector
 // in the pod's affinity would not do: a kubelet that restarts stops the running pods whose affinity no longer holds.
 import { isFinished, isLent, isTerminating, LABEL, type LinkContext, NODE, POD, type Pod } from "podferry";
-import { pinnedNodeOf, tenantUidOf, withdrawnUid } from "podferry/policy";
-
-/** The node of a host pod that is younger than this was checked as the pod was made. */
-const JUST_MADE_MS = 5000;
+import { pinnedNodeOf, TIMERS, tenantUidOf, withdrawnUid } from "podferry/policy";
 
 /** Withdraws a host pod that waits for a node that is not lent, and tells whether it did. */
 export async function withdrawIfTakenBack(hostPod: Pod, context: LinkContext): Promise<boolean> {
   const node = awaitedNode(hostPod);
   const ageMs = context.now.getTime() - Date.parse(hostPod.metadata.creationTimestamp ?? "");
-  const isJustMade = ageMs < JUST_MADE_MS && !hostPod.status?.conditions?.length;
+  const isJustMade = ageMs < TIMERS.justMadePodMs && !hostPod.status?.conditions?.length;
   if (!node || isJustMade || !(await isTakenBack(node, context))) return false;
   await withdraw(hostPod, context);
   return true;

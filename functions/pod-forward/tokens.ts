@@ -2,18 +2,18 @@
 // report FailedMount, and start it only after a back-off.
 
 import { type LinkContext, type Outcome, type Pod, Refusal, SECRET } from "podferry";
-import { isDiscarded, REASON, TOKEN_NEED, type TokenNeed, tokenProjections, tokenSecretName } from "podferry/policy";
+import {
+  isDiscarded,
+  REASON,
+  TIMERS,
+  TOKEN_NEED,
+  type TokenNeed,
+  tokenProjections,
+  tokenSecretName,
+} from "podferry/policy";
 
 /** Each token costs the tenant a request, at the start and at every renewal. */
 const MOST_TOKENS = 32;
-/**
- * token-issue may be deployed separately, and be down or of an older release. After this long the pod is made anyway,
- * and its kubelet reports what is missing.
- */
-const LONGEST_WAIT_MS = 120_000;
-/** This timer is only a fallback: the Secret's event triggers the pod's key much sooner. */
-const WAITING = { againInMs: 15_000 };
-const BACK_OFF = { firstMs: 250, ceilingMs: 25_000 };
 
 /**
  * Asks for the pod's token Secret. With no outcome, the host pod may be made now. A pod that has been refused must
@@ -49,12 +49,12 @@ export async function awaitTokens(pod: Pod, dryRun: () => Promise<void>, context
   // A new pod need not wait until all of the host's Secrets are on the bus.
   const { object: secret } = found.state === "unknown" ? await host.get(SECRET, secretName, { from: "live" }) : found;
   if (secret && !isDiscarded(secret)) return undefined;
-  const isUnanswered = need && now.getTime() - Date.parse(need.since) > LONGEST_WAIT_MS;
-  return isUnanswered && pod.status?.reason !== REASON.noToken ? undefined : WAITING;
+  const isUnanswered = need && now.getTime() - Date.parse(need.since) > TIMERS.longestTokenWaitMs;
+  return isUnanswered && pod.status?.reason !== REASON.noToken ? undefined : { againInMs: TIMERS.tokenWaitRecheckMs };
 }
 
 function pauseMsAfter({ attempt }: TokenNeed): number {
-  return Math.min(BACK_OFF.firstMs * 2 ** (attempt - 1), BACK_OFF.ceilingMs);
+  return Math.min(TIMERS.firstFailureRetryMs * 2 ** (attempt - 1), TIMERS.longestFailureRetryMs);
 }
 
 /** Withdraws the request for a refused pod's tokens. token-issue then removes its Secret, if it has one. */

@@ -4,9 +4,8 @@
 
 import type { LinkContext, Pod } from "podferry";
 import { type ContainerStatus, type PodStatus, timestamp } from "podferry/k8s";
-import { isRefusedContainer, POD_VERDICT, REASON } from "podferry/policy";
+import { isRefusedContainer, POD_VERDICT, REASON, TIMERS } from "podferry/policy";
 
-const WAITING_MS = 2000;
 /** What a kubelet reports for a container that could not be started. */
 const START_ERROR = 128;
 
@@ -31,13 +30,13 @@ export async function withRefusals(
   for (const { name, image = "" } of open) {
     const shown = statuses.get(name);
     const refusal = refusalOf.get(name);
-    const isRecent = refusal !== undefined && now.getTime() - Date.parse(refusal.at) < WAITING_MS;
+    const isRecent = refusal !== undefined && now.getTime() - Date.parse(refusal.at) < TIMERS.refusedContainerWaitMs;
     if (shown && isRefusedContainer(shown) && !isRecent) {
       statuses.set(name, terminated(shown, now));
     } else if (refusal) {
       const state = { waiting: { reason: REASON.changeRefused, message: refusal.message } };
       statuses.set(name, { name, image, imageID: "", ready: false, restartCount: 0, state });
-      againInMs = WAITING_MS;
+      againInMs = TIMERS.refusedContainerWaitMs;
     }
   }
   return { status: { ...status, ephemeralContainerStatuses: [...statuses.values()] }, againInMs };

@@ -1,11 +1,8 @@
 // Host node + link policy → that link's view of the node.
 
 import { type CloudEvent, defineFunction, fenced, isLent, type Link, NODE } from "podferry";
-import { isLentWithoutWorkers, mirrorName, NODE_USAGE, NODE_VIEW, nodeNamedBy } from "podferry/policy";
+import { isLentWithoutWorkers, mirrorName, NODE_USAGE, NODE_VIEW, nodeNamedBy, TIMERS } from "podferry/policy";
 import { lentView, withheldView } from "./view.ts";
-
-/** Whether a control-plane node is lent depends on the other nodes, whose events do not wake it. */
-const RECONSIDER_MS = 5000;
 
 export default defineFunction({
   on: [
@@ -33,7 +30,7 @@ export default defineFunction({
       if (mirror.state === "present") await view.emit(withheldView(node));
       if (mirror.state === "deleted") await view.retract();
     }
-    return isLentWithoutWorkers(link, node) ? { againInMs: RECONSIDER_MS } : undefined;
+    return isLentWithoutWorkers(link, node) ? { againInMs: TIMERS.controlPlaneRecheckMs } : undefined;
   },
 });
 

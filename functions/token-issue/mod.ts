@@ -27,6 +27,7 @@ import {
   POD_VERDICT,
   podOfTokenSecret,
   REASON,
+  TIMERS,
   TOKEN_NEED,
   type TokenNeed,
   tenantUidOf,
@@ -34,11 +35,6 @@ import {
 } from "podferry/policy";
 import { dueInMs } from "./renewal.ts";
 import { discard, emptySecret, store } from "./secret.ts";
-
-/** For a pod that has no host pod yet, whose deletion does not wake this function. */
-const LOOK_AGAIN_MS = 5000;
-/** A failure that is no refusal is told to the pod's owner once it has lasted this long. */
-const PATIENCE_MS = 10_000;
 
 export default defineFunction({
   on: [
@@ -74,7 +70,7 @@ export default defineFunction({
       if (tenantPod?.metadata.uid === uid && !isTerminating(tenantPod) && !wasSeen(tenantPod)) {
         const secret = found.state === "unknown" ? await readLive(name, uid, context) : found.object;
         if (dueInMs(secret, context.now) === 0) await issue(tenantPod, secret, context, need);
-        return { againInMs: LOOK_AGAIN_MS };
+        return { againInMs: TIMERS.tokenSecretRecheckMs };
       }
     }
     if (onHost.state === "unknown") return undefined;
@@ -130,7 +126,7 @@ async function issue(
     await store(await tenant.tokens(tenantPod), secret ?? emptySecret(metadata, metadata.uid ?? ""), context);
   } catch (error) {
     const refusal = asRefusal(error, link.host);
-    const isOverdue = need !== undefined && now.getTime() - Date.parse(need.since) > PATIENCE_MS;
+    const isOverdue = need !== undefined && now.getTime() - Date.parse(need.since) > TIMERS.tokenPatienceMs;
     const message = refusal
       ? `the pod's tokens need a Secret, and ${refusal.message}`
       : `the pod's tokens cannot be issued: ${messageOf(error)}`;

@@ -6,6 +6,7 @@ import { printable } from "../up/printable.ts";
 import { parseArguments } from "./arguments.ts";
 import type { Command } from "./command.ts";
 import { commandHelp, programHelp } from "./help.ts";
+import { shortenTimersBy } from "./test-timers.ts";
 
 /** A command is imported only when it is run, so that `up` holds no other command's code in memory. */
 const COMMANDS: Record<string, () => Promise<{ default: unknown }>> = {
@@ -66,6 +67,7 @@ async function main([name, ...args]: string[]): Promise<void> {
     process.stdout.write(args[0] ? commandHelp(await load(args[0])) : await overview());
     return;
   }
+  shortenTimersBy(process.env);
   const command = await load(name);
   if (args.includes("--help") || args.includes("-h")) {
     process.stdout.write(commandHelp(command));

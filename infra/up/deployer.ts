@@ -2,13 +2,12 @@ import { pause } from "../../shared/async/mod.ts";
 import type { Config } from "../../shared/config/mod.ts";
 import { type Logger, messageOf, UsageError } from "../../shared/diagnostics/mod.ts";
 import type { KubeClient } from "../../shared/kube/mod.ts";
+import { TIMERS } from "../../shared/policy/mod.ts";
 import { type ConfigFaults, type Deployment, identify, type Sites, twoNamesProblem } from "../../shared/site/mod.ts";
 import { apiServerProblem } from "./api-server-reach.ts";
 import { type Connections, closeAll, connectClusters } from "./connect-clusters.ts";
 import { type Prepared, prepare } from "./prepare.ts";
 import type { ShareFlags } from "./share.ts";
-
-const RETRY_MS = 2000;
 
 /** Keeps a runtime on the last config that was valid. A cluster whose files cannot be used holds up only its own links. */
 export class Deployer {
@@ -60,10 +59,10 @@ export class Deployer {
     this.#runtime = runtime;
     runtime.deploy(this.deployment, this.clients);
     this.clients = new Map();
-    await pause(RETRY_MS, signal);
+    await pause(TIMERS.unusableClusterRetryMs, signal);
     while (!signal.aborted) {
       if (this.faults.unusable.size > 0) await this.#retry(runtime);
-      await pause(RETRY_MS, signal);
+      await pause(TIMERS.unusableClusterRetryMs, signal);
     }
   }
 
@@ -105,7 +104,10 @@ export class Deployer {
       if (this.faults.unusable.get(cluster) === problem) continue;
       const isRunning = this.#runtime?.sites.some(({ name }) => name === cluster);
       const effect = isRunning ? "runs on as it was" : "has its links down";
-      this.#log.error({ cluster }, `${cluster} ${effect}, and is tried again every ${RETRY_MS / 1000} s: ${problem}`);
+      this.#log.error(
+        { cluster },
+        `${cluster} ${effect}, and is tried again every ${TIMERS.unusableClusterRetryMs / 1000} s: ${problem}`,
+      );
     }
     this.faults.unusable = unusable;
   }

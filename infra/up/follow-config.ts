@@ -1,7 +1,6 @@
 import { readFileSync } from "node:fs";
 import { inStep, Notifier } from "../../shared/async/mod.ts";
-
-const POLL_MS = 1000;
+import { TIMERS } from "../../shared/policy/mod.ts";
 
 /**
  * Calls `reload` on SIGHUP and when the file's contents change, until the signal aborts. It polls, because a
@@ -22,7 +21,7 @@ export async function followConfig(
   let loaded = contentsOf(file);
   let last = loaded;
   while (!signal.aborted) {
-    if (!asked) await hangUps.wait(last === loaded ? inStep(POLL_MS) : POLL_MS / 5, signal);
+    if (!asked) await hangUps.wait(last === loaded ? inStep(TIMERS.configPollMs) : TIMERS.configPollMs / 5, signal);
     const now = contentsOf(file);
     // A half-written file may parse, with only half its links, so it is loaded once it has stopped changing.
     if (!signal.aborted && (asked || (now !== loaded && now === last))) {

@@ -5,6 +5,7 @@ import { linkedAbort, pause } from "../../shared/async/mod.ts";
 import { Bus, BusUnavailable } from "../../shared/bus/mod.ts";
 import type { NatsConfig } from "../../shared/config/mod.ts";
 import { type Logger, messageOf } from "../../shared/diagnostics/mod.ts";
+import { TIMERS } from "../../shared/policy/mod.ts";
 import { type Child, describeExit } from "../programs/mod.ts";
 import { freeBytes, hasRoom } from "./disk-room.ts";
 
@@ -29,9 +30,7 @@ const FULL_BYTES = 2 ** 20;
  * because each switch costs a restart and a relist.
  */
 const ROOM = { bytes: 16 * 2 ** 20, forTicks: 5 };
-const TICK_MS = 1000;
-const RESTART_MS = 500;
-const PROBE = { everyMs: 10_000, timeoutMs: 4000, attempts: 3 };
+const PROBE_ATTEMPTS = 3;
 
 /** Keeps the embedded server running and answering. Its history is off for as long as the disk is full. */
 export class NatsSupervisor {
@@ -67,7 +66,7 @@ export class NatsSupervisor {
     while (this.#child || !signal.aborted) {
       if (this.#child) await this.#watch(this.#child, signal);
       this.#child = undefined;
-      await pause(RESTART_MS, signal);
+      await pause(TIMERS.natsRestartMs, signal);
       try {
         if (!signal.aborted) await this.startIfAbsent();
         isReported = false;
@@ -94,13 +93,13 @@ export class NatsSupervisor {
   async #untilDiskChanges(signal: AbortSignal): Promise<Restart> {
     const { folder } = this.#server;
     if (this.#keepsHistory) {
-      while (!signal.aborted && freeBytes(folder) >= FULL_BYTES) await pause(TICK_MS, signal);
+      while (!signal.aborted && freeBytes(folder) >= FULL_BYTES) await pause(TIMERS.diskCheckMs, signal);
       // An orderly stop would rewrite files, for which there is no room.
       return { why: "nats-server's disk is full", by: "SIGKILL" };
     }
     let ticksWithRoom = 0;
     while (!signal.aborted && ticksWithRoom < ROOM.forTicks) {
-      await pause(TICK_MS, signal);
+      await pause(TIMERS.diskCheckMs, signal);
       ticksWithRoom = hasRoom(folder, ROOM.bytes) ? ticksWithRoom + 1 : 0;
     }
     return { why: "nats-server's disk has room for the history again", by: "SIGTERM" };
@@ -111,8 +110,8 @@ export class NatsSupervisor {
    */
   async #untilHung(signal: AbortSignal): Promise<Restart> {
     let misses = 0;
-    while (!signal.aborted && misses < PROBE.attempts) {
-      if (misses === 0) await pause(PROBE.everyMs, signal);
+    while (!signal.aborted && misses < PROBE_ATTEMPTS) {
+      if (misses === 0) await pause(TIMERS.natsProbeMs, signal);
       misses = !signal.aborted && (await this.#hasHungStream()) ? misses + 1 : 0;
     }
     return { why: "nats-server hangs, as it does after a write to a full disk", by: "SIGKILL" };
@@ -125,7 +124,7 @@ export class NatsSupervisor {
   async #hasHungStream(): Promise<boolean> {
     const bus = await Bus.connect(this.#server.nats, this.#log).catch(() => undefined);
     try {
-      await bus?.request("$JS.API.STREAM.LIST", "", { timeoutMs: PROBE.timeoutMs });
+      await bus?.request("$JS.API.STREAM.LIST", "", { timeoutMs: TIMERS.natsProbeTimeoutMs });
       return false;
     } catch (error) {
       return error instanceof BusUnavailable;

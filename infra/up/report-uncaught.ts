@@ -1,11 +1,10 @@
 import process from "node:process";
 import { inspect } from "node:util";
 import type { Logger } from "../../shared/diagnostics/mod.ts";
+import { TIMERS } from "../../shared/policy/mod.ts";
 
 /** Says that an error is a function's, with its `file:line` where that is known. Otherwise it is podferry's own. */
 export type Blame = (error: unknown) => { at?: string } | undefined;
-
-const QUIET_MS = 1000;
 
 /**
  * Sends what Node would print by itself to the log. A function may leave a promise unawaited, or throw in a timer:
@@ -23,7 +22,7 @@ export function reportUncaught(log: Logger, blame: Blame): void {
       process.exit(1);
     }
     if (performance.now() < quietUntil) return;
-    quietUntil = performance.now() + QUIET_MS;
+    quietUntil = performance.now() + TIMERS.repeatedUncaughtMs;
     log.error(origin, `an error escaped from a function (is an await missing?): ${describe(error)}`);
   };
   process.on("unhandledRejection", report).on("uncaughtException", report);

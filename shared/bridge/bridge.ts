@@ -5,6 +5,7 @@ import type { Logger } from "../diagnostics/mod.ts";
 import { isAmong, type Kind } from "../k8s/mod.ts";
 import type { KubeClient } from "../kube/mod.ts";
 import { announcedSyncs, serveHeartbeat } from "../link/mod.ts";
+import { TIMERS } from "../policy/mod.ts";
 import { kindToken, type Lane } from "../protocol/mod.ts";
 import { type Heartbeat, REPAIR, type SiteSettings } from "../protocol/operations.ts";
 import { type LinkLane, lanesIn, listedAfter, ROUTING_KINDS, type RoutingTable } from "../routing/mod.ts";
@@ -15,9 +16,6 @@ import { Pipeline } from "./pipeline.ts";
 import type { Probe } from "./probe.ts";
 import { Publisher } from "./publisher.ts";
 import { Reflector } from "./reflector.ts";
-
-/** How often a stream is checked, and so about the most often that a flood of malformed messages can have it refilled. */
-const CHECK_STREAM_MS = 3000;
 
 /** All that a cluster's bridge is told. */
 export interface BridgeConfig {
@@ -140,7 +138,7 @@ export class Bridge {
       await publisher.open(isRefill);
       let isWhole = true;
       while (isWhole) {
-        await pause(inStep(CHECK_STREAM_MS), signal);
+        await pause(inStep(TIMERS.streamCheckMs), signal);
         isWhole = !signal.aborted && !isDamaged && (await publisher.check());
       }
       life.abort();

@@ -2,9 +2,8 @@ import { pause } from "../async/mod.ts";
 import { type Bus, ensureHistoryStream } from "../bus/mod.ts";
 import type { Config } from "../config/mod.ts";
 import { type Logger, messageOf } from "../diagnostics/mod.ts";
+import { TIMERS } from "../policy/mod.ts";
 import type { Lane } from "../protocol/mod.ts";
-
-const CHECK_MS = 30_000;
 
 /** Keeps the lanes' history streams in being. Pods do not depend on them, so a failure is only reported. */
 export async function keepHistory(
@@ -22,6 +21,6 @@ export async function keepHistory(
       log.warn(`no history is kept: ${messageOf(failure.reason)}; give NATS more disk, or lower history.maxBytes`);
     }
     wasFailing = failure !== undefined;
-    await pause(CHECK_MS, signal);
+    await pause(TIMERS.historyCheckMs, signal);
   }
 }

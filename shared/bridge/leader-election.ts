@@ -1,8 +1,6 @@
 import { campaign, type Leadership } from "../bus/mod.ts";
+import { TIMERS } from "../policy/mod.ts";
 import { Bridge, type BridgeConfig, type BridgeOptions } from "./bridge.ts";
-
-/** Another replica may still reach the cluster, and must have its turn before the mirrors' leases run out. */
-const RESIGN_MS = 15_000;
 
 /** Stands for election as a cluster's bridge. Only the one that leads watches the cluster. */
 export class LeaderElection {
@@ -23,7 +21,7 @@ export class LeaderElection {
 
   run(signal: AbortSignal): Promise<void> {
     const { bus, client } = this.#options;
-    const isFit = (): boolean => client.silentForMs < RESIGN_MS;
+    const isFit = (): boolean => client.silentForMs < TIMERS.resignMs;
     return campaign(bus, this.#config.table.cluster, { lead: (leadership) => this.#lead(leadership), isFit }, signal);
   }
 

@@ -1,10 +1,7 @@
 import { inStep, pause } from "../async/mod.ts";
 import { type Logger, messageOf } from "../diagnostics/mod.ts";
 import type { KubeClient } from "../kube/mod.ts";
-
-const EVERY_MS = 3000;
-const RETRY_MS = 1000;
-const SILENCE_MS = 10_000;
+import { TIMERS } from "../policy/mod.ts";
 
 /** Keeps asking a cluster who it is, which also shows that it answers. */
 export class Probe {
@@ -18,7 +15,7 @@ export class Probe {
   }
 
   get isAnswering(): boolean {
-    return this.clusterId !== undefined && this.#client.silentForMs < SILENCE_MS;
+    return this.clusterId !== undefined && this.#client.silentForMs < TIMERS.clusterSilenceMs;
   }
 
   /** Calls `onIdentity` with the first answer, and again whenever another cluster answers at the address. */
@@ -37,7 +34,7 @@ export class Probe {
         if (!isFailing && !signal.aborted) this.#log.warn(`${messageOf(error)}; retrying`);
         isFailing = true;
       }
-      await pause(isFailing ? RETRY_MS : inStep(EVERY_MS), signal);
+      await pause(isFailing ? TIMERS.probeRetryMs : inStep(TIMERS.probeMs), signal);
     }
   }
 }

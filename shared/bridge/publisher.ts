@@ -12,6 +12,7 @@ import {
 } from "../bus/mod.ts";
 import { messageOf } from "../diagnostics/mod.ts";
 import type { Kind } from "../k8s/mod.ts";
+import { TIMERS } from "../policy/mod.ts";
 import { EPOCH_SUBJECT, kindToken, type Lane, listedSubject } from "../protocol/mod.ts";
 import type { Departure } from "../routing/mod.ts";
 import type { LanePublisher, Outgoing } from "./lane-publisher.ts";
@@ -19,8 +20,6 @@ import { letConsumersCatchUp } from "./pacing.ts";
 import { PublishQueue } from "./publish-queue.ts";
 import { PublishedVersions } from "./published-versions.ts";
 import { type Step, StreamWriter } from "./stream-writer.ts";
-
-const RETRY_MS = 500;
 
 /** Publishes to one lane's state stream what differs from what it holds. It lasts as long as that stream's epoch. */
 export class Publisher implements LanePublisher {
@@ -158,7 +157,7 @@ export class Publisher implements LanePublisher {
           this.#bus.log.warn({ link: this.lane.link }, message);
         }
       }
-      await pause(RETRY_MS, signal);
+      await pause(TIMERS.publishRetryMs, signal);
     }
   }
 }

@@ -1,13 +1,11 @@
 import { type Logger, messageOf } from "../diagnostics/mod.ts";
 import { hasStatus, type Kind, type KubeObject, keyOf, nestingProblem, UnknownKindError } from "../k8s/mod.ts";
 import { follow, type KubeClient, type Observer, UnreachableError } from "../kube/mod.ts";
+import { TIMERS } from "../policy/mod.ts";
 import { stubOf, trim } from "../protocol/mod.ts";
 import type { Watch } from "../routing/watches.ts";
 import type { Pipeline } from "./pipeline.ts";
 import type { StoredObject } from "./store.ts";
-
-/** What waits for a list, which one unreadable object can break for good, waits no longer than this. */
-const PATIENCE_MS = 10_000;
 
 export interface ReflectorOptions {
   client: KubeClient;
@@ -75,7 +73,8 @@ export class Reflector implements Observer<KubeObject> {
     this.isCurrent = false;
     this.#failingSince ??= performance.now();
     const isUnserved = error instanceof UnknownKindError;
-    const willLast = isUnserved || hasStatus(error, 403) || performance.now() - this.#failingSince > PATIENCE_MS;
+    const willLast =
+      isUnserved || hasStatus(error, 403) || performance.now() - this.#failingSince > TIMERS.listPatienceMs;
     if (willLast && !this.isTried) this.#tried();
     // That the cluster is out of reach is said once, by the probe, and not for each kind.
     if (error instanceof UnreachableError || error.message === this.problem) return;

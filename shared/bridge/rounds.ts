@@ -1,4 +1,4 @@
-const SHORTEST_ROUND_MS = 1000;
+import { TIMERS } from "../policy/mod.ts";
 
 /** Handles changed keys in rounds: each key at most once a round, with a gap after each. */
 export class Rounds {
@@ -27,7 +27,7 @@ export class Rounds {
         this.#handle(key);
         await rest(gapMs);
       }
-      await rest(Math.max(0, SHORTEST_ROUND_MS - gapMs * round.length));
+      await rest(Math.max(0, TIMERS.shortestRoundMs - gapMs * round.length));
     }
     this.#isRunning = false;
   }

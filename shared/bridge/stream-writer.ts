@@ -12,6 +12,7 @@ import {
   unlessFull,
 } from "../bus/mod.ts";
 import type { KubeObject } from "../k8s/mod.ts";
+import { TIMERS } from "../policy/mod.ts";
 import {
   type Change,
   EPOCH_SUBJECT,
@@ -37,7 +38,6 @@ type Published = Pick<PublishedVersion, "sequence" | "size">;
 const BULK_BYTES = 32 * 1024;
 /** As a part of the stream. Dropping them wakes every key, so it must free enough. */
 const TOMBSTONES_WORTH_DROPPING = 0.05;
-const SEARCH_MS = 30_000;
 const REMOVALS_AT_ONCE = 64;
 
 export interface StreamWriterOptions {
@@ -154,7 +154,7 @@ export class StreamWriter {
   async #dropTombstones(): Promise<void> {
     const capacity = this.#capacity;
     const enough = capacity.limit * TOMBSTONES_WORTH_DROPPING;
-    const isDue = !capacity.fits(1, FILL.bulk) && performance.now() - this.#searchedAt > SEARCH_MS;
+    const isDue = !capacity.fits(1, FILL.bulk) && performance.now() - this.#searchedAt > TIMERS.tombstoneSearchMs;
     if (capacity.tombstoneBytes < enough && !isDue) return;
     this.#searchedAt = performance.now();
     const { delivered, awaited } = await findTombstones(this.#bus, this.#stream, this.#leadership.signal);

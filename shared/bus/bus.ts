@@ -3,6 +3,7 @@ import { createInbox, Events, type JetStreamManager, type Msg, type NatsConnecti
 import { pause } from "../async/mod.ts";
 import type { NatsConfig } from "../config/mod.ts";
 import type { Logger } from "../diagnostics/mod.ts";
+import { TIMERS } from "../policy/mod.ts";
 import { addresses, dial } from "./dial.ts";
 import { BusUnavailable, fromClientError, JetStreamError } from "./errors.ts";
 
@@ -20,7 +21,6 @@ interface Pending {
   reject(error: Error): void;
 }
 
-const REQUEST_TIMEOUT_MS = 5000;
 const NO_RESPONDERS = 503;
 /** NATS closes the connection, which all links share, at a line of over 4,096 bytes. The rest of a line is short. */
 const LONGEST_SUBJECTS = 4000;
@@ -51,7 +51,7 @@ export class Bus {
   /** Connects, or fails with a `BusUnavailable` that says why. */
   static async connect(config: NatsConfig, log: Logger): Promise<Bus> {
     const connection = await dial(config);
-    const jetStream = await connection.jetstreamManager({ checkAPI: false, timeout: REQUEST_TIMEOUT_MS });
+    const jetStream = await connection.jetstreamManager({ checkAPI: false, timeout: TIMERS.busRequestMs });
     return new Bus(connection, jetStream, config, log);
   }
 
@@ -101,7 +101,7 @@ export class Bus {
   request(subject: string, payload: Payload = "", options: RequestOptions = {}): Promise<Message> {
     if (!this.connected) return Promise.reject(new BusUnavailable("NATS is out of reach"));
     const reply = this.#inbox + (this.#serial++).toString(36);
-    const deadline = performance.now() + (options.timeoutMs ?? REQUEST_TIMEOUT_MS);
+    const deadline = performance.now() + (options.timeoutMs ?? TIMERS.busRequestMs);
     return new Promise((resolve, reject) => {
       if (this.#pending.size === 0) this.#expiry = setInterval(() => setImmediate(() => this.#expire()), 250).unref();
       this.#pending.set(reply, { subject, deadline, resolve, reject });

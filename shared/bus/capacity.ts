@@ -1,3 +1,4 @@
+import { TIMERS } from "../policy/mod.ts";
 import type { Lane } from "../protocol/mod.ts";
 import type { Bus } from "./bus.ts";
 import { ensureStateStream, findStateSize, resizeStateStream, type StateSize, startingLimit } from "./state-size.ts";
@@ -20,7 +21,6 @@ export const NO_ROOM =
 const GROWTH = [2, 1.25];
 const GROW_ABOVE = 1 / 2;
 const SHRINK_BELOW = 1 / 8;
-const RETRY_GROWTH_MS = 1000;
 /** Other processes publish too, so it asks again after this much time, or after this part of the limit. */
 const STALE = { afterMs: 5000, afterPart: 1 / 32 } as const;
 
@@ -123,7 +123,7 @@ export class StreamCapacity {
   async #growFor(bytes: number, fill: number): Promise<void> {
     await this.#measure(findStateSize);
     if (this.fits(bytes, fill) || (await this.#grow())) return;
-    this.#cannotGrowUntil = performance.now() + RETRY_GROWTH_MS;
+    this.#cannotGrowUntil = performance.now() + TIMERS.growthRetryMs;
   }
 
   async #grow(): Promise<boolean> {

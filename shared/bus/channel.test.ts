@@ -3,7 +3,8 @@ import { once } from "node:events";
 import { buffer } from "node:stream/consumers";
 import { setImmediate as turn } from "node:timers/promises";
 import { afterEach, expect, test, vi } from "vitest";
-import { Channel, SILENCE_MS, WINDOW_BYTES } from "./channel.ts";
+import { TIMERS } from "../policy/mod.ts";
+import { Channel, WINDOW_BYTES } from "./channel.ts";
 
 /** Two ends on a wire that loses the frames for which `loses` says so. */
 function pair(loses: (frame: Uint8Array) => boolean = () => false) {
@@ -45,7 +46,7 @@ test("a reader that stalls holds one window, for however long, and loses nothing
   fakePulses();
   const { near, far } = pair();
   near.end(Buffer.alloc(10 * WINDOW_BYTES));
-  await vi.advanceTimersByTimeAsync(4 * SILENCE_MS);
+  await vi.advanceTimersByTimeAsync(4 * TIMERS.channelSilenceMs);
   expect(far.readableLength).toBe(WINDOW_BYTES);
   expect((await buffer(far)).length).toBe(10 * WINDOW_BYTES);
 });
@@ -69,9 +70,9 @@ test("a silent peer, or a lost bus, ends it with an error", async () => {
   const silent = pair(() => true);
   const cut = pair();
   cut.bus.connected = false;
-  await vi.advanceTimersByTimeAsync(SILENCE_MS / 2);
+  await vi.advanceTimersByTimeAsync(TIMERS.channelSilenceMs / 2);
   expect([silent.near.destroyed, cut.near.errored?.message]).toEqual([false, "the connection to NATS is lost"]);
-  await vi.advanceTimersByTimeAsync(SILENCE_MS);
+  await vi.advanceTimersByTimeAsync(TIMERS.channelSilenceMs);
   expect(silent.near.errored?.message).toContain("fallen silent");
 });
 

@@ -1,4 +1,5 @@
 import { Duplex } from "node:stream";
+import { TIMERS } from "../policy/mod.ts";
 
 /** How frames get to the other end. Any of them may be lost. */
 export interface Wire {
@@ -10,8 +11,6 @@ export interface Wire {
 
 /** The most bytes that an end may send beyond what the other has granted, and so the most that either holds. */
 export const WINDOW_BYTES = 512 * 1024;
-export const SILENCE_MS = 15_000;
-const PULSE_MS = 1500;
 const FRAME_BYTES = 64 * 1024;
 
 // A frame is its type, the count of bytes sent before it, the count granted to the other end, and a payload.
@@ -39,7 +38,7 @@ export class Channel extends Duplex {
     const stopListening = wire.listen((frame) =>
       this.#receive(Buffer.from(frame.buffer, frame.byteOffset, frame.length)),
     );
-    const timer = setInterval(() => this.#pulse(), PULSE_MS).unref();
+    const timer = setInterval(() => this.#pulse(), TIMERS.channelPulseMs).unref();
     this.#stop = () => {
       stopListening();
       clearInterval(timer);
@@ -93,7 +92,8 @@ export class Channel extends Duplex {
     if (this.#finished) return;
     this.#silentPulses++;
     if (!this.#wire.connected) this.#fail("the connection to NATS is lost");
-    else if (this.#silentPulses * PULSE_MS > SILENCE_MS) this.#fail("the other side's podferry has fallen silent");
+    else if (this.#silentPulses * TIMERS.channelPulseMs > TIMERS.channelSilenceMs)
+      this.#fail("the other side's podferry has fallen silent");
     else this.#send(this.#out.ended ? TYPE.end : TYPE.pulse);
   }
 

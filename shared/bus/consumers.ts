@@ -1,12 +1,11 @@
 import { AckPolicy, type ConsumerInfo, DeliverPolicy, nanos } from "nats";
+import { TIMERS } from "../policy/mod.ts";
 import { type Consumer, type Lane, type StreamType, streamName, subjectPrefix, subjectsOf } from "../protocol/mod.ts";
 import { type Bus, refuseLongLine } from "./bus.ts";
 import { CODE, unless } from "./errors.ts";
-import { TOMBSTONE_LIFE_MS } from "./state-stream.ts";
 
-/** How long a dead process keeps an event from the others. */
-export const ACK_WAIT_MS = 6000;
-const UNREAD_LIFE_MS = TOMBSTONE_LIFE_MS / 2;
+/** The default, by which the simulation redelivers. */
+export const ACK_WAIT_MS = TIMERS.ackWaitMs;
 
 export interface Revision {
   /** Stands for all that the function's work depends on besides its events. */
@@ -34,10 +33,10 @@ export async function ensureConsumer(bus: Bus, consumer: Consumer, { revision, r
     filter_subject: filter,
     deliver_policy: DeliverPolicy.All,
     ack_policy: AckPolicy.Explicit,
-    ack_wait: nanos(ACK_WAIT_MS),
+    ack_wait: nanos(TIMERS.ackWaitMs),
     // An event that waits for a retry counts as pending, so any limit would let failing objects stop healthy ones.
     max_ack_pending: -1,
-    ...(streamType === "state" && { inactive_threshold: nanos(UNREAD_LIFE_MS) }),
+    ...(streamType === "state" && { inactive_threshold: nanos(TIMERS.unreadConsumerLifeMs) }),
   };
   await bus.api(({ consumers }) => consumers.add(stream, config));
 }
@@ -46,7 +45,7 @@ export async function ensureConsumer(bus: Bus, consumer: Consumer, { revision, r
 function isDeserted({ num_waiting, num_ack_pending, delivered }: ConsumerInfo): boolean {
   // The client's types call it a number, but NATS sends a date.
   const unreadMs = Date.now() - Date.parse(String(delivered.last_active));
-  return num_waiting === 0 && num_ack_pending > 0 && unreadMs > UNREAD_LIFE_MS;
+  return num_waiting === 0 && num_ack_pending > 0 && unreadMs > TIMERS.unreadConsumerLifeMs;
 }
 
 export function listConsumers(bus: Bus, streamType: StreamType, lane: Lane): Promise<ConsumerInfo[]> {

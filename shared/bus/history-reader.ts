@@ -1,4 +1,5 @@
 import { AckPolicy, type Consumer, DeliverPolicy, type JsMsg, millis, nanos } from "nats";
+import { TIMERS } from "../policy/mod.ts";
 import { type CloudEvent, type Lane, streamName, subjectPrefix } from "../protocol/mod.ts";
 import type { Bus } from "./bus.ts";
 import { decodeEvent } from "./decode.ts";
@@ -22,8 +23,6 @@ export interface HistoryEntry {
 
 /** How many messages the client asks for in a fetch that is bounded by bytes. */
 const BATCH = 100;
-const FETCH_MS = 5000;
-const IDLE_CONSUMER_MS = 30_000;
 const MOST_FAILURES = 3;
 
 /**
@@ -95,7 +94,10 @@ export class HistoryReader {
   }
 
   async #fetch(consumer: Consumer, signal: AbortSignal): Promise<JsMsg[]> {
-    const batch = await consumer.fetch({ max_bytes: this.#bus.server.maxPayload + 2 ** 20, expires: FETCH_MS });
+    const batch = await consumer.fetch({
+      max_bytes: this.#bus.server.maxPayload + 2 ** 20,
+      expires: TIMERS.historyFetchMs,
+    });
     const stop = (): void => batch.stop();
     signal.addEventListener("abort", stop);
     const messages: JsMsg[] = [];
@@ -128,7 +130,7 @@ export class HistoryReader {
       ...start,
       filter_subject: this.#prefix + this.#pattern,
       ack_policy: AckPolicy.None,
-      inactive_threshold: nanos(IDLE_CONSUMER_MS),
+      inactive_threshold: nanos(TIMERS.historyConsumerLifeMs),
       mem_storage: true,
       num_replicas: 1,
     };

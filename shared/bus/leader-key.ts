@@ -1,14 +1,9 @@
 import { randomUUID } from "node:crypto";
+import { TIMERS } from "../policy/mod.ts";
 import { leaderStream } from "../protocol/mod.ts";
 import type { Bus } from "./bus.ts";
 import { BusUnavailable, CODE, unless } from "./errors.ts";
 import { deleteMessage, publishFenced } from "./streams.ts";
-
-export const KEY_LIFE_MS = 5000;
-/** A leader trusts its key for less than it lives, counted from before it was sent. */
-const TRUST_MS = 4500;
-/** A leader that cannot renew its key for this long gives up, and so stops its watches. */
-const GIVE_UP_MS = 15_000;
 
 /** The message that says who leads a cluster's bridges, as one process holds it while it leads. */
 export class LeaderKey {
@@ -43,7 +38,10 @@ export class LeaderKey {
     try {
       return (await this.#write(this.#sequence)) || (await this.#takeBack());
     } catch (error) {
-      return this.isTrusted || (error instanceof BusUnavailable && performance.now() < this.#trustedUntil + GIVE_UP_MS);
+      return (
+        this.isTrusted ||
+        (error instanceof BusUnavailable && performance.now() < this.#trustedUntil + TIMERS.leaderGiveUpMs)
+      );
     }
   }
 
@@ -74,7 +72,7 @@ export class LeaderKey {
       return false;
     }
     this.#sequence = sequence;
-    this.#trustedUntil = sentAt + TRUST_MS;
+    this.#trustedUntil = sentAt + TIMERS.leaderKeyTrustMs;
     this.#outages = outages;
     return true;
   }

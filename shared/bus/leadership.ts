@@ -1,15 +1,12 @@
 import { nanos, StorageType } from "nats";
 import { inStep, linkedAbort, pause } from "../async/mod.ts";
 import { messageOf } from "../diagnostics/mod.ts";
+import { TIMERS } from "../policy/mod.ts";
 import { leaderStream } from "../protocol/mod.ts";
 import type { Bus } from "./bus.ts";
 import { BusUnavailable } from "./errors.ts";
-import { KEY_LIFE_MS, LeaderKey } from "./leader-key.ts";
+import { LeaderKey } from "./leader-key.ts";
 import { ensureStream, replicasOf } from "./streams.ts";
-
-const RENEW_MS = 1000;
-const CAMPAIGN_MS = 500;
-const UPKEEP_MS = 10_000;
 
 /** One unbroken period in which this process leads. */
 export interface Leadership {
@@ -36,9 +33,9 @@ export interface Candidate {
 export async function campaign(bus: Bus, cluster: string, candidate: Candidate, signal: AbortSignal): Promise<void> {
   const { stream, subject } = leaderStream(cluster);
   const key = { name: stream, subjects: [subject], storage: StorageType.Memory, max_msgs_per_subject: 1 };
-  const ensureKey = (): Promise<void> => ensureStream(bus, { ...key, max_age: nanos(KEY_LIFE_MS) });
+  const ensureKey = (): Promise<void> => ensureStream(bus, { ...key, max_age: nanos(TIMERS.leaderKeyLifeMs) });
   // A key that was made while a NATS server was down gets its replicas this way.
-  const upkeep = setInterval(() => replicasOf(bus) > 1 && ensureKey().catch(() => {}), UPKEEP_MS);
+  const upkeep = setInterval(() => replicasOf(bus) > 1 && ensureKey().catch(() => {}), TIMERS.leaderKeyUpkeepMs);
   let reported = "";
   let ensured = false;
   while (!signal.aborted) {
@@ -54,7 +51,7 @@ export async function campaign(bus: Bus, cluster: string, candidate: Candidate, 
       reported = problem;
       ensured = false;
     }
-    await pause(inStep(CAMPAIGN_MS), signal);
+    await pause(inStep(TIMERS.campaignMs), signal);
   }
   clearInterval(upkeep);
 }
@@ -66,7 +63,7 @@ async function leadOnce(bus: Bus, cluster: string, { lead, isFit }: Candidate, s
   const leadership = linkedAbort(stop);
   const keepRenewing = async (): Promise<void> => {
     while (!leadership.signal.aborted) {
-      await pause(inStep(RENEW_MS), leadership.signal);
+      await pause(inStep(TIMERS.leaderKeyRenewalMs), leadership.signal);
       if (leadership.signal.aborted || !isFit() || !(await key.renew())) leadership.abort();
     }
   };

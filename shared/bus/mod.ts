@@ -18,6 +18,6 @@ export { type AnswerOptions, answer, ask } from "./relay.ts";
 export { collectReports } from "./report.ts";
 export type { State, Stored } from "./state.ts";
 export { deleteStateStream } from "./state-size.ts";
-export { overheadOf, StateStream, type StoredMessage, TOMBSTONE_LIFE_MS } from "./state-stream.ts";
+export { overheadOf, StateStream, type StoredMessage } from "./state-stream.ts";
 export { ensureHistoryStream, replicasOf } from "./streams.ts";
 export { tryReserving } from "./try-reserving.ts";

@@ -1,9 +1,9 @@
 import { nanos } from "nats";
 import { backOff, inStep, Notifier, pause } from "../async/mod.ts";
 import { messageOf } from "../diagnostics/mod.ts";
+import { TIMERS } from "../policy/mod.ts";
 import { type Consumer, streamName, subjectPrefix } from "../protocol/mod.ts";
 import type { Bus, Message } from "./bus.ts";
-import { ACK_WAIT_MS } from "./consumers.ts";
 import { StoredMessage } from "./state-stream.ts";
 
 export interface Delivery {
@@ -26,10 +26,6 @@ export interface PullOptions {
 const BATCH = 64;
 /** The most deliveries that a process holds unsettled. The rest stay in the stream, where they compact. */
 const MOST_HELD = 2 * BATCH;
-/** A frozen replica takes its share of deliveries until its pull expires. */
-const PULL_MS = 4000;
-/** Pulls end on a whole second of this process, so that idle consumers wake it together. */
-const BEAT_MS = 1000;
 const PULL_EXPIRED = 408;
 
 /**
@@ -49,7 +45,7 @@ export async function pull(bus: Bus, consumer: Consumer, { ensure, onDelivery, s
   let keepHeld: NodeJS.Timeout | undefined;
   const claimMoreTime = (): void => {
     for (const reply of held) bus.publish(reply, "+WPI");
-    keepHeld = held.size > 0 ? setTimeout(claimMoreTime, ACK_WAIT_MS / 3) : undefined;
+    keepHeld = held.size > 0 ? setTimeout(claimMoreTime, TIMERS.ackWaitMs / 3) : undefined;
   };
 
   const settle = (reply: string, verdict: string): void => {
@@ -64,7 +60,7 @@ export async function pull(bus: Bus, consumer: Consumer, { ensure, onDelivery, s
       return;
     }
     held.add(reply);
-    keepHeld ??= setTimeout(claimMoreTime, ACK_WAIT_MS / 3);
+    keepHeld ??= setTimeout(claimMoreTime, TIMERS.ackWaitMs / 3);
     if (awaited === 1) progress.send();
     awaited = Math.max(0, awaited - 1);
     const sequence = (): number => ackFields(reply).sequence;
@@ -84,10 +80,10 @@ export async function pull(bus: Bus, consumer: Consumer, { ensure, onDelivery, s
       awaited = 0;
       // A pull that does not end in good order may mean that the consumer is gone.
       while (awaited === 0 && !signal.aborted) {
-        while (held.size > MOST_HELD - BATCH && !signal.aborted) await progress.wait(PULL_MS, signal);
+        while (held.size > MOST_HELD - BATCH && !signal.aborted) await progress.wait(TIMERS.pullMs, signal);
         if (signal.aborted) break;
         awaited = BATCH;
-        const lifeMs = PULL_MS - BEAT_MS + inStep(BEAT_MS);
+        const lifeMs = TIMERS.pullMs - TIMERS.pullBeatMs + inStep(TIMERS.pullBeatMs);
         bus.publish(next, JSON.stringify({ batch: BATCH, expires: nanos(lifeMs) }), { reply: inbox });
         await progress.wait(lifeMs + 1000, signal);
         failures = 0;

@@ -1,5 +1,6 @@
 import pLimit from "p-limit";
 import type { Kind } from "../k8s/mod.ts";
+import { TIMERS } from "../policy/mod.ts";
 import {
   type CloudEvent,
   isDeletion,
@@ -16,9 +17,6 @@ import { BusUnavailable, CODE, hasCode, unlessFull } from "./errors.ts";
 import type { State, Stored } from "./state.ts";
 import { deleteMessage, publishFenced, replicasOf } from "./streams.ts";
 
-/** Longer than an unread consumer lives, so a function that missed a tombstone starts over with every key. */
-export const TOMBSTONE_LIFE_MS = 10 * 60_000;
-const LISTED_TRUST_MS = 1000;
 const SURVEY = { messagesPerRange: 64, rangesAtOnce: 64 } as const;
 
 type Query = { last_by_subj: string } | { seq: number; next_by_subj: string };
@@ -117,14 +115,14 @@ export class StateStream implements State {
     const subject = listedSubject(kind);
     if (performance.now() < (this.#listedUntil.get(subject) ?? 0)) return true;
     if (!(await this.read(subject))) return false;
-    this.#listedUntil.set(subject, performance.now() + LISTED_TRUST_MS);
+    this.#listedUntil.set(subject, performance.now() + TIMERS.listedTrustMs);
     return true;
   }
 
   /** The list's marker is lost with the stream, so no tombstone newer than it is missing, unless it has expired. */
   async remembersSince(kind: Kind): Promise<number | undefined> {
     const listedAt = Number((await this.read(listedSubject(kind)))?.text);
-    return listedAt ? Math.max(listedAt, Date.now() - TOMBSTONE_LIFE_MS) : undefined;
+    return listedAt ? Math.max(listedAt, Date.now() - TIMERS.tombstoneLifeMs) : undefined;
   }
 
   /** It listens to the copies for the history, which are sent once state has them. Only the lane's own site may. */
@@ -172,7 +170,7 @@ export class StateStream implements State {
       const stored = await this.read(subject);
       if (stored?.sequence === sequence && stored.event && isDeletion(stored.event)) await this.remove(sequence);
     };
-    setTimeout(() => removeIfStillThere().catch(() => {}), TOMBSTONE_LIFE_MS).unref();
+    setTimeout(() => removeIfStillThere().catch(() => {}), TIMERS.tombstoneLifeMs).unref();
   }
 
   #fetch(query: Query): Promise<StoredMessage | undefined> {

@@ -2,13 +2,11 @@ import pLimit from "p-limit";
 import { type Logger, messageOf } from "../diagnostics/mod.ts";
 import { hasStatus, LEASE, type Lease, NODE, type Node } from "../k8s/mod.ts";
 import type { KubeClient } from "../kube/mod.ts";
+import { TIMERS } from "../policy/mod.ts";
 import { LABEL, TAINT } from "../protocol/mod.ts";
 import type { LinkMonitor } from "./monitor.ts";
 
 const NAMESPACE = "kube-node-lease";
-/** Leases are most of what an idle podferry does. One round may fail before Kubernetes gives a node up, after 40 s. */
-const TICK_MS = 15_000;
-const RETRY_MS = 2000;
 const LEASE_SECONDS = 40;
 const AT_ONCE = 32;
 const WRITE = { discard: true, urgent: true } as const;
@@ -38,7 +36,8 @@ export async function keepLeases(
       if (!lastError && state.is === "open" && !signal.aborted) log.warn(`cannot renew leases: ${messageOf(error)}`);
       lastError = messageOf(error);
     }
-    if (monitor.state === state) await monitor.changes.wait(lastError ? RETRY_MS : TICK_MS, signal);
+    if (monitor.state === state)
+      await monitor.changes.wait(lastError ? TIMERS.leaseRetryMs : TIMERS.leaseRenewalMs, signal);
   }
 }
 
@@ -63,7 +62,7 @@ async function renewAll(
     if (state.is === "open" || holding || ageMs < LEASE_SECONDS * 1000) kept.add(mirror.metadata.name);
     const mayRenew = kept.has(mirror.metadata.name);
     // A fresh one is another replica's work.
-    if (mayRenew && Math.abs(ageMs) > TICK_MS / 2) await renew(tenant, mirror, config.host, lease);
+    if (mayRenew && Math.abs(ageMs) > TIMERS.leaseRenewalMs / 2) await renew(tenant, mirror, config.host, lease);
     if (holding) await takeNoNewPods(tenant, mirror);
   };
   const failures: unknown[] = [];

@@ -4,9 +4,7 @@ import { isIP } from "node:net";
 import type { KubeletConfig } from "../config/mod.ts";
 import { type Logger, messageOf } from "../diagnostics/mod.ts";
 import { firstAddressOf } from "../kubelet/tenant/first-address.ts";
-import type { Link } from "../policy/mod.ts";
-
-const REFRESH_MS = 30_000;
+import { type Link, TIMERS } from "../policy/mod.ts";
 
 /** The address that mirrors name for their kubelet. Many API servers dial only an IP, so a name is resolved here. */
 export class KubeletEndpoint {
@@ -26,7 +24,7 @@ export class KubeletEndpoint {
   async current(): Promise<NonNullable<Link["kubelet"]>> {
     const { advertise: address, listen } = this.#config;
     if (!isIP(address) && performance.now() >= this.#staleAt) {
-      this.#staleAt = performance.now() + REFRESH_MS;
+      this.#staleAt = performance.now() + TIMERS.kubeletEndpointRefreshMs;
       const refresh = this.#refresh();
       this.#first ??= refresh;
     }

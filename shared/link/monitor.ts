@@ -1,7 +1,7 @@
 import { inStep, Notifier, pause } from "../async/mod.ts";
 import { ask } from "../bus/mod.ts";
 import type { Logger } from "../diagnostics/mod.ts";
-import type { Link, LinkConfig } from "../policy/mod.ts";
+import { type Link, type LinkConfig, TIMERS } from "../policy/mod.ts";
 import { linkLane, otherSide, type Side } from "../protocol/mod.ts";
 import { HEARTBEAT, type Heartbeat } from "../protocol/operations.ts";
 import { agreedLink, agreedSyncs, identityProblem } from "./agreement.ts";
@@ -18,10 +18,6 @@ export type LinkState =
   /** Nothing can be said of the other side: the bus or this side is not working, or has only just begun to. */
   | { is: "unknown" }
   | { is: "stopped"; why: string };
-
-const POLL_MS = 2000;
-/** Longer than a bridge's failover, and much shorter than the 40 s after which Kubernetes gives a node up. */
-const SILENCE_MS = 12_000;
 
 /** Asks both of a link's bridges for their heartbeat, and says from that whether one side's functions may run. */
 export class LinkMonitor {
@@ -47,7 +43,7 @@ export class LinkMonitor {
     while (!signal.aborted) {
       const healthy = await this.refresh(signal);
       misses = healthy ? 0 : misses + 1;
-      await pause(healthy ? inStep(POLL_MS) : Math.min(50 + 20 * misses, POLL_MS), signal);
+      await pause(healthy ? inStep(TIMERS.heartbeatMs) : Math.min(50 + 20 * misses, TIMERS.heartbeatMs), signal);
     }
   }
 
@@ -88,8 +84,8 @@ export class LinkMonitor {
     const peerIsSilent = !beats[otherSide(this.side)]?.reachable;
     this.#peerSilentSince = peerIsSilent && beats[this.side] ? (this.#peerSilentSince ?? now) : undefined;
     if (this.state.is === "peer lost" && peerIsSilent) return this.state;
-    if (now - (this.#peerSilentSince ?? now) > SILENCE_MS) return { is: "peer lost" };
-    return now - this.#healthyAt < SILENCE_MS + 2 * POLL_MS ? this.state : { is: "unknown" };
+    if (now - (this.#peerSilentSince ?? now) > TIMERS.peerSilenceMs) return { is: "peer lost" };
+    return now - this.#healthyAt < TIMERS.peerSilenceMs + 2 * TIMERS.heartbeatMs ? this.state : { is: "unknown" };
   }
 
   #setState(state: LinkState): void {

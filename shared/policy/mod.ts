@@ -15,5 +15,6 @@ export * from "./pod-patch.ts";
 export * from "./references.ts";
 export * from "./refusals.ts";
 export * from "./sync-copies.ts";
+export * from "./timers.ts";
 export * from "./token-secret.ts";
 export * from "./written.ts";

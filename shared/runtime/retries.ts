@@ -1,4 +1,5 @@
 import { backOff } from "../async/mod.ts";
+import { TIMERS } from "../policy/mod.ts";
 
 /** A key that fails, or that waits for something. */
 export interface Retry {
@@ -8,13 +9,6 @@ export interface Retry {
   attempts: number;
   since: Date;
 }
-
-const DELAYS = {
-  failing: { firstMs: 250, ceilingMs: 25_000 },
-  waiting: { firstMs: 20, ceilingMs: 5000 },
-} as const;
-/** A key that has not come back in this time was settled by another replica. */
-const FORGET_MS = 60_000;
 
 /** The keys that one worker must try again. It sets their back-off, which is all that is lost with it. */
 export class Retries {
@@ -27,7 +21,8 @@ export class Retries {
     this.#byKey.delete(key);
     this.#forgetOld();
     this.#byKey.set(key, { key, kind, message, attempts, since: before?.since ?? new Date(), at: performance.now() });
-    const { firstMs, ceilingMs } = DELAYS[kind];
+    const firstMs = kind === "failing" ? TIMERS.firstFailureRetryMs : TIMERS.firstWaitRetryMs;
+    const ceilingMs = kind === "failing" ? TIMERS.longestFailureRetryMs : TIMERS.longestWaitRetryMs;
     return { delayMs: backOff(attempts, firstMs, ceilingMs), isNews: before?.message !== message };
   }
 
@@ -42,7 +37,7 @@ export class Retries {
 
   #forgetOld(): void {
     for (const [key, { at }] of this.#byKey) {
-      if (performance.now() - at < FORGET_MS) return;
+      if (performance.now() - at < TIMERS.forgetRetryMs) return;
       this.#byKey.delete(key);
     }
   }

@@ -1,6 +1,7 @@
 import { BusUnavailable, type Stored } from "../bus/mod.ts";
 import { messageOf } from "../diagnostics/mod.ts";
 import { retryAfterMs } from "../k8s/mod.ts";
+import { TIMERS } from "../policy/mod.ts";
 import { type CloudEvent, isDeletion, type Lane } from "../protocol/mod.ts";
 import { hasOwnKeys } from "../routing/mod.ts";
 import type { Outcome } from "../sdk/mod.ts";
@@ -15,8 +16,6 @@ import { WorkQueue } from "./work-queue.ts";
 
 /** Past what they can count, both NATS and Node's timers would not wait at all. */
 const LONGEST_DELAY_MS = 24 * 86_400_000;
-/** A key that waits for an object is woken by it. It is also called this often, in case that news is lost. */
-const AWAITING_MS = 5000;
 
 /** Told how each call ended. */
 export type CallListener = (call: {
@@ -138,12 +137,13 @@ export class Worker {
     }
     const { delayMs } = this.retries.add(key, "waiting", outcome.waitingFor);
     const until = this.#wantsEvery ? undefined : outcome.until;
-    const isAwaiting = until && this.#waiters.add(key, until, since, 2 * AWAITING_MS, () => this.#resume(key, item));
-    return isAwaiting ? AWAITING_MS : delayMs;
+    const isAwaiting =
+      until && this.#waiters.add(key, until, since, 2 * TIMERS.awaitingMs, () => this.#resume(key, item));
+    return isAwaiting ? TIMERS.awaitingMs : delayMs;
   }
 
   /** The key's delivery comes again only later, so until then this process keeps any shorter timer itself. */
-  #resume(key: string, item: WorkItem, deadline = performance.now() + AWAITING_MS): void {
+  #resume(key: string, item: WorkItem, deadline = performance.now() + TIMERS.awaitingMs): void {
     const again = (delayMs: number): void => {
       if (performance.now() + delayMs < deadline) setTimeout(() => this.#resume(key, item, deadline), delayMs).unref();
     };

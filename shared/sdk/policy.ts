@@ -35,6 +35,7 @@ export {
   whyTooMany,
 } from "../policy/references.ts";
 export { asRefusal, isVerdict, tryEach } from "../policy/refusals.ts";
+export { TIMERS } from "../policy/timers.ts";
 export { isDiscarded, podOfTokenSecret, TOKEN_NEED, type TokenNeed } from "../policy/token-secret.ts";
 export { GENERATION_FIELD, lastWritten, overlay, writtenNames } from "../policy/written.ts";
 export { COPY_RECEIPT, type CopyReceipt, REFERENCE, receiptKindOf, setKindOf } from "../protocol/copy-objects.ts";

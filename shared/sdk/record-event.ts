@@ -1,9 +1,7 @@
 import { EVENT, hasStatus, type KubeEvent, mergePatch } from "../k8s/mod.ts";
+import { TIMERS } from "../policy/mod.ts";
 import type { CloudEvent } from "../protocol/mod.ts";
 import type { Context, Outcome } from "./contract.ts";
-
-/** An Event and its object come by different watches, so the Event may be first by this much. */
-const HEAD_START_MS = 10_000;
 
 /**
  * Makes an Event in the tenant, or brings its count and message up to date. It needs `create` and `patch` on Events.
@@ -23,7 +21,7 @@ export async function recordEvent(
 
 /** The outcome for a host's Event whose object is not in state. */
 export function untilInvolvedIsKnown({ time }: CloudEvent, { now }: Context): Outcome {
-  return now.getTime() - Date.parse(time) < HEAD_START_MS
+  return now.getTime() - Date.parse(time) < TIMERS.eventHeadStartMs
     ? { waitingFor: "the object that the Event is about" }
     : undefined;
 }

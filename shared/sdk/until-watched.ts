@@ -1,7 +1,6 @@
 import type { Kind, ObjectName } from "../k8s/mod.ts";
+import { TIMERS } from "../policy/mod.ts";
 import type { Outcome, Reader } from "./contract.ts";
-
-const LOOK_AGAIN_MS = 15_000;
 
 /**
  * The outcome for a call that leaves these objects in place. One that comes and goes within a gap of the watch leaves
@@ -11,5 +10,5 @@ export async function untilWatched(side: Reader, kind: Kind, names: ObjectName[]
   if (names.length === 0) return undefined;
   // Before the list is complete, a read would have the call repeated much sooner.
   const found = (await side.remembersSince(kind)) && (await Promise.all(names.map((name) => side.get(kind, name))));
-  return found?.every(({ object }) => object) ? undefined : { againInMs: LOOK_AGAIN_MS };
+  return found?.every(({ object }) => object) ? undefined : { againInMs: TIMERS.unwatchedRecheckMs };
 }

@@ -4,10 +4,7 @@ import type { NatsConfig } from "../config/mod.ts";
 import type { Logger } from "../diagnostics/mod.ts";
 import type { KubeClient } from "../kube/mod.ts";
 import { keepLeases } from "../link/keep-leases.ts";
-import type { LinkConfig } from "../policy/mod.ts";
-
-/** A start that finds NATS at once spares the tenants a round of leases. */
-const GRACE_MS = 1000;
+import { type LinkConfig, TIMERS } from "../policy/mod.ts";
 
 /** Connects patiently. A lost bus is no lost host, so meanwhile it keeps up the live leases of the tenants in `clients`. */
 export async function awaitBus(
@@ -19,7 +16,7 @@ export async function awaitBus(
   const waiting = linkedAbort(signal);
   const keep = async (config: LinkConfig): Promise<void> => {
     const tenant = clients.get(config.tenant);
-    await pause(GRACE_MS, waiting.signal);
+    await pause(TIMERS.busGraceMs, waiting.signal);
     if (tenant)
       await keepLeases(tenant, { config, state: { is: "unknown" }, changes: new Notifier() }, log, waiting.signal);
   };

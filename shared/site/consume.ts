@@ -1,12 +1,10 @@
 import { pause } from "../async/mod.ts";
 import { ask, type Delivery, ensureConsumer, pull, type Revision } from "../bus/mod.ts";
+import { TIMERS } from "../policy/mod.ts";
 import { type Consumer, digest } from "../protocol/mod.ts";
 import { SUBSCRIBE } from "../protocol/operations.ts";
 import type { Worker } from "../runtime/worker.ts";
 import type { Site } from "./site.ts";
-
-/** A link's next run, and the process's exit, wait for its functions. One that hangs must not hold up the others. */
-const STOP_PATIENCE_MS = 5000;
 
 /** What a worker's results depend on besides its events. When either part is new to its consumers, every key is woken. */
 export interface WorkerVersion {
@@ -68,7 +66,7 @@ export async function consume(
   });
   await Promise.all(consumers.map(follow));
   const stopped = new AbortController();
-  await Promise.race([worker.stop().then(() => stopped.abort()), pause(STOP_PATIENCE_MS, stopped.signal)]);
+  await Promise.race([worker.stop().then(() => stopped.abort()), pause(TIMERS.stopPatienceMs, stopped.signal)]);
   site.workers.delete(worker);
   leave();
 }

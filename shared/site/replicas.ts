@@ -1,6 +1,7 @@
 import { Notifier, pause } from "../async/mod.ts";
 import { type Bus, collectReports } from "../bus/mod.ts";
 import type { Logger } from "../diagnostics/mod.ts";
+import { TIMERS } from "../policy/mod.ts";
 import type { Report } from "../protocol/report.ts";
 
 /** One function at one link, or for the cluster as a whole, as this process runs it. */
@@ -12,9 +13,6 @@ export interface Replicated {
   /** Has every key woken again. */
   rewind(): Promise<void>;
 }
-
-const COMPARE_MS = 2000;
-const IDLE_MS = 3_600_000;
 
 /**
  * Replicas share their events, so one with an older config or release takes some of the keys that a change has woken,
@@ -76,9 +74,9 @@ export class Replicas {
       if (this.#isDue || this.#isAnyDiffering) {
         this.#isDue = false;
         await this.#compare(signal);
-        await pause(COMPARE_MS, signal);
+        await pause(TIMERS.compareReplicasMs, signal);
       } else {
-        await this.#wakeUp.wait(IDLE_MS, signal);
+        await this.#wakeUp.wait(TIMERS.idleReplicasMs, signal);
       }
     }
   }

@@ -6,7 +6,7 @@ import type { KubeClient } from "../kube/mod.ts";
 import { KubeletEndpoint } from "../link/kubelet-endpoint.ts";
 import type { LinkMonitor } from "../link/monitor.ts";
 import { peerOver } from "../link/peer.ts";
-import type { Link } from "../policy/mod.ts";
+import { type Link, TIMERS } from "../policy/mod.ts";
 import { type Lane, otherSide } from "../protocol/mod.ts";
 import { REPAIR } from "../protocol/operations.ts";
 import type { Instance } from "../routing/instances.ts";
@@ -14,8 +14,6 @@ import type { NamedFunction } from "../routing/mod.ts";
 import type { Environment } from "../runtime/environment.ts";
 import type { CallListener, Worker } from "../runtime/worker.ts";
 import { Replicas } from "./replicas.ts";
-
-const QUIET_MS = 1000;
 
 /** One cluster for which this process has credentials, and what all its tasks share. */
 export class Site {
@@ -97,7 +95,7 @@ export class Site {
 
   #isQuiet(topic: string): boolean {
     if (performance.now() < (this.#quietUntil.get(topic) ?? 0)) return true;
-    this.#quietUntil.set(topic, performance.now() + QUIET_MS);
+    this.#quietUntil.set(topic, performance.now() + TIMERS.repeatedWarningMs);
     return false;
   }
 }

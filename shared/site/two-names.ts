@@ -1,7 +1,6 @@
 import { UsageError } from "../diagnostics/mod.ts";
 import type { KubeClient } from "../kube/mod.ts";
-
-const PATIENCE_MS = 2000;
+import { TIMERS } from "../policy/mod.ts";
 
 export function twoNamesProblem(one: string, other: string): string {
   return `"${one}" and "${other}" are two names for the same cluster: correct a context, or use one name in all links`;
@@ -9,7 +8,7 @@ export function twoNamesProblem(one: string, other: string): string {
 
 /** Each cluster's ID, where it answers at once. */
 export function identify(clients: Iterable<KubeClient>): Promise<{ name: string; id?: string }[]> {
-  const signal = AbortSignal.timeout(PATIENCE_MS);
+  const signal = AbortSignal.timeout(TIMERS.twoNamesPatienceMs);
   return Promise.all(
     [...clients].map(async (client) => ({ name: client.name, id: await client.id(signal).catch(() => undefined) })),
   );

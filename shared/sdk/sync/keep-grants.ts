@@ -13,6 +13,7 @@ import {
   openGrant,
   sourceNameOf,
   sourceUidOf,
+  TIMERS,
 } from "../../policy/mod.ts";
 import { type CloudEvent, LABEL, Refusal, type Side, SYNC_REASON } from "../../protocol/mod.ts";
 import type { LinkContext, Outcome, ReadOptions, SyncFunction, Trigger } from "../contract.ts";
@@ -22,8 +23,6 @@ import type { CopyState } from "./write-copy.ts";
 
 /** How many objects of one kind a copy may ask for. */
 const MOST_RETURNED = 16;
-/** A grant is made a moment before the copy that names its object, and must not be cleared away in between. */
-const OPEN_GRANT_LIFE_MS = 60_000;
 const LIVE = { from: "live" } as const;
 
 /** The objects that a copy or its source names, as far as objects can have those names. */
@@ -143,14 +142,16 @@ async function keepGrant(
   if (grant && (!isGrant(grant, sync.kind) || (object && isGrantFor(object, grant)))) return undefined;
   const [copy] = await whatNames(sync, returned, name, "host", context, LIVE);
   if (!copy) {
-    const leftMs = grant ? Date.parse(grant.metadata.creationTimestamp ?? "") + OPEN_GRANT_LIFE_MS - now.getTime() : 0;
+    const leftMs = grant
+      ? Date.parse(grant.metadata.creationTimestamp ?? "") + TIMERS.openGrantLifeMs - now.getTime()
+      : 0;
     if (leftMs > 0) return { againInMs: leftMs };
     return grant && target.delete(grant);
   }
   if (!object) {
     if (!grant) await target.create(openGrant(returned.kind, name, sync.kind));
     // No event has this name when a copy stops giving it.
-    return { againInMs: 10 * OPEN_GRANT_LIFE_MS };
+    return { againInMs: 10 * TIMERS.openGrantLifeMs };
   }
   if (grant) {
     await target.patch(grant, { metadata: { labels: { [LABEL.sourceUid]: object.metadata.uid } } });

@@ -1,12 +1,10 @@
 // A tenant can forge a mirror, so the host's side copies nothing for a pod until it has seen that it lends the node.
 // All of it is read from state, and costs no API server anything.
 import { isDnsSubdomain, isFinished, NODE, POD, type Pod } from "../../k8s/mod.ts";
-import { isHostPodOf, nodeClaimedBy } from "../../policy/mod.ts";
+import { isHostPodOf, nodeClaimedBy, TIMERS } from "../../policy/mod.ts";
 import { MOST_NEED_NODES, type Need } from "../../protocol/mod.ts";
 import type { LinkContext, Outcome } from "../contract.ts";
 import { isLent } from "../is-lent.ts";
-
-const LOOK_AGAIN_MS = 10_000;
 
 /** The tenant pods that may have a need: those of a namespace that pass a test. */
 export interface NeedingPods {
@@ -27,7 +25,7 @@ export async function isForLentNode(need: Need, pods: NeedingPods, context: Link
 /** The outcome for a need that is for no lent node. Neither a pod nor a node wakes a copying function. */
 export function untilLent({ nodes }: Need): Outcome {
   // A need comes a moment ahead of its pod, which is all that there is to go by where it lists no nodes.
-  return nodes ? { againInMs: LOOK_AGAIN_MS } : { waitingFor: "a pod on a lent node to need it" };
+  return nodes ? { againInMs: TIMERS.unlentNeedRecheckMs } : { waitingFor: "a pod on a lent node to need it" };
 }
 
 /** The unfinished pods that are on a lent node or have a host pod. It reads every pod of the namespace. */

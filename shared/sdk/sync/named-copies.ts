@@ -14,6 +14,7 @@ import {
   isSyncCopy,
   namedConfigs,
   nameOnHost,
+  TIMERS,
 } from "../../policy/mod.ts";
 import { type ConfigUse, LABEL, REASON, type Reference } from "../../protocol/mod.ts";
 import type { LinkContext, Outcome } from "../contract.ts";
@@ -25,10 +26,6 @@ import { nameInUse, writeCopy } from "./write-copy.ts";
 export interface Original extends ConfigName {
   namespace: string;
 }
-
-/** A pod's end does not wake the function while other pods name the object. */
-const FORMER_NAME_RECHECK_MS = 60_000;
-const NAMED_RECHECK_MS = 5000;
 
 /**
  * While pods name the object, its copy is never removed, since the host could then make one of its own by that name.
@@ -87,7 +84,8 @@ export async function removeNamedCopies(sync: Sync, original: Original, context:
     const current = await findOnHost(original, name, context);
     // A pod's own patch may be edited while it runs, and its host pod then still names what the patch did.
     const mayBeNamed = isCopyForPods(current) && context.link.pods.patchAnnotation;
-    if (mayBeNamed && (await isNamedOnHost({ ...original, name }, context))) outcome = { againInMs: NAMED_RECHECK_MS };
+    if (mayBeNamed && (await isNamedOnHost({ ...original, name }, context)))
+      outcome = { againInMs: TIMERS.namedCopyRecheckMs };
     else await write(sync, { ...original, name }, current, undefined, context);
   }
   return outcome;
@@ -131,7 +129,7 @@ async function keepFormerCopy(
 ): Promise<Outcome> {
   if (!(await isNamedOnHost(original, context))) return write(sync, original, former, undefined, context);
   if (source) await write(sync, original, former, source, context);
-  return { againInMs: FORMER_NAME_RECHECK_MS };
+  return { againInMs: TIMERS.formerNameRecheckMs };
 }
 
 /** Whether the host's object of that name is a sync's copy of the tenant's, or one that the host gives the tenant. */

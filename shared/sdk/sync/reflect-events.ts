@@ -16,6 +16,7 @@ import {
   reflectedEvent,
   sourceNameOf,
   sourceUidOf,
+  TIMERS,
   warningEvent,
 } from "../../policy/mod.ts";
 import { type CloudEvent, isDeletion, SYNC_VERDICT } from "../../protocol/mod.ts";
@@ -24,8 +25,6 @@ import { recordEvent, untilInvolvedIsKnown } from "../record-event.ts";
 import type { KindSync } from "./sync.ts";
 
 const VERDICT = "#verdict";
-/** An API server keeps an Event for an hour. One for a verdict that still holds is made again. */
-const RENEW_MS = 10 * 60_000;
 
 /** The Events of a copy on the host, and the verdicts on its source → Events on that source. */
 export function reflectEvents(sync: KindSync): SyncFunction<Link> {
@@ -66,7 +65,7 @@ async function reflectVerdict(name: ObjectName, context: LinkContext): Promise<O
   const { object: verdict } = await context.host.get(SYNC_VERDICT, name);
   if (!verdict) return undefined;
   await recordEvent(warningEvent(verdict.about, verdict, context.now), context, { once: true });
-  return { againInMs: RENEW_MS };
+  return { againInMs: TIMERS.verdictEventRenewalMs };
 }
 
 async function reflectEvent({ kind }: KindSync, event: CloudEvent, context: LinkContext): Promise<Outcome> {
