@@ -1,4 +1,7 @@
 import { expect, test } from "vitest";
+import { namespaceOf } from "../../test/support/pipeline.ts";
+import { sampleLink, samplePod } from "../../test/support/samples.ts";
+import { parseSelector } from "../k8s/mod.ts";
 import {
   CONFIG_MAP,
   defineFunction,
@@ -93,4 +96,18 @@ test("a live read of the other side's Secret has its contents only where a pod n
   expect((await read({}, [pod]))?.data).toEqual(secret.data);
   await expect(read({}, [])).rejects.toThrow("dev keeps the contents of the Secret team/a to itself");
   expect(await read({ metadataOnly: true }, [])).toEqual({ ...SECRET, metadata: expect.objectContaining(metadata) });
+});
+
+test("a function for each link is woken only by what up would give the link", async () => {
+  const on = [POD, WIDGET].map((kind) => ({ side: "tenant", ...kind }));
+  const link = sampleLink({ pods: { namespaces: parseSelector("lent") } });
+  const harness = createHarness(
+    { on, writes: "host", handle() {} },
+    { link, tenant: [namespaceOf("shop", { lent: "" })] },
+  );
+  const wakes = async (object) => (await harness.change("tenant", object)).calls.length > 0;
+  expect(await wakes(samplePod())).toBe(true);
+  expect(await wakes(samplePod({ metadata: { name: "unscheduled" }, spec: { nodeName: undefined } }))).toBe(false);
+  expect(await wakes({ ...WIDGET, metadata: { namespace: "shop", name: "w" } })).toBe(true);
+  expect(await wakes({ ...WIDGET, metadata: { namespace: "payroll", name: "w" } })).toBe(false);
 });

@@ -2,6 +2,7 @@ import {
   type AnyObject,
   CONFIG_MAP,
   EVENT,
+  isAmong,
   isKind,
   type Kind,
   type KubeObject,
@@ -64,6 +65,8 @@ export class MemoryLink {
   readonly #now: () => Date;
   readonly #sites: Record<Side, MemorySite>;
   readonly #states: MemoryState[];
+  /** The kinds of which either side has been given an object with no namespace. */
+  readonly #clusterScoped: Kind[] = [];
 
   constructor(link: Link, functions: NamedFunction[], now: () => Date) {
     const builtIns = BUILT_IN_TRIGGERS.map((definition) => ({
@@ -72,7 +75,9 @@ export class MemoryLink {
       definition,
       ...FUNCTION_DEFAULTS,
     }));
-    const siteOf = (side: Side) => new MemorySite(routingTable(link[side], [link], [...functions, ...builtIns]), now);
+    const options = { now, clusterScoped: this.#clusterScoped };
+    const siteOf = (side: Side) =>
+      new MemorySite(routingTable(link[side], [link], [...functions, ...builtIns]), options);
     this.instances = functions.flatMap((fn) => instancesOf(fn, [link]));
     this.#link = link;
     this.#functions = functions;
@@ -83,7 +88,8 @@ export class MemoryLink {
 
   /** Stores an object that is given in the tenant's names, and returns what is published for it. */
   put(side: Side, object: KubeObject): Published[] {
-    this.#makeSurroundings(side, object);
+    if (!object.metadata.namespace && !isAmong(this.#clusterScoped, object)) this.#clusterScoped.push(object);
+    this.#makeDependencies(side, object);
     return this.#published(() => {
       if (isVirtual(object)) this.#putVirtual(side, "changed", object);
       else this.#sites[side].cluster.set(this.#asHeld(side, object));
@@ -168,7 +174,7 @@ export class MemoryLink {
   }
 
   /** An object's namespace, and for a tenant pod on a node that the tenant lacks, a mirror of that name. */
-  #makeSurroundings(side: Side, object: KubeObject): void {
+  #makeDependencies(side: Side, object: KubeObject): void {
     const make = (where: Side, wanted: KubeObject): void => {
       const { cluster } = this.#sites[where];
       if (!cluster.peek(wanted, wanted.metadata)) cluster.set(wanted);

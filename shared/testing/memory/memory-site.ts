@@ -2,7 +2,7 @@ import { Pipeline } from "../../bridge/pipeline.ts";
 import { type KubeObject, keyOf, sameKind } from "../../k8s/mod.ts";
 import { type Change, trim } from "../../protocol/mod.ts";
 import { lanesIn, type RoutingTable, type Watch, watchesOf } from "../../routing/mod.ts";
-import { MemoryCluster } from "./memory-cluster.ts";
+import { MemoryCluster, type MemoryClusterOptions } from "./memory-cluster.ts";
 import { MemoryPublisher } from "./memory-publisher.ts";
 import { MemoryState } from "./memory-state.ts";
 import { filterFor } from "./query.ts";
@@ -15,8 +15,9 @@ export class MemorySite {
   readonly #watches: Watch[];
   readonly #states = new Map<string, MemoryState>();
 
-  constructor(table: RoutingTable, now: () => Date) {
-    this.cluster = new MemoryCluster({ now });
+  constructor(table: RoutingTable, options: MemoryClusterOptions & { now: () => Date }) {
+    const { now } = options;
+    this.cluster = new MemoryCluster(options);
     this.table = table;
     this.#pipeline = new Pipeline(table, { isPaced: false });
     this.#watches = watchesOf(table);
