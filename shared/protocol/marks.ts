@@ -18,6 +18,8 @@ export const LABEL = {
   copyId: "podferry.dev/copy-id",
   /** On a sync's copy: the UID of its source. On a grant: that of the object which is returned. */
   sourceUid: "podferry.dev/source-uid",
+  /** On a copy in a tenant that a sync's `returns` has brought. */
+  returned: "podferry.dev/returned",
   /** On the ConfigMap that lets a host's object go to the tenant: a digest of the kind whose copy has named it. */
   grant: "podferry.dev/grant",
   /** On a token Secret, in seconds since 1970. It is a label because a Secret's annotations never reach the bus. */

@@ -12,6 +12,7 @@ export const SYNC_VERDICT = virtualKind<SyncVerdict>("SyncVerdict");
 /** The reason of each Event that podferry gives a synced object. A `Refusal` from `translate` brings its own. */
 export const SYNC_REASON = {
   kindNotServed: "KindNotServed",
+  otherScope: "ScopeDiffers",
   nameInUse: "NameInUse",
   refused: "CopyRefused",
   notReturned: "NotReturned",

@@ -9,7 +9,7 @@ import type { PatchOptions } from "../sdk/mod.ts";
 
 /** A cluster's API. A refusal is an `ApiError`. */
 export interface Cluster extends LiveReads {
-  resource(kind: Kind): Promise<{ namespaced: boolean }>;
+  resource(kind: Kind): Promise<{ namespaced?: boolean }>;
   create(object: KubeObject, options: { discard: true }): Promise<unknown>;
   /** Unset where no API server stands behind the cluster. */
   dryRun?<T extends KubeObject>(object: T): Promise<T>;

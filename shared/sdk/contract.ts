@@ -148,6 +148,8 @@ export interface Writer {
   patch<T extends KubeObject>(seen: T, patch: object, options?: PatchOptions): Promise<T>;
   /** Deletes the object unless another has taken its name since it was `seen`. */
   delete(seen: KubeObject, options?: { gracePeriodSeconds?: number }): Promise<void>;
+  /** Whether the kind is namespaced in the cluster that this reaches. Unset where that cannot be told, as in a replay. */
+  isNamespaced(kind: Kind): Promise<boolean | undefined>;
   /** On a host: makes the tenant namespace's host namespace ready, as every `apply` and `create` does, and returns it. */
   namespace(name: string): Promise<Namespace>;
 }

@@ -19,6 +19,7 @@ export function recorded(definition: SyncFunction, effects: Effects): SyncFuncti
         dryRun: (object) => target.dryRun(object),
         patch: (object, patch, how) => recording({ verb: "patch", object, patch }, target.patch(object, patch, how)),
         delete: (object, how) => recording({ verb: "delete", object }, target.delete(object, how)),
+        isNamespaced: (kind) => target.isNamespaced(kind),
         namespace: (name) => target.namespace(name),
       },
       async emit(object) {

@@ -60,8 +60,8 @@ export class Past {
   cluster(name: string): Cluster {
     const cluster = this.#clusterOf(name);
     return {
-      // With no API server to ask, an object that is given no namespace is taken to need none.
-      resource: async () => ({ namespaced: false }),
+      // No API server is there to say whether a kind is namespaced.
+      resource: async () => ({}),
       get: (kind, objectName) => {
         this.reads?.add(liveAddressOf(name, kind, objectName));
         return cluster.get(kind, objectName);

@@ -57,6 +57,7 @@ export function contain(definition: SyncFunction): SyncFunction {
         dryRun: (object) => limit(() => target.dryRun(object)),
         patch: (...args) => write(() => target.patch(...args)),
         delete: (...args) => write(() => target.delete(...args)),
+        isNamespaced: (kind) => limit(() => target.isNamespaced(kind)),
         namespace: (name) => limit(() => target.namespace(name)),
       },
       emit: (object) => write(() => context.emit(object)),

@@ -1,4 +1,4 @@
-import { ApiError, type KubeObject, NAMESPACE, type Namespace } from "../../k8s/mod.ts";
+import { ApiError, type Kind, type KubeObject, NAMESPACE, type Namespace } from "../../k8s/mod.ts";
 import {
   checkOwnership,
   homeOf,
@@ -65,6 +65,10 @@ export class ClusterWriter implements Writer {
     if (this.#hostLink && namespace) checkOwnership(this.#hostLink, namespace);
     if (this.#call.guard && !(await this.#call.guard.beforeDelete(seen))) return;
     await this.#write(seen, () => this.#call.cluster.delete(seen, { uid, gracePeriodSeconds }));
+  }
+
+  async isNamespaced(kind: Kind): Promise<boolean | undefined> {
+    return (await this.#call.cluster.resource(kind)).namespaced;
   }
 
   namespace(name: string): Promise<Namespace> {

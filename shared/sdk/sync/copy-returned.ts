@@ -1,5 +1,5 @@
 import { CONFIG_MAP, parseKey } from "../../k8s/mod.ts";
-import { grantName, isGrant, isGrantFor, isListedFor, type Link } from "../../policy/mod.ts";
+import { grantName, isGrant, isGrantFor, type Link } from "../../policy/mod.ts";
 import type { SyncFunction } from "../contract.ts";
 import { tenantCopyTrigger, tenantCopyUses, warnIn } from "./copy-to-tenant.ts";
 import { grantTriggers, keysNamedBy, whatNames } from "./keep-grants.ts";
@@ -27,7 +27,7 @@ export function copyReturned(sync: KindSync, returned: Returned): SyncFunction<L
       // Most of a namespace's objects have no grant, and must cost no API server anything.
       const { object: grant } = await host.get(CONFIG_MAP, grantName(kind, name));
       const { object: copy } = await context.tenant.get(kind, name);
-      if (grant ? !isGrant(grant, sync.kind) : !copy || isListedFor(context.link, "host", copy)) return undefined;
+      if (grant ? !isGrant(grant, sync.kind) : !copy) return undefined;
 
       // It stays after its source has gone, as it would at home. If the tenant deletes it then, it does not come again.
       const admit: Admit = async (object, hasCopy, options) => {
@@ -36,7 +36,7 @@ export function copyReturned(sync: KindSync, returned: Returned): SyncFunction<L
         if (!isGrantFor(object, found.object)) return false;
         return hasCopy || (await whatNames(sync, returned, name, "tenant", context)).length > 0;
       };
-      return reconcileCopy(back, { admit, onRefusal: warnIn(context) }, context);
+      return reconcileCopy(back, { admit, isReturned: true, onRefusal: warnIn(context) }, context);
     },
   };
 }

@@ -202,3 +202,11 @@ test.each([
 ])("%j is refused", (members, problem) => {
   expect(() => defineSync({ kind: WIDGET, from: "tenant", ...members })).toThrow(problem);
 });
+
+test("a tenant that calls a cluster-scoped kind namespaced takes no name on the host", async () => {
+  const harness = createHarness(toHost(), { host: [{ ...WIDGET, metadata: { name: "hosts-own" } }] });
+  await expect(harness.change("tenant", widget())).rejects.toThrow(
+    "Widget is namespaced in dev and cluster-scoped in east",
+  );
+  expect(await harness.host.list(WIDGET)).toHaveLength(1);
+});

@@ -4,6 +4,7 @@ import { sampleLink } from "../../../test/support/samples.ts";
 import { CONFIG_MAP, SECRET } from "../../k8s/mod.ts";
 import { SYNC_VERDICT } from "../../protocol/mod.ts";
 import { createHarness } from "../../testing/mod.ts";
+import { defineSync } from "./define-sync.ts";
 import { listedKinds, listedSync } from "./listed-sync.ts";
 
 const entry = { ...WIDGET, from: "tenant", returns: [{ ...SECRET, nameAt: "spec.tls.secretName" }] };
@@ -88,4 +89,15 @@ test("it never replaces the tenant's own", async () => {
 test.each([[5], [{}], ["../other"], ["n".repeat(300)]])("%j names nothing", async (value) => {
   const { writes } = await setUp().harness.change("tenant", widget(value));
   expect(writes.map(({ object }) => object.kind)).toEqual(["Widget"]);
+});
+
+test("a sync of the same kind from the host leaves what was returned alone", async () => {
+  const { harness, issue } = setUp();
+  await harness.change("tenant", widget("issued"));
+  await issue(secret("b25l"));
+  const other = createHarness(defineSync({ kind: SECRET, from: "host", where: () => false }));
+  expect(await other.change("tenant", await harness.tenant.get(SECRET, name))).toMatchObject({
+    calls: [{}],
+    writes: [],
+  });
 });

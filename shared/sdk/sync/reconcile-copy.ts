@@ -1,6 +1,6 @@
 import { type KubeObject, NAMESPACE, type ObjectName, parseKey, sameJson, UnknownKindError } from "../../k8s/mod.ts";
 import { asRefusal, isCopyForPods, isSyncCopy, syncLabels } from "../../policy/mod.ts";
-import { ANNOTATION, otherSide, Refusal, type Side, SYNC_REASON } from "../../protocol/mod.ts";
+import { ANNOTATION, LABEL, otherSide, Refusal, type Side, SYNC_REASON } from "../../protocol/mod.ts";
 import type { LinkContext, Outcome, Reader, ReadOptions } from "../contract.ts";
 import { untilWatched } from "../until-watched.ts";
 import { copyNameOf, isConfidential, type KindSync, type SyncedObject, selects } from "./sync.ts";
@@ -13,6 +13,8 @@ export type Admit = (source: KubeObject, hasCopy: boolean, options: ReadOptions)
 
 export interface CopyHooks {
   admit?: Admit;
+  /** Set for `returns`. A sync from the host may carry the same kind, and neither touches the other's copies. */
+  isReturned?: boolean;
   /** Runs before a copy is created or changed. */
   prepare?(state: CopyState): Promise<void>;
   /** Shows a refusal to the owner of the tenant's object that it is about. */
@@ -58,6 +60,7 @@ class CopyCall {
     const namespace = await this.#namespaceState();
     if (namespace === "not covered") return undefined;
     const isInState = await this.#readCopy();
+    if (this.#isAnotherFunctions()) return undefined;
     const source = namespace === "deleted" ? undefined : await this.#readSource("state");
     if (source === "unknown") return undefined;
 
@@ -69,6 +72,7 @@ class CopyCall {
     if (namespace !== "deleted" && endsCopy(sync, state) && !(await this.#isConfirmed(state))) {
       return { waitingFor: `the bus to agree with ${link[sync.from]}` };
     }
+    if (state.wanted && !state.current) await this.#refuseOtherScope();
     if (state.wanted) await this.#hooks.prepare?.(state);
     await this.#write(state);
     return state.wanted && !isInState ? untilWatched(context[this.#side], sync.kind, [this.#copyName]) : undefined;
@@ -133,8 +137,27 @@ class CopyCall {
     const { name } = this.#copyName;
     const copy = source && wantedCopy(this.#sync, source, this.#copyName, link);
     const annotations = name === this.#name.name ? undefined : { [ANNOTATION.sourceName]: this.#name.name };
-    const wanted = source && copy && withMarks(copy, syncLabels(source, name, link[this.#sync.from]), annotations);
+    const labels = source && syncLabels(source, name, link[this.#sync.from]);
+    const returned = this.#hooks.isReturned && { [LABEL.returned]: "true" };
+    const wanted = copy && withMarks(copy, { ...labels, ...returned }, annotations);
     return { current: this.#current, wanted, source };
+  }
+
+  #isAnotherFunctions(): boolean {
+    const current = this.#current;
+    if (!current || !isSyncCopy(current, this.#context.link[this.#sync.from])) return false;
+    return Boolean(current.metadata.labels?.[LABEL.returned]) !== Boolean(this.#hooks.isReturned);
+  }
+
+  /** A tenant defines its own kinds. By calling one namespaced, it could take any cluster-scoped name on the host. */
+  async #refuseOtherScope(): Promise<void> {
+    const { link, target } = this.#context;
+    const { kind, from } = this.#sync;
+    const isNamespaced = await target.isNamespaced(kind);
+    if (isNamespaced === undefined || isNamespaced === Boolean(this.#name.namespace)) return;
+    const namespaced = isNamespaced ? this.#side : from;
+    const message = `${kind.kind} is namespaced in ${link[namespaced]} and cluster-scoped in ${link[otherSide(namespaced)]}`;
+    throw new Refusal(SYNC_REASON.otherScope, `${message}: give both the same definition`);
   }
 
   /** A ConfigMap or Secret that was copied for a pod becomes the sync's, since both stand for the same object. */
