@@ -59,7 +59,7 @@ test("a list is not called complete in a stream that has lost part of it", async
   await until("the pod is published", () => stream.read(subject));
 
   await nats.restart();
-  await until("the stream is remade", async () => !(await publisher.tend()));
-  await publisher.complete(POD, new Set([object.metadata.uid]));
+  await until("the stream is remade", async () => !(await publisher.check()));
+  await publisher.complete(POD, new Set([object.metadata.uid]), "silent");
   expect([await stream.read(subject), await stream.isListed(POD)]).toEqual([undefined, false]);
 });

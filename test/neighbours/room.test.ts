@@ -120,7 +120,7 @@ test("an object that has no room is unknown, and never taken for deleted", async
   expect((await host.get(SECRET, name))?.metadata.uid).toBe(before?.metadata.uid);
 });
 
-test("a stream that is full to the brim and has lost its epoch is made anew", async ({ scene: open }) => {
+test("a stream that is completely full and has lost its epoch is made anew", async ({ scene: open }) => {
   const scene = await open();
   scene.writeConfig({ config: { nats: { url: scene.nats.url, stateMaxBytes: "1Mi" } } });
   const first = scene.up();
@@ -142,6 +142,6 @@ test("a stream that is full to the brim and has lost its epoch is made anew", as
   }
   await connection.close();
 
-  await scene.up().says("was full to the brim");
+  await scene.up().says("too full to be marked");
   await scene.launch("second");
 });
