@@ -3,10 +3,10 @@ import manifest from "../../package.json" with { type: "json" };
 import { messageOf, UsageError } from "../../shared/diagnostics/mod.ts";
 import { unknownWord } from "../../shared/diagnostics/spelling.ts";
 import { printable } from "../up/printable.ts";
+import { shortenTimersBy } from "../up/test-timers.ts";
 import { parseArguments } from "./arguments.ts";
 import type { Command } from "./command.ts";
 import { commandHelp, programHelp } from "./help.ts";
-import { shortenTimersBy } from "./test-timers.ts";
 
 /** A command is imported only when it is run, so that `up` holds no other command's code in memory. */
 const COMMANDS: Record<string, () => Promise<{ default: unknown }>> = {

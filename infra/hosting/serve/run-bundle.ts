@@ -3,6 +3,7 @@ import process from "node:process";
 import { messageOf, UsageError } from "../../../shared/diagnostics/mod.ts";
 import type { SyncFunction } from "../../../shared/sdk/contract.ts";
 import { printable } from "../../up/printable.ts";
+import { shortenTimersBy } from "../../up/test-timers.ts";
 import { asModule } from "../modules/module-scope.ts";
 import type { Bundled } from "./host-bundled.ts";
 import { serveFunction } from "./serve-function.ts";
@@ -16,6 +17,7 @@ export async function runBundle(
   const stop = new AbortController();
   for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => stop.abort());
   try {
+    shortenTimersBy(process.env);
     const file = process.env.PODFERRY_CONFIG;
     if (!file) throw new UsageError("set $PODFERRY_CONFIG to the path of a podferry.yaml");
     const { default: definition } = await (bundled.isBuiltIn ? importFunction() : asModule(importFunction));
