@@ -1,5 +1,6 @@
 import { fileURLToPath } from "node:url";
-import { defineConfig, type Plugin } from "vitest/config";
+import { defaultExclude, defineConfig, type Plugin } from "vitest/config";
+import { LongestFirst } from "./test/support/longest-first.ts";
 import tsconfig from "./tsconfig.json" with { type: "json" };
 
 /** The package's own name stands for its source, and not for what was last built. */
@@ -14,19 +15,32 @@ const textModules: Plugin = {
   transform: (text, id) => (/\.(conf|yaml)$/.test(id) ? `export default ${JSON.stringify(text)};` : undefined),
 };
 
+const UNIT_TESTS = "{functions,shared,infra,examples}/**/*.test.ts";
+/** A file that calls `vi.mock` needs modules of its own, and so a process of its own. */
+const MOCKING_TESTS = ["shared/kube/access.test.ts", "shared/kube/follow.test.ts"];
+
 export default defineConfig({
   plugins: [textModules],
   resolve: { alias: ownPackage },
   test: {
-    maxWorkers: 2,
+    // Importing the program takes longer than most files' tests, so a worker does it once for all of its files.
+    isolate: false,
+    setupFiles: "test/support/after-each-file.ts",
+    sequence: { sequencer: LongestFirst },
     projects: [
       {
         extends: true,
         test: {
           name: "unit",
-          include: ["{functions,shared,infra,examples}/**/*.test.ts"],
+          include: [UNIT_TESTS],
+          exclude: [...defaultExclude, ...MOCKING_TESTS],
+          maxWorkers: 2,
           testTimeout: 30_000,
         },
+      },
+      {
+        extends: true,
+        test: { name: "unit-mocking", include: MOCKING_TESTS, isolate: true, maxWorkers: 2, testTimeout: 30_000 },
       },
       {
         extends: true,
@@ -34,8 +48,9 @@ export default defineConfig({
           name: "cluster",
           include: ["test/**/*.test.ts"],
           globalSetup: "test/support/global-setup.ts",
-          // These tests mostly wait, so a file's tests run side by side, once the unit tests have left the CPU.
-          sequence: { concurrent: true, groupOrder: 1 },
+          // These tests mostly wait, so four files run side by side, once the unit tests have left the CPU.
+          maxWorkers: 4,
+          sequence: { groupOrder: 1 },
           maxConcurrency: 3,
           testTimeout: 120_000,
           hookTimeout: 60_000,

@@ -24,6 +24,9 @@ export default async function setUp(project: TestProject): Promise<() => Promise
     await runToEnd(process.execPath, ["infra/scripts/build.mjs"], { cwd: ROOT });
   };
   project.onTestsRerun(build);
+  // Every Go server that the tests start inherits these. They trade memory for the CPU that collecting it takes.
+  process.env.GOGC ??= "400";
+  process.env.GOMEMLIMIT ??= "768MiB";
   const lab = new Lab({ progress: console.error });
   try {
     await build();
