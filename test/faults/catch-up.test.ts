@@ -37,7 +37,9 @@ test("a list of Secrets that keeps failing does not stop pods that need none", a
   const failure = { code: 500, reason: "InternalError" };
   proxies.tenant.interfere = ({ path }) => (path === "/api/v1/secrets" ? failure : undefined);
   const pod = await scene.submit("new", { nodeName: scene.node.name });
-  await scene.up().says("the host's side is running", 60_000);
+  // The test above needs the default, which is longer than it waits.
+  const env = { PODFERRY_TEST_TIMERS: JSON.stringify({ listPatienceMs: 2000 }) };
+  await scene.workspace.podferry(["up", "--config", scene.config], env).says("the host's side is running", 60_000);
   await until("it runs", async () => isReady((await scene.tenantPod(pod)) ?? pod));
 });
 

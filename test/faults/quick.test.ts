@@ -1,16 +1,18 @@
 import { expect } from "vitest";
 import { CONFIG_MAP } from "../../shared/k8s/mod.ts";
 import { REASON } from "../../shared/protocol/mod.ts";
-import { test, until } from "../support/mod.ts";
+import { QUICK_RECOVERY, test, until, useTimers } from "../support/mod.ts";
 import { NO_FAULT, QUICK_FAULTS } from "./faults.ts";
 import { Rig } from "./rig.ts";
 import { CLEAN_STATE, playRound } from "./round.ts";
+
+useTimers(QUICK_RECOVERY);
 
 const faults = Object.entries(QUICK_FAULTS);
 
 // Most of a fault's time is waiting, so the two groups run side by side.
 for (const [what, group] of Object.entries({ crashes: faults.slice(0, 2), "API failures": faults.slice(2) })) {
-  test(`a round ends as a clean one does, through ${what}`, { timeout: 300_000 }, async ({ scene }) => {
+  test.concurrent(`a round ends as a clean one does, through ${what}`, { timeout: 300_000 }, async ({ scene }) => {
     const rig = await Rig.open(await scene(), { replicas: 1 });
     const clean = await playRound(rig, NO_FAULT, CLEAN_STATE);
     expect(clean).toEqual(CLEAN_STATE);

@@ -23,9 +23,9 @@ export default defineConfig({
   plugins: everyday.plugins,
   resolve: everyday.resolve,
   test: {
-    include: ["test/faults/*.slow.ts"],
+    include: ["test/faults/*.slow.ts", "test/faults/quick.test.ts", "test/fleet/loss.test.ts"],
     globalSetup: "test/support/global-setup.ts",
-    provide: { soakMinutes: Number(minutes) },
+    provide: { soakMinutes: Number(minutes), keepsDefaultTimers: true },
     disableConsoleIntercept: true,
     testTimeout: 0,
     hookTimeout: 60_000,

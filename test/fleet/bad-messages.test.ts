@@ -15,7 +15,9 @@ import {
   subjectPrefix,
 } from "../../shared/protocol/mod.ts";
 import { GET, HEARTBEAT, LIST, REPAIR, SUBSCRIBE, TOKENS } from "../../shared/protocol/operations.ts";
-import { isReady, test, until } from "../support/mod.ts";
+import { isReady, test, until, useTimers } from "../support/mod.ts";
+
+useTimers({ streamCheckMs: 1000 });
 
 const GARBAGE = ["", "\u0000\u001b[2J{", "null", "[]", '{"specversion":"1.0","id":"1","data":{"metadata":7}}'];
 

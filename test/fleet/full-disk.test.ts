@@ -1,7 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ROOT, test, until } from "../support/mod.ts";
+import { ROOT, test, until, useTimers } from "../support/mod.ts";
+
+useTimers({ diskCheckMs: 300 });
 
 /** A user namespace gives `up` a small disk that nothing else sees. */
 const hasUserNamespaces = spawnSync("unshare", ["-Urm", "true"]).status === 0;

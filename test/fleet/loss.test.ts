@@ -1,7 +1,11 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { LEASE, type Node } from "../../shared/k8s/mod.ts";
+import { TIMERS } from "../../shared/policy/mod.ts";
 import { LABEL, TAINT } from "../../shared/protocol/mod.ts";
 import { ApiProxy } from "../faults/api-proxy.ts";
-import { type Run, type Scene, stays, test, until } from "../support/mod.ts";
+import { QUICK_RECOVERY, type Run, type Scene, stays, test, until, useTimers } from "../support/mod.ts";
+
+useTimers({ ...QUICK_RECOVERY, leaseRenewalMs: 2000 });
 
 async function renewedAt({ tenant, node }: Scene): Promise<string | undefined> {
   return (await tenant.get(LEASE, { namespace: "kube-node-lease", name: node.name }))?.spec.renewTime;
@@ -30,8 +34,9 @@ test.concurrent("a lost host's leases lapse", async ({ scene }) => {
   const s = await scene();
   await loseHost(s);
   const lostAt = Date.now();
-  // A renewal that was under way may still arrive, but no later round, and rounds are 15 s apart.
-  await stays("no renewal begins", async () => Date.parse((await renewedAt(s)) ?? "") < lostAt + 2000, 18_000);
+  // A renewal that was under way may still arrive, but no later round.
+  const isLapsing = async () => Date.parse((await renewedAt(s)) ?? "") < lostAt + 2000;
+  await stays("no renewal begins", isLapsing, TIMERS.leaseRenewalMs + 3000);
 });
 
 test.concurrent("with onHostLoss: hold, its leases are kept and its mirrors take no pods until it is back", async ({
@@ -56,6 +61,7 @@ test.concurrent("a lost bus is no lost host: leases are kept, by a restarted pro
   await s.nats.stop();
   // The second renewal comes later than a silent host would have been given up.
   await renewal(s);
+  await sleep(TIMERS.peerSilenceMs + TIMERS.heartbeatMs);
   await renewal(s);
   expect(up.output()).not.toContain("is silent");
   await up.stop("SIGKILL");

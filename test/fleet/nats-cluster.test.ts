@@ -1,7 +1,9 @@
 import { connect } from "nats";
 import { isReady, type Pod } from "../../shared/k8s/mod.ts";
-import { startNatsCluster, test, until } from "../support/mod.ts";
+import { startNatsCluster, test, until, useTimers } from "../support/mod.ts";
 import { accountsFor, passwordOf, startSite } from "./sites.ts";
+
+useTimers({ leaderKeyUpkeepMs: 2000 });
 
 test.concurrent("three servers with accounts keep replicated streams, and pods flow after one is lost", async ({
   scene,

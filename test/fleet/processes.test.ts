@@ -1,8 +1,10 @@
 import { readFileSync, renameSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { NODE } from "../../shared/k8s/mod.ts";
-import { type Run, stays, test, until } from "../support/mod.ts";
+import { QUICK_RECOVERY, type Run, stays, test, until, useTimers } from "../support/mod.ts";
 import { countingProxy } from "./counting-proxy.ts";
+
+useTimers(QUICK_RECOVERY);
 
 const timesSaid = (run: Run, text: string): number => run.output().split(text).length - 1;
 

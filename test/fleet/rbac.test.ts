@@ -1,6 +1,8 @@
 import { parseAllDocuments } from "yaml";
-import { type SceneCluster, test } from "../support/mod.ts";
+import { type SceneCluster, test, useTimers } from "../support/mod.ts";
 import { runMainJob } from "./main-job.ts";
+
+useTimers({ leaseRenewalMs: 2000 });
 
 async function may(cluster: SceneCluster, user: string, resourceAttributes: object): Promise<boolean> {
   const path = "/apis/authorization.k8s.io/v1/subjectaccessreviews";

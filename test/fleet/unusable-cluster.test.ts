@@ -2,7 +2,9 @@ import { copyFileSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { freePort } from "../../infra/programs/mod.ts";
 import { NODE } from "../../shared/k8s/mod.ts";
-import { test, until } from "../support/mod.ts";
+import { test, until, useTimers } from "../support/mod.ts";
+
+useTimers({ unusableClusterRetryMs: 500, configPollMs: 300 });
 
 test("a cluster's unusable kubeconfig holds up only its links, and shows as a refused reload does", async ({
   scene,

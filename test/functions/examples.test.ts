@@ -5,7 +5,9 @@ import { freePort } from "../../infra/programs/mod.ts";
 import { loadConfig } from "../../shared/config/mod.ts";
 import { CONFIG_MAP } from "../../shared/k8s/mod.ts";
 import { hostNamespace } from "../../shared/policy/mod.ts";
-import { ROOT, test, until } from "../support/mod.ts";
+import { ROOT, test, until, useTimers } from "../support/mod.ts";
+
+useTimers({ stopPatienceMs: 1000 });
 
 const EXAMPLES = join(ROOT, "examples");
 const FUNCTION_TOKEN = "example-token";

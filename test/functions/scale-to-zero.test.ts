@@ -3,10 +3,12 @@ import { BUILT_INS } from "../../infra/hosting/built-ins.ts";
 import { sideOf } from "../../shared/routing/mod.ts";
 import { runMainJob } from "../fleet/main-job.ts";
 import { minorVersionOf } from "../rules/pod-checks.ts";
-import { test, until } from "../support/mod.ts";
+import { test, until, useTimers } from "../support/mod.ts";
 import { Activator } from "./activator.ts";
 import { useEveryRight } from "./every-right.ts";
 import { type OwnRbac, ownRbac } from "./own-rbac.ts";
+
+useTimers({ leaseRenewalMs: 2000, heldNamespaceRecheckMs: 2000 });
 
 /** These are for a read after a conflict, and for whichever function first writes into a host namespace. */
 const ONLY_IN_RACES = /^get |^(create|patch) namespaces$/;

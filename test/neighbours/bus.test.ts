@@ -2,7 +2,9 @@
 import { LeaderKey } from "../../shared/bus/leader-key.ts";
 import { Bus, campaign } from "../../shared/bus/mod.ts";
 import { SILENT } from "../simulation/silent.ts";
-import { startNats, test, until, type Workspace } from "../support/mod.ts";
+import { startNats, test, until, useTimers, type Workspace } from "../support/mod.ts";
+
+useTimers({ leaderKeyLifeMs: 2500 });
 
 /** A key that was taken and then left to expire, as by a process that gets no CPU. */
 async function starved(workspace: Workspace) {

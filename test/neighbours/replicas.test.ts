@@ -1,6 +1,8 @@
 // Replicas that differ for a while leave nothing half done, and a timer of any length does not loop.
 import { NODE } from "../../shared/k8s/mod.ts";
-import { type Scene, stays, test, until } from "../support/mod.ts";
+import { QUICK_RECOVERY, type Scene, stays, test, until, useTimers } from "../support/mod.ts";
+
+useTimers({ ...QUICK_RECOVERY, compareReplicasMs: 1000 });
 
 async function erasOf(scene: Scene): Promise<(string | undefined)[]> {
   const mirrors = await scene.tenant.list(NODE, { labelSelector: `podferry.dev/host=${scene.host.name}` });

@@ -2,8 +2,10 @@
 import { expect } from "vitest";
 import { isReady, isTerminating, type KubeObject, NODE, POD, type Pod } from "../../shared/k8s/mod.ts";
 import { LABEL } from "../../shared/protocol/mod.ts";
-import { stays, test, until } from "../support/mod.ts";
+import { stays, test, until, useTimers } from "../support/mod.ts";
 import { becomes, isHeldUp, minorVersionOf, starts } from "./pod-checks.ts";
+
+useTimers({ deadNodeRecheckMs: 1000 });
 
 const APP = { name: "app", image: "example.test/app:1" };
 

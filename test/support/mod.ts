@@ -6,4 +6,5 @@ export { ROOT } from "./root.ts";
 export type { Result, Run } from "./run.ts";
 export type { Scene, SceneCluster, SceneOptions } from "./scene.ts";
 export { stays, until } from "./until.ts";
+export { QUICK_RECOVERY, useTimers } from "./use-timers.ts";
 export type { Workspace } from "./workspace.ts";
