@@ -1,4 +1,4 @@
-// What an API server makes of an object when it is created and when it is deleted.
+// What an API server makes of an object when it is created, changed and deleted.
 import {
   type AnyObject,
   isFinished,
@@ -7,6 +7,7 @@ import {
   NAMESPACE,
   POD,
   SECRET,
+  sameJson,
   sameKind,
   timestamp,
 } from "../../k8s/mod.ts";
@@ -20,6 +21,23 @@ export function asCreated(object: KubeObject, uid: string, now: Date): AnyObject
   if (!isKind(NAMESPACE, object)) return { ...(object as KubeObject), metadata };
   const labels = { ...metadata.labels, "kubernetes.io/metadata.name": metadata.name };
   return { ...object, metadata: { ...metadata, labels }, status: { phase: "Active" } };
+}
+
+/** A new object of a kind with a status subresource, through which alone it can get a status. */
+export function asFirstGeneration({ status, ...object }: AnyObject): AnyObject {
+  return { ...object, metadata: { ...object.metadata, generation: 1 } };
+}
+
+/** The generation rises with each change outside `metadata` and `status`, and when a deletion begins. */
+export function withGeneration(current: KubeObject, next: KubeObject): KubeObject {
+  const counted = (object: KubeObject): object => ({
+    ...object,
+    metadata: { isTerminating: object.metadata.deletionTimestamp !== undefined },
+    status: null,
+  });
+  const { generation = 1 } = current.metadata;
+  const isSame = sameJson(counted(current), counted(next));
+  return { ...next, metadata: { ...next.metadata, generation: isSame ? generation : generation + 1 } };
 }
 
 /** A Secret's `stringData` is only a way to write its `data`. */

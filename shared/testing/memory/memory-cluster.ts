@@ -1,6 +1,7 @@
 import {
   type AnyObject,
   ApiError,
+  isAmong,
   type Kind,
   type KubeObject,
   keyOf,
@@ -14,7 +15,7 @@ import type { Change } from "../../protocol/mod.ts";
 import type { Query } from "../../routing/mod.ts";
 import type { Cluster } from "../../runtime/environment.ts";
 import type { PatchOptions } from "../../sdk/mod.ts";
-import { asCreated, asStored, asTerminating, isReleased } from "./lifecycle.ts";
+import { asCreated, asFirstGeneration, asStored, asTerminating, isReleased, withGeneration } from "./lifecycle.ts";
 import { mergeJson, patched } from "./patched.ts";
 import { filterFor } from "./query.ts";
 
@@ -23,6 +24,8 @@ export interface MemoryClusterOptions {
   newUid?: () => string;
   /** Kinds outside namespaces, besides Kubernetes' common ones and those of which it holds such an object. */
   clusterScoped?: Kind[];
+  /** Custom kinds that have a status subresource. Their objects get a `metadata.generation`. */
+  withStatusSubresource?: Kind[];
 }
 
 /** `before` is unset for a new object. */
@@ -40,6 +43,7 @@ export class MemoryCluster implements Cluster {
   readonly #now: () => Date;
   readonly #newUid: () => string;
   readonly #clusterScoped: Kind[];
+  readonly #withStatusSubresource: Kind[];
   /** As JSON, so that no caller holds what is stored. */
   readonly #objects = new Map<string, string>();
   readonly #lastApplied = new Map<string, KubeObject>();
@@ -50,6 +54,7 @@ export class MemoryCluster implements Cluster {
     this.#now = options.now ?? (() => new Date());
     this.#newUid = options.newUid ?? (() => crypto.randomUUID());
     this.#clusterScoped = options.clusterScoped ?? [];
+    this.#withStatusSubresource = options.withStatusSubresource ?? [];
   }
 
   /** The listener hears of each change as it is made. Returns the function that removes it. */
@@ -112,7 +117,7 @@ export class MemoryCluster implements Cluster {
     const current = this.peek<AnyObject>(object as Kind as Kind<AnyObject>, object.metadata);
     const dropped = mergePatch(this.#lastApplied.get(id) ?? object, object) ?? {};
     const result = current
-      ? this.#update(current, patched(mergeJson(current, dropped) as AnyObject, object, {}), object)
+      ? this.#update(current, this.#patched(mergeJson(current, dropped) as AnyObject, object, {}), object)
       : this.#create(object);
     this.#lastApplied.set(id, structuredClone(object));
     return result as T;
@@ -121,7 +126,7 @@ export class MemoryCluster implements Cluster {
   async patch<T extends KubeObject>(object: T, patch: object, options: PatchOptions = {}): Promise<T> {
     const current = this.peek(object, object.metadata) as AnyObject | undefined;
     if (!current) throw new ApiError(404, "NotFound", `${describe(object)} not found`);
-    return this.#update(current, patched(current, patch, options), patch) as T;
+    return this.#update(current, this.#patched(current, patch, options), patch) as T;
   }
 
   /** Resolves with false if the object was already gone. */
@@ -144,7 +149,14 @@ export class MemoryCluster implements Cluster {
     }
     const named = { ...object, metadata: { ...object.metadata, name } };
     if (this.peek(named, named.metadata)) throw new ApiError(409, "AlreadyExists", `${describe(named)} already exists`);
-    return this.#store(asCreated(named, uid, this.#now()));
+    const created = asCreated(named, uid, this.#now());
+    return this.#store(isAmong(this.#withStatusSubresource, created) ? asFirstGeneration(created) : created);
+  }
+
+  #patched(current: AnyObject, patch: object, options: PatchOptions): AnyObject {
+    const next = patched(current, patch, options);
+    const keepsStatus = !options.subresource && isAmong(this.#withStatusSubresource, current);
+    return keepsStatus ? { ...next, status: current.status } : next;
   }
 
   #update(
@@ -156,7 +168,8 @@ export class MemoryCluster implements Cluster {
     if ((request.metadata?.resourceVersion ?? resourceVersion) !== resourceVersion) {
       throw new ApiError(409, "Conflict", `${describe(current)} has been modified; read it again`);
     }
-    const stored = sameJson(current, asStored(next)) ? current : this.#store(next);
+    const counted = isAmong(this.#withStatusSubresource, current) ? withGeneration(current, next) : next;
+    const stored = sameJson(current, asStored(counted)) ? current : this.#store(counted);
     this.#removeIfReleased(stored);
     return stored;
   }
