@@ -1,57 +1,120 @@
-import { type Kind, type KubeObject, type ObjectName, POD } from "../../shared/k8s/mod.ts";
+// The guards that the simulation can take out, to show that it notices. The product's code stays as it is.
+import { type Kind, type KubeObject, type ObjectName, POD, sameKind } from "../../shared/k8s/mod.ts";
 import { isDeletion, linkLane, otherSide, subjectOf } from "../../shared/protocol/mod.ts";
-import type { Environment } from "../../shared/runtime/mod.ts";
-import type { Action } from "./schedule.ts";
-import { LINK } from "./setting.ts";
+import type { Environment, Peer } from "../../shared/runtime/mod.ts";
+import type { Invariant } from "./referee.ts";
+import type { Provocation } from "./schedule.ts";
+import type { Features } from "./setting.ts";
+import { WIDGET } from "./widget.ts";
 
-/** Each gives a function an environment in which one guard has no effect. The product's code stays as it is. */
-export const WITHOUT = {
-  "UID precondition": (environment: Environment): Environment => ({
+export type Guard =
+  | "UID precondition"
+  | "version precondition"
+  | "confirming read"
+  | "read before a create"
+  | "publish fence"
+  | "read before a copy's deletion"
+  | "relay for each link";
+
+interface Removal extends Provocation {
+  /** Gives a function an environment in which the guard has no effect. `peers` gives those of all the links. */
+  weaken?(environment: Environment, peers: () => Peer[]): Environment;
+  /** A seed whose schedule is known to fail without the guard, and the invariant that it breaks. */
+  seed: number;
+  breaks: Invariant;
+}
+
+const PODS: Features = { links: 1, pods: true, widgets: false };
+const WIDGETS: Features = { links: 1, pods: false, widgets: true };
+
+export const GUARDS: Record<Guard, Removal> = {
+  "UID precondition": {
+    weaken: withoutUidPrecondition,
+    features: PODS,
+    actions: ["replace pod"],
+    seed: 1,
+    breaks: "no live pod is deleted",
+  },
+  "version precondition": {
+    weaken: withoutVersionPrecondition,
+    features: PODS,
+    actions: ["restart container"],
+    seed: 1,
+    breaks: "no status goes backwards",
+  },
+  "confirming read": {
+    weaken: (environment) => withoutLiveReadsOf(POD, environment),
+    features: PODS,
+    actions: ["stall watches", "replace pod", "delete pod"],
+    seed: 1,
+    breaks: "no live pod is deleted",
+  },
+  "read before a create": {
+    weaken: withEndlessMemory,
+    features: PODS,
+    actions: ["stall watches", "force-delete host pod", "erase state"],
+    seed: 1,
+    breaks: "no pod runs twice",
+  },
+  // It is the bus that checks this one, for bridges and functions alike.
+  "publish fence": {
+    features: PODS,
+    actions: ["relabel node"],
+    seed: 1,
+    breaks: "no status goes backwards",
+  },
+  "read before a copy's deletion": {
+    weaken: (environment) => withoutLiveReadsOf(WIDGET, environment),
+    features: WIDGETS,
+    actions: ["replace widget", "erase state", "replace bridge"],
+    seed: 1,
+    breaks: "no copy of a live source is deleted",
+  },
+  "relay for each link": {
+    weaken: (environment, peers) => ({ ...environment, peer: environment.peer && peers()[0] }),
+    features: { ...PODS, links: 2 },
+    actions: ["create pod"],
+    seed: 1,
+    breaks: "no tenant gets another's",
+  },
+};
+
+function withoutUidPrecondition(environment: Environment): Environment {
+  const { cluster } = environment;
+  return {
+    ...environment,
+    cluster: { ...cluster, delete: (object, options) => cluster.delete(object, { ...options, uid: undefined }) },
+  };
+}
+
+function withoutVersionPrecondition(environment: Environment): Environment {
+  const { cluster } = environment;
+  return {
     ...environment,
     cluster: {
-      ...environment.cluster,
-      delete: (object, options) => environment.cluster.delete(object, { ...options, uid: undefined }),
-    },
-  }),
-
-  "version precondition": (environment: Environment): Environment => ({
-    ...environment,
-    cluster: {
-      ...environment.cluster,
+      ...cluster,
       patch(object, patch: { metadata?: object }, options) {
         const metadata = { ...patch.metadata, resourceVersion: undefined };
-        return environment.cluster.patch(object, { ...patch, metadata }, options);
+        return cluster.patch(object, { ...patch, metadata }, options);
       },
     },
-  }),
+  };
+}
 
-  "confirming read": (environment: Environment): Environment => {
-    const { peer, instance, state } = environment;
-    const lane = linkLane(LINK, otherSide(instance.side));
-    const get = async <T extends KubeObject>(kind: Kind<T>, name: ObjectName): Promise<T | undefined> => {
-      if (kind.kind !== POD.kind) return peer?.get(kind, name);
-      const event = (await state(lane).read(subjectOf(lane, kind, name)))?.event;
-      return event && !isDeletion(event) ? (event.data as KubeObject as T) : undefined;
-    };
-    return { ...environment, peer: peer && { ...peer, get } };
-  },
+/** A live read of the kind on the other side gets what the bus says. */
+function withoutLiveReadsOf(weakened: Kind, environment: Environment): Environment {
+  const { peer, link, instance, state } = environment;
+  if (!peer || !link) return environment;
+  const lane = linkLane(link, otherSide(instance.side));
+  const get = async <T extends KubeObject>(kind: Kind<T>, name: ObjectName): Promise<T | undefined> => {
+    if (!sameKind(kind, weakened)) return peer.get(kind, name);
+    const event = (await state(lane).read(subjectOf(lane, kind, name)))?.event;
+    return event && !isDeletion(event) ? (event.data as KubeObject as T) : undefined;
+  };
+  return { ...environment, peer: { ...peer, get } };
+}
 
-  "read before a create": (environment: Environment): Environment => ({
-    ...environment,
-    state: (lane) => Object.assign(environment.state(lane), { remembersSince: async () => 0 }),
-  }),
-
-  /** It is the bus that checks this one, for bridges and functions alike. */
-  "publish fence": (environment: Environment): Environment => environment,
-};
-
-export type Guard = keyof typeof WITHOUT;
-
-/** What calls on each guard, so that its absence shows within few schedules. */
-export const PROVOKED_BY: Record<Guard, Action["does"][]> = {
-  "UID precondition": ["replace pod"],
-  "version precondition": ["restart container"],
-  "confirming read": ["stall watches", "replace pod", "delete pod"],
-  "read before a create": ["stall watches", "force-delete host pod", "erase state"],
-  "publish fence": ["relabel node"],
-};
+/** The bus claims to remember every deletion that there has ever been. */
+function withEndlessMemory(environment: Environment): Environment {
+  return { ...environment, state: (lane) => Object.assign(environment.state(lane), { remembersSince: async () => 0 }) };
+}

@@ -10,10 +10,11 @@ export class Kubelet {
   readonly #host: MemoryCluster;
 
   constructor(timeline: Timeline, host: MemoryCluster) {
-    [this.#timeline, this.#host] = [timeline, host];
+    this.#timeline = timeline;
+    this.#host = host;
     host.onChange((change, object) => {
       if (change === "deleted" || !isKind(POD, object)) return;
-      timeline.after(2 ** (2 + 8 * timeline.random.next()), () => this.#tend(object));
+      timeline.after(timeline.random.duration(4, 1024), () => this.#tend(object));
     });
   }
 

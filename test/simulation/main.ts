@@ -1,39 +1,53 @@
-// npm run simulate -- [--seed FIRST] [--count N] [--without GUARD]
+// npm run simulate -- [--seed FIRST] [--count N] [--jobs N] [--without GUARD]
+import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
 import { messageOf } from "../../shared/diagnostics/mod.ts";
-import { type Guard, WITHOUT } from "./guards.ts";
-import { explain, search } from "./search.ts";
+import { GUARDS, type Guard } from "./guards.ts";
+import { type Batch, JOB_FLAG, searchInJobs, serveBatches } from "./jobs.ts";
+import { explain } from "./search.ts";
 
-const CHUNK = 1000;
+interface Flags extends Batch {
+  jobs: number;
+}
 
-function readFlags(): { first: number; count: number; without?: Guard } {
+const PROGRESS_EVERY = 1000;
+
+function readFlags(): Flags {
   const text = { type: "string" } as const;
-  const { values } = parseArgs({ options: { seed: text, count: text, without: text } });
-  const { seed = "1", count = "100000", without } = values;
-  if (!/^\d+$/.test(seed) || !/^\d+$/.test(count)) throw new Error("--seed and --count take whole numbers");
-  if (without !== undefined && !Object.hasOwn(WITHOUT, without)) {
-    throw new Error(`--without takes one of: ${Object.keys(WITHOUT).join(", ")}`);
+  const { values } = parseArgs({ options: { seed: text, count: text, jobs: text, without: text } });
+  const { seed = "1", count = "100000", jobs = String(availableParallelism()), without } = values;
+  if (without !== undefined && !Object.hasOwn(GUARDS, without)) {
+    throw new Error(`--without takes one of: ${Object.keys(GUARDS).join(", ")}`);
   }
-  return { first: Number(seed), count: Number(count), without: without as Guard | undefined };
+  return {
+    first: wholeNumber("--seed", seed, 0),
+    count: wholeNumber("--count", count, 1),
+    jobs: wholeNumber("--jobs", jobs, 1),
+    without: without as Guard | undefined,
+  };
 }
 
-async function main({ first, count, without }: ReturnType<typeof readFlags>): Promise<number> {
-  for (let done = 0; done < count; done += CHUNK) {
-    if (done > 0) console.error(`${done} of ${count} schedules, ${Math.round(process.uptime())} s`);
-    const failure = await search(first + done, Math.min(CHUNK, count - done), without);
-    if (!failure) continue;
-    console.log(await explain(failure));
-    return 1;
-  }
-  console.log(`${count} schedules from seed ${first} keep every invariant.`);
-  return 0;
+function wholeNumber(flag: string, text: string, least: number): number {
+  if (/^\d+$/.test(text) && Number(text) >= least) return Number(text);
+  throw new Error(`${flag} takes a whole number from ${least}, not "${text}"`);
 }
 
-let flags: ReturnType<typeof readFlags>;
-try {
-  flags = readFlags();
-} catch (error) {
-  console.error(messageOf(error));
-  process.exit(2);
+/** Resolves with the exit code. */
+async function main(): Promise<number> {
+  let flags: Flags;
+  try {
+    flags = readFlags();
+  } catch (error) {
+    console.error(messageOf(error));
+    return 2;
+  }
+  const { first, count, jobs } = flags;
+  const failure = await searchInJobs(flags, jobs, (done) => {
+    if (done % PROGRESS_EVERY === 0) console.error(`${done} of ${count} schedules, ${Math.round(process.uptime())} s`);
+  });
+  console.log(failure ? await explain(failure) : `${count} schedules from seed ${first} keep every invariant.`);
+  return failure ? 1 : 0;
 }
-process.exit(await main(flags));
+
+if (process.argv.includes(JOB_FLAG)) serveBatches();
+else process.exitCode = await main();

@@ -20,6 +20,11 @@ export class Random {
     return this.next() < probability;
   }
 
+  /** A time in milliseconds. Each order of magnitude between the bounds is as likely as another. */
+  duration(shortestMs: number, longestMs: number): number {
+    return shortestMs * (longestMs / shortestMs) ** this.next();
+  }
+
   pick<T>(choices: readonly T[]): T {
     return choices[this.below(choices.length)] as T;
   }

@@ -1,61 +1,62 @@
-import { BusUnavailable, type State, StateStream } from "../../shared/bus/mod.ts";
+import { BusUnavailable, type State, StateStream, type StoredMessage } from "../../shared/bus/mod.ts";
 import { ApiError } from "../../shared/k8s/mod.ts";
-import { type Lane, linkLane, otherSide, type Side } from "../../shared/protocol/mod.ts";
-import { Authoriser } from "../../shared/routing/authoriser.ts";
-import { type Instance, linkLaneOf } from "../../shared/routing/mod.ts";
-import { inTenantNames } from "../../shared/runtime/context/in-tenant-names.ts";
-import type { Cluster, Environment, Peer } from "../../shared/runtime/mod.ts";
-import { Worker } from "../../shared/runtime/worker.ts";
-import { FUNCTIONS, LINK } from "./setting.ts";
+import type { Link } from "../../shared/policy/mod.ts";
+import { type Lane, otherSide, type Side } from "../../shared/protocol/mod.ts";
+import { Authoriser, type Instance, type LinkLane } from "../../shared/routing/mod.ts";
+import { type Cluster, type Environment, inTenantNames, type Peer, Worker } from "../../shared/runtime/mod.ts";
+import { GUARDS, type Guard } from "./guards.ts";
+import type { Write } from "./referee.ts";
+import type { Setting } from "./setting.ts";
 import { SILENT } from "./silent.ts";
-import type { SimulatedBus } from "./simulated-bus.ts";
+import type { SimulatedBus, Wire } from "./simulated-bus.ts";
 import type { Timeline } from "./timeline.ts";
 
-export interface Surroundings {
+export interface ReplicaOptions {
   timeline: Timeline;
+  setting: Setting;
   bus: SimulatedBus;
-  clusters: Record<Side, Cluster>;
-  /** Changes a function's environment, to take a guard out of it. */
-  weaken(environment: Environment): Environment;
+  without?: Guard;
+  clusterNamed(name: string): Cluster;
   /** Makes a write on arrival, so that its effects are known to be podferry's. */
-  onWrite<T>(sentAt: number, write: () => T): T;
+  onWrite<T>(write: Write, perform: () => T): T;
   /** Asked at each write, before and after. */
-  crashesNow(moment: "before" | "after"): boolean;
+  crashesNow(when: "before" | "after"): boolean;
   onCrash(replica: Replica): void;
 }
 
 const TO_BUS = { timeoutMs: 5000, failure: (): Error => new BusUnavailable("no answer in time") };
 const TO_API = { timeoutMs: 30_000, failure: (): Error => new ApiError(503, "ServiceUnavailable", "try again") };
-const NEVER = new Promise<never>(() => {});
 
 /** One process with the real workers of every function. Each request that it makes can be slow, fail, or be its last. */
 export class Replica {
-  readonly #around: Surroundings;
+  readonly #options: ReplicaOptions;
+  readonly #timeline: Timeline;
   readonly #workers = new Map<Instance, Worker>();
   readonly #states = new Map<string, State>();
   #isDead = false;
   #frozenUntil = 0;
 
-  constructor(around: Surroundings) {
-    this.#around = around;
+  constructor(options: ReplicaOptions) {
+    this.#options = options;
+    this.#timeline = options.timeline;
   }
 
   get isRunning(): boolean {
-    return !this.#isDead && this.#around.timeline.elapsed >= this.#frozenUntil;
+    return !this.#isDead && this.#timeline.elapsed >= this.#frozenUntil;
   }
 
   crash(): void {
     this.#isDead = true;
-    this.#around.onCrash(this);
+    this.#options.onCrash(this);
   }
 
   freeze(forMs: number): void {
-    this.#frozenUntil = Math.max(this.#frozenUntil, this.#around.timeline.elapsed + forMs);
+    this.#frozenUntil = Math.max(this.#frozenUntil, this.#timeline.elapsed + forMs);
   }
 
   /** Something arrives from the network. */
-  receive(handle: () => void, delayMs = this.#around.timeline.latency()): void {
-    const { timeline } = this.#around;
+  receive(handle: () => void, delayMs = this.#timeline.latency()): void {
+    const timeline = this.#timeline;
     timeline.after(delayMs, () => {
       if (this.isRunning) handle();
       else if (!this.#isDead) this.receive(handle, this.#frozenUntil - timeline.elapsed + timeline.random.next());
@@ -63,60 +64,64 @@ export class Replica {
   }
 
   workerAt(instance: Instance): Worker {
-    const worker = this.#workers.get(instance) ?? new Worker(this.#around.weaken(this.#environmentFor(instance)));
+    const worker = this.#workers.get(instance) ?? new Worker(this.#environmentFor(instance));
     this.#workers.set(instance, worker);
     return worker;
   }
 
   #environmentFor(instance: Instance): Environment {
-    return {
+    const { setting, without } = this.#options;
+    const link = setting.links.find(({ name }) => name === instance.link?.name);
+    const peerAt = (each: Link): Peer => this.#peer(each, otherSide(instance.side));
+    const environment: Environment = {
       instance,
-      link: LINK,
-      peer: this.#peer(otherSide(instance.side)),
-      cluster: this.#cluster(instance.side),
-      functions: FUNCTIONS,
+      link,
+      peer: link && peerAt(link),
+      cluster: this.#cluster(instance),
+      functions: setting.functions,
       state: (lane) => this.#state(lane),
-      now: this.#around.timeline.now,
+      now: this.#timeline.now,
       log: SILENT,
       onDamage(lane, subject) {
         throw new Error(`${subject} of ${lane.id} is damaged`);
       },
     };
+    const weaken = without && GUARDS[without].weaken;
+    return weaken ? weaken(environment, () => setting.links.map(peerAt)) : environment;
   }
 
   #state(lane: Lane): State {
-    const state =
-      this.#states.get(lane.id) ??
-      new StateStream(
-        this.#around.bus.connect((request) => this.#ask(request, TO_BUS)),
-        lane,
-      );
+    const known = this.#states.get(lane.id);
+    if (known) return known;
+    const wire: Wire = { ask: (request) => this.#ask(request, TO_BUS), receive: (handle) => this.receive(handle) };
+    const state = new ParsedOnce(this.#options.bus, wire, lane);
     this.#states.set(lane.id, state);
     return state;
   }
 
-  #cluster(side: Side): Cluster {
-    const cluster = this.#around.clusters[side];
+  #cluster(instance: Instance): Cluster {
+    const cluster = this.#options.clusterNamed(instance.cluster);
     return {
       resource: (kind) => cluster.resource(kind),
       get: (kind, name) => this.#ask(() => cluster.get(kind, name)),
       list: (kind, query) => this.#ask(() => cluster.list(kind, query)),
-      create: (object, options) => this.#write(() => cluster.create(object, options)),
-      apply: (object) => this.#write(() => cluster.apply(object)),
-      patch: (object, patch, options) => this.#write(() => cluster.patch(object, patch, options)),
-      delete: (object, options) => this.#write(() => cluster.delete(object, options)),
+      create: (object, options) => this.#write(instance, () => cluster.create(object, options)),
+      apply: (object) => this.#write(instance, () => cluster.apply(object)),
+      patch: (object, patch, options) => this.#write(instance, () => cluster.patch(object, patch, options)),
+      delete: (object, options) => this.#write(instance, () => cluster.delete(object, options)),
     };
   }
 
   /** The relay, with the real authoriser at its other end. */
-  #peer(side: Side): Peer {
-    const { clusters, bus } = this.#around;
-    const cluster = side === "host" ? inTenantNames(clusters.host, LINK.tenant) : clusters.tenant;
-    const own = new StateStream(
-      bus.connect(async (request) => request()),
-      linkLane(LINK, side),
+  #peer(link: Link, side: Side): Peer {
+    const { clusterNamed, setting, bus } = this.#options;
+    const cluster = clusterNamed(link[side]);
+    const linkLane = setting.tables.get(link[side])?.linkLanes.find((each) => each.link === link) as LinkLane;
+    const authoriser = new Authoriser(
+      linkLane,
+      async (subject) => bus.read(linkLane.lane, subject),
+      side === "host" ? inTenantNames(cluster, link.tenant) : cluster,
     );
-    const authoriser = new Authoriser(linkLaneOf(LINK, side, FUNCTIONS), (subject) => own.read(subject), cluster);
     return {
       get: (kind, name) => this.#ask(() => authoriser.get(kind, name)),
       list: (kind, query) => this.#ask(() => authoriser.list(kind, query)),
@@ -124,16 +129,12 @@ export class Replica {
     };
   }
 
-  #write<T>(write: () => Promise<T>): Promise<T> {
-    const { timeline, crashesNow, onWrite } = this.#around;
-    if (this.#isDead) return NEVER;
-    if (crashesNow("before")) {
-      this.crash();
-      return NEVER;
-    }
-    const sentAt = timeline.elapsed;
+  #write<T>({ link }: Instance, perform: () => Promise<T>): Promise<T> {
+    const { crashesNow, onWrite } = this.#options;
+    if (!this.#isDead && crashesNow("before")) this.crash();
+    const write = { sentAt: this.#timeline.elapsed, tenant: link?.tenant };
     return this.#ask(() => {
-      const answer = onWrite(sentAt, write);
+      const answer = onWrite(write, perform);
       if (!this.#isDead && crashesNow("after")) this.crash();
       return answer;
     });
@@ -141,16 +142,43 @@ export class Replica {
 
   /** A request and its answer each take their time. A failure may come in place of either, so it may hide an effect. */
   #ask<T>(request: () => T | Promise<T>, { timeoutMs, failure } = TO_API): Promise<T> {
-    const { timeline } = this.#around;
-    const fails = (): boolean => timeline.random.chance(timeline.turbulence / 10);
+    const timeline = this.#timeline;
     const deadline = timeline.elapsed + timeoutMs;
-    if (this.#isDead) return NEVER;
     return new Promise((resolve, reject) => {
+      if (this.#isDead) return;
       timeline.after(timeline.latency(), () => {
-        const answer = fails() ? Promise.reject(failure()) : Promise.resolve(request());
-        answer.catch(() => {});
-        this.receive(() => (timeline.elapsed > deadline || fails() ? reject(failure()) : resolve(answer)));
+        if (this.#fails()) {
+          this.receive(() => reject(failure()));
+          return;
+        }
+        const answer = request();
+        // A refusal counts as unhandled while it is on its way.
+        if (answer instanceof Promise) answer.catch(() => {});
+        this.receive(() => {
+          if (timeline.elapsed > deadline || this.#fails()) reject(failure());
+          else resolve(answer);
+        });
       });
     });
+  }
+
+  #fails(): boolean {
+    return this.#timeline.random.chance(this.#timeline.turbulence / 10);
+  }
+}
+
+/** The real state stream, but for a read of one subject, which gets the message that the bus has already parsed. */
+class ParsedOnce extends StateStream {
+  readonly #bus: SimulatedBus;
+  readonly #wire: Wire;
+
+  constructor(bus: SimulatedBus, wire: Wire, lane: Lane) {
+    super(bus.connect(wire), lane);
+    this.#bus = bus;
+    this.#wire = wire;
+  }
+
+  override read(subject: string): Promise<StoredMessage | undefined> {
+    return this.#wire.ask(() => this.#bus.read(this.lane, subject));
   }
 }

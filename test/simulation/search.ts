@@ -1,4 +1,4 @@
-import { type Guard, PROVOKED_BY } from "./guards.ts";
+import { GUARDS, type Guard } from "./guards.ts";
 import type { Violation } from "./referee.ts";
 import { type Action, type Schedule, scheduleOf } from "./schedule.ts";
 import { simulate } from "./simulation.ts";
@@ -16,7 +16,7 @@ const TRIES = 12;
 /** The first of `count` seeds whose schedule breaks an invariant. */
 export async function search(first: number, count: number, without?: Guard): Promise<Failure | undefined> {
   for (let seed = first; seed < first + count; seed++) {
-    const schedule = scheduleOf(seed, without && PROVOKED_BY[without]);
+    const schedule = scheduleOf(seed, without && GUARDS[without]);
     const violation = await simulate(schedule, { without });
     if (violation) return { seed, schedule, violation, without };
     // A simulation never leaves the event loop a turn, which signals and a test runner need.
@@ -52,6 +52,6 @@ export async function explain(failure: Failure): Promise<string> {
     `Repeat it with: npm run simulate -- --seed ${seed} --count 1${without ? ` --without "${without}"` : ""}`,
     `Shrunk from ${failure.schedule.actions.length} actions to ${schedule.actions.length}:`,
   ];
-  await simulate(schedule, { without, trace: (line) => lines.push(line) });
+  await simulate(schedule, { without, trace: (line, atMs) => lines.push(`${atMs.toFixed().padStart(7)} ms ${line}`) });
   return lines.join("\n");
 }

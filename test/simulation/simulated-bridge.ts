@@ -4,8 +4,11 @@ import { type KubeObject, keyOf, sameKind } from "../../shared/k8s/mod.ts";
 import { type Change, trim } from "../../shared/protocol/mod.ts";
 import { lanesIn, type RoutingTable, type Watch, watchesOf } from "../../shared/routing/mod.ts";
 import type { MemoryCluster } from "../../shared/testing/memory/mod.ts";
-import type { SimulatedBus } from "./simulated-bus.ts";
+import type { SimulatedBus, Wire } from "./simulated-bus.ts";
 import type { Timeline } from "./timeline.ts";
+
+/** The reason for an abort. Without one, each abort makes an exception, which is slow. */
+const ENDED = "ended";
 
 interface Reflector {
   watch: Watch;
@@ -14,42 +17,47 @@ interface Reflector {
   isBroken: boolean;
 }
 
-/** One leader's term. Its stores, addresses and publishers are the real ones, and its watches are simulated. */
+/** One leader's term. Its pipeline and publishers are the real ones, and its watches are simulated. */
 export class SimulatedBridge {
   readonly #timeline: Timeline;
   readonly #cluster: MemoryCluster;
   readonly #bus: SimulatedBus;
   readonly #pipeline: Pipeline;
-  readonly #feeds: Reflector[];
+  readonly #reflectors: Reflector[];
   readonly #stopWatching: () => void;
   #epoch = new AbortController();
   #isOver = false;
 
   constructor(timeline: Timeline, cluster: MemoryCluster, bus: SimulatedBus, table: RoutingTable) {
-    [this.#timeline, this.#cluster, this.#bus] = [timeline, cluster, bus];
+    this.#timeline = timeline;
+    this.#cluster = cluster;
+    this.#bus = bus;
     this.#pipeline = new Pipeline(table);
-    this.#feeds = watchesOf(table).map((watch) => ({
+    this.#reflectors = watchesOf(table).map((watch) => ({
       watch,
       busyUntil: 0,
       isBroken: false,
     }));
-    this.#stopWatching = cluster.onChange((change, object) => this.#hear(change, object));
+    this.#stopWatching = cluster.onChange((change, object) => this.#onChange(change, object));
     this.reopen(false);
-    for (const feed of this.#feeds) this.#list(feed);
+    for (const reflector of this.#reflectors) this.#list(reflector);
   }
 
   /** What it does once it finds that its streams have lost what they held. */
   reopen(damaged = true): void {
     if (this.#isOver) return;
-    this.#epoch.abort();
+    this.#epoch.abort(ENDED);
     this.#epoch = new AbortController();
     const { signal } = this.#epoch;
     const timeline = this.#timeline;
     // The leader's key outlives the leader's trust in it, so nothing of an ended term is still on its way.
-    const bus = this.#bus.connect(
-      (request) =>
-        new Promise((resolve) => timeline.after(timeline.latency(), () => signal.aborted || resolve(request()))),
-    );
+    const ask: Wire["ask"] = (request) =>
+      new Promise((resolve) => {
+        timeline.after(timeline.latency(), () => {
+          if (!signal.aborted) resolve(request());
+        });
+      });
+    const bus = this.#bus.connect({ ask });
     for (const lane of lanesIn(this.#pipeline.router.table)) {
       const publisher = new Publisher(bus, lane, { signal, isLive: () => !signal.aborted });
       this.#pipeline.attach(publisher);
@@ -59,36 +67,37 @@ export class SimulatedBridge {
 
   /** Every event comes, but late. */
   stall(forMs: number): void {
-    for (const feed of this.#feeds) feed.busyUntil = Math.max(feed.busyUntil, this.#timeline.elapsed + forMs);
+    for (const reflector of this.#reflectors)
+      reflector.busyUntil = Math.max(reflector.busyUntil, this.#timeline.elapsed + forMs);
   }
 
   /** What happens meanwhile is never heard of, and a list follows. */
   loseWatches(forMs: number): void {
-    for (const feed of this.#feeds) {
-      feed.isBroken = true;
-      this.#timeline.after(forMs, () => this.#inTurn(feed, () => this.#list(feed)));
+    for (const reflector of this.#reflectors) {
+      reflector.isBroken = true;
+      this.#timeline.after(forMs, () => this.#inTurn(reflector, () => this.#list(reflector)));
     }
   }
 
   end(): void {
     this.#isOver = true;
-    this.#epoch.abort();
+    this.#epoch.abort(ENDED);
     this.#stopWatching();
   }
 
-  #hear(change: Change, object: KubeObject): void {
-    const feed = this.#feeds.find(({ watch }) => sameKind(watch.kind, object));
-    if (!feed || feed.isBroken) return;
-    const trimmed = trim(object, feed.watch.metadataOnly);
-    this.#inTurn(feed, () => {
+  #onChange(change: Change, object: KubeObject): void {
+    const reflector = this.#reflectors.find(({ watch }) => sameKind(watch.kind, object));
+    if (!reflector || reflector.isBroken) return;
+    const trimmed = trim(object, reflector.watch.metadataOnly);
+    this.#inTurn(reflector, () => {
       if (change === "changed") this.#pipeline.set(trimmed);
       else this.#pipeline.delete(object, keyOf(object.metadata), trimmed);
     });
   }
 
   /** The list is taken at once, and arrives after all that the watch has already sent. */
-  #list(feed: Reflector): void {
-    const { watch } = feed;
+  #list(reflector: Reflector): void {
+    const { watch } = reflector;
     const store = this.#pipeline.storeOf(watch.kind);
     const objects = this.#cluster.all(watch.kind).map((object) => trim(object, watch.metadataOnly));
     const take = (): void => {
@@ -98,14 +107,16 @@ export class SimulatedBridge {
       }
       this.#pipeline.listed(watch.kind);
     };
-    feed.isBroken = false;
-    if (store?.isListed) this.#inTurn(feed, take);
+    reflector.isBroken = false;
+    if (store?.isListed) this.#inTurn(reflector, take);
     else take();
   }
 
-  #inTurn(feed: Reflector, step: () => void): void {
+  #inTurn(reflector: Reflector, step: () => void): void {
     const timeline = this.#timeline;
-    feed.busyUntil = Math.max(feed.busyUntil + 0.01, timeline.elapsed + timeline.latency());
-    timeline.after(feed.busyUntil - timeline.elapsed, () => this.#isOver || step());
+    reflector.busyUntil = Math.max(reflector.busyUntil + 0.01, timeline.elapsed + timeline.latency());
+    timeline.after(reflector.busyUntil - timeline.elapsed, () => {
+      if (!this.#isOver) step();
+    });
   }
 }

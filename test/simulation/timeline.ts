@@ -2,13 +2,27 @@ import { Random } from "./random.ts";
 
 const BEGINNING = Date.UTC(2030, 0, 1);
 
-interface Appointment {
-  at: number;
+/** Something that is to happen. It also stands in for Node's `Timeout`. */
+class Timer {
+  readonly at: number;
   /** Unset once it is cancelled. */
-  run?(): void;
+  run?: () => void;
+
+  constructor(at: number, run: () => void) {
+    this.at = at;
+    this.run = run;
+  }
+
+  cancel(): void {
+    this.run = undefined;
+  }
+
+  unref(): this {
+    return this;
+  }
 }
 
-/** Simulated time. Everything that happens is an appointment here, so a seed decides the order of it all. */
+/** Simulated time. Everything that happens is a timer here, so a seed decides the order of it all. */
 export class Timeline {
   readonly random: Random;
   /** Milliseconds since the beginning. */
@@ -16,7 +30,7 @@ export class Timeline {
   /** The share of messages that are held up for long. */
   turbulence = 0;
   /** The soonest last. */
-  readonly #appointments: Appointment[] = [];
+  readonly #timers: Timer[] = [];
 
   constructor(seed: number) {
     this.random = new Random(seed);
@@ -24,31 +38,35 @@ export class Timeline {
 
   readonly now = (): Date => new Date(BEGINNING + this.elapsed);
 
-  after(delayMs: number, run: () => void): Appointment {
-    const appointment = { at: this.elapsed + delayMs, run };
-    const later = this.#appointments.findLastIndex(({ at }) => at > appointment.at);
-    this.#appointments.splice(later + 1, 0, appointment);
-    return appointment;
+  after(delayMs: number, run: () => void): Timer {
+    const timer = new Timer(this.elapsed + delayMs, run);
+    const timers = this.#timers;
+    // Most timers are short, so few others have to move.
+    let index = timers.length;
+    while (index > 0 && (timers[index - 1] as Timer).at <= timer.at) {
+      timers[index] = timers[index - 1] as Timer;
+      index--;
+    }
+    timers[index] = timer;
+    return timer;
   }
 
   /** How long one message takes: mostly a few milliseconds, and now and then up to eight seconds. */
   latency(): number {
-    return this.random.chance(this.turbulence) ? 2 ** (5 + 8 * this.random.next()) : 1 + this.random.below(4);
+    return this.random.chance(this.turbulence) ? this.random.duration(32, 8192) : 1 + this.random.below(4);
   }
 
-  /** Keeps the appointments up to that time, or until `isOver`. Says whether none is left. */
-  async run(untilMs: number, isOver: () => boolean): Promise<boolean> {
-    for (await microtasks(); !isOver(); ) {
-      const next = this.#appointments.at(-1);
-      if (!next) return true;
-      if (next.run && next.at > untilMs) break;
-      this.#appointments.pop();
-      if (!next.run) continue;
-      this.elapsed = next.at;
-      next.run();
+  /** Runs the timers up to that time, or until `isOver`. */
+  async run(untilMs: number, isOver: () => boolean): Promise<void> {
+    await microtasks();
+    while (!isOver()) {
+      const timer = this.#timers.pop();
+      if (!timer || timer.at > untilMs) return;
+      if (!timer.run) continue;
+      this.elapsed = timer.at;
+      timer.run();
       await microtasks();
     }
-    return false;
   }
 
   /**
@@ -56,19 +74,21 @@ export class Timeline {
    * returns to the event loop, nothing else sees that.
    */
   async govern<T>(work: () => Promise<T>): Promise<T> {
-    const [timers, { random }, { now }] = [{ setTimeout, clearTimeout }, Math, Date];
-    const timer = (run: () => void, delayMs = 0) => Object.assign(this.after(delayMs, run), { unref() {} });
-    const cancel = (appointment?: Appointment) => appointment && Object.assign(appointment, { run: undefined });
-    Object.assign(globalThis, { setTimeout: timer, clearTimeout: cancel });
+    const real = { setTimeout, clearTimeout, random: Math.random, now: Date.now };
+    Object.assign(globalThis, {
+      setTimeout: (run: () => void, delayMs = 0) => this.after(delayMs, run),
+      clearTimeout: (timer?: Timer) => timer?.cancel(),
+    });
     Math.random = () => this.random.next();
     performance.now = () => this.elapsed;
     Date.now = () => BEGINNING + this.elapsed;
     try {
       return await work();
     } finally {
-      Object.assign(globalThis, timers);
-      Math.random = random;
-      Date.now = now;
+      globalThis.setTimeout = real.setTimeout;
+      globalThis.clearTimeout = real.clearTimeout;
+      Math.random = real.random;
+      Date.now = real.now;
       Reflect.deleteProperty(performance, "now");
     }
   }

@@ -1,0 +1,61 @@
+import { CONFIG_MAP, type Kind, type KubeObject, NAMESPACE, POD, type Pod } from "../../shared/k8s/mod.ts";
+import { hostNamespace } from "../../shared/policy/mod.ts";
+import type { MemoryCluster } from "../../shared/testing/memory/mod.ts";
+import { NAMESPACE_NAME, NODE_NAME } from "./setting.ts";
+import { WIDGET, type Widget } from "./widget.ts";
+
+export const CONFIG_NAME = "settings";
+
+/** One link's tenant: its cluster, its part of the host, and the objects that its people make. */
+export class Tenant {
+  readonly name: string;
+  readonly cluster: MemoryCluster;
+  readonly host: MemoryCluster;
+  readonly hostNamespace: string;
+
+  constructor(name: string, cluster: MemoryCluster, host: MemoryCluster) {
+    this.name = name;
+    this.cluster = cluster;
+    this.host = host;
+    this.hostNamespace = hostNamespace(name, NAMESPACE_NAME);
+    cluster.set({ ...NAMESPACE, metadata: { name: NAMESPACE_NAME } });
+  }
+
+  own<T extends KubeObject>(kind: Kind<T>, name: string): T | undefined {
+    return this.cluster.peek(kind, { namespace: NAMESPACE_NAME, name });
+  }
+
+  onHost<T extends KubeObject>(kind: Kind<T>, name: string): T | undefined {
+    return this.host.peek(kind, { namespace: this.hostNamespace, name });
+  }
+
+  allOnHost<T extends KubeObject>(kind: Kind<T>): T[] {
+    return this.host.all(kind).filter(({ metadata }) => metadata.namespace === this.hostNamespace);
+  }
+
+  setConfig(revision: number): void {
+    const metadata = { namespace: NAMESPACE_NAME, name: CONFIG_NAME };
+    this.cluster.set({ ...CONFIG_MAP, metadata, data: { owner: this.name, revision: String(revision) } });
+  }
+
+  createPod(name: string, mountsConfig: boolean): void {
+    const volumes = mountsConfig ? [{ name: "settings", configMap: { name: CONFIG_NAME } }] : undefined;
+    const volumeMounts = mountsConfig ? [{ name: "settings", mountPath: "/etc/app" }] : undefined;
+    const containers = [{ name: "app", image: `${this.name}/app`, volumeMounts }];
+    const pod: Pod = {
+      ...POD,
+      metadata: { namespace: NAMESPACE_NAME, name, labels: { revision: "0" } },
+      spec: { nodeName: NODE_NAME, restartPolicy: "OnFailure", containers, volumes },
+    };
+    void this.cluster.create(pod);
+  }
+
+  createWidget(name: string, revision: number): void {
+    const widget: Widget = {
+      ...WIDGET,
+      metadata: { namespace: NAMESPACE_NAME, name, labels: { revision: String(revision) } },
+      spec: { owner: this.name, size: 0 },
+    };
+    void this.cluster.create(widget);
+  }
+}
