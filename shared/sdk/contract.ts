@@ -104,7 +104,10 @@ export type Found<T> =
   | { state: "unknown"; object?: undefined; last?: undefined };
 
 export interface ReadOptions {
-  /** By default `state`, which costs an API server nothing, for Pods, Nodes, Namespaces and the function's triggers. */
+  /**
+   * By default `state`, which costs an API server nothing, for Pods, Nodes, Namespaces and the function's triggers.
+   * For an object whose write has just met a conflict, the default is `live`.
+   */
   from?: "state" | "live";
 }
 

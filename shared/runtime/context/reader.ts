@@ -34,8 +34,8 @@ export class SideReader implements TenantReader {
     const { conflicts, environment } = this.#call;
     const conflicted =
       conflicts.size > 0 && this.#side === environment.instance.side && conflicts.has(conflictKey(kind, name));
-    const found = conflicted || this.#isLive(kind, options) ? this.#getLive(kind, name) : this.fromState(kind, name);
-    const result = await found;
+    const isLive = this.#isLive(kind, options) || (conflicted && options?.from !== "state");
+    const result = await (isLive ? this.#getLive(kind, name) : this.fromState(kind, name));
     if (result.state === "unknown") this.#call.unknown = this.#listOf(kind);
     if (result.object) this.#showGuard(result.object);
     return result;

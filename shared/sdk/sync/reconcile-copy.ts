@@ -59,7 +59,7 @@ class CopyCall {
     const { link } = context;
     const namespace = await this.#namespaceState();
     if (namespace === "not covered") return undefined;
-    const isInState = await this.#readCopy();
+    await this.#readCopy();
     if (this.#isAnotherFunctions()) return undefined;
     const source = namespace === "deleted" ? undefined : await this.#readSource("state");
     if (source === "unknown") return undefined;
@@ -75,7 +75,15 @@ class CopyCall {
     if (state.wanted && !state.current) await this.#refuseOtherScope();
     if (state.wanted) await this.#hooks.prepare?.(state);
     await this.#write(state);
-    return state.wanted && !isInState ? untilWatched(context[this.#side], sync.kind, [this.#copyName]) : undefined;
+    return state.wanted ? this.#untilWatched() : undefined;
+  }
+
+  /** That the copy was found says nothing about state, since after a conflict it is read live. */
+  async #untilWatched(): Promise<Outcome> {
+    const { kind } = this.#sync;
+    const side = this.#context[this.#side];
+    const isInState = this.#current && (await side.get(kind, this.#copyName, { from: "state" })).object;
+    return isInState ? undefined : untilWatched(side, kind, [this.#copyName]);
   }
 
   /** The tenant's object of this name, or a stub for one that could not be made. */
@@ -96,8 +104,8 @@ class CopyCall {
     return (await tenant.get(NAMESPACE, { name }, { from: "live" })).object ? "not covered" : "deleted";
   }
 
-  /** Reads what has the copy's name, and says whether state has it. */
-  async #readCopy(): Promise<boolean> {
+  /** Reads what has the copy's name. */
+  async #readCopy(): Promise<void> {
     const { kind, from } = this.#sync;
     const side = this.#context[this.#side];
     const { state, object } = await side.get(kind, this.#copyName);
@@ -105,7 +113,6 @@ class CopyCall {
     // A tenant's state has only the copies, so its own object of that name takes a live read.
     const isAbsent = state === "deleted" && from === "tenant";
     this.#current = isWhole || isAbsent ? object : await this.#getLive(side, this.#copyName);
-    return object !== undefined;
   }
 
   /** A kind that a cluster does not serve has no objects there. */
