@@ -32,42 +32,42 @@ export const GUARDS: Record<Guard, Removal> = {
     weaken: withoutUidPrecondition,
     features: PODS,
     actions: ["replace pod"],
-    seed: 1,
+    seed: 233,
     breaks: "no live pod is deleted",
   },
   "version precondition": {
     weaken: withoutVersionPrecondition,
     features: PODS,
     actions: ["restart container"],
-    seed: 1,
+    seed: 423,
     breaks: "no status goes backwards",
   },
   "confirming read": {
-    weaken: (environment) => withoutLiveReadsOf(POD, environment),
+    weaken: withoutLiveReadsOfPods,
     features: PODS,
     actions: ["stall watches", "replace pod", "delete pod"],
-    seed: 1,
+    seed: 378,
     breaks: "no live pod is deleted",
   },
   "read before a create": {
     weaken: withEndlessMemory,
     features: PODS,
     actions: ["stall watches", "force-delete host pod", "erase state"],
-    seed: 1,
+    seed: 50,
     breaks: "no pod runs twice",
   },
   // It is the bus that checks this one, for bridges and functions alike.
   "publish fence": {
     features: PODS,
     actions: ["relabel node"],
-    seed: 1,
-    breaks: "no status goes backwards",
+    seed: 163,
+    breaks: "the clusters agree",
   },
   "read before a copy's deletion": {
-    weaken: (environment) => withoutLiveReadsOf(WIDGET, environment),
+    weaken: withEveryDeletionConfirmed,
     features: WIDGETS,
-    actions: ["replace widget", "erase state", "replace bridge"],
-    seed: 1,
+    actions: ["report status", "erase state"],
+    seed: 280,
     breaks: "no copy of a live source is deleted",
   },
   "relay for each link": {
@@ -101,16 +101,24 @@ function withoutVersionPrecondition(environment: Environment): Environment {
   };
 }
 
-/** A live read of the kind on the other side gets what the bus says. */
-function withoutLiveReadsOf(weakened: Kind, environment: Environment): Environment {
+/** A live read of a pod on the other side gets what the bus says. */
+function withoutLiveReadsOfPods(environment: Environment): Environment {
   const { peer, link, instance, state } = environment;
   if (!peer || !link) return environment;
   const lane = linkLane(link, otherSide(instance.side));
   const get = async <T extends KubeObject>(kind: Kind<T>, name: ObjectName): Promise<T | undefined> => {
-    if (!sameKind(kind, weakened)) return peer.get(kind, name);
+    if (!sameKind(kind, POD)) return peer.get(kind, name);
     const event = (await state(lane).read(subjectOf(lane, kind, name)))?.event;
     return event && !isDeletion(event) ? (event.data as KubeObject as T) : undefined;
   };
+  return { ...environment, peer: { ...peer, get } };
+}
+
+/** A source is read live only before its copy's deletion. That read finds none, so the word of the bus stands. */
+function withEveryDeletionConfirmed(environment: Environment): Environment {
+  const { peer } = environment;
+  if (!peer) return environment;
+  const get: Peer["get"] = async (kind, name) => (sameKind(kind, WIDGET) ? undefined : peer.get(kind, name));
   return { ...environment, peer: { ...peer, get } };
 }
 

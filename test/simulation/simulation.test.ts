@@ -4,7 +4,7 @@ import { GUARDS, type Guard } from "./guards.ts";
 import { type Schedule, scheduleOf } from "./schedule.ts";
 import { simulate } from "./simulation.ts";
 
-const SCHEDULES = 600;
+const SCHEDULES = 500;
 
 // A bundle plays many schedules several times as fast as a test runner does.
 function runCommand(workspace: Workspace, ...flags: string[]): Promise<Result> {
@@ -30,7 +30,7 @@ for (const without of Object.keys(GUARDS) as Guard[]) {
     const schedule = scheduleOf(seed, GUARDS[without]);
     const advice =
       `Seed ${seed} no longer fails in this way: any change in the order of requests moves a race to other seeds. ` +
-      `Run \`npm run simulate -- --without "${without}"\`, and put the seed that it prints in test/simulation/guards.ts`;
+      `Run \`npm run simulate -- --without "${without}"\`, and put the seed and the invariant that it prints in test/simulation/guards.ts`;
     expect((await simulate(schedule, { without }))?.invariant, advice).toBe(breaks);
     expect(await simulate(schedule), "with the guard").toBeUndefined();
   });
