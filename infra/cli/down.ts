@@ -90,7 +90,7 @@ function connect({ clusters }: Config, names: LinkClusters, chosen: string[] = O
 async function survey({ tenant, host }: Clients, names: LinkClusters, volumes: boolean): Promise<PlanItem[]> {
   try {
     const sides = [
-      tenant && planTenant(tenant, names.host),
+      tenant && planTenant(tenant, names.host, { volumes, warn: say }),
       host && planHost(host, names.tenant, { volumes, warn: say }),
     ];
     return (await Promise.all(sides)).flatMap((plan) => plan ?? []);

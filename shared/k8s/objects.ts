@@ -68,6 +68,7 @@ export const SECRET: Kind<Secret> = { apiVersion: "v1", kind: "Secret" };
 export const SERVICE: Kind<Service> = { apiVersion: "v1", kind: "Service" };
 export const EVENT: Kind<KubeEvent> = { apiVersion: "v1", kind: "Event" };
 export const VOLUME_CLAIM: Kind = { apiVersion: "v1", kind: "PersistentVolumeClaim" };
+export const DEFINITION: Kind = { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition" };
 export const LEASE: Kind<Lease> = { apiVersion: "coordination.k8s.io/v1", kind: "Lease" };
 
 export function isKind<T extends KubeObject>(kind: Kind<T>, object: KubeObject): object is T {

@@ -1,16 +1,10 @@
-import { type KubeObject, POD, sameKind, VOLUME_CLAIM } from "../../../shared/k8s/mod.ts";
+import type { KubeObject } from "../../../shared/k8s/mod.ts";
 import type { KubeClient } from "../../../shared/kube/mod.ts";
 import { ANNOTATION, POD_SECURITY_LABEL } from "../../../shared/protocol/mod.ts";
 import { counted } from "../terminal/mod.ts";
-import type { PlanItem } from "./plan-item.ts";
+import { type Decision, decideObject, KEEPS_DATA, WITH_DATA } from "./decide-object.ts";
+import type { PlanItem, PlanOptions } from "./plan-item.ts";
 import { type HostNamespace, surveyHost } from "./survey-host.ts";
-
-type Decision = Omit<PlanItem, "cluster">;
-
-/** Deleting one of these may delete data. */
-const DATA_KINDS = [VOLUME_CLAIM.kind, "PersistentVolume", "VolumeSnapshot", "VolumeSnapshotContent"];
-const WITH_DATA = "with its data";
-const KEEPS_DATA = "it stays: data goes only with --volumes";
 
 /**
  * Decides what `down` removes or keeps on a host: a tenant's host namespaces, the objects in them, and the
@@ -19,7 +13,7 @@ const KEEPS_DATA = "it stays: data goes only with --volumes";
 export async function planHost(
   cluster: KubeClient,
   tenant: string,
-  { volumes, warn }: { volumes: boolean; warn(line: string): void },
+  { volumes, warn }: PlanOptions,
 ): Promise<PlanItem[]> {
   const { namespaces, labelled } = await surveyHost(cluster, tenant, warn);
   const inside = (namespace: string | undefined) => labelled.filter(({ metadata }) => metadata.namespace === namespace);
@@ -43,14 +37,6 @@ function decideNamespace(namespace: HostNamespace, labelled: KubeObject[], volum
     .filter((claim) => !labelled.some(({ metadata }) => metadata.uid === claim.metadata.uid))
     .map((claim) => ({ object: claim, stays: true, note: isMade ? KEEPS_DATA : "it stays: podferry did not make it" }));
   return [...own, ...others, { object, stays: true, release: releaseOf(namespace), note: whyItStays(namespace) }];
-}
-
-function decideObject(object: KubeObject, claims: KubeObject[], volumes: boolean): Decision {
-  // Kubernetes deletes a claim with its owner. A pod's own claim is ephemeral, and is meant to end with it.
-  const owners = sameKind(POD, object) ? [] : claims.flatMap(({ metadata }) => metadata.ownerReferences ?? []);
-  const holdsData = DATA_KINDS.includes(object.kind) || owners.some(({ uid }) => uid === object.metadata.uid);
-  if (!holdsData) return { object };
-  return volumes ? { object, note: WITH_DATA } : { object, stays: true, note: KEEPS_DATA };
 }
 
 function whyItStays({ isMade, claims }: HostNamespace): string {

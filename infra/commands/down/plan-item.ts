@@ -12,6 +12,12 @@ export interface PlanItem {
   release?: object;
 }
 
+export interface PlanOptions {
+  /** Whether data goes too. */
+  volumes: boolean;
+  warn(line: string): void;
+}
+
 export function needsWrite({ stays, release }: PlanItem): boolean {
   return !stays || release !== undefined;
 }

@@ -2,8 +2,8 @@ import { hasStatus, type Kind, type KubeObject, NAMESPACE, POD, VOLUME_CLAIM } f
 import type { KubeClient } from "../../../shared/kube/mod.ts";
 import { ownerOf } from "../../../shared/policy/mod.ts";
 import { ANNOTATION, LABEL } from "../../../shared/protocol/mod.ts";
-import { counted } from "../terminal/mod.ts";
-import { deletableKinds } from "./deletable-kinds.ts";
+import { findLabelled, type ServedKind } from "../inspect/mod.ts";
+import { search } from "./search.ts";
 
 /** Others put the tenant's label on these: the host's owner on nodes, and Kubernetes on a Service's endpoints. */
 const NOT_SOUGHT = ["Namespace", "Node", "Endpoints", "EndpointSlice"];
@@ -29,8 +29,8 @@ export async function surveyHost(
   tenant: string,
   warn: (line: string) => void,
 ): Promise<HostSurvey> {
-  const listLabelled = (kind: Kind): Promise<KubeObject[]> =>
-    cluster.list(kind, { labelSelector: `${LABEL.tenant}=${tenant}`, metadataOnly: true });
+  const labelSelector = `${LABEL.tenant}=${tenant}`;
+  const listLabelled = (kind: Kind): Promise<KubeObject[]> => cluster.list(kind, { labelSelector, metadataOnly: true });
   const pods = await listLabelled(POD);
   const namespaces: HostNamespace[] = [];
   for (const object of (await listLabelled(NAMESPACE)).filter(ownerOf)) {
@@ -45,17 +45,10 @@ export async function surveyHost(
 
   // Namespaced objects need not be listed if every namespace is sure to be deleted with all that is in it.
   const looksInside = namespaces.some(({ isMade, claims }) => !isMade || claims?.length !== 0);
-  const labelled: KubeObject[] = [];
-  let forbidden = 0;
-  for (const { kind, namespaced } of await deletableKinds(cluster, warn)) {
-    if (NOT_SOUGHT.includes(kind.kind) || (namespaced && !looksInside)) continue;
-    const objects = await unlessForbidden(listLabelled(kind));
-    if (!objects) forbidden++;
-    labelled.push(...(objects ?? []).filter((object) => !namespaced || ownerOf(object)));
-  }
-  if (forbidden > 0) {
-    warn(`These credentials may not list ${counted(forbidden, "kind")} in ${cluster.name}, which no built-in writes.`);
-  }
+  const isSought = ({ kind, namespaced }: ServedKind): boolean =>
+    !NOT_SOUGHT.includes(kind.kind) && (looksInside || !namespaced);
+  const found = await search(cluster, (options) => findLabelled(cluster, labelSelector, isSought, options), warn);
+  const labelled = found.filter((object) => !object.metadata.namespace || ownerOf(object));
   return { namespaces, labelled };
 }
 

@@ -1,8 +1,11 @@
 // What the commands that look at a running system have in common.
+export type { DiscoveryOptions, ServedKind } from "./deletable-kinds.ts";
+export { type Found, findLabelled } from "./find-labelled.ts";
 export { identityOf } from "./identity.ts";
 export { kubeletEndpointOf } from "./kubelet-endpoint.ts";
 export { lentNodesOf } from "./lent-nodes.ts";
 export { heartbeatsOf, SCOPE_OPTIONS, Scope, withTimeout } from "./scope.ts";
+export { asSyncedCopy, findSynced, type SyncedCopy } from "./synced-copies.ts";
 export {
   describeUnforwarded,
   HOW_TO_KEEP_OFF,
