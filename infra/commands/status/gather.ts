@@ -3,8 +3,10 @@ import type { Report } from "../../../shared/protocol/report.ts";
 import type { Scope } from "../inspect/mod.ts";
 import { linkState } from "./link-state.ts";
 import type { ClusterStatus, Leftover, LinkStatus, ObjectStatus, ProcessFault, Status } from "./status.ts";
+import { stayingCopiesOf } from "./staying-copies.ts";
 import { type BusSurvey, surveyBus } from "./survey-bus.ts";
 import { type Survey, surveyCluster } from "./survey-cluster.ts";
+import { syncProblemsOf } from "./sync-problems.ts";
 
 /** Asks NATS and the clusters side by side, and makes do with those that answer. */
 export async function gatherStatus(scope: Scope, signal: AbortSignal): Promise<Status> {
@@ -33,6 +35,8 @@ export async function gatherStatus(scope: Scope, signal: AbortSignal): Promise<S
     }),
     objects,
     omitted: (bus?.reports ?? []).reduce((sum, { omitted }) => sum + omitted, 0),
+    syncProblems: links.flatMap((link) => syncProblemsOf(link, bus?.heartbeats.get(link.name) ?? {})),
+    stayingCopies: await stayingCopiesOf(config, links, surveys),
     leftovers: surveys.flatMap(leftoversOf).filter(({ link }) => !config.links.some(({ name }) => name === link)),
     unforwarded: surveys.flatMap(({ unforwarded }) => unforwarded).filter(isAsked),
     refusedReloads: faultsIn(bus?.reports ?? [], "refusedReload"),
@@ -69,6 +73,7 @@ function clusterStatus(name: string, links: LinkConfig[], surveys: Survey[], bus
     processes: reports?.map((report) => report.process).sort(),
     droppedMessages: reports?.reduce((sum, { dropped }) => sum + dropped, 0),
     unusable: reports && faultsIn(reports, "unusable"),
+    unsearched: survey?.unsearched,
   };
 }
 
@@ -94,11 +99,12 @@ function objectsOf(surveys: Survey[], bus: BusSurvey | undefined): ObjectStatus[
 }
 
 function leftoversOf({ cluster, footprints }: Survey): Leftover[] {
-  return [...footprints].map(([link, { mirrors, namespaces, hostPods }]) => ({
+  return [...footprints].map(([link, { mirrors, namespaces, hostPods, copies }]) => ({
     link,
     cluster,
     mirrors: mirrors.total,
     namespaces,
     pods: hostPods,
+    copies,
   }));
 }

@@ -1,9 +1,17 @@
 import { describeUnforwarded, HOW_TO_KEEP_OFF } from "../inspect/mod.ts";
 import { type Cell, counted, indented, paint, paragraphs, roughly, type Style, table } from "../terminal/mod.ts";
-import type { ClusterStatus, Leftover, LinkStatus, ObjectStatus, Status } from "./status.ts";
+import type {
+  ClusterStatus,
+  Leftover,
+  LinkStatus,
+  ObjectStatus,
+  Status,
+  StayingCopies,
+  SyncProblem,
+} from "./status.ts";
 
 const MOST_OBJECTS = 50;
-const MOST_LEFTOVER_PODS = 5;
+const MOST_NAMED = 5;
 const STATE_STYLES = { running: "green", stopped: "red", down: "red", unknown: "yellow" } as const;
 
 /** Prints the tables first and the problems last, where they stay in view in a terminal. */
@@ -19,24 +27,17 @@ export function renderStatus(status: Status, now = Date.now()): string[] {
     ...refusedReloads.map(({ process, error }) => `${process} has refused a reload, and runs its old config: ${error}`),
     ...links.flatMap(({ name, state, why }) => (why ? `link ${name} is ${state}: ${why}` : [])),
   ];
-  const isWell = alarms.length === 0 && objects.length === 0;
+  const isWell = alarms.length === 0 && objects.length === 0 && status.syncProblems.length === 0;
   return paragraphs(
     table(links.map(linkRow), ["LINK", "STATE", "MIRRORS", "HOST PODS", "SHARD"]),
     table(clusters.map(clusterRow), ["CLUSTER", "API", "BRIDGE LEADER", "PROCESSES", "DROPPED"]),
-    table(
-      functions.map(({ function: name, link = "-", lag, failing, waiting }) => [
-        name,
-        link,
-        figure(lag, "yellow"),
-        figure(failing, "red"),
-        figure(waiting, "yellow"),
-      ]),
-      ["FUNCTION", "LINK", "LAG", "FAILING", "WAITING"],
-    ),
+    functionLines(functions),
+    status.stayingCopies.flatMap(stayingLines),
     leftovers.flatMap(leftoverLines),
     objects.slice(0, MOST_OBJECTS).flatMap((object) => objectLines(object, now)),
     more > 0 ? [`and ${more} more`] : [],
     unforwardedLines(unforwarded),
+    status.syncProblems.flatMap(syncProblemLines),
     alarms.map((alarm) => paint("red", alarm)),
     isWell ? [paint("green", "Every link is running, and nothing fails.")] : [],
   );
@@ -52,6 +53,23 @@ function linkRow({ name, state, mirrors, hostPods, shard = "-" }: LinkStatus): C
 function clusterRow({ name, reachable, leader = "-", processes, droppedMessages }: ClusterStatus): Cell[] {
   const api: Cell = reachable === undefined ? "?" : reachable ? ["green", "answers"] : ["red", "unreachable"];
   return [name, api, leader, figure(processes?.length), figure(droppedMessages, "yellow")];
+}
+
+/** Only the functions that have something to show get a row. JSON has them all. */
+function functionLines(functions: Status["functions"]): string[] {
+  if (functions.length === 0) return [];
+  const rows = functions
+    .filter(({ lag, failing, waiting }) => lag + failing + waiting > 0)
+    .map(({ function: name, link = "-", lag, failing, waiting }) => [
+      name,
+      link,
+      figure(lag, "yellow"),
+      figure(failing, "red"),
+      figure(waiting, "yellow"),
+    ]);
+  if (rows.length === 0) return ["Every function is up to date."];
+  const others = rows.length < functions.length ? [paint("gray", "All other functions are up to date.")] : [];
+  return [...table(rows, ["FUNCTION", "LINK", "LAG", "FAILING", "WAITING"]), ...others];
 }
 
 function figure(count: number | undefined, aboveZero?: Style): Cell {
@@ -71,14 +89,37 @@ function unforwardedLines(workloads: Status["unforwarded"]): string[] {
   return [...lines, ...indented([paint("cyan", HOW_TO_KEEP_OFF)])];
 }
 
-function leftoverLines({ link, cluster, mirrors, namespaces, pods }: Leftover): string[] {
-  const counts = Object.entries({ mirror: mirrors, "host namespace": namespaces, "host pod": pods.length });
+function syncProblemLines({ link, sync, error, fix }: SyncProblem): string[] {
+  return [paint("red", `${link}: ${sync}: ${error}`), ...indented([paint("cyan", `fix: ${fix}`)])];
+}
+
+function stayingLines({ link, cluster, apiVersion, kind, left, objects }: StayingCopies): string[] {
+  const what = `${counted(objects.length, `${kind} object`)} of ${apiVersion} in ${cluster}`;
+  return [
+    paint("yellow", `${link} no longer syncs ${what}, whose ${left} has left the link`),
+    ...indented([
+      paint(undefined, firstFew(objects)),
+      paint("cyan", `these copies stay until you delete them in ${cluster}, or put their ${left} back`),
+    ]),
+  ];
+}
+
+function firstFew(names: string[]): string {
+  return [...names.slice(0, MOST_NAMED), ...(names.length > MOST_NAMED ? ["…"] : [])].join(", ");
+}
+
+function leftoverLines({ link, cluster, mirrors, namespaces, pods, copies }: Leftover): string[] {
+  const counts = Object.entries({
+    mirror: mirrors,
+    "host namespace": namespaces,
+    "host pod": pods.length,
+    "synced object": copies,
+  });
   const what = counts.flatMap(([noun, count]) => (count > 0 ? counted(count, noun) : [])).join(", ");
-  const named = [...pods.slice(0, MOST_LEFTOVER_PODS), ...(pods.length > MOST_LEFTOVER_PODS ? ["…"] : [])];
   return [
     paint("yellow", `${link} is not in the config, and has left ${what} in ${cluster}`),
     ...indented([
-      ...(pods.length > 0 ? [paint(undefined, named.join(", "))] : []),
+      ...(pods.length > 0 ? [paint(undefined, firstFew(pods))] : []),
       paint(
         "cyan",
         `if no podferry serves it, under this name or another: podferry down --link ${link} --cluster ${cluster}`,

@@ -11,6 +11,9 @@ export interface Status {
   objects: ObjectStatus[];
   /** How many more there are than the processes could report. */
   omitted: number;
+  /** What keeps a link's syncs from running, whether they have objects or not. */
+  syncProblems: SyncProblem[];
+  stayingCopies: StayingCopies[];
   leftovers: Leftover[];
   /** Each comes with the affinity, as YAML, that keeps its pods off mirrors. */
   unforwarded: (UnforwardedWorkload & { link: string; affinity: string })[];
@@ -44,6 +47,8 @@ export interface ClusterStatus {
   droppedMessages?: number;
   /** The processes that cannot use the cluster's kubeconfig or key pair, and keep trying. */
   unusable?: ProcessFault[];
+  /** The parts of its API that did not answer the search for synced copies. */
+  unsearched?: string[];
 }
 
 export interface ObjectStatus {
@@ -57,6 +62,27 @@ export interface ObjectStatus {
   attempts?: number;
 }
 
+export interface SyncProblem {
+  link: string;
+  sync: string;
+  /** Where to mend it. */
+  cluster: string;
+  error: string;
+  fix: string;
+}
+
+/** Copies of one kind that a link has made in one cluster, and no longer updates or deletes. */
+export interface StayingCopies {
+  link: string;
+  cluster: string;
+  apiVersion: string;
+  kind: string;
+  /** What has left the link. */
+  left: "kind" | "namespace";
+  /** As `namespace/name`, by the tenant's names. */
+  objects: string[];
+}
+
 /** What a link that is not in the config has left in one cluster. */
 export interface Leftover {
   link: string;
@@ -65,4 +91,6 @@ export interface Leftover {
   namespaces: number;
   /** As `namespace/name`, by the tenant's names. */
   pods: string[];
+  /** How many synced copies. */
+  copies: number;
 }

@@ -5,15 +5,17 @@ import { LABEL, REASON } from "../../../shared/protocol/mod.ts";
 import { explained } from "../history/mod.ts";
 import { type Scope, unforwardedWorkloads, withTimeout } from "../inspect/mod.ts";
 import type { ObjectStatus, Status } from "./status.ts";
+import { type CopySurvey, surveyCopies } from "./survey-copies.ts";
 
 /** What one link has in one cluster, as its labels tell. */
 export interface Footprint {
   mirrors: { ready: number; total: number };
   namespaces: number;
   hostPods: string[];
+  copies: number;
 }
 
-export interface Survey {
+export interface Survey extends CopySurvey {
   cluster: string;
   error?: string;
   /** By link, whether the config has it or not. */
@@ -26,10 +28,16 @@ export interface Survey {
 export async function surveyCluster(scope: Scope, cluster: string): Promise<Survey> {
   const footprints = new Map<string, Footprint>();
   const of = (link: string): Footprint => {
-    const footprint = footprints.get(link) ?? { mirrors: { ready: 0, total: 0 }, namespaces: 0, hostPods: [] };
+    const footprint = footprints.get(link) ?? {
+      mirrors: { ready: 0, total: 0 },
+      namespaces: 0,
+      hostPods: [],
+      copies: 0,
+    };
     footprints.set(link, footprint);
     return footprint;
   };
+  const copying = surveyCopies(scope, cluster);
   try {
     const client = scope.client(cluster);
     const { signal } = withTimeout();
@@ -58,9 +66,11 @@ export async function surveyCluster(scope: Scope, cluster: string): Promise<Surv
       const onMirrors = pending.filter(({ spec }) => linkOfMirror.get(spec.nodeName) === link);
       return unforwardedWorkloads(onMirrors).map((workload) => ({ link, ...workload, affinity: KEEP_OFF_MIRRORS }));
     });
-    return { cluster, footprints, heldUp, unforwarded };
+    const copySurvey = await copying;
+    for (const { link } of copySurvey.copies) of(link).copies++;
+    return { cluster, footprints, heldUp, unforwarded, ...copySurvey };
   } catch (error) {
-    return { cluster, error: messageOf(error), footprints, heldUp: [], unforwarded: [] };
+    return { cluster, error: messageOf(error), footprints, heldUp: [], unforwarded: [], ...(await copying) };
   }
 }
 

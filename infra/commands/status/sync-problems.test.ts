@@ -1,0 +1,22 @@
+import { expect, test } from "vitest";
+import { configFromFlags } from "../../../shared/config/mod.ts";
+import type { LinkConfig } from "../../../shared/policy/mod.ts";
+import type { Heartbeat } from "../../../shared/protocol/operations.ts";
+import { syncProblemsOf } from "./sync-problems.ts";
+
+const link = configFromFlags({ tenant: "dev", host: "east" }).links[0] as LinkConfig;
+const widgets = beat([{ name: "widgets" }]);
+
+function beat(syncs: Heartbeat["syncs"]): Heartbeat {
+  return { answering: true, reachable: true, clusterId: "id", peerIds: [], epoch: "1", leader: "one/1", syncs };
+}
+
+test("a site that announces no list of syncs is to be upgraded", () => {
+  expect(syncProblemsOf(link, { tenant: beat(undefined), host: widgets })).toMatchObject([
+    { link: "dev:east", sync: "widgets", cluster: "dev", fix: "upgrade podferry for dev" },
+  ]);
+});
+
+test("a site that is silent is not said to lack a sync", () => {
+  expect(syncProblemsOf(link, { tenant: widgets })).toEqual([]);
+});

@@ -1,0 +1,34 @@
+import type { LinkConfig } from "../../../shared/policy/mod.ts";
+import { otherSide, SIDES, type Side } from "../../../shared/protocol/mod.ts";
+import type { Heartbeat } from "../../../shared/protocol/operations.ts";
+import type { SyncProblem } from "./status.ts";
+
+/** What the two heartbeats of a link say against its syncs. */
+export function syncProblemsOf(link: LinkConfig, heartbeats: Partial<Record<Side, Heartbeat>>): SyncProblem[] {
+  const problems: SyncProblem[] = [];
+  for (const side of SIDES) {
+    const cluster = link[side];
+    const peer = link[otherSide(side)];
+    const ofPeer = heartbeats[otherSide(side)];
+    for (const { name, problem } of heartbeats[side]?.syncs ?? []) {
+      const about = { link: link.name, sync: name };
+      if (problem) {
+        const fix = `"podferry check --cluster ${cluster}" names the kinds and the rights that it lacks`;
+        problems.push({ ...about, cluster, error: problem, fix });
+      }
+      if (!ofPeer || ofPeer.syncs?.some((each) => each.name === name)) continue;
+      problems.push({ ...about, cluster: peer, ...whyNotAnnounced(ofPeer, cluster, peer) });
+    }
+  }
+  return problems;
+}
+
+function whyNotAnnounced({ syncs }: Heartbeat, cluster: string, peer: string): Pick<SyncProblem, "error" | "fix"> {
+  if (!syncs) {
+    return { error: `${peer} runs an older podferry, which has no syncs`, fix: `upgrade podferry for ${peer}` };
+  }
+  return {
+    error: `the config of ${peer} lacks it, so nothing is copied`,
+    fix: `give the config of ${peer} the same sync entry or function, or take it out of the config of ${cluster}`,
+  };
+}
