@@ -3,11 +3,21 @@ import type { Config } from "../../shared/config/mod.ts";
 import { UsageError } from "../../shared/diagnostics/mod.ts";
 import { unknownWord } from "../../shared/diagnostics/spelling.ts";
 import { isDnsLabel } from "../../shared/k8s/mod.ts";
-import { type NamedFunction, sideOf } from "../../shared/routing/mod.ts";
-import { clusterPermissions, functionPermissions, rbacManifests, type Subject } from "../commands/rbac/mod.ts";
-import { loadFunctions } from "../hosting/load-functions.ts";
+import { shortened } from "../../shared/policy/mod.ts";
+import { runsFor, sideOf } from "../../shared/routing/mod.ts";
+import {
+  chartValues,
+  clusterPermissions,
+  functionPermissions,
+  rbacManifests,
+  type Subject,
+} from "../commands/rbac/mod.ts";
+import { outputOption } from "../commands/terminal/mod.ts";
+import { type LoadedFunction, loadFunctions } from "../hosting/load-functions.ts";
 import { defineCommand } from "./command.ts";
 import { CONFIG_OPTIONS, configFrom } from "./config-options.ts";
+
+const OUTPUT = outputOption("manifests", "helm");
 
 export default defineCommand({
   summary: "Print the least RBAC that podferry needs in a cluster",
@@ -21,10 +31,15 @@ export default defineCommand({
     name: { type: "string", value: "NAME", help: "Of the roles and the account (default: podferry[-FUNCTION])" },
     namespace: { type: "string", short: "n", value: "NAME", default: "podferry", help: "Of the service account" },
     user: { type: "string", value: "NAME", help: "Bind this user, and make no service account" },
+    output: { ...OUTPUT.option, help: "manifests (the default), or helm: the chart's rbac.extraRules" },
   },
 
   async run({ flags }) {
-    const { namespace, user, kubelet, name = flags.function ? `podferry-${flags.function}` : "podferry" } = flags;
+    const { namespace, user, kubelet } = flags;
+    const name = flags.name ?? (flags.function ? shortened(`podferry-${flags.function}`, 63) : "podferry");
+    const isForChart = OUTPUT.read(flags.output) === "helm";
+    if (isForChart && flags.function)
+      throw new UsageError("the chart runs all functions: give -o helm or --function, not both");
     for (const [flag, value] of Object.entries({ name, namespace })) {
       if (!isDnsLabel(value)) throw new UsageError(`--${flag} must be a DNS label, not "${value}"`);
     }
@@ -35,6 +50,7 @@ export default defineCommand({
     for (const { name: silent, definition } of alone ? [alone] : functions) {
       if (definition.writes && !definition.uses) console.error(`${silent} may write nothing until it has "uses".`);
     }
+    if (isForChart) return printYaml([chartValues(config, functions, cluster)]);
 
     const permissions = alone
       ? functionPermissions(alone)
@@ -44,8 +60,7 @@ export default defineCommand({
       { apiVersion: "v1", kind: "Namespace", metadata: { name: namespace } },
       { apiVersion: "v1", kind: "ServiceAccount", metadata: { namespace, name } },
     ];
-    const manifests = [...(user ? [] : account), ...rbacManifests(permissions, name, subject)];
-    process.stdout.write(manifests.map((each) => stringify(each, { aliasDuplicateObjects: false })).join("---\n"));
+    printYaml([...(user ? [] : account), ...rbacManifests(permissions, name, subject)]);
   },
 });
 
@@ -56,11 +71,23 @@ function chooseCluster({ links }: Config, name: string | undefined): string {
   return name;
 }
 
-function chooseFunction(functions: NamedFunction[], name: string, { links }: Config, cluster: string): NamedFunction {
+function chooseFunction(functions: LoadedFunction[], name: string, { links }: Config, cluster: string): LoadedFunction {
   const fn = functions.find((each) => each.name === name);
   const names = functions.map((each) => each.name);
   if (!fn) throw new UsageError(`--function: ${unknownWord("function", name, names)}`);
-  const side = sideOf(fn.definition);
-  if (links.some((link) => link[side] === cluster)) return fn;
-  throw new UsageError(`${name} runs on a ${side}, and ${cluster} is the ${side} of no link`);
+  const runsHere = (each: LoadedFunction): boolean =>
+    links.some((link) => link[sideOf(each.definition)] === cluster && runsFor(each, link));
+  const parts = functions.filter((each) => each.mainName === name && runsHere(each)).map((each) => each.name);
+  const aboutParts = `Each of its parts is a function of its own, and these run in ${cluster}: ${parts.join(", ")}`;
+  if (!runsHere(fn)) {
+    const side = sideOf(fn.definition);
+    const problem = `${name} runs on a ${side}, and ${cluster} is the ${side} of none of its links`;
+    throw new UsageError(parts.length > 0 ? `${problem}.\n${aboutParts}` : problem);
+  }
+  if (parts.length > 0) console.error(`This is for ${name} alone. ${aboutParts}`);
+  return fn;
+}
+
+function printYaml(documents: object[]): void {
+  process.stdout.write(documents.map((each) => stringify(each, { aliasDuplicateObjects: false })).join("---\n"));
 }

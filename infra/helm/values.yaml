@@ -46,7 +46,8 @@ rbac:
   create: true
   # On a host: allow logs and exec, though `config` does not say that a tenant has `kubelet` set.
   kubelet: false
-  # Further ClusterRole rules, for custom functions: see `podferry rbac`.
+  # Further ClusterRole rules, for the links' `sync` lists and for custom functions.
+  # `podferry rbac --cluster NAME -o helm` prints them, as a values file.
   extraRules: []
 
 # Where this cluster has `kubelet` set: the Service in front of that port. Its address is the one to advertise.

@@ -1,5 +1,6 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { parseAllDocuments, stringify } from "yaml";
+import { parse, parseAllDocuments, stringify } from "yaml";
 import { clusterPermissions, type Rule, rbacManifests } from "../../infra/commands/rbac/mod.ts";
 import { loadFunctions } from "../../infra/hosting/load-functions.ts";
 import { loadConfig } from "../../shared/config/mod.ts";
@@ -34,9 +35,17 @@ const SETUPS = {
   },
 };
 
-async function render({ workspace, namespace }: Scene, values: object): Promise<Result> {
+async function render({ workspace, namespace }: Scene, values: object, ...command: string[]): Promise<Result> {
   const file = workspace.write("values.yaml", stringify(values));
-  const args = ["template", "podferry", join(ROOT, "infra/helm"), "--namespace", namespace, "--values", file];
+  const args = [
+    ...(command.length > 0 ? command : ["template"]),
+    "podferry",
+    join(ROOT, "infra/helm"),
+    "--namespace",
+    namespace,
+    "--values",
+    file,
+  ];
   return workspace.run(await workspace.lab.program("helm"), args).exited;
 }
 
@@ -73,4 +82,22 @@ test("an API server accepts the chart, whose config loads and whose RBAC is the 
 
   expect((await render(s, { cluster: "elsewhere" })).stderr).toContain("in none of config.links");
   expect((await render(s, { ownSideOnly: true })).stderr).toContain("needs config.nats.url");
+});
+
+test("the chart's note says how to grant what a sync needs, and that is then the least", async ({ scene, expect }) => {
+  const s = await scene({ nodes: 0 });
+  const file = join(ROOT, "examples/cert-manager/podferry.yaml");
+  const { links } = parse(readFileSync(file, "utf8"));
+  const config = loadConfig(file);
+  for (const cluster of ["dev", "east"]) {
+    const { rbac } = parse((await s.cli("rbac", "--config", file, "--cluster", cluster, "-o", "helm")).stdout);
+    const { stdout } = await render(s, { cluster, config: { links }, rbac });
+    const manifests: Manifest[] = parseAllDocuments(stdout).flatMap((document) => document.toJS() ?? []);
+    const least = clusterPermissions(config, await loadFunctions(config), cluster);
+    expect(grantsOf(manifests), cluster).toEqual(grantsOf(rbacManifests(least, "any", { kind: "User", name: "any" })));
+  }
+
+  const install = ["install", "--dry-run=client", "--kubeconfig", s.host.kubeconfig];
+  const { stdout, stderr } = await render(s, { cluster: "east", config: { links } }, ...install);
+  expect(stdout, stderr).toMatch(/NOTES:.*is empty.*podferry rbac --cluster east -o helm/s);
 });

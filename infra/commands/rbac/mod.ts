@@ -1,5 +1,7 @@
 // The least that podferry needs in a cluster. All of it is pure: no cluster is asked.
+
+export { chartValues } from "./chart-values.ts";
 export { clusterPermissions, type PermissionOptions } from "./cluster-permissions.ts";
-export { functionPermissions } from "./function-permissions.ts";
+export { functionPermissions, pluralsIn } from "./function-permissions.ts";
 export { type Rule, rbacManifests, rulesOf, type Subject } from "./manifests.ts";
 export { merged, type Permission, type PluralOf } from "./permission.ts";

@@ -40,3 +40,13 @@ export function merged(permissions: Permission[]): Permission[] {
 function scopeOf({ namespace = "", group, resource, name = "" }: Omit<Permission, "verbs" | "neededBy">): string {
   return [namespace, group, resource, name].join(" ");
 }
+
+/** What `needed` has that `held` does not allow. */
+export function beyond(needed: Permission[], held: Permission[]): Permission[] {
+  return needed.flatMap((permission) => {
+    const scopes = [scopeOf(permission), scopeOf({ group: permission.group, resource: permission.resource })];
+    const allowed = held.filter((each) => scopes.includes(scopeOf(each))).flatMap(({ verbs }) => verbs);
+    const verbs = permission.verbs.filter((verb) => !allowed.includes(verb));
+    return verbs.length > 0 ? [{ ...permission, verbs }] : [];
+  });
+}

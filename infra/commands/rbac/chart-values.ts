@@ -1,0 +1,17 @@
+import type { Config } from "../../../shared/config/mod.ts";
+import type { NamedFunction } from "../../../shared/routing/mod.ts";
+import { BUILT_INS } from "../../hosting/built-ins.ts";
+import { clusterPermissions } from "./cluster-permissions.ts";
+import { type Rule, rulesOf } from "./manifests.ts";
+import { beyond } from "./permission.ts";
+
+/** Values for the Helm chart, which grants by itself only what the built-ins need. */
+export function chartValues(
+  config: Config,
+  functions: NamedFunction[],
+  cluster: string,
+): { rbac: { extraRules: Rule[] } } {
+  const builtIns = functions.filter(({ name }) => Object.hasOwn(BUILT_INS, name));
+  const extra = beyond(clusterPermissions(config, functions, cluster), clusterPermissions(config, builtIns, cluster));
+  return { rbac: { extraRules: rulesOf(extra) } };
+}
