@@ -2,15 +2,17 @@ import { messageOf } from "../../../shared/diagnostics/mod.ts";
 import { hasStatus, sameKind, UnknownKindError } from "../../../shared/k8s/mod.ts";
 import type { KubeClient } from "../../../shared/kube/mod.ts";
 import { isVirtual } from "../../../shared/protocol/mod.ts";
+import { runsFor } from "../../../shared/routing/mod.ts";
 import { apiServerProblem } from "../../up/api-server-reach.ts";
 import { withTimeout } from "../inspect/mod.ts";
 import { type ClusterCheck, type Finding, failed, isAtLeast, ok, type Setup, warning } from "./finding.ts";
 import { permissions } from "./permissions.ts";
+import { syncedKinds } from "./synced-kinds.ts";
 
 /** The oldest Kubernetes release whose API podferry is written against. */
 const OLDEST_KUBERNETES = "1.31";
 
-export const CLUSTER_CHECKS: ClusterCheck[] = [permissions, kinds, apiServer];
+export const CLUSTER_CHECKS: ClusterCheck[] = [permissions, kinds, syncedKinds, apiServer];
 
 /** Checks that the cluster answers. The other checks of a cluster run only if it does. */
 export async function reach(client: KubeClient): Promise<Finding> {
@@ -32,14 +34,16 @@ export async function reach(client: KubeClient): Promise<Finding> {
 
 async function kinds(client: KubeClient, { scope, functions }: Setup): Promise<Finding[]> {
   const wanted = functions
-    .flatMap(({ name, definition }) => definition.on.map((trigger) => ({ ...trigger, by: name })))
-    .filter((trigger) => !isVirtual(trigger) && scope.links.some((link) => link[trigger.side] === client.name))
+    .filter(({ syncName }) => !syncName)
+    .flatMap((fn) => fn.definition.on.map((trigger) => ({ ...trigger, by: fn })))
+    .filter((trigger) => !isVirtual(trigger))
+    .filter(({ side, by }) => scope.links.some((link) => link[side] === client.name && runsFor(by, link)))
     .filter((trigger, at, all) => all.findIndex((other) => sameKind(other, trigger)) === at);
   const findings: Finding[] = [];
   for (const trigger of wanted) {
     await client.resource(trigger, withTimeout().signal).catch((error) => {
       if (!(error instanceof UnknownKindError)) throw error;
-      const what = `it has no kind ${trigger.kind} in ${trigger.apiVersion}, to which ${trigger.by} subscribes`;
+      const what = `it has no kind ${trigger.kind} in ${trigger.apiVersion}, to which ${trigger.by.name} subscribes`;
       findings.push(warning(what, "check the spelling, or install its CRD, unless a function emits that kind"));
     });
   }

@@ -7,6 +7,7 @@ import { counted } from "../terminal/mod.ts";
 import { CLUSTER_CHECKS, reach } from "./cluster-checks.ts";
 import { type Check, type Finding, failed, ok, type Setup } from "./finding.ts";
 import { LINK_CHECKS } from "./link-checks.ts";
+import { linkPatterns } from "./link-patterns.ts";
 import { NATS_CHECKS } from "./nats-checks.ts";
 
 export type { Finding } from "./finding.ts";
@@ -26,8 +27,9 @@ export function startChecks(setup: Setup): Section[] {
     return before.flat().some(({ is }) => is === "failed") ? [] : runAll(LINK_CHECKS, link, setup);
   };
   const contents = `${counted(config.links.length, "link")} and ${counted(setup.functions.length, "function")}`;
+  const isValid = ok(`${config.file ?? "it"} is valid, with ${contents}`);
   return [
-    { subject: "config", findings: Promise.resolve([ok(`${config.file ?? "it"} is valid, with ${contents}`)]) },
+    { subject: "config", findings: Promise.resolve([isValid, ...linkPatterns(config)]) },
     ...[...ofClusters].map(([name, findings]) => ({ subject: `cluster ${name}`, findings })),
     { subject: "NATS", findings: checkNats(setup) },
     ...links.map((link) => ({ subject: `link ${link.name}`, findings: checkLink(link) })),
