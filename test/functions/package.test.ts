@@ -62,6 +62,21 @@ test("a new function's test passes at once in an empty folder, and can fail", as
   expect((await workspace.podferry(["test"]).exited).code).toBe(1);
 });
 
+test("a new sync passes its test and tsc at once in an empty folder, and the test can fail", async ({
+  workspace,
+  expect,
+}) => {
+  expect((await workspace.podferry(["new", "widgets", "--sync"]).exited).code).toBe(0);
+  expect(await workspace.podferry(["test"]).exited).toMatchObject({ code: 0, stdout: expect.stringMatching(/pass 3/) });
+
+  const tsc = join(ROOT, "node_modules/typescript/bin/tsc");
+  expect(await workspace.run(process.execPath, [tsc]).exited).toMatchObject({ code: 0, stdout: "" });
+
+  const source = readFileSync(join(workspace.folder, "functions/widgets/mod.ts"), "utf8");
+  workspace.write("functions/widgets/mod.ts", source.replace("{ phase: copy.status.phase }", "copy.status"));
+  expect(await workspace.podferry(["test"]).exited).toMatchObject({ code: 1, stdout: expect.stringMatching(/fail 1/) });
+});
+
 test("the packed package has its exports and their types, with no other package", async ({ workspace, expect }) => {
   const { folder } = workspace;
   // Packing ROOT itself would run its build again, under the other tests' feet.
@@ -74,7 +89,11 @@ test("the packed package has its exports and their types, with no other package"
   renameSync(join(folder, "package"), join(folder, "node_modules/podferry"));
   expect(noticed(join(folder, "node_modules/podferry/dist", NOTICES))).toContainEqual(expect.stringMatching(/^nats@/));
 
-  await workspace.run(process.execPath, ["node_modules/podferry/dist/podferry.mjs", "new", "typed"]).exited;
+  for (const args of [["typed"], ["synced", "--sync"]]) {
+    const made = await workspace.run(process.execPath, ["node_modules/podferry/dist/podferry.mjs", "new", ...args])
+      .exited;
+    expect(made.code, made.stderr).toBe(0);
+  }
   rmSync(join(folder, "source"), { recursive: true });
   symlinkSync(join(ROOT, "node_modules/@types"), join(folder, "node_modules/@types"));
   workspace.write("wrong.ts", 'import type { Pod } from "podferry";\nexport const n = (pod: Pod) => pod.spec.nodName;');

@@ -11,6 +11,10 @@ export const TSCONFIG = `{
 }
 `;
 
+export const NODE_TYPES = `// Leaves Node's own modules untyped, so that tsc needs no other package. The types of @types/node take precedence.
+declare module "node:*";
+`;
+
 export function functionSource(name: string): string {
   return `// Keeps a ConfigMap beside each tenant pod that lists its images.
 import { CONFIG_MAP, defineFunction, isDeletion, isKind, POD } from "podferry";
