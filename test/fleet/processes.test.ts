@@ -82,6 +82,6 @@ test.concurrent("a SIGHUP that comes during the start is a reload too", async ({
   const source = `
     if (!process.env.HUNG_UP) process.kill(process.pid, (process.env.HUNG_UP = "SIGHUP"));
     export default { on: [{ side: "tenant", apiVersion: "v1", kind: "Node" }], handle() {} };`;
-  s.writeConfig({ config: { functions: [{ module: workspace.write("hang-up.mjs", source) }] }, permissions: [] });
+  s.writeConfig({ config: { functions: [{ module: workspace.write("hang-up.mjs", source) }] } });
   await s.up().says("reloaded the config");
 });

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { parse, stringify } from "yaml";
 import { clusterPermissions, merged, type Permission, rbacManifests } from "../../infra/commands/rbac/mod.ts";
-import { BUILT_INS } from "../../infra/hosting/built-ins.ts";
+import { loadFunctions } from "../../infra/hosting/load-functions.ts";
 import { type Config, loadConfig } from "../../shared/config/mod.ts";
 import type { AnyObject } from "../../shared/k8s/mod.ts";
-import { FUNCTION_DEFAULTS, type NamedFunction } from "../../shared/routing/mod.ts";
+import type { NamedFunction } from "../../shared/routing/mod.ts";
 import type { SceneCluster } from "./scene.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -48,21 +48,28 @@ export class Rights {
     } catch {
       return;
     }
-    const added = extra ?? (config.functions.some(({ module }) => module) ? [ANYTHING] : []);
+    const mayDoAnything = !extra && config.functions.some(({ module }) => module);
+    // Loading a module runs it in the test's own process, which is spared where its rights make no difference.
+    const loading = loadFunctions(mayDoAnything ? { ...config, functions: [] } : config).catch(() => undefined);
+    this.granted = this.granted.then(async () => {
+      const functions = await loading;
+      if (functions) await this.#widen(config, functions, mayDoAnything ? [ANYTHING] : (extra ?? []));
+    });
+  }
+
+  async #widen(config: Config, functions: NamedFunction[], added: Extra[]): Promise<void> {
     for (const [cluster, holding] of this.#holdings) {
       const names = Object.values(config.clusters).filter(({ kubeconfig }) => kubeconfig === holding.kubeconfig);
       if (names.length === 0) continue;
       const permissions = merged([
         ...holding.permissions,
-        ...names.flatMap(({ name }) => clusterPermissions(config, functionsOf(config), name)),
+        ...names.flatMap(({ name }) => clusterPermissions(config, functions, name)),
         ...added.map((each) => ({ ...each, neededBy: ["the test"] })),
       ]);
       if (JSON.stringify(permissions) === JSON.stringify(holding.permissions)) continue;
-      const manifests = rbacManifests(permissions, this.#user, { kind: "User", name: this.#user });
-      Object.assign(holding, { permissions, manifests });
-      this.granted = this.granted.then(async () => {
-        await Promise.all(manifests.map((each) => cluster.apply(each)));
-      });
+      holding.permissions = permissions;
+      holding.manifests = rbacManifests(permissions, this.#user, { kind: "User", name: this.#user });
+      await Promise.all(holding.manifests.map((each) => cluster.apply(each)));
     }
   }
 
@@ -86,14 +93,4 @@ export class Rights {
         await Promise.all([...manifests, ...ofOthers].map((each) => cluster.delete(each)));
     }
   }
-}
-
-function functionsOf({ functions }: Config): NamedFunction[] {
-  const subscribers = functions.flatMap(({ name, on }) => (on ? [[name, { on, handle() {} }] as const] : []));
-  return [...Object.entries(BUILT_INS), ...subscribers].map(([name, definition]) => ({
-    name,
-    definition,
-    version: "",
-    ...FUNCTION_DEFAULTS,
-  }));
 }

@@ -45,8 +45,8 @@ export interface ConfigOptions {
   /** Top-level keys, each in place of the scene's own. `nats: undefined` leaves `up` to start a server. */
   config?: Record<string, unknown>;
   /**
-   * What podferry may do in each cluster beyond what `podferry rbac` gives the built-ins. Where the config lists
-   * a module and this is unset, it may do anything, since only the test knows what that module needs.
+   * What podferry may do in each cluster beyond what `podferry rbac` prints. Where the config lists
+   * a module and this is unset, it may do anything, since a test's module need not state its `uses`.
    */
   permissions?: Omit<Permission, "neededBy">[];
 }
