@@ -11,6 +11,8 @@ import { loadConfig } from "../../shared/config/mod.ts";
 import { NODE } from "../../shared/k8s/mod.ts";
 import type { LinkConfig } from "../../shared/policy/mod.ts";
 import { type SceneCluster, startNats, test, until } from "../support/mod.ts";
+import { define, kindOf, objectOf, reportPhase } from "../sync/kinds.ts";
+import { statusOf } from "../sync/reports.ts";
 import { runMainJob } from "./main-job.ts";
 import { accountsFor, startSite, urlFor, writeSiteConfig } from "./sites.ts";
 
@@ -65,7 +67,6 @@ test.concurrent("sites work across accounts over TLS, and each is kept to its ow
     [`$JS.API.STREAM.PURGE.${state}`, ""],
     [`$JS.API.STREAM.DELETE.${state}`, ""],
     [`$JS.API.CONSUMER.DELETE.${state}.status-reflect_pod`, ""],
-    [`$JS.API.CONSUMER.MSG.NEXT.${state}.pod-forward_pod`, "1"],
     [`$JS.API.DIRECT.GET.podferry_state_${host.name}.podferry.state.${host.name}._epoch`, ""],
   ] as const;
   // Where only JetStream's catch-all subscription hears a request, nothing answers it.
@@ -77,6 +78,19 @@ test.concurrent("sites work across accounts over TLS, and each is kept to its ow
       ),
     );
   await Promise.all([...refusals(asTenant, forbidden), ...refusals(asStranger, [...reads, ...forbidden])]);
+
+  // The exports name no consumer, so the host's own ones in that lane are denied by name.
+  const takings = [`$JS.API.CONSUMER.MSG.NEXT.${state}.pod-forward_pod`, `$JS.ACK.${state}.pod-forward_pod.1.1.1.1.0`];
+  expect(await call(asHost, `$JS.API.CONSUMER.INFO.${state}.pod-forward_pod`, "")).not.toContain('"error"');
+  for (const subject of takings) {
+    await expect(call(asTenant, subject, ""), subject).rejects.toMatchObject({ code: "PERMISSIONS_VIOLATION" });
+  }
+  await Promise.all(
+    refusals(
+      asStranger,
+      takings.map((subject) => [subject, ""]),
+    ),
+  );
 
   // A permitted request's reply subject stays in the caller's account.
   asTenant.publish(reads[0][0], "", { reply: `$JS.API.STREAM.PURGE.${state}` });
@@ -132,4 +146,35 @@ test.concurrent("a reload of the server adds a tenant, and the first link goes o
   startSite(s, s.spare, { servers: [url], links });
   await until("the new tenant has its mirror", () => s.spare.get(NODE, { name: s.node.name }));
   await s.launch("after");
+});
+
+test.concurrent("a kind and a function are added under the same accounts, one site after the other", async ({
+  scene,
+  workspace,
+  expect,
+}) => {
+  const s = await scene({ nodes: 0 });
+  const { tenant, host } = s;
+  const widget = kindOf(s, "Widget");
+  const [accounts] = await Promise.all([accountsFor(s), define(s, [tenant, host], widget)]);
+  const servers = [(await startNats(workspace, "shared", accounts)).url];
+  const witness = `export default {
+    on: [{ side: "tenant", ...${JSON.stringify(widget)} }],
+    writes: "host",
+    handle: ({ subject }, { log }) => log.info("witnessed " + subject),
+  };`;
+  const functions = [{ module: workspace.write("witness.mjs", witness) }];
+  const added = { servers, links: [s.link({ sync: [widget] })], functions };
+  const ofTenant = writeSiteConfig(s, tenant, added);
+  await s.granted();
+  const tenantSite = s.up("--config", ofTenant, "--cluster", tenant.name);
+  const hostSite = startSite(s, host, { servers });
+  await Promise.all([tenantSite.says("side is running"), hostSite.says("side is running")]);
+  const { syncProblems } = await statusOf(s, "--config", ofTenant, "--cluster", tenant.name);
+  expect(syncProblems).toMatchObject([{ cluster: host.name, error: expect.stringContaining("lacks it") }]);
+
+  writeSiteConfig(s, host, added);
+  await reportPhase(s, await tenant.create(objectOf(s, widget, "first")), "Built");
+  await hostSite.says(`witnessed ${s.namespace}/first`);
+  for (const site of [tenantSite, hostSite]) expect(site.output()).not.toMatch(/NATS refused/);
 });

@@ -22,14 +22,22 @@ interface SiteOptions {
   servers: string[];
   tls?: object;
   links?: object[];
+  functions?: object[];
 }
 
 /** One site's copy of the config, which has its own NATS user and no other cluster's credentials. */
-export function writeSiteConfig(scene: Scene, own: SceneCluster, { servers, tls, links }: SiteOptions): string {
+export function writeSiteConfig(
+  scene: Scene,
+  own: SceneCluster,
+  { servers, tls, links, functions }: SiteOptions,
+): string {
   const url = servers.map((server) => urlFor(own, server));
   const clusters = Object.fromEntries([scene.tenant, scene.host, scene.spare].map(({ name }) => [name, {}]));
   clusters[own.name] = { kubeconfig: own.kubeconfig };
-  return scene.writeConfig({ config: { nats: { url, tls }, clusters, ...(links && { links }) } }, `${own.name}.yaml`);
+  return scene.writeConfig(
+    { config: { nats: { url, tls }, clusters, functions, ...(links && { links }) } },
+    `${own.name}.yaml`,
+  );
 }
 
 export function startSite(scene: Scene, own: SceneCluster, options: SiteOptions): Run {

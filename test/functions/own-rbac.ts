@@ -1,5 +1,6 @@
 import { parseAllDocuments } from "yaml";
 import type { Rule } from "../../infra/commands/rbac/mod.ts";
+import { shortened } from "../../shared/policy/mod.ts";
 import { countingProxy } from "../fleet/counting-proxy.ts";
 import type { Scene, SceneCluster } from "../support/mod.ts";
 
@@ -13,7 +14,7 @@ export interface OwnRbac {
 }
 
 export async function ownRbac(scene: Scene, cluster: SceneCluster, name?: string): Promise<OwnRbac> {
-  const user = `${name ?? "up"}-${cluster.name}`;
+  const user = shortened(`${name ?? "up"}-${cluster.name}`, 63);
   const only = name ? ["--function", name] : [];
   const { stdout } = await scene.cli("rbac", "--cluster", cluster.name, ...only, "--name", user, "--user", user);
   const manifests = parseAllDocuments(stdout).map((document) => document.toJS());
