@@ -28,7 +28,7 @@ export class PublishedVersions {
   }
 
   async load(signal: AbortSignal): Promise<void> {
-    await this.#stream.survey(async (stored) => {
+    await this.#stream.readAll(async (stored) => {
       if (!this.#lookedUp?.has(stored.subject)) await this.#learn(stored);
     }, signal);
     this.#lookedUp = undefined;

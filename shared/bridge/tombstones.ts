@@ -10,7 +10,7 @@ export async function findTombstones(
   signal: AbortSignal,
 ): Promise<{ delivered: Tombstone[]; awaited: Tombstone[] }> {
   const found: Tombstone[] = [];
-  await stream.survey(async ({ subject, sequence, size, event }) => {
+  await stream.readAll(async ({ subject, sequence, size, event }) => {
     if (event && isDeletion(event)) found.push({ subject, sequence, size });
   }, signal);
   const behind = (await listConsumers(bus, "state", stream.lane)).filter(({ num_pending }) => num_pending > 0);

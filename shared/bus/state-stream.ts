@@ -17,7 +17,7 @@ import { BusUnavailable, CODE, hasCode, unlessFull } from "./errors.ts";
 import type { State, Stored } from "./state.ts";
 import { deleteMessage, publishFenced, replicasOf } from "./streams.ts";
 
-const SURVEY = { messagesPerRange: 64, rangesAtOnce: 64 } as const;
+const READ_ALL = { messagesPerRange: 64, rangesAtOnce: 64 } as const;
 
 type Query = { last_by_subj: string } | { seq: number; next_by_subj: string };
 
@@ -95,18 +95,18 @@ export class StateStream implements State {
   }
 
   /** Visits what this site's own lane holds now, in no order. It scans many ranges at once, since NATS may be far. */
-  async survey(visit: (stored: StoredMessage) => Promise<void>, signal: AbortSignal): Promise<void> {
+  async readAll(visit: (stored: StoredMessage) => Promise<void>, signal: AbortSignal): Promise<void> {
     const { state } = await this.#bus.api(({ streams }) => streams.info(this.#name));
-    const ranges = Math.ceil(state.messages / SURVEY.messagesPerRange);
+    const ranges = Math.ceil(state.messages / READ_ALL.messagesPerRange);
     const startOf = (range: number): number => 1 + Math.floor((range * state.last_seq) / ranges);
-    const limit = pLimit(SURVEY.rangesAtOnce);
+    const limit = pLimit(READ_ALL.rangesAtOnce);
     const scanRange = async (range: number): Promise<void> => {
       for await (const stored of this.scan(">", startOf(range), startOf(range + 1))) {
         if (signal.aborted) return;
         await visit(stored);
       }
     };
-    // All must have ended before a failure leads to another survey.
+    // All must have ended before a failure leads to another reading.
     const results = await Promise.allSettled(Array.from({ length: ranges }, (_, range) => limit(scanRange, range)));
     for (const result of results) if (result.status === "rejected") throw result.reason;
   }

@@ -8,9 +8,9 @@ export function isExtendedResource(name: string): boolean {
 
 /** The extended resources that the tenant has added to a mirror's capacity. Its host node knows nothing of them. */
 export function tenantsResources(mirror: Node, hostCapacity: Resources = {}): Resources {
-  const note = lastWritten(mirror);
+  const record = lastWritten(mirror);
   // An earlier release kept no such list, and no resource of the tenant's either.
-  if (note.resources === undefined) return {};
-  const hosts = new Set([...writtenNames(note, "resources"), ...Object.keys(hostCapacity)]);
+  if (record.resources === undefined) return {};
+  const hosts = new Set([...writtenNames(record, "resources"), ...Object.keys(hostCapacity)]);
   return pickEntries(mirror.status?.capacity, (name) => isExtendedResource(name) && !hosts.has(name));
 }

@@ -1,7 +1,7 @@
 import { type KubeObject, type Labels, pickEntries } from "../k8s/mod.ts";
 import { ANNOTATION } from "../protocol/mod.ts";
 
-/** What podferry noted on an object when it last wrote it. Anyone may edit the note, so a broken one counts as empty. */
+/** What podferry recorded on an object when it last wrote it. Anyone may edit the record, so a broken one counts as empty. */
 export function lastWritten({ metadata }: KubeObject): Record<string, unknown> {
   try {
     return { ...JSON.parse(metadata.annotations?.[ANNOTATION.written] ?? "{}") };
@@ -10,12 +10,12 @@ export function lastWritten({ metadata }: KubeObject): Record<string, unknown> {
   }
 }
 
-/** In a host pod's note: the newest generation of the tenant pod all of whose changes have been made. */
+/** In a host pod's record: the newest generation of the tenant pod all of whose changes have been made. */
 export const GENERATION_FIELD = "generation/";
 
-/** One list of names from that note. */
-export function writtenNames(note: Record<string, unknown>, field: string): string[] {
-  const names = note[field];
+/** One list of names from that record. */
+export function writtenNames(record: Record<string, unknown>, field: string): string[] {
+  const names = record[field];
   return Array.isArray(names) ? names : [];
 }
 

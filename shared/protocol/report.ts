@@ -19,8 +19,9 @@ const report = z.object({
   /** `hostname/pid` */
   process: z.string(),
   links: z.array(z.object({ name: z.string(), standing: z.string(), why: z.string().optional() })),
+  /** The keys that fail or wait. */
   troubles: z.array(retry),
-  /** The troubles that did not fit. */
+  /** How many retries did not fit. */
   omitted: z.number(),
   dropped: z.number(),
   /** Why the process cannot use the cluster's kubeconfig or key pair. */
@@ -34,7 +35,7 @@ const report = z.object({
 export type Report = z.infer<typeof report>;
 
 const question = z.object({
-  /** Only this key's troubles are told. */
+  /** Only this key's retries are reported. */
   key: z.string().optional(),
   /** From a replica that compares itself with the others: what each of its own workers goes by. */
   revisions: z.record(z.string(), z.string()).optional(),
