@@ -50,6 +50,9 @@ export type ConfigMap = KubeObject & Omit<Plain<k8s.V1ConfigMap>, keyof KubeObje
 export type Secret = KubeObject & Omit<Plain<k8s.V1Secret>, keyof KubeObject>;
 export type Service = KubeObject & { spec: Plain<k8s.V1ServiceSpec> };
 export type KubeEvent = KubeObject & Omit<Plain<k8s.CoreV1Event>, keyof KubeObject>;
+export type Definition = KubeObject & {
+  spec: { group: string; scope: string; names: { kind: string }; versions: { name: string; served: boolean }[] };
+};
 export type Lease = KubeObject & { spec: Plain<k8s.V1LeaseSpec> };
 
 /** A kind of object. Reads of it are typed as `T`. */
@@ -68,7 +71,7 @@ export const SECRET: Kind<Secret> = { apiVersion: "v1", kind: "Secret" };
 export const SERVICE: Kind<Service> = { apiVersion: "v1", kind: "Service" };
 export const EVENT: Kind<KubeEvent> = { apiVersion: "v1", kind: "Event" };
 export const VOLUME_CLAIM: Kind = { apiVersion: "v1", kind: "PersistentVolumeClaim" };
-export const DEFINITION: Kind = { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition" };
+export const DEFINITION: Kind<Definition> = { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition" };
 export const LEASE: Kind<Lease> = { apiVersion: "coordination.k8s.io/v1", kind: "Lease" };
 
 export function isKind<T extends KubeObject>(kind: Kind<T>, object: KubeObject): object is T {

@@ -1,14 +1,9 @@
-import { groupOf, guessPlural, type Kind, type KubeObject, pickEntries, sameJson } from "../../k8s/mod.ts";
+import { DEFINITION, groupOf, guessPlural, type KubeObject, pickEntries, sameJson } from "../../k8s/mod.ts";
 import type { Link } from "../../policy/mod.ts";
 import { LABEL } from "../../protocol/mod.ts";
 import type { SyncFunction } from "../contract.ts";
 import type { KindSync } from "./sync.ts";
 
-interface Definition extends KubeObject {
-  spec: { group: string; scope: string; names: { kind: string }; versions: { name: string; served: boolean }[] };
-}
-
-const DEFINITION: Kind<Definition> = { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition" };
 /** An API server takes no definition in a group of Kubernetes' own without this annotation. */
 const APPROVAL = "api-approved.kubernetes.io";
 

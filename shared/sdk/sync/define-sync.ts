@@ -1,5 +1,5 @@
 import { isAmong, isCustomKind, type Kind, type KubeObject } from "../../k8s/mod.ts";
-import { CONFIG_KINDS, type Link, whyNotSynced } from "../../policy/mod.ts";
+import { CONFIG_KINDS, type Link, shortened, whyNotSynced } from "../../policy/mod.ts";
 import { SIDES } from "../../protocol/mod.ts";
 import type { SyncFunction } from "../contract.ts";
 import { copyDefinition } from "./copy-definition.ts";
@@ -37,8 +37,10 @@ export function defineSync<T extends KubeObject = SyncedObject>(declaration: Syn
   if (select === "namespaces" && from === "tenant") parts.events = reflectEvents(sync);
   if (sync.status) parts.status = reflectStatus(sync);
   for (const returned of returns) {
-    parts[`grant-${returned.kind.kind.toLowerCase()}`] = keepGrants(sync, returned);
-    parts[`return-${returned.kind.kind.toLowerCase()}`] = copyReturned(sync, returned);
+    // With a listed sync's name, a part's must still be a DNS label.
+    const name = shortened(returned.kind.kind.toLowerCase(), 15);
+    parts[`grant-${name}`] = keepGrants(sync, returned);
+    parts[`return-${name}`] = copyReturned(sync, returned);
   }
   const forItsLinks = (part: SyncFunction<Link>): SyncFunction => ({
     ...part,
