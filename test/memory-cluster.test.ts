@@ -1,8 +1,17 @@
 import { expect } from "vitest";
-import { ApiError, CONFIG_MAP, type ConfigMap, POD, type Pod, SECRET } from "../shared/k8s/mod.ts";
+import {
+  ApiError,
+  CONFIG_MAP,
+  type ConfigMap,
+  type Kind,
+  type KubeObject,
+  POD,
+  type Pod,
+  SECRET,
+} from "../shared/k8s/mod.ts";
 import type { Cluster } from "../shared/runtime/mod.ts";
 import { MemoryCluster } from "../shared/testing/memory/mod.ts";
-import { test } from "./support/mod.ts";
+import { test, until } from "./support/mod.ts";
 
 /** What a cluster answers to a series of requests, without the defaults that only a real one fills in. */
 async function answersOf(cluster: Cluster, namespace: string): Promise<[request: string, answer: unknown][]> {
@@ -94,4 +103,50 @@ test("the simulation's cluster answers as an API server does", async ({ scene: o
   });
   node.stop();
   expect(await answersOf(new MemoryCluster(), namespace)).toEqual(await answersOf(host, namespace));
+});
+
+/** The generation and the status of a custom object after each of a series of requests. */
+async function generationsOf(cluster: Cluster, kind: Kind, namespace: string): Promise<unknown[]> {
+  const metadata = { namespace, name: "counted", finalizers: ["example.test/hold"] };
+  const object = { ...kind, metadata, spec: { size: 1 }, status: { size: 1 } };
+  const requests = [
+    () => cluster.create(object, { discard: true }),
+    () => cluster.patch(object, { spec: { size: 2 } }, {}),
+    () => cluster.patch(object, { spec: { size: 2 } }, {}),
+    () => cluster.patch(object, { metadata: { labels: { added: "yes" } } }, {}),
+    () => cluster.patch(object, { status: { size: 2 } }, { subresource: "status" }),
+    () => cluster.patch(object, { status: { size: 3 } }, {}),
+    () => cluster.delete(object, {}),
+    () => cluster.patch(object, { metadata: { finalizers: null } }, {}),
+  ];
+  const answers: unknown[] = [];
+  for (const request of requests) {
+    await request();
+    const after: (KubeObject & { status?: object }) | undefined = await cluster.get(kind, metadata);
+    answers.push({ generation: after?.metadata.generation, status: after?.status });
+  }
+  return answers;
+}
+
+test("it counts a custom kind's generations as an API server does", async ({ scene: open }) => {
+  const scene = await open();
+  const { host, namespace } = scene;
+  await scene.addNamespace({ on: host });
+  const group = `${namespace}.example.test`;
+  const kind = { apiVersion: `${group}/v1`, kind: "Widget" };
+  const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
+  const versions = [{ name: "v1", served: true, storage: true, schema, subresources: { status: {} } }];
+  const definition = await host.create({
+    apiVersion: "apiextensions.k8s.io/v1",
+    kind: "CustomResourceDefinition",
+    metadata: { name: `widgets.${group}` },
+    spec: { group, scope: "Namespaced", names: { plural: "widgets", kind: "Widget" }, versions },
+  });
+  try {
+    await until("the kind is served", () => host.list(kind, { namespace }).catch(() => undefined));
+    const inMemory = new MemoryCluster({ withStatusSubresource: [kind] });
+    expect(await generationsOf(inMemory, kind, namespace)).toEqual(await generationsOf(host, kind, namespace));
+  } finally {
+    await host.delete(definition);
+  }
 });
