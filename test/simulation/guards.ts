@@ -14,6 +14,8 @@ export type Guard =
   | "read before a create"
   | "publish fence"
   | "read before a copy's deletion"
+  | "version precondition on a copy"
+  | "record of generations"
   | "relay for each link";
 
 interface Removal extends Provocation {
@@ -70,6 +72,21 @@ export const GUARDS: Record<Guard, Removal> = {
     seed: 280,
     breaks: "no copy of a live source is deleted",
   },
+  "version precondition on a copy": {
+    weaken: (environment) =>
+      environment.instance.side === "host" ? withoutVersionPrecondition(environment) : environment,
+    features: WIDGETS,
+    actions: ["change widget"],
+    seed: 56,
+    breaks: "no spec goes backwards",
+  },
+  "record of generations": {
+    weaken: withNewestGenerationObserved,
+    features: WIDGETS,
+    actions: ["change widget"],
+    seed: 8,
+    breaks: "no generation is observed early",
+  },
   "relay for each link": {
     weaken: (environment, peers) => ({ ...environment, peer: environment.peer && peers()[0] }),
     features: { ...PODS, links: 2 },
@@ -120,6 +137,21 @@ function withEveryDeletionConfirmed(environment: Environment): Environment {
   if (!peer) return environment;
   const get: Peer["get"] = async (kind, name) => (sameKind(kind, WIDGET) ? undefined : peer.get(kind, name));
   return { ...environment, peer: { ...peer, get } };
+}
+
+/** Each status that comes back claims to be about the generation that its source has now. */
+function withNewestGenerationObserved(environment: Environment): Environment {
+  const { cluster } = environment;
+  return {
+    ...environment,
+    cluster: {
+      ...cluster,
+      patch(object, patch: { status?: object }, options) {
+        const status = patch.status && { ...patch.status, observedGeneration: object.metadata.generation };
+        return cluster.patch(object, { ...patch, status }, options);
+      },
+    },
+  };
 }
 
 /** The bus claims to remember every deletion that there has ever been. */

@@ -19,8 +19,6 @@ export async function search(first: number, count: number, without?: Guard): Pro
     const schedule = scheduleOf(seed, without && GUARDS[without]);
     const violation = await simulate(schedule, { without });
     if (violation) return { seed, schedule, violation, without };
-    // A simulation never leaves the event loop a turn, which signals and a test runner need.
-    await new Promise(setImmediate);
   }
   return undefined;
 }

@@ -74,6 +74,8 @@ export class Timeline {
    * returns to the event loop, nothing else sees that.
    */
   async govern<T>(work: () => Promise<T>): Promise<T> {
+    // It begins in a turn of the event loop of its own, or the order of its first promises would depend on the caller.
+    await new Promise(setImmediate);
     const real = { setTimeout, clearTimeout, random: Math.random, now: Date.now };
     Object.assign(globalThis, {
       setTimeout: (run: () => void, delayMs = 0) => this.after(delayMs, run),
