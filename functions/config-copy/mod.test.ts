@@ -2,7 +2,9 @@ import { CONFIG_MAP, type KubeObject, LABEL, NODE, SECRET } from "podferry";
 import { COPY_RECEIPT, type CopyReceipt, REFERENCE } from "podferry/policy";
 import { createHarness, type Harness } from "podferry/testing";
 import { expect, test } from "vitest";
+import { openGrant, syncLabels } from "../../shared/policy/mod.ts";
 import type { ConfigUse, Reference } from "../../shared/protocol/mod.ts";
+import { WIDGET } from "../../test/support/pipeline.ts";
 import { sampleHostPod, sampleLink, samplePod } from "../../test/support/samples.ts";
 import configCopy from "./mod.ts";
 
@@ -158,3 +160,39 @@ test("a copy stays while a host pod names it by a patch that has since been edit
   await harness.delete("tenant", reference(["required"]));
   expect(await secretsOn(harness)).toEqual({});
 });
+
+const loginName = { namespace: "shop", name: "login" };
+const loginSecret = (key, labels = {}) => ({
+  ...SECRET,
+  metadata: { ...loginName, uid: "u1", labels },
+  type: "Opaque",
+  data: { key },
+});
+const needsLogin = samplePod({ spec: { containers: [{ name: "app", envFrom: [{ secretRef: { name: "login" } }] }] } });
+const lentNode = { ...NODE, metadata: { name: "n1" } };
+
+test.each([
+  ["still runs, it is left alone", { syncedKinds: [{ kind: SECRET, holdsPods: false }] }, "b2xk"],
+  ["has left the link, it is taken back", {}, "bmV3"],
+])("where the sync that made a copy %s", async (_what, link, key) => {
+  const host = [lentNode, loginSecret("b2xk", syncLabels(loginSecret(""), "login", "dev"))];
+  const harness = createHarness(configCopy, { link, host, tenant: [loginSecret("bmV3")] });
+  expect((await harness.change("tenant", needsLogin)).emitted).toHaveLength(1);
+  expect((await harness.host.get(SECRET, loginName)).data).toEqual({ key });
+});
+
+test.each(["east", "west"])(
+  "a pod uses the host's granted Secret, while the tenant has the one that %s returned",
+  async (from) => {
+    const grant = openGrant(SECRET, loginName, { ...WIDGET, metadata: loginName });
+    grant.metadata.labels[LABEL.sourceUid] = "u1";
+    const returned = loginSecret("eA==", { ...syncLabels(loginSecret(""), "login", from), [LABEL.returned]: "true" });
+    const granted = createHarness(configCopy, { host: [lentNode, loginSecret("eQ=="), grant], tenant: [returned] });
+    expect(await granted.change("tenant", needsLogin)).toMatchObject({
+      writes: [],
+      emitted: [{ version: expect.any(String) }],
+    });
+    const forged = createHarness(configCopy, { host: [lentNode, loginSecret("eQ==")], tenant: [returned] });
+    await expect(forged.change("tenant", needsLogin)).rejects.toThrow("podferry did not make");
+  },
+);

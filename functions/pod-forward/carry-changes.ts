@@ -2,7 +2,7 @@ import type { Link, LinkContext, Pod, Refusal } from "podferry";
 import {
   asRefusal,
   GENERATION_FIELD,
-  isVerdict,
+  isLasting,
   matchesAnyPattern,
   OUR_PREFIX,
   tryEach,
@@ -53,7 +53,7 @@ export async function carryChanges(tenantPod: Pod, hostPod: Pod, context: LinkCo
       if (awaited) return;
     } catch (error) {
       const refusal = asRefusal(error, link.host);
-      if (!refusal || !isVerdict(error)) throw error;
+      if (!refusal || !isLasting(error)) throw error;
       carried.refused.set(change, refusal);
       return;
     }

@@ -1,5 +1,5 @@
 import { hasStatus, type LinkContext, type Pod, Refusal } from "podferry";
-import { asRefusal, GENERATION_FIELD, isVerdict, REASON } from "podferry/policy";
+import { asRefusal, GENERATION_FIELD, isLasting, REASON } from "podferry/policy";
 import { type Change, together } from "./changes.ts";
 import { type Entries, recording } from "./record.ts";
 
@@ -41,7 +41,7 @@ export class ChangeWriter {
         await this.#write(part);
       } catch (error) {
         const refusal = asRefusal(error, this.#context.link.host);
-        if (!refusal || !isVerdict(error) || hasStatus(error, 404)) throw error;
+        if (!refusal || !isLasting(error) || hasStatus(error, 404)) throw error;
         const half = Math.floor(part.length / 2);
         if (half > 0) parts.push(part.slice(half), part.slice(0, half));
         else this.refused.set(part[0] as Change, refusal);

@@ -19,7 +19,7 @@ import {
   ANNOTATION,
   asRefusal,
   isHostPodOf,
-  isVerdict,
+  isLasting,
   nodeClaimedBy,
   POD_VERDICT,
   REASON,
@@ -58,7 +58,7 @@ export async function create(tenantPod: Pod, began: Date, context: LinkContext):
     if (!refusal) throw error;
     const { reason, message } = await tell(tenantPod, refusal, context);
     // After a server's error, the host pod may exist all the same.
-    if (isVerdict(error) || reason === REASON.notOurs) await giveUpTokens(tenantPod, context);
+    if (isLasting(error) || reason === REASON.notOurs) await giveUpTokens(tenantPod, context);
     // Making a pod before its ConfigMap is no fault, and the pod should start soon after.
     const until = error instanceof MissingObject ? error.until : undefined;
     if (reason === REASON.missingReference) return { waitingFor: `what is missing: ${message}`, until };

@@ -79,7 +79,8 @@ interface Waiter {
 export async function awaitedCopy(pod: Pod, context: LinkContext): Promise<Outcome> {
   const { namespace = "", creationTimestamp = "" } = pod.metadata;
   const waiter = { namespace, createdAt: Date.parse(creationTimestamp) + ROUNDING_MS, doesWithout: [] };
-  const setChecks = [SERVICE, ...(context.link.holdsPods ?? [])].map((kind) => () => awaitedSet(kind, waiter, context));
+  const holding = context.link.syncedKinds?.filter(({ holdsPods }) => holdsPods).map(({ kind }) => kind) ?? [];
+  const setChecks = [SERVICE, ...holding].map((kind) => () => awaitedSet(kind, waiter, context));
   const checks = [...setChecks, ...configChecks(pod, waiter, context)];
   const wait = await runChecks(checks, waiter, context);
   if (wait) await tellIfLate(pod, wait, context);

@@ -1,7 +1,7 @@
 import { inStep, linkedAbort, pause, Supervisor, type Task } from "../async/mod.ts";
 import { answer, type Bus, ensureHistoryStream, type Leadership } from "../bus/mod.ts";
 import type { Config } from "../config/mod.ts";
-import type { Logger } from "../diagnostics/mod.ts";
+import { type Logger, messageOf } from "../diagnostics/mod.ts";
 import { isAmong, type Kind } from "../k8s/mod.ts";
 import type { KubeClient } from "../kube/mod.ts";
 import { announcedSyncs, serveHeartbeat } from "../link/mod.ts";
@@ -52,7 +52,12 @@ export class Bridge {
     this.#config = config;
     this.#options = options;
     this.#tasks = new Supervisor(options.leadership.signal, options.log);
-    this.#pipeline = new Pipeline(config.table);
+    this.#pipeline = new Pipeline(config.table, {
+      onError(error, { kind, metadata }) {
+        const about = { kind, namespace: metadata.namespace, object: metadata.name };
+        options.log.warn(about, `it is kept from a link, since a function's "where" throws: ${messageOf(error)}`);
+      },
+    });
     this.#runTasks();
   }
 

@@ -1,12 +1,13 @@
 import { isAmong, type Kind, type KubeObject, keyOf, sameJson, sameKind } from "../k8s/mod.ts";
 import type { Index, IndexedCluster } from "../policy/indexes/index.ts";
 import { clusterLane, kindToken, type Lane, linkLane, subjectOf } from "../protocol/mod.ts";
-import type { Route } from "../routing/mod.ts";
 import {
   canWait,
   indexesOf,
   mayGetRoute,
   ROUTING_KINDS,
+  type Route,
+  type RouteErrorListener,
   Router,
   type RoutingTable,
   type Watch,
@@ -42,8 +43,11 @@ export class Pipeline {
   };
 
   /** Unless it `isPaced`, every index publishes at once. */
-  constructor(table: RoutingTable, { isPaced = true } = {}) {
-    this.router = new Router(table);
+  constructor(
+    table: RoutingTable,
+    { isPaced = true, onError }: { isPaced?: boolean; onError?: RouteErrorListener } = {},
+  ) {
+    this.router = new Router(table, onError);
     this.#isPaced = isPaced;
     this.setTable(table);
   }

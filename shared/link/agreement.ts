@@ -28,7 +28,9 @@ export function agreedLink(config: LinkConfig, beats: Record<Side, Heartbeat>, k
   const tenantSettings = beats.tenant.terms;
   if (!tenantSettings) throw new Error("the tenant's heartbeat lacks its settings");
   const { nodeName, namespaces, systemDaemonSets, apiServer } = tenantSettings;
-  const holdsPods = agreedSyncs(beats).flatMap((sync) => sync.holdsPods ?? []);
+  const syncedKinds = agreedSyncs(beats)
+    .filter(({ from }) => from === "tenant")
+    .map(({ kind, holdsPods }) => ({ kind, holdsPods }));
   return {
     ...config,
     nodes: { ...config.nodes, name: nodeName },
@@ -42,13 +44,16 @@ export function agreedLink(config: LinkConfig, beats: Record<Side, Heartbeat>, k
     apiServer,
     domains: { tenant: beats.tenant.domain, host: beats.host.domain },
     ...(kubelet && { kubelet }),
-    ...(holdsPods.length > 0 && { holdsPods }),
+    ...(syncedKinds.length > 0 && { syncedKinds }),
   };
 }
 
 /** The syncs that both sites announce. A site of an older release announces none, so nothing waits for it. */
 export function agreedSyncs({ tenant, host }: Record<Side, Heartbeat>): NonNullable<Heartbeat["syncs"]> {
-  return host.syncs?.filter(({ name }) => tenant.syncs?.some((each) => each.name === name)) ?? [];
+  return (host.syncs ?? []).flatMap((sync) => {
+    const tenants = tenant.syncs?.find(({ name }) => name === sync.name);
+    return tenants ? [{ ...sync, parts: sync.parts.filter((part) => tenants.parts.includes(part)) }] : [];
+  });
 }
 
 export type Identity = Pick<Heartbeat, "clusterId" | "peerIds">;

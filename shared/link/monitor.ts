@@ -10,7 +10,7 @@ import type { LinkSite } from "./link-site.ts";
 export type LinkState =
   /**
    * Both clusters answer and are who they were. `epochs` changes when a lane may have lost something, and `syncs`
-   * names those that both sites announce.
+   * names the syncs and parts that both sites announce.
    */
   | { is: "open"; link: Link; epochs: string; syncs: string[] }
   /** The bus works, and the other side has been silent for some time. */
@@ -74,7 +74,7 @@ export class LinkMonitor {
     const why = identityProblem(this.config, beats);
     if (why) return { is: "stopped", why };
     const link = agreedLink(this.config, beats, kubelet);
-    const syncs = agreedSyncs(beats).map(({ name }) => name);
+    const syncs = agreedSyncs(beats).flatMap(({ name, parts }) => [name, ...parts]);
     return { is: "open", link, epochs: `${beats.tenant.epoch} ${beats.host.epoch}`, syncs };
   }
 

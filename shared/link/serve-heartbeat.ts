@@ -33,8 +33,8 @@ export function announcedSyncs(
   { syncs }: LinkLane,
   problemOf: (name: string) => string | undefined,
 ): Heartbeat["syncs"] {
-  return syncs.map(({ name, kind, holdsPods }) => {
+  return syncs.map(({ name, kind, from, holdsPods, parts }) => {
     const problem = problemOf(name);
-    return { name, holdsPods: holdsPods ? kind : undefined, problem: problem && boundedMessage(problem) };
+    return { name, kind, from, holdsPods, parts, problem: problem && boundedMessage(problem) };
   });
 }

@@ -33,6 +33,11 @@ export function warningEvent(
   };
 }
 
+/** One Event for each reason, since an API server's message may differ with each attempt. */
+export function refusalEvent(about: Involved, refusal: { reason: string; message: string }, now: Date): KubeEvent {
+  return { ...warningEvent(about, refusal, now), metadata: metadataFor(about, refusal.reason) };
+}
+
 /** A host's Event on a copy, as an Event on that copy's source. `rename` may replace further names in its texts. */
 export function reflectedEvent(
   event: KubeEvent,

@@ -57,8 +57,8 @@ export interface Link extends LinkConfig {
   ids: Record<Side, string>;
   /** The URL at which the tenant's pods reach its API. */
   apiServer: string;
-  /** The kinds, besides Services, whose copies both sides have agreed that a new pod waits for. */
-  holdsPods?: Kind[];
+  /** The tenant's kinds that both sites announce a sync for, and whether a new pod waits for their copies. */
+  syncedKinds?: { kind: Kind; holdsPods: boolean }[];
   /** Each cluster's DNS domain, where its config names one. */
   domains?: Partial<Record<Side, string>>;
   /** Where the tenant's API server reaches podferry as the mirrors' kubelet, if that is turned on. */

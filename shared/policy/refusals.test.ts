@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { ApiError } from "../k8s/mod.ts";
-import { asRefusal, isVerdict } from "./refusals.ts";
+import { asRefusal, isLasting } from "./refusals.ts";
 
 test.each([
   [403, "exceeded quota", true, true],
@@ -14,5 +14,5 @@ test.each([
   [504, "request did not complete", false, false],
 ])("%i %s is told to a pod's owner: %s, and is the host's verdict: %s", (status, message, isTold, isDecided) => {
   const error = new ApiError(status, "Any", message);
-  expect([asRefusal(error, "east") !== undefined, isVerdict(error)]).toEqual([isTold, isDecided]);
+  expect([asRefusal(error, "east") !== undefined, isLasting(error)]).toEqual([isTold, isDecided]);
 });

@@ -3,7 +3,7 @@ import { REASON, Refusal } from "../protocol/mod.ts";
 
 /**
  * The error as something to tell an object's owner. A conflict, an overload or an outage is nothing to tell. A 500 is
- * told, since it may well last, but only `isVerdict` says whether the host has decided anything.
+ * told, since it may well last, but only `isLasting` says whether the host has decided anything.
  */
 export function asRefusal(error: unknown, host: string): Refusal | undefined {
   if (error instanceof Refusal) return error;
@@ -12,7 +12,7 @@ export function asRefusal(error: unknown, host: string): Refusal | undefined {
 }
 
 /** Whether the same request would meet the same answer. A timeout, or a webhook that cannot be reached, may pass. */
-export function isVerdict(error: unknown): boolean {
+export function isLasting(error: unknown): boolean {
   if (!(error instanceof ApiError)) return error instanceof Refusal;
   // A webhook chooses the status of its denial, and a cluster that has no Service address left answers 500.
   if (error.status >= 500) return /denied the request|range is full/.test(error.message);

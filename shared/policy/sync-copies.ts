@@ -1,7 +1,15 @@
 // How a sync's copies are named and marked. These are stored formats.
+//
+//   isCopyForPods     config-copy and service-copy keep it while pods need it
+//   isSyncCopy        a sync keeps it while its source is selected
+//   isMadeByPodferry  either of those, a grant, or a pod's token Secret
+//
+// A tenant's ConfigMap or Secret may be wanted both ways, and has one copy. That is the sync's while the sync selects
+// it, and config-copy's before and after. It changes hands by its labels alone, so that no pod ever misses it.
 
 import {
   EVENT,
+  groupOf,
   isAmong,
   type Kind,
   type KubeObject,
@@ -79,6 +87,20 @@ function copyIdOf({ kind }: Kind, name: string): string {
 
 /** Why no sync may carry all the objects of a kind, if none may. */
 export function whyNotSynced(kind: Kind): string | undefined {
-  if (!isVirtual(kind) && !isAmong([POD, NODE, NAMESPACE, SERVICE, EVENT], kind)) return undefined;
+  const isOurs =
+    isVirtual(kind) || isAmong([POD, NODE, NAMESPACE, SERVICE, EVENT], kind) || groupOf(kind) === "events.k8s.io";
+  if (!isOurs) return undefined;
   return `podferry carries ${kind.kind} objects by rules of its own, so they cannot be synced: leave that kind out`;
+}
+
+/** The patch by which a sync's copy becomes one for pods. */
+export const AS_COPY_FOR_PODS = {
+  metadata: {
+    labels: { [LABEL.copy]: "true", [LABEL.syncedFrom]: null, [LABEL.copyId]: null, [LABEL.sourceUid]: null },
+  },
+};
+
+/** Whether some host's `returns` has brought the object to a tenant. */
+export function isReturned(object: KubeObject): boolean {
+  return isSyncCopy(object) && object.metadata.labels?.[LABEL.returned] !== undefined;
 }

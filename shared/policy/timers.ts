@@ -169,6 +169,10 @@ const timers = {
   eventHeadStartMs: 10_000,
   /** A grant is made a moment before the copy that names its object, and must not be cleared away in between. */
   openGrantLifeMs: 60_000,
+  /** How often a name is looked at again that another host has returned first. */
+  otherHostRecheckMs: 60_000,
+  /** A status that something in the tenant has changed is put right only after this, so that the two do not race. */
+  statusPatienceMs: 5000,
   /** How often an object that only pods on unlent nodes need is looked at again. */
   unlentNeedRecheckMs: 10_000,
   /**

@@ -5,11 +5,11 @@ import { boundedMessage } from "./verdicts.ts";
 import { virtualKind } from "./virtual-objects.ts";
 
 /** How many nodes a need lists. With no bound, it would change with each pod of a wide rollout. */
-export const MOST_NEED_NODES = 4;
+export const MOST_LISTED_NODES = 4;
 
-export interface Need extends KubeObject {
+export interface PodDemand extends KubeObject {
   /**
-   * The first host nodes that its pods have asked for, of which the host must lend one. A list of `MOST_NEED_NODES`
+   * The first host nodes that its pods have asked for, of which the host must lend one. A list of `MOST_LISTED_NODES`
    * may leave some out, and a tenant of the first release sends none.
    */
   nodes?: string[];
@@ -18,7 +18,7 @@ export interface Need extends KubeObject {
 }
 
 /** From a tenant's bridge: a link's unfinished pods name this ConfigMap or Secret. It is named by `referenceName`. */
-export interface Reference extends Need {
+export interface Reference extends PodDemand {
   /** Unset while the tenant has no such object. */
   version?: string;
   /** How the pods use it, without and with their own patches. A tenant of the first release does not say. */
@@ -29,7 +29,7 @@ export interface Reference extends Need {
 export const REFERENCE = virtualKind<Reference>("Reference");
 
 /** From a tenant's bridge: the namespace of this name is one that the link covers, or has unfinished pods in. */
-export interface ObjectSet extends Need {
+export interface ObjectSet extends PodDemand {
   /** Changes with any of the namespace's objects of the kind. It is unset while the namespace has none, or is idle. */
   version?: string;
   /**

@@ -52,6 +52,8 @@ export const ANNOTATION = {
   sourceName: "podferry.dev/source-name",
   /** On a tenant pod: its own strategic merge patch. */
   patch: "podferry.dev/patch",
+  /** Only on the bus: a trigger's `where` has not passed the object, and another trigger gets its metadata. */
+  withheld: "podferry.dev/withheld",
   /** On the stub for an object that does not fit on the bus: why. */
   tooLarge: "podferry.dev/too-large",
 } as const;

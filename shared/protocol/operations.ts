@@ -42,8 +42,11 @@ const heartbeat = z.object({
     .array(
       z.object({
         name: z.string(),
-        /** Set if a new pod waits for the copies of this kind. */
-        holdsPods: kind.optional(),
+        kind,
+        from: z.enum(["tenant", "host"]),
+        holdsPods: z.boolean(),
+        /** The names of its further functions. */
+        parts: z.array(z.string()),
         /** Why this cluster cannot be watched for it. */
         problem: z.string().optional(),
       }),

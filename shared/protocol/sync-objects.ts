@@ -14,6 +14,7 @@ export const SYNC_REASON = {
   kindNotServed: "KindNotServed",
   otherScope: "ScopeDiffers",
   nameInUse: "NameInUse",
+  notTranslated: "NotTranslated",
   refused: "CopyRefused",
   notReturned: "NotReturned",
 } as const;

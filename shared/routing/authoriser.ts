@@ -41,7 +41,7 @@ import {
 import type { Trigger } from "../sdk/mod.ts";
 import type { LiveReads, Query } from "./live-reads.ts";
 import { CORE_KINDS, kindsInSets, type LinkLane } from "./table.ts";
-import { isMetadataOnly, passes } from "./triggers.ts";
+import { asAskedFor, passes } from "./triggers.ts";
 
 /** Reads the newest event of a subject in a lane's state. */
 type ReadState = (subject: string) => Promise<{ event: CloudEvent | undefined } | undefined>;
@@ -110,7 +110,7 @@ export class Authoriser implements LiveReads {
     const passed = triggers.filter((each) => !(isHostsOwn && each.linkOnly) && passes(each, object, this.#link));
     if (passed.length === 0) return undefined;
     if (passed.some(({ confidential }) => confidential) || (await this.#isGranted(object))) return object;
-    return trim(object, passed.every(isMetadataOnly));
+    return asAskedFor(trim(object, false), passed, triggers);
   }
 
   async #isGranted(object: KubeObject): Promise<boolean> {

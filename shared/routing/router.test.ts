@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { linkOf, mirrorOf, named, namespaceOf, WIDGET } from "../../test/support/pipeline.ts";
 import { samplePod } from "../../test/support/samples.ts";
-import { keyOf, NODE, parseSelector, sameKind } from "../k8s/mod.ts";
+import { EVENT, keyOf, NODE, parseSelector, sameKind } from "../k8s/mod.ts";
 import { hostNamespace } from "../policy/mod.ts";
 import { LABEL } from "../protocol/mod.ts";
 import { Router } from "./router.ts";
@@ -73,4 +73,29 @@ test("a function costs no watch in a cluster whose links it does not run for", (
   const watched = (cluster) =>
     watchesOf(routingTable(cluster, [east, west, ml], toHost({}, ["ml:*"]))).some(({ kind }) => sameKind(kind, WIDGET));
   expect(["dev", "ml", "east"].filter(watched)).toEqual(["ml"]);
+});
+
+test("a link gets no more of an object than its own triggers ask for, however wide the watch is", () => {
+  const inLink = { side: "host", linkOnly: true };
+  const functions = [
+    named("names", {
+      on: [
+        { ...inLink, ...WIDGET, metadataOnly: true },
+        { ...inLink, ...EVENT },
+      ],
+      perLink: true,
+    }),
+    named("wide", { on: [WIDGET, EVENT].map((kind) => ({ ...inLink, ...kind, where: () => true })), perLink: true }, [
+      "ml:*",
+    ]),
+  ];
+  const router = new Router(routingTable("east", [east, ml], functions));
+  const routed = (tenant, object) => {
+    const labels = { ...ownLabels, [LABEL.tenant]: tenant };
+    const metadata = { namespace: hostNamespace(tenant, "shop"), name: "w", labels };
+    return router.routesOf({ ...object, metadata }).map((route) => route.object.spec ?? "metadata");
+  };
+  const event = { ...EVENT, involvedObject: WIDGET, spec: "whole" };
+  expect([routed("dev", { ...WIDGET, spec: "whole" }), routed("dev", event)]).toEqual([["metadata"], []]);
+  expect([routed("ml", { ...WIDGET, spec: "whole" }), routed("ml", event)]).toEqual([["whole"], ["whole"]]);
 });

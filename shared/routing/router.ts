@@ -1,4 +1,5 @@
 import {
+  EVENT,
   isAmong,
   isKind,
   type Kind,
@@ -28,8 +29,10 @@ import {
   whyNotForwarded,
 } from "../policy/mod.ts";
 import { ANNOTATION, clusterLane, LABEL, type Lane, linkLane, type Side } from "../protocol/mod.ts";
+import type { Trigger } from "../sdk/mod.ts";
 import { CORE_KINDS, hasSide, type LinkLane, type RoutingTable } from "./table.ts";
-import { passes, type RoutedTrigger } from "./triggers.ts";
+import { asAskedFor, passes, type RoutedTrigger } from "./triggers.ts";
+import { isNarrow } from "./watches.ts";
 
 /** One lane that an object goes to, and the object as that lane has it. */
 export interface Route {
@@ -52,16 +55,21 @@ export interface RouteInputs {
   nodeName?: string;
 }
 
+/** Hears that a trigger's `where` has thrown. The object then counts as not passing. */
+export type RouteErrorListener = (error: unknown, object: KubeObject) => void;
+
 /** Says where each of a cluster's objects goes. It must be shown the cluster's nodes and namespaces. */
 export class Router {
   table: RoutingTable;
+  readonly #onError: RouteErrorListener;
   readonly #mirrors = new Map<string, Node>();
   /** The mirrors that are deleted. One is remade at once unless its host node is gone, so its pods keep their route. */
   readonly #deletedMirrors = new Set<string>();
   readonly #namespaces = new Map<string, Namespace>();
 
-  constructor(table: RoutingTable) {
+  constructor(table: RoutingTable, onError: RouteErrorListener = () => {}) {
     this.table = table;
+    this.#onError = onError;
   }
 
   /** Takes in a change or a deletion. Returns a test for the objects whose routes may have changed with it, if any. */
@@ -135,15 +143,12 @@ export class Router {
     const lanes = this.#lanes("tenant");
     if (isKind(NAMESPACE, object)) {
       const covering = lanes.filter(({ link }) => coversNamespace(link, object));
-      return this.#spread(object, true, covering);
+      return [this.#toCluster(object), ...covering.map(({ lane }): Route => ({ lane, object, shared: true }))];
     }
     const { namespace } = object.metadata;
     const covers = ({ link }: LinkLane): boolean =>
       !namespace || coversNamespace(link, this.#namespaces.get(namespace));
-    const asks = (each: LinkLane): boolean =>
-      triggersOn(each, object).some((trigger) => trigger.perLink && passes(trigger, object, each.link));
-    const isForCluster = lanes.some((each) => triggersOn(each, object).some(({ perLink }) => !perLink));
-    return this.#spread(object, isForCluster, lanes.filter(covers).filter(asks));
+    return this.#spread(object, lanes, lanes.filter(covers), () => true);
   }
 
   #asHost(object: KubeObject): Route[] {
@@ -156,33 +161,60 @@ export class Router {
     if (sameKind(POD, object) || (namespace && !this.#namespaces.has(namespace))) return [];
 
     const lanes = this.#lanes("host");
-    const forHostsOwn = (each: LinkLane): RoutedTrigger[] =>
-      triggersOn(each, object).filter(({ linkOnly }) => !linkOnly);
-    if (isKind(NODE, object)) {
-      const isLentAndAsked = (each: LinkLane): boolean =>
-        forHostsOwn(each).some(({ runsOn }) => runsOn === "tenant") && selectsNode(each.link, object);
-      return isMirror(object) ? [] : this.#spread(object, true, lanes.filter(isLentAndAsked));
-    }
-    const asks = (each: LinkLane): boolean =>
-      forHostsOwn(each).some((trigger) => trigger.perLink && passes(trigger, object, each.link));
-    const isForCluster = lanes.some((each) => forHostsOwn(each).some(({ perLink }) => !perLink));
-    return this.#spread(object, isForCluster, lanes.filter(asks));
+    if (!isKind(NODE, object)) return this.#spread(object, lanes, lanes, ({ linkOnly }) => !linkOnly);
+    if (isMirror(object)) return [];
+    const isAsked = (each: LinkLane): boolean =>
+      triggersOn(each, object).some(({ linkOnly, runsOn }) => !linkOnly && runsOn === "tenant");
+    const lending = lanes.filter((each) => isAsked(each) && selectsNode(each.link, object));
+    return [this.#toCluster(object), ...lending.map(({ lane }): Route => ({ lane, object, shared: true }))];
+  }
+
+  #toCluster(object: KubeObject): Route {
+    return { lane: clusterLane(this.table.cluster), object };
   }
 
   #toLinkOrCluster(link: LinkConfig | undefined, object: KubeObject): Route {
-    return { lane: link ? linkLane(link, "tenant") : clusterLane(this.table.cluster), object };
+    return link ? { lane: linkLane(link, "tenant"), object } : this.#toCluster(object);
   }
 
   #toTenant(tenant: string, object: KubeObject): Route[] {
     const found = this.#lanes("host").find(({ link }) => link.tenant === tenant);
     if (!found) return [];
-    const isAsked = triggersOn(found, object).some((trigger) => passes(trigger, object, found.link));
-    return isAsked || isAmong(CORE_KINDS, object) ? [{ lane: found.lane, object }] : [];
+    if (isAmong(CORE_KINDS, object)) return [{ lane: found.lane, object }];
+    // A link gets what its own triggers would have watched, however wide another link's have made the watch.
+    const isOtherEvent = isKind(EVENT, object) && object.involvedObject?.kind !== POD.kind;
+    return this.#toLink(found, object, (trigger) => !(isOtherEvent && isNarrow(trigger)));
   }
 
-  #spread(object: KubeObject, isForCluster: boolean, linkLanes: LinkLane[]): Route[] {
-    const copies = linkLanes.map(({ lane }): Route => ({ lane, object, shared: true }));
-    return isForCluster ? [{ lane: clusterLane(this.table.cluster), object }, ...copies] : copies;
+  /** For an object of the whole cluster: its own lane if a function runs for all of it, and each link that asks. */
+  #spread(
+    object: KubeObject,
+    all: LinkLane[],
+    allowed: LinkLane[],
+    applies: (trigger: RoutedTrigger) => boolean,
+  ): Route[] {
+    const isForCluster = all.some((each) =>
+      triggersOn(each, object).some((trigger) => applies(trigger) && !trigger.perLink),
+    );
+    const copies = allowed
+      .flatMap((each) => this.#toLink(each, object, (trigger) => applies(trigger) && trigger.perLink))
+      .map((route): Route => ({ ...route, shared: true }));
+    return isForCluster ? [this.#toCluster(object), ...copies] : copies;
+  }
+
+  #toLink(linkLane: LinkLane, object: KubeObject, applies: (trigger: RoutedTrigger) => boolean): Route[] {
+    const triggers = triggersOn(linkLane, object).filter(applies);
+    const passed = triggers.filter((trigger) => this.#passes(trigger, object, linkLane.link));
+    return passed.length > 0 ? [{ lane: linkLane.lane, object: asAskedFor(object, passed, triggers) }] : [];
+  }
+
+  #passes(trigger: Trigger, object: KubeObject, link: LinkConfig): boolean {
+    try {
+      return passes(trigger, object, link);
+    } catch (error) {
+      this.#onError(error, object);
+      return false;
+    }
   }
 
   /** What the host's controllers make in a tenant's host namespace is the tenant's too, but a pod never is. */

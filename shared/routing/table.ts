@@ -22,7 +22,7 @@ export interface LinkLane {
   /** The consumers that the other side may ask for. */
   peerConsumers: Consumer[];
   /** The syncs that the site announces for the link. */
-  syncs: (SyncSummary & { name: string })[];
+  syncs: (SyncSummary & { name: string; parts: string[] })[];
 }
 
 /** Always watched, and always in state. */
@@ -42,9 +42,12 @@ export function linkLaneOf(link: LinkConfig, side: Side, functions: NamedFunctio
     .filter((instance) => instance.link && instance.side !== side)
     .flatMap(consumersOf)
     .filter((consumer) => consumer.lane.id === lane.id);
-  const syncs = functions
-    .filter((fn) => fn.syncName === fn.name && runsFor(fn, link))
-    .flatMap(({ name, definition }) => (definition.sync ? [{ ...definition.sync, name }] : []));
+  const ofSyncs = functions.filter((fn) => fn.syncName && runsFor(fn, link));
+  const partsOf = (name: string): string[] =>
+    ofSyncs.filter((fn) => fn.syncName === name && fn.name !== name).map((fn) => fn.name);
+  const syncs = ofSyncs.flatMap(({ name, definition }) =>
+    definition.sync ? [{ ...definition.sync, name, parts: partsOf(name) }] : [],
+  );
   return { link, side, lane, triggers: triggersAt(link, side, functions), peerConsumers, syncs };
 }
 

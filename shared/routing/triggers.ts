@@ -1,6 +1,6 @@
 import { type AnyObject, type KubeObject, sameKind } from "../k8s/mod.ts";
 import type { Link, LinkConfig } from "../policy/mod.ts";
-import { type CloudEvent, clusterOf, type Side } from "../protocol/mod.ts";
+import { ANNOTATION, type CloudEvent, clusterOf, type Side, trim } from "../protocol/mod.ts";
 import type { SyncFunction, Trigger } from "../sdk/mod.ts";
 import { type NamedFunction, runsFor, runsPerLink, sideOf } from "./named-function.ts";
 
@@ -24,15 +24,6 @@ export function triggersAt(link: LinkConfig, side: Side, functions: NamedFunctio
     });
 }
 
-/** Whether a trigger wants an object of its kind. One for which its `where` throws is kept from the link. */
-export function passes({ where }: Trigger, object: KubeObject, link: LinkConfig): boolean {
-  try {
-    return where?.(object as AnyObject, link) ?? true;
-  } catch {
-    return false;
-  }
-}
-
 /** Whether the trigger's events have only names and labels. */
 export function isMetadataOnly({ metadataOnly, confidential }: Trigger): boolean {
   return Boolean(metadataOnly || confidential);
@@ -53,4 +44,19 @@ export function hasOwnKeys({ keys, on }: SyncFunction): boolean {
 
 export function sideOfEvent(event: CloudEvent, { tenant }: LinkConfig): Side {
   return clusterOf(event) === tenant ? "tenant" : "host";
+}
+
+/** Whether a trigger wants an object of its kind. It throws if the trigger's `where` does. */
+export function passes({ where }: Trigger, object: KubeObject, link: LinkConfig): boolean {
+  return where?.(object as AnyObject, link) ?? true;
+}
+
+/** As much of an object as the triggers that it has passed ask for, of `all` those for its kind. */
+export function asAskedFor(object: KubeObject, passed: Trigger[], all: Trigger[]): KubeObject {
+  if (!passed.every(isMetadataOnly)) return object;
+  const trimmed = trim(object, true);
+  if (all.every(isMetadataOnly)) return trimmed;
+  // A function that expects whole objects must not take this for one with no fields.
+  const annotations = { ...trimmed.metadata.annotations, [ANNOTATION.withheld]: "true" };
+  return { ...trimmed, metadata: { ...trimmed.metadata, annotations } };
 }

@@ -45,14 +45,18 @@ export function watchesOf(table: RoutingTable): Watch[] {
 function watchFor(triggers: Trigger[], table: RoutingTable): Watch {
   const { apiVersion, kind: name } = triggers[0] as Trigger;
   const kind = { apiVersion, kind: name };
-  const isNarrow = triggers.every(({ linkOnly, where }) => linkOnly && !where);
   const wantsAllEvents = triggers.some(({ linkOnly, where }) => !linkOnly && !where);
   return {
     kind,
     metadataOnly: sameKind(kind, SECRET) || triggers.every(isMetadataOnly),
     keepsAll: sameKind(kind, POD) ? hasSide(table, "tenant") : !sameKind(kind, EVENT) || wantsAllEvents,
-    ...(isNarrow && narrowing(kind)),
+    ...(triggers.every(isNarrow) && narrowing(kind)),
   };
+}
+
+/** Such a trigger asks only for what podferry has labelled or, of Events, only for those about pods. */
+export function isNarrow({ linkOnly, where }: Trigger): boolean {
+  return linkOnly === true && !where;
 }
 
 function narrowing(kind: Kind): Partial<Watch> {

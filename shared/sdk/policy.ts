@@ -34,7 +34,7 @@ export {
   volumesUsedBy,
   whyTooMany,
 } from "../policy/references.ts";
-export { asRefusal, isVerdict, tryEach } from "../policy/refusals.ts";
+export { asRefusal, isLasting, tryEach } from "../policy/refusals.ts";
 export { TIMERS } from "../policy/timers.ts";
 export { isDiscarded, podOfTokenSecret, TOKEN_NEED, type TokenNeed } from "../policy/token-secret.ts";
 export { GENERATION_FIELD, lastWritten, overlay, writtenNames } from "../policy/written.ts";

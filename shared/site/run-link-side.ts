@@ -52,7 +52,7 @@ function whileOpen(
       return untilAborted(signal);
     },
   };
-  const agreed = instances.filter(({ fn }) => fn.syncName === undefined || syncs.includes(fn.syncName));
+  const agreed = instances.filter(({ fn }) => fn.syncName === undefined || syncs.includes(fn.name));
   const workers = agreed.map((instance): Task => {
     const revision = digest(
       JSON.stringify([{ ...link, shard: undefined }, instance.fn.version, earlierLinksOf(instance)]),

@@ -10,14 +10,17 @@ export function syncProblemsOf(link: LinkConfig, heartbeats: Partial<Record<Side
     const cluster = link[side];
     const peer = link[otherSide(side)];
     const ofPeer = heartbeats[otherSide(side)];
-    for (const { name, problem } of heartbeats[side]?.syncs ?? []) {
+    for (const { name, parts, problem } of heartbeats[side]?.syncs ?? []) {
       const about = { link: link.name, sync: name };
       if (problem) {
         const fix = `"podferry check --cluster ${cluster}" names the kinds and the rights that it lacks`;
         problems.push({ ...about, cluster, error: problem, fix });
       }
-      if (!ofPeer || ofPeer.syncs?.some((each) => each.name === name)) continue;
-      problems.push({ ...about, cluster: peer, ...whyNotAnnounced(ofPeer, cluster, peer) });
+      if (!ofPeer) continue;
+      const peers = ofPeer.syncs?.find((each) => each.name === name);
+      for (const sync of peers ? parts.filter((part) => !peers.parts.includes(part)) : [name]) {
+        problems.push({ ...about, sync, cluster: peer, ...whyNotAnnounced(ofPeer, cluster, peer) });
+      }
     }
   }
   return problems;

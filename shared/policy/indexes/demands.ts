@@ -1,5 +1,5 @@
 import { isDnsSubdomain, isFinished, POD, type Pod, wasSeen } from "../../k8s/mod.ts";
-import { MOST_NEED_NODES, type Need } from "../../protocol/mod.ts";
+import { MOST_LISTED_NODES, type PodDemand } from "../../protocol/mod.ts";
 import { nodeClaimedBy } from "../lending.ts";
 import type { LinkConfig } from "../link.ts";
 import type { IndexedCluster } from "./index.ts";
@@ -91,7 +91,7 @@ export class Demands {
     if (!hasStarted) demand.waiting += step;
     if (runsOnCordoned) demand.onCordoned += step;
     for (const use of own) demand.uses.set(use, (demand.uses.get(use) ?? 0) + step);
-    if (node && demand.nodes.size < MOST_NEED_NODES) demand.nodes.add(node);
+    if (node && demand.nodes.size < MOST_LISTED_NODES) demand.nodes.add(node);
     if (demand.pods > 0) this.#byKey.set(key, demand);
     else this.#byKey.delete(key);
   }
@@ -104,6 +104,6 @@ export class Demands {
   }
 }
 
-export function nodesOf({ nodes, onCordoned }: Demand): Pick<Need, "nodes" | "runsOnCordoned"> {
+export function nodesOf({ nodes, onCordoned }: Demand): Pick<PodDemand, "nodes" | "runsOnCordoned"> {
   return { nodes: [...nodes].sort(), runsOnCordoned: onCordoned > 0 || undefined };
 }

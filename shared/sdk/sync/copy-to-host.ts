@@ -1,8 +1,9 @@
-import { CONFIG_MAP, parseKey } from "../../k8s/mod.ts";
-import type { Link } from "../../policy/mod.ts";
-import type { SyncFunction, Use } from "../contract.ts";
-import { openGrants } from "./keep-grants.ts";
+import { CONFIG_MAP, isAmong, type KubeObject, parseKey } from "../../k8s/mod.ts";
+import { AS_COPY_FOR_PODS, CONFIG_KINDS, type ConfigKind, type Link, referenceName } from "../../policy/mod.ts";
+import { REFERENCE } from "../../protocol/mod.ts";
+import type { LinkContext, SyncFunction, Use } from "../contract.ts";
 import { reconcileCopy } from "./reconcile-copy.ts";
+import { lostGrantTrigger, openGrants } from "./returns/open-grants.ts";
 import { hostCopyTrigger, type KindSync, sourceTrigger } from "./sync.ts";
 import { verdictOn } from "./verdict.ts";
 import type { CopyState } from "./write-copy.ts";
@@ -11,7 +12,7 @@ import type { CopyState } from "./write-copy.ts";
 export function copyToHost(sync: KindSync): SyncFunction<Link> {
   const { kind, plural, returns = [] } = sync;
   return {
-    on: [sourceTrigger(sync), hostCopyTrigger(sync)],
+    on: [sourceTrigger(sync), hostCopyTrigger(sync), ...(returns.length > 0 ? [lostGrantTrigger(sync)] : [])],
     writes: "host",
     uses: [
       { ...kind, plural, verbs: ["list", "create", "patch", "delete"] },
@@ -22,10 +23,24 @@ export function copyToHost(sync: KindSync): SyncFunction<Link> {
 
     async handle(_event, context) {
       const verdict = await verdictOn(kind, parseKey(context.key), context);
-      const prepare = (state: CopyState): Promise<void> => openGrants(sync, state, context);
-      const outcome = await reconcileCopy(sync, { prepare, onRefusal: verdict.tell }, context);
+      const prepare = (state: CopyState) => openGrants(sync, state, context);
+      const handOver = (copy: KubeObject) => handOverToPods(copy, context);
+      const outcome = await reconcileCopy(sync, { prepare, handOver, onRefusal: verdict.emit }, context);
       await verdict.retract();
       return outcome;
     },
   };
+}
+
+/** While pods name a ConfigMap or Secret, its copy stays, and config-copy keeps it from then on. */
+async function handOverToPods(copy: KubeObject, { tenant, target }: LinkContext): Promise<boolean> {
+  if (!isAmong(Object.values(CONFIG_KINDS), copy)) return false;
+  const { namespace, name } = copy.metadata;
+  const { state } = await tenant.get(REFERENCE, {
+    namespace,
+    name: referenceName({ kind: copy.kind as ConfigKind, name }),
+  });
+  if (state === "deleted") return false;
+  await target.patch(copy, AS_COPY_FOR_PODS);
+  return true;
 }

@@ -1,9 +1,11 @@
 import { EVENT, type KubeObject } from "../../k8s/mod.ts";
-import { involved, isSyncCopy, type Link, type LinkConfig, warningEvent } from "../../policy/mod.ts";
+import { involved, isSyncCopy, type Link, type LinkConfig, refusalEvent } from "../../policy/mod.ts";
+import { clusterOf } from "../../protocol/mod.ts";
 import type { LinkContext, SyncFunction, Trigger, Use } from "../contract.ts";
 import { recordEvent } from "../record-event.ts";
 import { type CopyHooks, reconcileCopy } from "./reconcile-copy.ts";
 import { isConfidential, type KindSync, selects, sourceTrigger } from "./sync.ts";
+import { isJustChanged } from "./write-status.ts";
 
 /** A host's cluster-scoped objects, and those in the tenant's own host namespaces → their copies in the tenant. */
 export function copyToTenant(sync: KindSync): SyncFunction<Link> {
@@ -21,7 +23,10 @@ export function copyToTenant(sync: KindSync): SyncFunction<Link> {
       const isInHostsOwnNamespace = shared && data.metadata.namespace && source === `/clusters/${link.host}`;
       return isInHostsOwnNamespace ? [] : [subject];
     },
-    handle: (_event, context) => reconcileCopy(sync, { onRefusal: warnIn(context) }, context),
+    handle(event, context) {
+      const isCopyJustChanged = clusterOf(event) === context.link.tenant && isJustChanged(event, context);
+      return reconcileCopy(sync, { isCopyJustChanged, onRefusal: warnIn(context) }, context);
+    },
   };
 }
 
@@ -34,10 +39,10 @@ export function tenantCopyTrigger(sync: KindSync): Trigger<Link> {
 export function tenantCopyUses({ kind, plural }: KindSync): Use[] {
   return [
     { ...kind, plural, verbs: ["create", "patch", "delete"] },
-    { ...EVENT, verbs: ["create"] },
+    { ...EVENT, verbs: ["create", "patch"] },
   ];
 }
 
 export function warnIn(context: LinkContext): CopyHooks["onRefusal"] {
-  return (refusal, about) => recordEvent(warningEvent(involved(about), refusal, context.now), context, { once: true });
+  return (refusal, about) => recordEvent(refusalEvent(involved(about), refusal, context.now), context);
 }

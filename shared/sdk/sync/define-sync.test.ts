@@ -1,8 +1,11 @@
 import { expect, test } from "vitest";
-import { namespaceOf, WIDGET } from "../../../test/support/pipeline.ts";
+import { named, namespaceOf, WIDGET } from "../../../test/support/pipeline.ts";
 import { sampleLink, samplePod } from "../../../test/support/samples.ts";
 import { EVENT, NODE, POD, parseSelector, SECRET } from "../../k8s/mod.ts";
+import { isCopyForPods, isSyncCopy, TIMERS } from "../../policy/mod.ts";
 import { ANNOTATION, LABEL, receiptKindOf, SYNC_VERDICT } from "../../protocol/mod.ts";
+import { withParts } from "../../routing/mod.ts";
+import { MemoryLink } from "../../testing/memory-link.ts";
 import { createHarness } from "../../testing/mod.ts";
 import { defineSync } from "./define-sync.ts";
 
@@ -129,7 +132,8 @@ test("the host's own object is left alone, also one that has a copy's labels, an
   expect(await harness.tenant.list(EVENT)).toMatchObject([
     { reason: "NameInUse", involvedObject: { name: "child", uid: "u3" } },
   ]);
-  expect((await harness.delete("host", child)).retracted).toHaveLength(1);
+  await harness.delete("host", child);
+  expect((await harness.change("tenant", widget({}, { name: "child", uid: "u3" }))).retracted).toHaveLength(1);
 });
 
 test("a cluster-scoped copy has the tenant's name in its own, and its status still comes back", async () => {
@@ -194,6 +198,9 @@ test.each([
   [{ from: "east" }, 'from must be "tenant" or "host"'],
   [{ translate: {} }, "translate must be a function"],
   [{ from: "host", status: () => ({}) }, "read-only"],
+  [{ translte: () => ({}) }, 'no member "translte"'],
+  [{ translate: async () => ({}) }, "cannot be async"],
+  [{ returns: {} }, "returns must be a list"],
   [{ kind: POD }, "by rules of its own"],
   [{ holdsPods: true }, "holdsPods needs"],
   [{ select: "all" }, "select must be"],
@@ -209,4 +216,61 @@ test("a tenant that calls a cluster-scoped kind namespaced takes no name on the 
     "Widget is namespaced in dev and cluster-scoped in east",
   );
   expect(await harness.host.list(WIDGET)).toHaveLength(1);
+});
+
+test.each([
+  ["a where that throws", { where: ({ spec }) => spec.parts.length > 0 }, "Cannot read"],
+  [
+    "a translate that throws",
+    { translate: ({ spec }) => ({ spec: { count: spec.parts.length } }) },
+    "cannot translate it",
+  ],
+  [
+    "a translate that returns a promise",
+    { translate: ({ spec }) => (spec.parts ? { spec } : Promise.resolve({})) },
+    "cannot be async",
+  ],
+])("%s leaves the copy as it was", async (_what, members, message) => {
+  const { harness, copy } = await copied(widget({ parts: ["lid"] }), toHost(members));
+  const before = await copy();
+  await expect(harness.change("tenant", widget({}))).rejects.toThrow(message);
+  await harness.change("host", before).catch(() => {});
+  expect(await copy()).toEqual(before);
+});
+
+test("a status that a controller in the tenant writes too is put right only after a pause", async () => {
+  let later = 0;
+  const start = Date.now();
+  let calls = 0;
+  const now = () => new Date(start + later * calls++);
+  const { harness, edit, status } = await copied(widget(), toHost(), { now });
+  await edit({ status: { healthy: 0 } });
+  const rival = { ...widget(), status: { healthy: 2 } };
+  const { writes, calls: made } = await harness.change("tenant", rival);
+  expect(writes).toEqual([]);
+  expect(made.map(({ outcome }) => outcome?.waitingFor ?? []).join()).toMatch("does a controller there write it too?");
+  later = TIMERS.statusPatienceMs;
+  await harness.change("tenant", rival);
+  expect(await status()).toEqual({ healthy: 0 });
+});
+
+test("the tenant's side cannot read the host owner's object of a synced kind", async () => {
+  const functions = withParts(named("f", defineSync({ kind: SECRET, from: "tenant", status: () => ({}) })));
+  const memory = new MemoryLink(sampleLink(), functions, () => new Date());
+  memory.put("host", { ...SECRET, metadata: name, data: { key: "b3duZXI=" } });
+  const { peer } = memory.environmentFor(memory.instances.find(({ side }) => side === "tenant"));
+  expect(await peer.get(SECRET, name)).toBeUndefined();
+  expect(await peer.list(SECRET, { namespace: "shop" })).toEqual([]);
+});
+
+test("a Secret's copy changes hands between a sync and config-copy, and is never missing", async () => {
+  const secret = (labels) => ({ ...SECRET, metadata: { ...name, labels }, type: "Opaque", data: { key: "eA==" } });
+  const pod = samplePod({ spec: { imagePullSecrets: [{ name: name.name }] } });
+  const sync = defineSync({ kind: SECRET, from: "tenant", where: ({ metadata }) => Boolean(metadata.labels?.synced) });
+  const harness = createHarness(sync, { tenant: [pod], host: [secret({ [LABEL.copy]: "true" })] });
+  expect(verbs(await harness.change("tenant", secret({ synced: "yes" })))).not.toContain("delete Secret");
+  expect(isSyncCopy(await harness.host.get(SECRET, name), "dev")).toBe(true);
+  expect(verbs(await harness.delete("tenant", secret()))).toEqual(["patch Secret"]);
+  const handedOver = await harness.host.get(SECRET, name);
+  expect([isSyncCopy(handedOver), isCopyForPods(handedOver)]).toEqual([false, true]);
 });

@@ -1,16 +1,16 @@
-import { isAmong, isCustomKind, type Kind, type KubeObject } from "../../k8s/mod.ts";
-import { CONFIG_KINDS, type Link, shortened, whyNotSynced } from "../../policy/mod.ts";
-import { SIDES } from "../../protocol/mod.ts";
+import { isCustomKind, type Kind, type KubeObject } from "../../k8s/mod.ts";
+import { type Link, shortened } from "../../policy/mod.ts";
 import type { SyncFunction } from "../contract.ts";
+import { problemWith } from "./check-sync.ts";
 import { copyDefinition } from "./copy-definition.ts";
-import { copyNamedByPods } from "./copy-named-by-pods.ts";
-import { copyReturned } from "./copy-returned.ts";
-import { copySets } from "./copy-sets.ts";
 import { copyToHost } from "./copy-to-host.ts";
 import { copyToTenant } from "./copy-to-tenant.ts";
-import { keepGrants } from "./keep-grants.ts";
+import { copyNamedByPods } from "./for-pods/copy-named-by-pods.ts";
+import { copySets } from "./for-pods/copy-sets.ts";
 import { reflectEvents } from "./reflect-events.ts";
 import { reflectStatus } from "./reflect-status.ts";
+import { copyReturned } from "./returns/copy-returned.ts";
+import { keepGrants } from "./returns/keep-grants.ts";
 import type { KindSync, Sync, SyncedObject } from "./sync.ts";
 
 /**
@@ -59,34 +59,3 @@ function mainFunctionOf(sync: KindSync, kinds: Kind[]): SyncFunction<Link> {
   if (sync.select === "namespacesWithPods") return copySets(sync);
   return sync.from === "tenant" ? copyToHost(sync) : copyToTenant(sync);
 }
-
-/** A module may be plain JavaScript. */
-function problemWith(sync: Sync): string | undefined {
-  const { from, select = "namespaces", holdsPods, status, returns } = sync;
-  const kinds = [sync.kind].flat();
-  const isKindAtAll = (kind: Kind | undefined): boolean =>
-    typeof kind?.apiVersion === "string" && typeof kind.kind === "string";
-  if (kinds.length === 0 || !kinds.every(isKindAtAll))
-    return 'kind must be like { apiVersion: "example.test/v1", kind: "Widget" }';
-  if (!SIDES.includes(from)) return `from must be "tenant" or "host", not ${JSON.stringify(from)}`;
-  const notCallable = CALLBACKS.find((name) => sync[name] !== undefined && typeof sync[name] !== "function");
-  if (notCallable) return `${notCallable} must be a function`;
-  if (from === "host" && (status || returns))
-    return 'status and returns need from: "tenant": a host\'s objects are read-only';
-  if (returns?.some(({ kind, namesIn }) => !isKindAtAll(kind) || !namesIn))
-    return "each of returns needs a kind and namesIn";
-  if (kinds.length > 1 && select !== "namedByPods") return 'several kinds need select: "namedByPods"';
-  if (select === "namespaces") {
-    return holdsPods ? 'holdsPods needs select: "namespacesWithPods"' : whyNotSynced(kinds[0] as Kind);
-  }
-  if (select !== "namespacesWithPods" && select !== "namedByPods") {
-    return `select must be "namespaces", "namespacesWithPods" or "namedByPods", not ${JSON.stringify(select)}`;
-  }
-  if (from === "host" || status || returns || sync.where) {
-    return `select: "${select}" needs from: "tenant", and takes no status, returns or where`;
-  }
-  const arePodsOwn = kinds.every((kind) => isAmong(Object.values(CONFIG_KINDS), kind));
-  return select === "namedByPods" && !arePodsOwn ? 'select: "namedByPods" is for ConfigMaps and Secrets' : undefined;
-}
-
-const CALLBACKS = ["where", "runsFor", "translate", "mustRecreate", "changes", "ifRefused", "status"] as const;

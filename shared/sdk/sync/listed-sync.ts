@@ -1,3 +1,4 @@
+import { UsageError } from "../../diagnostics/mod.ts";
 import { isAmong, isMapping, type Kind, ownField, sameKind } from "../../k8s/mod.ts";
 import { isListedFor, type LinkConfig, type SyncEntry, shortened, syncEntryOf } from "../../policy/mod.ts";
 import type { SyncFunction } from "../contract.ts";
@@ -14,6 +15,11 @@ export function listedKinds(links: LinkConfig[]): Map<string, ListedKind> {
     const words = `${kind} ${apiVersion}`.toLowerCase().split(/[^a-z0-9]+/);
     const name = shortened([from === "host" ? "import" : "sync", ...words].join("-"), 40);
     const listed = byName.get(name) ?? { apiVersion, kind, from, returns: [] };
+    if (!sameKind(listed, { apiVersion, kind })) {
+      throw new UsageError(
+        `${listed.kind} of ${listed.apiVersion} and ${kind} of ${apiVersion} would both be synced by ${name}: give one a module`,
+      );
+    }
     listed.plural ??= plural;
     for (const { nameAt, ...returned } of returns)
       if (!isAmong(listed.returns, returned)) listed.returns.push(returned);
@@ -43,7 +49,7 @@ export function listedSync({ apiVersion, kind: name, plural, from, returns }: Li
     from,
     runsFor: (link) => syncEntryOf(link, from, kind) !== undefined,
     where: (source, link) => isListedFor(link, from, source),
-    ...(from === "tenant" && { status: (copy) => copy.status, returns: returns.map(returnedAs) }),
+    ...(from === "tenant" && { status: (copy) => copy.status ?? {}, returns: returns.map(returnedAs) }),
   });
 }
 

@@ -1,11 +1,13 @@
+import { messageOf } from "../../diagnostics/mod.ts";
 import { type KubeObject, NAMESPACE, type ObjectName, parseKey, sameJson, UnknownKindError } from "../../k8s/mod.ts";
-import { asRefusal, isCopyForPods, isSyncCopy, syncLabels } from "../../policy/mod.ts";
+import { isCopyForPods, isReturned, isSyncCopy, syncLabels, TIMERS } from "../../policy/mod.ts";
 import { ANNOTATION, LABEL, otherSide, Refusal, type Side, SYNC_REASON } from "../../protocol/mod.ts";
 import type { LinkContext, Outcome, Reader, ReadOptions } from "../contract.ts";
 import { untilWatched } from "../until-watched.ts";
-import { copyNameOf, isConfidential, type KindSync, type SyncedObject, selects } from "./sync.ts";
+import { nameInUse, refusalOf } from "./refusals.ts";
+import { copyNameOf, isConfidential, isWhole, type KindSync, type SyncedObject, selects } from "./sync.ts";
 import { wantedCopy, withMarks } from "./wanted-copy.ts";
-import { type CopyState, endsCopy, nameInUse, writeCopy } from "./write-copy.ts";
+import { type CopyState, endsCopy, writeCopy } from "./write-copy.ts";
 import { withObservedGenerations, writeStatus } from "./write-status.ts";
 
 /** Narrows a sync's selection by what takes a read. `from` is `live` where the answer may delete a copy. */
@@ -15,8 +17,12 @@ export interface CopyHooks {
   admit?: Admit;
   /** Set for `returns`. A sync from the host may carry the same kind, and neither touches the other's copies. */
   isReturned?: boolean;
-  /** Runs before a copy is created or changed. */
-  prepare?(state: CopyState): Promise<void>;
+  /** Runs before a copy is created or changed. What it returns is thrown once the copy is written. */
+  prepare?(state: CopyState): Promise<Refusal | undefined>;
+  /** Runs in place of a copy's deletion. It resolves with whether another function has taken the copy over. */
+  handOver?(copy: SyncedObject): Promise<boolean>;
+  /** Set if a change of the copy has only just woken the key. Its status is then not put right at once. */
+  isCopyJustChanged?: boolean;
   /** Shows a refusal to the owner of the tenant's object that it is about. */
   onRefusal(refusal: Refusal, about: KubeObject): Promise<void>;
 }
@@ -61,21 +67,27 @@ class CopyCall {
     if (namespace === "not covered") return undefined;
     await this.#readCopy();
     if (this.#isAnotherFunctions()) return undefined;
+    // Each host that has a copy of the source returns an object, and the first stays. Its end is no event here.
+    if (this.#hooks.isReturned && this.#isReturnedByAnotherHost()) return { againInMs: TIMERS.otherHostRecheckMs };
     const source = namespace === "deleted" ? undefined : await this.#readSource("state");
     if (source === "unknown") return undefined;
 
     const state = this.#stateFor(source);
     if (state.current && !isSyncCopy(state.current, link[sync.from])) {
       if (!state.wanted) return undefined;
-      if (!this.#isTakenOver(state.current)) throw nameInUse(SYNC_REASON.nameInUse, link[this.#side], state.current);
+      state.current = await this.#takeOver(state.current, state.wanted);
     }
     if (namespace !== "deleted" && endsCopy(sync, state) && !(await this.#isConfirmed(state))) {
       return { waitingFor: `the bus to agree with ${link[sync.from]}` };
     }
     if (state.wanted && !state.current) await this.#refuseOtherScope();
-    if (state.wanted) await this.#hooks.prepare?.(state);
-    await this.#write(state);
-    return state.wanted ? this.#untilWatched() : undefined;
+    if (!state.wanted && state.current && (await this.#hooks.handOver?.(state.current))) return undefined;
+    const refusal = state.wanted && (await this.#hooks.prepare?.(state));
+    const copy = await writeCopy(sync, state, context);
+    if (refusal) throw refusal;
+    if (!state.wanted) return undefined;
+    // A new copy's event wakes the key again, and it gets its status then.
+    return (copy && (await this.#showStatus(copy, state))) ?? this.#untilWatched();
   }
 
   /** That the copy was found says nothing about state, since after a conflict it is read live. */
@@ -109,10 +121,10 @@ class CopyCall {
     const { kind, from } = this.#sync;
     const side = this.#context[this.#side];
     const { state, object } = await side.get(kind, this.#copyName);
-    const isWhole = object && !isConfidential(this.#sync) && !object.metadata.annotations?.[ANNOTATION.tooLarge];
-    // A tenant's state has only the copies, so its own object of that name takes a live read.
+    // State has only the copies. On a host, another object of that name shows when the create meets it.
     const isAbsent = state === "deleted" && from === "tenant";
-    this.#current = isWhole || isAbsent ? object : await this.#getLive(side, this.#copyName);
+    this.#current =
+      (object && isWhole(this.#sync, object)) || isAbsent ? object : await this.#getLive(side, this.#copyName);
   }
 
   /** A kind that a cluster does not serve has no objects there. */
@@ -142,7 +154,7 @@ class CopyCall {
   #stateFor(source: SyncedObject | undefined): CopyState {
     const { link } = this.#context;
     const { name } = this.#copyName;
-    const copy = source && wantedCopy(this.#sync, source, this.#copyName, link);
+    const copy = source && this.#translate(source);
     const annotations = name === this.#name.name ? undefined : { [ANNOTATION.sourceName]: this.#name.name };
     const labels = source && syncLabels(source, name, link[this.#sync.from]);
     const returned = this.#hooks.isReturned && { [LABEL.returned]: "true" };
@@ -150,10 +162,25 @@ class CopyCall {
     return { current: this.#current, wanted, source };
   }
 
+  #translate(source: SyncedObject): SyncedObject | undefined {
+    try {
+      return wantedCopy(this.#sync, source, this.#copyName, this.#context.link);
+    } catch (error) {
+      if (error instanceof Refusal) throw error;
+      const refusal = new Refusal(SYNC_REASON.notTranslated, `the sync cannot translate it: ${messageOf(error)}`);
+      throw Object.assign(refusal, { stack: (error as Error | undefined)?.stack });
+    }
+  }
+
   #isAnotherFunctions(): boolean {
     const current = this.#current;
     if (!current || !isSyncCopy(current, this.#context.link[this.#sync.from])) return false;
-    return Boolean(current.metadata.labels?.[LABEL.returned]) !== Boolean(this.#hooks.isReturned);
+    return isReturned(current) !== Boolean(this.#hooks.isReturned);
+  }
+
+  #isReturnedByAnotherHost(): boolean {
+    const current = this.#current;
+    return current !== undefined && isReturned(current) && !isSyncCopy(current, this.#context.link.host);
   }
 
   /** A tenant defines its own kinds. By calling one namespaced, it could take any cluster-scoped name on the host. */
@@ -167,9 +194,12 @@ class CopyCall {
     throw new Refusal(SYNC_REASON.otherScope, `${message}: give both the same definition`);
   }
 
-  /** A ConfigMap or Secret that was copied for a pod becomes the sync's, since both stand for the same object. */
-  #isTakenOver(current: KubeObject): boolean {
-    return this.#side === "host" && isCopyForPods(current);
+  /** A ConfigMap or Secret that was copied for a pod becomes the sync's. Anything else under the name is refused. */
+  #takeOver(current: SyncedObject, wanted: SyncedObject): Promise<SyncedObject> {
+    const { link, target } = this.#context;
+    if (this.#side !== "host" || !isCopyForPods(current))
+      throw nameInUse(SYNC_REASON.nameInUse, link[this.#side], current);
+    return target.patch(current, { metadata: { labels: { ...wanted.metadata.labels, [LABEL.copy]: null } } });
   }
 
   /** The bus only suggests that a copy should end. The source's API server must say the same. */
@@ -180,22 +210,14 @@ class CopyCall {
     return endsCopy(this.#sync, live) && sameJson(live.wanted, wanted);
   }
 
-  async #write(state: CopyState): Promise<void> {
-    const { wanted, source } = state;
-    const copy = await writeCopy(this.#sync, state, this.#context);
-    // A new copy's event wakes the key again, and it gets its status then.
-    if (!copy || !wanted?.status || !source) return;
+  /** A host's object shows its status in the tenant. */
+  async #showStatus(copy: SyncedObject, { wanted, source }: CopyState): Promise<Outcome | undefined> {
+    if (!wanted?.status || !source) return undefined;
     const { generation = 0 } = copy.metadata;
     const inCopysTerms = (observed: number): number =>
       observed < (source.metadata.generation ?? 0) ? generation - 1 : generation;
-    await writeStatus(copy, withObservedGenerations(wanted.status, inCopysTerms), this.#context);
+    const status = withObservedGenerations(wanted.status, inCopysTerms);
+    const isHeldBack = this.#hooks.isCopyJustChanged === true && Object.keys(copy.status ?? {}).length > 0;
+    return writeStatus(copy, status, isHeldBack, this.#context);
   }
-}
-
-/** The error as something to tell an object's owner. A conflict, an overload or an outage is nothing to tell. */
-function refusalOf(error: unknown, cluster: string): Refusal | undefined {
-  if (error instanceof UnknownKindError) return new Refusal(SYNC_REASON.kindNotServed, error.message);
-  if (error instanceof Refusal) return error;
-  const refusal = asRefusal(error, cluster);
-  return refusal && new Refusal(SYNC_REASON.refused, refusal.message);
 }

@@ -14,10 +14,10 @@ import {
   type Link,
   type LinkConfig,
   reflectedEvent,
+  refusalEvent,
   sourceNameOf,
   sourceUidOf,
   TIMERS,
-  warningEvent,
 } from "../../policy/mod.ts";
 import { type CloudEvent, isDeletion, SYNC_VERDICT } from "../../protocol/mod.ts";
 import type { LinkContext, Outcome, SyncFunction } from "../contract.ts";
@@ -64,7 +64,7 @@ export function reflectEvents(sync: KindSync): SyncFunction<Link> {
 async function reflectVerdict(name: ObjectName, context: LinkContext): Promise<Outcome> {
   const { object: verdict } = await context.host.get(SYNC_VERDICT, name);
   if (!verdict) return undefined;
-  await recordEvent(warningEvent(verdict.about, verdict, context.now), context, { once: true });
+  await recordEvent(refusalEvent(verdict.about, verdict, context.now), context);
   return { againInMs: TIMERS.verdictEventRenewalMs };
 }
 

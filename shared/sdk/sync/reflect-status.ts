@@ -1,50 +1,40 @@
-import { type KubeObject, NAMESPACE, type ObjectName, parseKey } from "../../k8s/mod.ts";
+import { type KubeObject, NAMESPACE, parseKey } from "../../k8s/mod.ts";
 import { coversNamespace, isSyncCopy, type Link, type LinkConfig, sourceUidOf } from "../../policy/mod.ts";
-import { ANNOTATION } from "../../protocol/mod.ts";
-import type { LinkContext, Reader, SyncFunction } from "../contract.ts";
+import type { LinkContext, SyncFunction } from "../contract.ts";
 import { observedGenerationOf } from "./last-write.ts";
-import {
-  copyNameOf,
-  hostCopyTrigger,
-  isConfidential,
-  type KindSync,
-  type SyncedObject,
-  selects,
-  sourceTrigger,
-} from "./sync.ts";
-import { withObservedGenerations, writeStatus } from "./write-status.ts";
+import { copyNameOf, hostCopyTrigger, type KindSync, readWhole, selects, sourceTrigger } from "./sync.ts";
+import { isJustChanged, withObservedGenerations, writeStatus } from "./write-status.ts";
+
+/** The key that a change of the source wakes. It is apart from the copy's, whose news must not wait with it. */
+const BY_SOURCE = "#source";
 
 /** A copy's status on the host → its source's in the tenant. */
 export function reflectStatus(sync: KindSync): SyncFunction<Link> {
   const { kind, plural } = sync;
   return {
-    on: [hostCopyTrigger(sync), sourceTrigger(sync)],
+    on: [hostCopyTrigger(sync), { ...sourceTrigger(sync), keys: ({ subject }) => [subject + BY_SOURCE] }],
     writes: "tenant",
     uses: [
       { ...kind, plural, verbs: ["patch"] },
       { ...kind, subresource: "status", verbs: ["patch"] },
     ],
-    keys: ({ subject }) => [subject],
 
-    async handle(_event, context) {
+    async handle(event, context) {
       const { key, link, tenant, host } = context;
-      const name = parseKey(key);
+      const isBySource = key.endsWith(BY_SOURCE);
+      const name = parseKey(isBySource ? key.slice(0, -BY_SOURCE.length) : key);
       const source = await readWhole(sync, name, tenant);
       if (!source || (await isCarriedEarlier(sync, source, context))) return;
       const copy = await readWhole(sync, copyNameOf(sync, name, link), host);
       if (!copy || !isSyncCopy(copy, link.tenant) || sourceUidOf(copy) !== source.metadata.uid) return;
       const status = sync.status?.(copy, source);
       if (!status) return;
+      if (status instanceof Promise) throw new Error("status must return an object, and cannot be async");
       const inSourcesTerms = (observed: number): number => observedGenerationOf(copy, observed);
-      await writeStatus(source, withObservedGenerations(status, inSourcesTerms), context);
+      const isHeldBack = isBySource && isJustChanged(event, context);
+      return writeStatus(source, withObservedGenerations(status, inSourcesTerms), isHeldBack, context);
     },
   };
-}
-
-async function readWhole(sync: KindSync, name: ObjectName, side: Reader): Promise<SyncedObject | undefined> {
-  const { object } = await side.get(sync.kind, name);
-  const isWhole = !isConfidential(sync) && !object?.metadata.annotations?.[ANNOTATION.tooLarge];
-  return object && !isWhole ? (await side.get(sync.kind, name, { from: "live" })).object : object;
 }
 
 /** Where several links carry an object, the first in the config writes its status. */

@@ -8,9 +8,16 @@ import {
   SECRET,
   sameKind,
 } from "../../k8s/mod.ts";
-import { clusterScopedName, isMadeByPodferry, type Link, type LinkConfig, sourceNameOf } from "../../policy/mod.ts";
-import type { Side } from "../../protocol/mod.ts";
-import type { Trigger } from "../contract.ts";
+import {
+  clusterScopedName,
+  isMadeByPodferry,
+  isSyncCopy,
+  type Link,
+  type LinkConfig,
+  sourceNameOf,
+} from "../../policy/mod.ts";
+import { ANNOTATION, type Side } from "../../protocol/mod.ts";
+import type { Reader, Trigger } from "../contract.ts";
 
 /** An object of a kind that has no type here. */
 // biome-ignore lint/suspicious/noExplicitAny: a declaration must be able to read its own kind's fields with no cast
@@ -82,6 +89,7 @@ export function isConfidential({ kind, confidential }: KindSync): boolean {
 
 /** Whether the link is to have a copy of the object, unless `translate` skips it. */
 export function selects(sync: KindSync, source: KubeObject, link: LinkConfig): boolean {
+  if (!isConfidential(sync) && source.metadata.annotations?.[ANNOTATION.withheld]) return false;
   return !isMadeByPodferry(source) && (sync.where?.(source, link) ?? true);
 }
 
@@ -91,13 +99,14 @@ export function sourceTrigger(sync: KindSync): Trigger<Link> {
   return { side: sync.from, ...sync.kind, confidential: isConfidential(sync), where };
 }
 
-/** The trigger for a sync's copies on a host. Its keys are those of their sources. */
+/** The trigger for a sync's copies on a host, and for nothing else there. Its keys are those of their sources. */
 export function hostCopyTrigger(sync: KindSync): Trigger<Link> {
   return {
     side: "host",
     ...sync.kind,
     linkOnly: true,
     confidential: isConfidential(sync),
+    where: (object, { tenant }) => isSyncCopy(object, tenant),
     keys: ({ data, shared }) => (shared ? [] : [keyOf(sourceNameOf(data))]),
   };
 }
@@ -105,4 +114,15 @@ export function hostCopyTrigger(sync: KindSync): Trigger<Link> {
 /** Where the copy of a source is. */
 export function copyNameOf({ from }: KindSync, { namespace, name }: ObjectName, { tenant }: LinkConfig): ObjectName {
   return namespace || from === "host" ? { namespace, name } : { name: clusterScopedName(tenant, name) };
+}
+
+/** The object with all its fields, which for some takes a live read. */
+export async function readWhole(sync: KindSync, name: ObjectName, side: Reader): Promise<SyncedObject | undefined> {
+  const { object } = await side.get(sync.kind, name);
+  return !object || isWhole(sync, object) ? object : (await side.get(sync.kind, name, { from: "live" })).object;
+}
+
+/** Whether an object from state has all its fields. */
+export function isWhole(sync: KindSync, { metadata: { annotations = {} } }: KubeObject): boolean {
+  return !isConfidential(sync) && !annotations[ANNOTATION.tooLarge] && !annotations[ANNOTATION.withheld];
 }

@@ -7,7 +7,7 @@ import { fenced } from "../fenced.ts";
 /** How a function on the host tells the tenant why it cannot do its work for one object. */
 export interface Verdict {
   /** The sync's `events` part makes it an Event on `about`, which is the tenant's object. */
-  tell(refusal: Refusal, about: KubeObject): Promise<void>;
+  emit(refusal: Refusal, about: KubeObject): Promise<void>;
   retract(): Promise<void>;
 }
 
@@ -15,7 +15,7 @@ export async function verdictOn(kind: Kind, { namespace, name }: ObjectName, con
   const metadata = { namespace, name: `${kindToken(kind)}.${name}` };
   const verdict = await fenced(SYNC_VERDICT, metadata, context.host, context);
   return {
-    tell: ({ reason, message }, about) =>
+    emit: ({ reason, message }, about) =>
       verdict.emit({ ...SYNC_VERDICT, metadata, about: involved(about), reason, message: boundedMessage(message) }),
     async retract() {
       if (verdict.current) await verdict.retract();

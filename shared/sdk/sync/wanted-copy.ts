@@ -1,7 +1,7 @@
-import { type Labels, type ObjectName, pickEntries, SECRET, sameKind } from "../../k8s/mod.ts";
+import { isMapping, type Labels, type ObjectName, pickEntries, SECRET, sameKind } from "../../k8s/mod.ts";
 import { type Link, matchesAnyPattern } from "../../policy/mod.ts";
 import { ANNOTATION, OUR_PREFIX, REASON, Refusal } from "../../protocol/mod.ts";
-import type { Sync, SyncedObject } from "./sync.ts";
+import type { Sync, SyncedObject, Translated } from "./sync.ts";
 
 /** It holds all of the source, also what `translate` leaves out. */
 const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
@@ -17,8 +17,11 @@ export function wantedCopy(sync: Sync, source: SyncedObject, name: ObjectName, l
   if (tooLarge) throw new Refusal(REASON.tooLarge, `it is too large to be copied: ${tooLarge}`);
   const translated = sync.translate ? sync.translate(source, { link }) : { ...source };
   if (!translated) return undefined;
+  if (!isMapping(translated) || translated instanceof Promise)
+    throw new Error("translate must return an object, and cannot be async");
 
-  const { labels = source.metadata.labels, annotations = source.metadata.annotations } = translated.metadata ?? {};
+  const { labels = source.metadata.labels, annotations = source.metadata.annotations } =
+    (translated as Translated<SyncedObject>).metadata ?? {};
   const dropMarks = sync.from === "tenant" ? link.pods.dropMarks : undefined;
   const isCarried = (key: string): boolean =>
     !key.startsWith(OUR_PREFIX) && key !== LAST_APPLIED && !matchesAnyPattern(dropMarks, key);

@@ -64,11 +64,6 @@ export async function writeCopy(sync: Sync, state: CopyState, context: LinkConte
   return undefined;
 }
 
-/** For a name that is held by something which podferry did not make. */
-export function nameInUse(reason: string, cluster: string, { kind, metadata }: KubeObject): Refusal {
-  return new Refusal(reason, `${cluster} has a ${kind} ${metadata.name} that podferry did not make`);
-}
-
 async function create(
   sync: Sync,
   wanted: SyncedObject,

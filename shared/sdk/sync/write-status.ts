@@ -1,11 +1,26 @@
 import { exactPatch, hasStatus } from "../../k8s/mod.ts";
-import type { LinkContext } from "../contract.ts";
+import { TIMERS } from "../../policy/mod.ts";
+import type { CloudEvent } from "../../protocol/mod.ts";
+import type { LinkContext, Outcome } from "../contract.ts";
 import type { SyncedObject } from "./sync.ts";
 
+/** Whether the event is too new for the status that it shows to be put right. */
+export function isJustChanged({ time }: CloudEvent, { now }: LinkContext): boolean {
+  return now.getTime() - Date.parse(time) < TIMERS.statusPatienceMs;
+}
+
 /** Makes this the status of a tenant's object, through its status subresource if it has one. */
-export async function writeStatus(object: SyncedObject, status: object, { target }: LinkContext): Promise<void> {
+export async function writeStatus(
+  object: SyncedObject,
+  status: object,
+  isHeldBack: boolean,
+  context: LinkContext,
+): Promise<Outcome> {
+  const { link, target } = context;
   const patch = exactPatch(object.status, status);
   if (!patch) return;
+  if (isHeldBack)
+    return { waitingFor: `its status to stop changing in ${link.tenant}: does a controller there write it too?` };
   try {
     await target.patch(object, { status: patch }, { subresource: "status" });
   } catch (error) {

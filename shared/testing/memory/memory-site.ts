@@ -19,7 +19,12 @@ export class MemorySite {
     const { now } = options;
     this.cluster = new MemoryCluster(options);
     this.table = table;
-    this.#pipeline = new Pipeline(table, { isPaced: false });
+    this.#pipeline = new Pipeline(table, {
+      isPaced: false,
+      onError(error) {
+        throw error;
+      },
+    });
     this.#watches = watchesOf(table);
     for (const lane of lanesIn(table)) {
       const state = new MemoryState(lane, { listed: true });

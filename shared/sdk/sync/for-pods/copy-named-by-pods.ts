@@ -1,4 +1,4 @@
-import { CONFIG_MAP, isAmong, type Kind, type KubeObject, keyOf, parseKey, SECRET } from "../../k8s/mod.ts";
+import { CONFIG_MAP, isAmong, type Kind, type KubeObject, keyOf, parseKey, SECRET } from "../../../k8s/mod.ts";
 import {
   asRefusal,
   CONFIG_KINDS,
@@ -7,14 +7,14 @@ import {
   canExist,
   grantedName,
   isCopyForPods,
+  isLasting,
   isReservedName,
   isSyncCopy,
-  isVerdict,
   type Link,
   nameInTenant,
   parseReferenceName,
   referenceName,
-} from "../../policy/mod.ts";
+} from "../../../policy/mod.ts";
 import {
   boundedMessage,
   type CloudEvent,
@@ -22,13 +22,13 @@ import {
   failedReceipt,
   REFERENCE,
   receiptFor,
-} from "../../protocol/mod.ts";
-import type { LinkContext, Outcome, SyncFunction, Use } from "../contract.ts";
-import { fenced } from "../fenced.ts";
-import { untilLent } from "./lent-needs.ts";
+} from "../../../protocol/mod.ts";
+import type { LinkContext, Outcome, SyncFunction, Use } from "../../contract.ts";
+import { fenced } from "../../fenced.ts";
+import type { Sync } from "../sync.ts";
+import { untilLent } from "./lent-demand.ts";
 import { keepNamedCopies, removeNamedCopies } from "./named-copies.ts";
 import { acceptedUses } from "./named-uses.ts";
-import type { Sync } from "./sync.ts";
 
 /** A ConfigMap or Secret that forwarded pods name → its copy on the host. A key is that of a Reference. */
 export function copyNamedByPods(sync: Sync, kinds: Kind[]): SyncFunction<Link> {
@@ -95,7 +95,7 @@ async function reconcileReference(sync: Sync, context: LinkContext): Promise<Out
     if (isRead && !(outcome && "waitingFor" in outcome)) await receipt.emit({ ...done, hasLastContents });
     return outcome;
   } catch (error) {
-    const refusal = isVerdict(error) && asRefusal(error, link.host);
+    const refusal = isLasting(error) && asRefusal(error, link.host);
     const failed = refusal
       ? { ...done, refusal: { reason: refusal.reason, message: boundedMessage(refusal.message) } }
       : failedReceipt(metadata, error, receipt.current);

@@ -1,4 +1,4 @@
-import type { Pod } from "../../k8s/mod.ts";
+import type { Pod } from "../../../k8s/mod.ts";
 import {
   isCopyForPods,
   type LinkConfig,
@@ -6,10 +6,10 @@ import {
   nameOnHost,
   usesInEffect,
   withOwnPatch,
-} from "../../policy/mod.ts";
-import { CONFIG_USES, type ConfigUse, type CopyReceipt, type Reference } from "../../protocol/mod.ts";
-import type { LinkContext } from "../contract.ts";
-import { isForLentNode, podsOnLentNodes } from "./lent-needs.ts";
+} from "../../../policy/mod.ts";
+import { CONFIG_USES, type ConfigUse, type CopyReceipt, type Reference } from "../../../protocol/mod.ts";
+import type { LinkContext } from "../../contract.ts";
+import { isForLentNode, podsOnLentNodes } from "./lent-demand.ts";
 import { findOnHost, type Original } from "./named-copies.ts";
 
 /**

@@ -1,7 +1,8 @@
 // The objects on the host that stand for one ConfigMap or Secret of the tenant's.
 
-import { CONFIG_MAP, isFinished, type KubeObject, POD, type Pod } from "../../k8s/mod.ts";
+import { CONFIG_MAP, isFinished, type KubeObject, POD, type Pod, sameJson, sameKind } from "../../../k8s/mod.ts";
 import {
+  AS_COPY_FOR_PODS,
   aliasOf,
   CONFIG_KINDS,
   type ConfigName,
@@ -11,17 +12,20 @@ import {
   isGrant,
   isGrantFor,
   isListedFor,
+  isReturned,
   isSyncCopy,
+  type Link,
   namedConfigs,
   nameOnHost,
   TIMERS,
-} from "../../policy/mod.ts";
-import { type ConfigUse, LABEL, REASON, type Reference } from "../../protocol/mod.ts";
-import type { LinkContext, Outcome } from "../contract.ts";
-import { untilWatched } from "../until-watched.ts";
-import type { Sync, SyncedObject } from "./sync.ts";
-import { wantedCopy, withMarks } from "./wanted-copy.ts";
-import { nameInUse, writeCopy } from "./write-copy.ts";
+} from "../../../policy/mod.ts";
+import { type ConfigUse, LABEL, REASON, type Reference } from "../../../protocol/mod.ts";
+import type { LinkContext, Outcome } from "../../contract.ts";
+import { untilWatched } from "../../until-watched.ts";
+import { nameInUse } from "../refusals.ts";
+import type { Sync, SyncedObject } from "../sync.ts";
+import { wantedCopy, withMarks } from "../wanted-copy.ts";
+import { writeCopy } from "../write-copy.ts";
 
 export interface Original extends ConfigName {
   namespace: string;
@@ -43,7 +47,7 @@ export async function keepNamedCopies(
   const kind = CONFIG_KINDS[original.kind];
   const name = nameOnHost(original);
   const mustExist = version !== undefined || uses.includes("reserved");
-  const [current, alias, former] = await Promise.all([
+  const [found, alias, former] = await Promise.all([
     findOnHost(original, name, context, mustExist),
     findOnHost(original, aliasOf(original), context, version !== undefined && uses.includes("aliased")),
     findUnderFormerName(original, context),
@@ -55,6 +59,10 @@ export async function keepNamedCopies(
   if (version !== undefined && !source)
     return { outcome: { waitingFor: `the bus to agree with ${link.tenant}, which lacks it` } };
 
+  const current = found && isAbandonedBySync(found, link) ? await context.target.patch(found, AS_COPY_FOR_PODS) : found;
+  if (current && source && isBehindInSync(current, source, link)) {
+    return { outcome: { waitingFor: `the sync of ${original.kind} objects to copy its newest version` } };
+  }
   const isLeftToOthers = await isProvidedOtherwise(original, current, source, mustExist, context);
   const keepsLastContents =
     !isLeftToOthers && !source && isCopyForPods(current) && (partial || uses.includes("required"));
@@ -132,6 +140,17 @@ async function keepFormerCopy(
   return { againInMs: TIMERS.formerNameRecheckMs };
 }
 
+/** A copy stays when its kind leaves the link, but pods must not go on with what it last had. */
+function isAbandonedBySync(current: KubeObject, { tenant, syncedKinds = [] }: Link): boolean {
+  return isSyncCopy(current, tenant) && !syncedKinds.some(({ kind }) => sameKind(kind, current));
+}
+
+/** Only a listed sync is known to copy the contents as they are. */
+function isBehindInSync(current: SyncedObject, source: SyncedObject, link: Link): boolean {
+  const hasContents = sameJson([current.data, current.binaryData], [source.data, source.binaryData]);
+  return isSyncCopy(current, link.tenant) && isListedFor(link, "tenant", source) && !hasContents;
+}
+
 /** Whether the host's object of that name is a sync's copy of the tenant's, or one that the host gives the tenant. */
 async function isProvidedOtherwise(
   original: Original,
@@ -142,7 +161,7 @@ async function isProvidedOtherwise(
 ): Promise<boolean> {
   const isOthers = current !== undefined && !isCopyForPods(current);
   if (isOthers && (isSyncCopy(current, link.tenant) || isListedFor(link, "host", current))) return true;
-  const isTenantsOwn = source !== undefined && !isSyncCopy(source, link.host);
+  const isTenantsOwn = source !== undefined && !isReturned(source) && !isSyncCopy(source, link.host);
   if (isTenantsOwn || !mustExist) return false;
   const { object: grant } = await host.get(CONFIG_MAP, grantName(CONFIG_KINDS[original.kind], original));
   // Until the host's operator has made the object, the name is kept free for it.

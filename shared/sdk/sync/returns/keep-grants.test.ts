@@ -1,11 +1,16 @@
 import { expect, test } from "vitest";
-import { WIDGET } from "../../../test/support/pipeline.ts";
-import { sampleLink } from "../../../test/support/samples.ts";
-import { CONFIG_MAP, SECRET } from "../../k8s/mod.ts";
-import { SYNC_VERDICT } from "../../protocol/mod.ts";
-import { createHarness } from "../../testing/mod.ts";
-import { defineSync } from "./define-sync.ts";
-import { listedKinds, listedSync } from "./listed-sync.ts";
+import { named, WIDGET } from "../../../../test/support/pipeline.ts";
+import { sampleLink } from "../../../../test/support/samples.ts";
+import { CONFIG_MAP, EVENT, SECRET } from "../../../k8s/mod.ts";
+import { syncLabels } from "../../../policy/mod.ts";
+import { LABEL, SYNC_VERDICT } from "../../../protocol/mod.ts";
+import { withParts } from "../../../routing/mod.ts";
+import { reconcile } from "../../../runtime/mod.ts";
+import { MemoryLink } from "../../../testing/memory-link.ts";
+import { createHarness } from "../../../testing/mod.ts";
+import { defineSync } from "../define-sync.ts";
+import { listedKinds, listedSync } from "../listed-sync.ts";
+import { withMarks } from "../wanted-copy.ts";
 
 const entry = { ...WIDGET, from: "tenant", returns: [{ ...SECRET, nameAt: "spec.tls.secretName" }] };
 const link = { ...sampleLink(), sync: [entry] };
@@ -45,9 +50,11 @@ test("what is made after a copy has named it is returned, followed, and removed"
 });
 
 test("what the host had before is not returned, and the source is told", async () => {
-  const { harness, settle, returned } = setUp({ host: [secret("b3duZXI=")] });
-  await harness.change("tenant", widget("issued"));
-  await expect(settle(WIDGET)).rejects.toThrow("east had a Secret issued before a Widget named it");
+  const { harness, returned } = setUp({ host: [secret("b3duZXI=")] });
+  await expect(harness.change("tenant", widget("issued"))).rejects.toThrow(
+    "east had a Secret issued before a Widget named it",
+  );
+  expect(await harness.host.list(WIDGET)).toHaveLength(1);
   expect(await harness.host.list(SYNC_VERDICT)).toMatchObject([
     { reason: "NotReturned", about: { name: "w", uid: "u1" } },
   ]);
@@ -60,8 +67,7 @@ test("a name that was given up gives no claim to what the host makes before it i
   await harness.change("tenant", widget("issued"));
   await harness.change("tenant", widget("other"));
   await issue(secret("b3duZXI="));
-  await harness.change("tenant", widget("issued"));
-  await expect(settle(WIDGET)).rejects.toThrow("is not returned");
+  await expect(harness.change("tenant", widget("issued"))).rejects.toThrow("is not returned");
   await settle();
   expect(await returned()).toBeUndefined();
 });
@@ -100,4 +106,32 @@ test("a sync of the same kind from the host leaves what was returned alone", asy
     calls: [{}],
     writes: [],
   });
+});
+
+test("of two hosts that return one name, the second leaves it to the first", async () => {
+  const fromWest = withMarks(secret("d2VzdA==", "t1"), {
+    ...syncLabels(secret(""), "issued", "west"),
+    [LABEL.returned]: "true",
+  });
+  const { harness, issue, returned } = setUp({ tenant: [fromWest] });
+  await harness.change("tenant", widget("issued"));
+  await issue(secret("ZWFzdA=="));
+  expect(await returned()).toBe("d2VzdA==");
+  expect(await harness.tenant.list(EVENT)).toEqual([]);
+});
+
+test("a grant that waits for its object costs the host's API server nothing", async () => {
+  const [listed] = listedKinds([link]).values();
+  const memory = new MemoryLink(link, withParts(named("f", listedSync(listed))), () => new Date());
+  const [{ event }] = memory.put("tenant", widget("issued"));
+  const call = (part, key, more) => {
+    const environment = memory.environmentFor(memory.instances.find(({ fn }) => fn.name === part));
+    return reconcile({ ...environment, ...more }, { key, event });
+  };
+  await call("f", "shop/w");
+  expect(await memory.contents("host").list(CONFIG_MAP, {})).toHaveLength(1);
+  const noApiServer = { cluster: {}, peer: {} };
+  expect((await call("f", "shop/w", noApiServer)).outcome).toBeUndefined();
+  expect((await call("f-grant-secret", "shop/issued", noApiServer)).outcome).toEqual({ againInMs: 600_000 });
+  expect((await call("f-return-secret", "shop/issued", noApiServer)).outcome).toBeUndefined();
 });

@@ -1,10 +1,10 @@
 // A tenant can forge a mirror, so the host's side copies nothing for a pod until it has seen that it lends the node.
 // All of it is read from state, and costs no API server anything.
-import { isDnsSubdomain, isFinished, NODE, POD, type Pod } from "../../k8s/mod.ts";
-import { isHostPodOf, nodeClaimedBy, TIMERS } from "../../policy/mod.ts";
-import { MOST_NEED_NODES, type Need } from "../../protocol/mod.ts";
-import type { LinkContext, Outcome } from "../contract.ts";
-import { isLent } from "../is-lent.ts";
+import { isDnsSubdomain, isFinished, NODE, POD, type Pod } from "../../../k8s/mod.ts";
+import { isHostPodOf, nodeClaimedBy, TIMERS } from "../../../policy/mod.ts";
+import { MOST_LISTED_NODES, type PodDemand } from "../../../protocol/mod.ts";
+import type { LinkContext, Outcome } from "../../contract.ts";
+import { isLent } from "../../is-lent.ts";
 
 /** The tenant pods that may have a need: those of a namespace that pass a test. */
 export interface NeedingPods {
@@ -13,17 +13,17 @@ export interface NeedingPods {
 }
 
 /** Whether a pod that has this need is on a node that the link lends, or runs on from when it did. */
-export async function isForLentNode(need: Need, pods: NeedingPods, context: LinkContext): Promise<boolean> {
-  const { nodes, runsOnCordoned } = need;
-  for (const name of nodes?.slice(0, MOST_NEED_NODES).filter(isDnsSubdomain) ?? []) {
+export async function isForLentNode(demand: PodDemand, pods: NeedingPods, context: LinkContext): Promise<boolean> {
+  const { nodes, runsOnCordoned } = demand;
+  for (const name of nodes?.slice(0, MOST_LISTED_NODES).filter(isDnsSubdomain) ?? []) {
     if (await lendsNode(name, context)) return true;
   }
-  const mayBeOthers = !nodes || nodes.length >= MOST_NEED_NODES || runsOnCordoned === true;
+  const mayBeOthers = !nodes || nodes.length >= MOST_LISTED_NODES || runsOnCordoned === true;
   return mayBeOthers && (await podsOnLentNodes(pods, context)).length > 0;
 }
 
 /** The outcome for a need that is for no lent node. Neither a pod nor a node wakes a copying function. */
-export function untilLent({ nodes }: Need): Outcome {
+export function untilLent({ nodes }: PodDemand): Outcome {
   // A need comes a moment ahead of its pod, which is all that there is to go by where it lists no nodes.
   return nodes ? { againInMs: TIMERS.unlentNeedRecheckMs } : { waitingFor: "a pod on a lent node to need it" };
 }

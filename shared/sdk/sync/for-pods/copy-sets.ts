@@ -1,5 +1,5 @@
-import type { ObjectName } from "../../k8s/mod.ts";
-import { isCopyForPods, isVerdict, type Link } from "../../policy/mod.ts";
+import type { ObjectName } from "../../../k8s/mod.ts";
+import { isCopyForPods, isLasting, type Link } from "../../../policy/mod.ts";
 import {
   type CloudEvent,
   failedReceipt,
@@ -8,14 +8,15 @@ import {
   receiptFor,
   receiptKindOf,
   setKindOf,
-} from "../../protocol/mod.ts";
-import type { LinkContext, Outcome, SyncFunction } from "../contract.ts";
-import { fenced } from "../fenced.ts";
-import { untilWatched } from "../until-watched.ts";
-import { isForLentNode, untilLent } from "./lent-needs.ts";
-import type { KindSync, SyncedObject } from "./sync.ts";
-import { wantedCopy, withMarks } from "./wanted-copy.ts";
-import { nameInUse, writeCopy } from "./write-copy.ts";
+} from "../../../protocol/mod.ts";
+import type { LinkContext, Outcome, SyncFunction } from "../../contract.ts";
+import { fenced } from "../../fenced.ts";
+import { untilWatched } from "../../until-watched.ts";
+import { nameInUse } from "../refusals.ts";
+import type { KindSync, SyncedObject } from "../sync.ts";
+import { wantedCopy, withMarks } from "../wanted-copy.ts";
+import { writeCopy } from "../write-copy.ts";
+import { isForLentNode, untilLent } from "./lent-demand.ts";
 
 /** Which of a namespace's objects have copies: all, those that have one already, or none. */
 type Extent = "all" | "existing" | "none";
@@ -65,7 +66,7 @@ export function copySets(sync: KindSync): SyncFunction<Link> {
         return outcome;
       } catch (error) {
         // An object that the host refuses, or a list that is too large for the bus, holds up no pod.
-        const failed = isVerdict(error) ? done : failedReceipt(metadata, error, receipt.current);
+        const failed = isLasting(error) ? done : failedReceipt(metadata, error, receipt.current);
         if (failed) await receipt.emit({ ...failed, ...receiptKind });
         throw error;
       }
@@ -101,7 +102,7 @@ async function keepCopies(sync: KindSync, extent: Extent, context: LinkContext):
   for (const name of new Set([...onHost.keys(), ...inTenant.keys()])) {
     await keepCopy(name).catch((error) => failures.push(error));
   }
-  if (failures.length > 0) throw failures.find((error) => !isVerdict(error)) ?? failures[0];
+  if (failures.length > 0) throw failures.find((error) => !isLasting(error)) ?? failures[0];
   return untilWatched(host, sync.kind, copies);
 }
 
