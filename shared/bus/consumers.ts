@@ -4,9 +4,6 @@ import { type Consumer, type Lane, type StreamType, streamName, subjectPrefix, s
 import { type Bus, refuseLongLine } from "./bus.ts";
 import { CODE, unless } from "./errors.ts";
 
-/** The default, by which the simulation redelivers. */
-export const ACK_WAIT_MS = TIMERS.ackWaitMs;
-
 export interface Revision {
   /** Stands for all that the function's work depends on besides its events. */
   revision: string;

@@ -49,7 +49,9 @@ test("one tenant's live and deleted pods leave room for another, on a small serv
 
 test("a full stream holds up only what does not fit, and leaves no orphan", async ({ scene: open, expect }) => {
   const scene = await open();
-  scene.writeConfig({ config: { nats: { url: scene.nats.url, stateMaxBytes: "1Mi" } } });
+  // Other tests' namespaces would take some of the room.
+  const link = { pods: { namespaces: `kubernetes.io/metadata.name=${scene.namespace}` } };
+  scene.writeConfig({ link, config: { nats: { url: scene.nats.url, stateMaxBytes: "1Mi" } } });
   scene.up();
   const early = await Promise.all([0, 1, 2].map((index) => scene.launch(`early-${index}`, {}, BULK)));
   const late = await scene.submit("late", { nodeName: scene.node.name }, BULK);

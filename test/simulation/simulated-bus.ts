@@ -1,7 +1,7 @@
-import { ACK_WAIT_MS } from "../../shared/bus/consumers.ts";
 import { CODE } from "../../shared/bus/errors.ts";
 import type { Bus, Stored } from "../../shared/bus/mod.ts";
 import { StoredMessage } from "../../shared/bus/state-stream.ts";
+import { TIMERS } from "../../shared/policy/mod.ts";
 import { type Consumer, isDeletion, type Lane, subjectPrefix, subjectsOf } from "../../shared/protocol/mod.ts";
 import type { Ack } from "../../shared/runtime/ack.ts";
 import { SILENT } from "./silent.ts";
@@ -204,10 +204,10 @@ export class SimulatedBus {
       if (!isOwed()) return;
       const onAckWait = (): void => {
         if (!isOwed()) return;
-        if (delivery.isKeptUp()) ackWait = timeline.after(ACK_WAIT_MS, onAckWait);
+        if (delivery.isKeptUp()) ackWait = timeline.after(TIMERS.ackWaitMs, onAckWait);
         else this.#offer(message, subscription, 0);
       };
-      let ackWait = timeline.after(ACK_WAIT_MS, onAckWait);
+      let ackWait = timeline.after(TIMERS.ackWaitMs, onAckWait);
       const delivery = subscription.deliver(message.stored, {
         ack: () => {
           ackWait.cancel();

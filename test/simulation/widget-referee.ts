@@ -29,6 +29,7 @@ export class WidgetReferee implements LinkReferee {
     if (!write) {
       if (side === "tenant") this.#remember(object);
     } else if (side === "tenant") {
+      if (this.#isClearedRightly(object, before as Widget)) return;
       this.#judgeStatus(object, before as Widget);
       this.#judgeObservedGeneration(object);
     } else if (change === "deleted") {
@@ -73,6 +74,12 @@ export class WidgetReferee implements LinkReferee {
       const detail = `${nameOf(copy)} goes from ${summaryOf(before)} to ${summaryOf(copy)}`;
       this.#referee.blow("no spec goes backwards", detail);
     }
+  }
+
+  /** The status of a copy that is gone no longer holds, and the next copy begins with none. */
+  #isClearedRightly(source: Widget, before: Widget): boolean {
+    const copy = this.#tenant.onHost(WIDGET, source.metadata.name);
+    return Object.keys(source.status ?? {}).length === 0 && copy?.metadata.uid !== before.status?.copy;
   }
 
   #judgeStatus(source: Widget, before: Widget): void {

@@ -67,7 +67,7 @@ test("a tenant's pod uses what the host's cert-manager issues, and no Secret of 
   const clashing = await tenant.create(objectOf(s, CERTIFICATE, "clashing", { secretName: "owners" }));
   expect(await eventOn(s, clashing, "NotReturned")).toContain("use another name");
   const status = await statusOf(s);
-  expect(status.objects).toMatchObject([{ object: `${namespace}/owners`, state: "failing" }]);
+  expect(status.objects).toMatchObject([{ object: `${namespace}/clashing`, state: "failing" }]);
   expect(status).toMatchObject({ syncProblems: [], stayingCopies: [] });
   expect((await tenant.list(SECRET, { namespace })).map(({ metadata }) => metadata.name)).toEqual(["shop-tls"]);
   expect(up.output()).not.toMatch(/forbidden/i);

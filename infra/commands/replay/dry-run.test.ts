@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { configFromFlags } from "../../../shared/config/mod.ts";
-import { POD, SECRET } from "../../../shared/k8s/mod.ts";
+import { CONFIG_MAP, NAMESPACE, POD, SECRET } from "../../../shared/k8s/mod.ts";
 import { hostNamespace } from "../../../shared/policy/mod.ts";
 import { type CloudEvent, envelopeOf, LABEL, REFERENCE } from "../../../shared/protocol/mod.ts";
 import { FUNCTION_DEFAULTS } from "../../../shared/routing/mod.ts";
@@ -71,6 +71,16 @@ test("a key that waits is called again when what it read changes, and sees only 
     " -  node: none",
     " +  node: n1",
   ]);
+});
+
+test("a write into a terminating namespace is shown like any other", async () => {
+  const note: SyncFunction = {
+    on: [{ side: "tenant", ...NAMESPACE }],
+    writes: "tenant",
+    handle: (_event, { target }) => target.apply({ ...CONFIG_MAP, metadata: { namespace: "shop", name: "note" } }),
+  };
+  const metadata = { namespace: undefined, name: "shop", deletionTimestamp: "2026-01-01T00:00:00Z" };
+  expect(await replayed(note, [event("dev", { ...NAMESPACE, metadata })])).toEqual(["dev apply ConfigMap shop/note"]);
 });
 
 test.for(["diff", "json"] as const)("a cluster's event reaches its link, and %s hides a Secret", async (format) => {

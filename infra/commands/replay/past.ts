@@ -157,7 +157,8 @@ export class Past {
   #clusterOf(name: string): MemoryCluster {
     const known = this.#clusters.get(name);
     if (known) return known;
-    const cluster = new MemoryCluster({ now: () => new Date(0) });
+    // A dry run shows each write that the function would try, whatever an API server would have answered.
+    const cluster = new MemoryCluster({ now: () => new Date(0), admitsAll: true });
     cluster.onChange((change, object) => {
       if (!this.#isRestoring) this.#reflect(name, change, object);
     });

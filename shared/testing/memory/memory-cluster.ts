@@ -26,6 +26,8 @@ export interface MemoryClusterOptions {
   clusterScoped?: Kind[];
   /** Custom kinds that have a status subresource. Their objects get a `metadata.generation`. */
   withStatusSubresource?: Kind[];
+  /** Takes new objects in a terminating namespace, where an API server refuses them. */
+  admitsAll?: boolean;
 }
 
 /** `before` is unset for a new object. */
@@ -44,6 +46,7 @@ export class MemoryCluster implements Cluster {
   readonly #newUid: () => string;
   readonly #clusterScoped: Kind[];
   readonly #withStatusSubresource: Kind[];
+  readonly #admitsAll: boolean;
   /** As JSON, so that no caller holds what is stored. */
   readonly #objects = new Map<string, string>();
   readonly #lastApplied = new Map<string, KubeObject>();
@@ -55,6 +58,7 @@ export class MemoryCluster implements Cluster {
     this.#newUid = options.newUid ?? (() => crypto.randomUUID());
     this.#clusterScoped = options.clusterScoped ?? [];
     this.#withStatusSubresource = options.withStatusSubresource ?? [];
+    this.#admitsAll = options.admitsAll ?? false;
   }
 
   /** The listener hears of each change as it is made. Returns the function that removes it. */
@@ -144,7 +148,7 @@ export class MemoryCluster implements Cluster {
     const uid = this.#newUid();
     const { namespace, generateName, name = generateName && generateName + uid.slice(-5) } = object.metadata;
     if (!name) throw new ApiError(422, "Invalid", `${object.kind} is invalid: name or generateName is required`);
-    if (namespace && this.peek(NAMESPACE, { name: namespace })?.metadata.deletionTimestamp) {
+    if (!this.#admitsAll && namespace && this.peek(NAMESPACE, { name: namespace })?.metadata.deletionTimestamp) {
       throw new ApiError(403, "Forbidden", `namespace ${namespace} takes nothing new because it is being terminated`);
     }
     const named = { ...object, metadata: { ...object.metadata, name } };
