@@ -30,6 +30,7 @@ test("a renamed mirror has its own hostname, the link's additions, and the node'
   const { metadata, spec } = followingView(newMirror("east-n1", false), host, sampleLink({ nodes }));
   expect(metadata.labels).toEqual({
     "kubernetes.io/hostname": "east-n1",
+    "podferry.dev/hostname": "n1",
     "kubernetes.azure.com/managed": "false",
     "node.kubernetes.io/exclude-from-external-load-balancers": "true",
     "podferry.dev/host": "east",

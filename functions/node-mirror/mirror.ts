@@ -1,7 +1,8 @@
 import { LABEL, type Link, NODE, type Node } from "podferry";
-import { type Labels, pickEntries, type Taint } from "podferry/k8s";
+import { HOSTNAME, type Labels, pickEntries, type Taint } from "podferry/k8s";
 import {
   ANNOTATION,
+  addedLabels,
   isExtendedResource,
   isMirroredLabel,
   lastWritten,
@@ -13,7 +14,6 @@ import {
   writtenNames,
 } from "podferry/policy";
 
-const HOSTNAME = "kubernetes.io/hostname";
 /** All mirrors share one address, so each tells metrics-server a path of its own. */
 const OUR_ANNOTATIONS = [ANNOTATION.providerId, ANNOTATION.addresses, METRICS_PATH];
 
@@ -92,11 +92,8 @@ function labelsFor(name: string, { metadata, lent }: NodeView, link: Link): Labe
     // The labels are filtered again, because the host's side may run a release that drops fewer of them.
     ...pickEntries(lent?.labels, isMirroredLabel),
     ...(name !== metadata.name && { [HOSTNAME]: shortened(name, 63) }),
-    ...link.nodes.labels,
-    "node.kubernetes.io/exclude-from-external-load-balancers": "true",
-    // Azure's node controller deletes a node that it finds no machine for, unless it has this.
-    "kubernetes.azure.com/managed": "false",
-    [LABEL.host]: link.host,
+    ...addedLabels(link),
+    [LABEL.hostname]: lent?.labels[HOSTNAME] ?? shortened(metadata.name, 63),
   };
 }
 

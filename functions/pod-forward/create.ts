@@ -14,7 +14,7 @@ import {
   Refusal,
   tell,
 } from "podferry";
-import { conditionOf, wasSeen } from "podferry/k8s";
+import { wasSeen } from "podferry/k8s";
 import {
   ANNOTATION,
   asRefusal,
@@ -27,6 +27,8 @@ import {
   whyNotForwarded,
   withOwnPatch,
 } from "podferry/policy";
+import { boundAt } from "./bound-at.ts";
+import { hostClaimsOf, markUsed, withHostClaims } from "./claims.ts";
 import { controlledBy, hasController } from "./controller.ts";
 import { awaitedCopy, MissingObject } from "./dependencies.ts";
 import { refuseReturn } from "./drain.ts";
@@ -76,7 +78,9 @@ async function attempt(tenantPod: Pod, began: Date, context: LinkContext): Promi
   if (!placement) return { waitingFor: "its node and its namespace" };
   await refuseReturn(tenantPod, placement.node, context);
   const pod = withOwnPatch(tenantPod, link);
-  refuseHostStorage(pod.spec, link.pods);
+  refuseHostStorage(pod.spec, link);
+  const hostClaims = await hostClaimsOf(pod, context);
+  if (hostClaims.wait) return hostClaims.wait;
   const [home, waitingForCopy, isFirst] = await Promise.all([
     target.namespace(namespace),
     awaitedCopy(pod, context),
@@ -84,7 +88,7 @@ async function attempt(tenantPod: Pod, began: Date, context: LinkContext): Promi
   ]);
   if (waitingForCopy) return waitingForCopy;
 
-  const hostPod = newHostPod(pod, link, placement, home);
+  const hostPod = newHostPod(withHostClaims(pod, hostClaims.found), link, placement, home);
   let tried: Promise<void> | undefined;
   const dryRun = (): Promise<void> => {
     tried ??= target.dryRun(hostPod).then((stored) => refuseDroppedSafeguards(hostPod, stored, link.host));
@@ -100,6 +104,7 @@ async function attempt(tenantPod: Pod, began: Date, context: LinkContext): Promi
   if ((tried || !isFirst) && (await hasHadItsTurn(tenantPod, context))) {
     return { waitingFor: `the bus to catch up with ${link.tenant}` };
   }
+  await markUsed(hostClaims.found, context);
   if (context.now.getTime() - readAt.getTime() > TIMERS.freshReadMs) return { againInMs: 0 };
   return target.create(hostPod);
 }
@@ -121,9 +126,8 @@ function newHostPod(pod: Pod, link: Link, { mirror, node }: Placement, home: Nam
 
 /** If the bus has forgotten no host pod since this pod was bound, its creation costs the tenant no read. */
 async function isSurelyFirst(pod: Pod, { host }: LinkContext): Promise<boolean> {
-  const boundAt = conditionOf(pod, "PodScheduled")?.lastTransitionTime ?? pod.metadata.creationTimestamp ?? "";
   const since = await host.remembersSince(POD);
-  return since !== undefined && since.getTime() + SKEW_MS < Date.parse(boundAt);
+  return since !== undefined && since.getTime() + SKEW_MS < boundAt(pod);
 }
 
 async function hasHostPod(pod: Pod, { host }: LinkContext): Promise<boolean> {

@@ -11,7 +11,7 @@ import {
   SERVICE,
   tell,
 } from "podferry";
-import { conditionOf, sameKind } from "podferry/k8s";
+import { sameKind } from "podferry/k8s";
 import {
   CONFIG_KINDS,
   COPY_RECEIPT,
@@ -33,6 +33,7 @@ import {
   whyTooMany,
   withOwnPatch,
 } from "podferry/policy";
+import { boundAt } from "./bound-at.ts";
 
 /** An API server gives a pod's creation time in whole seconds, rounded down. */
 const ROUNDING_MS = 1000;
@@ -215,8 +216,7 @@ function whyMissing(config: NamedConfig, namespace: string): string {
 
 async function tellIfLate(pod: Pod, { what, failure }: Wait, context: LinkContext): Promise<void> {
   const { link, now } = context;
-  const boundAt = conditionOf(pod, "PodScheduled")?.lastTransitionTime ?? pod.metadata.creationTimestamp ?? "";
-  const isLate = now.getTime() - Date.parse(boundAt) > TIMERS.dependencyPatienceMs;
+  const isLate = now.getTime() - boundAt(pod) > TIMERS.dependencyPatienceMs;
   // Each new message is a write of the pod's status, so mere progress through many copies is not told.
   if (!isLate || (pod.status?.reason === REASON.waitingForCopy && !failure)) return;
   const message = `the pod waits for ${what} to be copied to ${link.host}${failure ? `, which answers: ${failure}` : ""}`;

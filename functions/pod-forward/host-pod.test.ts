@@ -186,13 +186,13 @@ test.each<[object, Partial<PodPolicy>, RegExp?]>([
   [{ projected: { sources: [{ podCertificate: {} }] } }, {}, /data projects a podCertificate/],
 ])("the volume %j under %j", (source, pods, refusal = undefined) => {
   const check = () =>
-    refuseHostStorage({ containers: [], volumes: [{ name: "data", ...source } as Volume] }, sampleLink({ pods }).pods);
+    refuseHostStorage({ containers: [], volumes: [{ name: "data", ...source } as Volume] }, sampleLink({ pods }));
   if (refusal) expect(check).toThrow(refusal);
   else expect(check).not.toThrow();
 });
 
 test("a resource claim is refused by name", () => {
-  expect(() => refuseHostStorage({ containers: [], resourceClaims: [{ name: "gpu" }] }, sampleLink().pods)).toThrow(
+  expect(() => refuseHostStorage({ containers: [], resourceClaims: [{ name: "gpu" }] }, sampleLink())).toThrow(
     expect.objectContaining({ reason: REASON.claimNotAllowed, message: expect.stringContaining("gpu") }),
   );
 });

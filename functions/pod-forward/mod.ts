@@ -17,8 +17,8 @@ import {
   SECRET,
   tell,
 } from "podferry";
-import { wasSeen } from "podferry/k8s";
-import { NODE_VIEW, POD_VERDICT, podOfTokenSecret, REASON, TIMERS, tenantUidOf } from "podferry/policy";
+import { VOLUME_CLAIM, wasSeen } from "podferry/k8s";
+import { hasStorage, NODE_VIEW, POD_VERDICT, podOfTokenSecret, REASON, TIMERS, tenantUidOf } from "podferry/policy";
 import { create } from "./create.ts";
 import { releaseFromDeadNode } from "./dead-node.ts";
 import { DAEMON_EVICTION, expireEviction, recordEviction } from "./drain.ts";
@@ -46,6 +46,7 @@ export default defineFunction({
     { ...NODE, verbs: ["get"] },
     { ...CONFIG_MAP, verbs: ["get"] },
     { ...SECRET, verbs: ["get"] },
+    { ...VOLUME_CLAIM, verbs: ["patch"], neededFor: hasStorage },
     { side: "tenant", ...CONFIG_MAP, verbs: ["get"] },
     { side: "tenant", ...SECRET, verbs: ["get"] },
   ],

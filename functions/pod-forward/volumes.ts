@@ -1,20 +1,26 @@
-import { type Pod, Refusal } from "podferry";
+import { type LinkConfig, type Pod, Refusal } from "podferry";
 import type { Container, PodSpec, Projection, Volume } from "podferry/k8s";
-import { nameOnHost, type PodPolicy, REASON, tokenKey, tokenSecretName } from "podferry/policy";
+import { nameOnHost, REASON, tokenKey, tokenSecretName } from "podferry/policy";
 import { withTenantFields } from "./downward.ts";
 
 /** These reach nothing of the host's but what podferry puts there for the tenant. */
 const HARMLESS = ["emptyDir", "configMap", "secret", "downwardAPI", "image", "projected"];
+const CLAIMS = ["persistentVolumeClaim", "ephemeral"];
 const HARMLESS_PROJECTIONS = ["configMap", "secret", "downwardAPI", "serviceAccountToken"];
 
 /** Checks against an allow list, so that a volume type which Kubernetes adds later is refused until a link names it. */
-export function refuseHostStorage({ volumes = [], resourceClaims = [] }: PodSpec, policy: PodPolicy): void {
-  const allowed = [...HARMLESS, ...policy.volumes, ...(policy.security === "privileged" ? ["hostPath"] : [])];
+export function refuseHostStorage({ volumes = [], resourceClaims = [] }: PodSpec, link: LinkConfig): void {
+  const { pods, storage } = link;
+  const allowed = [
+    ...HARMLESS,
+    ...pods.volumes,
+    ...(pods.security === "privileged" ? ["hostPath"] : []),
+    ...(storage ? CLAIMS : []),
+  ];
   for (const { name, ...source } of volumes) {
     const refusal = (why: string): Refusal => new Refusal(REASON.volumeNotAllowed, `volume ${name} ${why}`);
     const type = Object.keys(source).find((each) => !allowed.includes(each));
-    const setting = type === "hostPath" ? "pods.security is privileged" : "pods.volumes lists that type";
-    if (type) throw refusal(`is of type ${type}, which is allowed only where the link's ${setting}`);
+    if (type) throw refusal(`is of type ${type}, which is allowed only where the link's ${settingFor(type)}`);
     const projection = source.projected?.sources
       ?.flatMap(Object.keys)
       .find((each) => !HARMLESS_PROJECTIONS.includes(each));
@@ -26,6 +32,11 @@ export function refuseHostStorage({ volumes = [], resourceClaims = [] }: PodSpec
       REASON.claimNotAllowed,
       `resource claim ${claim.name} cannot be carried to a host: resourceClaims are not supported`,
     );
+}
+
+function settingFor(type: string): string {
+  if (type === "hostPath") return "pods.security is privileged";
+  return `${CLAIMS.includes(type) ? "storage is on at both sites, or its " : ""}pods.volumes lists that type`;
 }
 
 /** The volume with the tenant's contents. Its tokens come from a Secret that token-issue keeps. */

@@ -1,6 +1,6 @@
 import type { LinkConfig, Node } from "podferry";
 import { addResources, type NodeCondition, pickEntries, type Resources, subtractResources } from "podferry/k8s";
-import { isMirroredLabel, matchesAnyPattern, NODE_VIEW, type NodeUsage, type NodeView } from "podferry/policy";
+import { isLentLabel, NODE_VIEW, type NodeUsage, type NodeView } from "podferry/policy";
 import { visibleTaints } from "./taints.ts";
 
 export function lentView(node: Node, usage: NodeUsage | undefined, link: LinkConfig): NodeView {
@@ -12,10 +12,7 @@ export function lentView(node: Node, usage: NodeUsage | undefined, link: LinkCon
     lent: {
       uid: metadata.uid ?? "",
       providerId: spec.providerID,
-      labels: pickEntries(
-        metadata.labels,
-        (key) => isMirroredLabel(key) && !matchesAnyPattern(link.nodes.dropLabels, key),
-      ),
+      labels: pickEntries(metadata.labels, (key) => isLentLabel(link, key)),
       taints: visibleTaints(spec.taints ?? [], link.pods.tolerations),
       cordoned: spec.unschedulable ?? false,
     },

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { type Config, configFromFlags, loadConfig } from "../../shared/config/mod.ts";
+import { type Config, configFromFlags, loadConfig, SECTIONS_BY_FLAG } from "../../shared/config/mod.ts";
 import { UsageError } from "../../shared/diagnostics/mod.ts";
 import type { Flags } from "./command.ts";
 
@@ -12,18 +12,28 @@ export const CONFIG_OPTIONS = {
   },
   tenant: { type: "string", value: "[NAME=]CONTEXT", help: "With --host: one link and no config file" },
   host: { type: "string", value: "[NAME=]CONTEXT", help: "With --tenant: the cluster that lends its nodes" },
+  with: {
+    type: "string",
+    multiple: true,
+    value: "FEATURE,…",
+    help: `With --tenant: what the link carries beyond pods (${SECTIONS_BY_FLAG.join(", ")})`,
+  },
 } as const;
 
-export function configFrom({ config, tenant, host }: Flags<typeof CONFIG_OPTIONS>, env = process.env): Config {
-  if (tenant === undefined && host === undefined)
+export function configFrom(flags: Flags<typeof CONFIG_OPTIONS>, env = process.env): Config {
+  const { config, tenant, host } = flags;
+  if (tenant === undefined && host === undefined) {
+    if (flags.with)
+      throw new UsageError('--with goes with --tenant and --host. In a config, give the link "storage: true"');
     return loadConfig(config ?? (env.PODFERRY_CONFIG || "podferry.yaml"), env);
+  }
   if (config !== undefined) throw new UsageError("give either --config, or --tenant and --host, but not both");
   if (tenant === undefined || host === undefined) throw new UsageError("--tenant and --host go together: give both");
-  return configFromFlags({ tenant, host });
+  return configFromFlags(flags);
 }
 
 /** The config of a command that can do without one. A config that a flag or the environment names must exist. */
 export function configIfAny(flags: Flags<typeof CONFIG_OPTIONS>): Config | undefined {
-  const named = flags.config ?? flags.tenant ?? flags.host ?? (process.env.PODFERRY_CONFIG || undefined);
+  const named = flags.config ?? flags.tenant ?? flags.host ?? flags.with ?? (process.env.PODFERRY_CONFIG || undefined);
   return named !== undefined || existsSync("podferry.yaml") ? configFrom(flags) : undefined;
 }

@@ -53,7 +53,10 @@ export default defineCommand({
     if (isForChart) return printYaml([chartValues(config, functions, cluster)]);
 
     const permissions = alone
-      ? functionPermissions(alone)
+      ? functionPermissions(
+          alone,
+          config.links.filter((link) => link[sideOf(alone.definition)] === cluster),
+        )
       : clusterPermissions(config, functions, cluster, { kubelet });
     const subject: Subject = user ? { kind: "User", name: user } : { kind: "ServiceAccount", namespace, name };
     const account = [

@@ -1,3 +1,10 @@
+import claimBind from "../../functions/claim-bind/mod.ts";
+import claimEvents from "../../functions/claim-events/mod.ts";
+import claimForward from "../../functions/claim-forward/mod.ts";
+import claimRelease from "../../functions/claim-release/mod.ts";
+import claimSelect from "../../functions/claim-select/mod.ts";
+import classLend from "../../functions/class-lend/mod.ts";
+import classMirror from "../../functions/class-mirror/mod.ts";
 import configCopy from "../../functions/config-copy/mod.ts";
 import eventReflect from "../../functions/event-reflect/mod.ts";
 import namespaceSync from "../../functions/namespace-sync/mod.ts";
@@ -19,4 +26,11 @@ export const BUILT_INS: Record<string, SyncFunction> = {
   "service-copy": serviceCopy,
   "token-issue": tokenIssue,
   "event-reflect": eventReflect,
+  "class-lend": classLend,
+  "class-mirror": classMirror,
+  "claim-select": claimSelect,
+  "claim-forward": claimForward,
+  "claim-bind": claimBind,
+  "claim-release": claimRelease,
+  "claim-events": claimEvents,
 };

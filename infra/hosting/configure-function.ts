@@ -4,7 +4,7 @@ import type { SyncFunction } from "../../shared/sdk/mod.ts";
 
 /** A definition under the settings of its entry in the config, which have the last word. */
 export function configureFunction(definition: SyncFunction, version: string, entry: FunctionConfig): NamedFunction {
-  const { writes, uses, perLink, parts, sync } = definition;
+  const { writes, uses, perLink, ordered, parts, sync } = definition;
   const { name, links, on = definition.on, delivery = definition.delivery } = entry;
   const { timeoutMs = FUNCTION_DEFAULTS.timeoutMs, concurrency = FUNCTION_DEFAULTS.concurrency } = entry;
   const methods = {
@@ -12,6 +12,6 @@ export function configureFunction(definition: SyncFunction, version: string, ent
     runsFor: definition.runsFor?.bind(definition),
     handle: definition.handle.bind(definition),
   };
-  const configured = { on, writes, uses, perLink, delivery, parts, sync, ...methods };
+  const configured = { on, writes, uses, perLink, ordered, delivery, parts, sync, ...methods };
   return { name, version, links, timeoutMs, concurrency, definition: configured };
 }

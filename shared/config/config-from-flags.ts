@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { UsageError } from "../diagnostics/mod.ts";
+import { unknownWord } from "../diagnostics/spelling.ts";
 import { isDnsLabel } from "../k8s/mod.ts";
 import { digest, type Side } from "../protocol/mod.ts";
 import type { Config } from "./config.ts";
@@ -8,8 +9,11 @@ import { resolveConfig } from "./resolve-config.ts";
 
 const READABLE_LENGTH = 32;
 
-/** The config of one link, from `--tenant [NAME=]CONTEXT` and `--host [NAME=]CONTEXT`. */
-export function configFromFlags(flags: { tenant?: string; host?: string }): Config {
+/** The sections of a link that `--with` turns on. */
+export const SECTIONS_BY_FLAG = ["storage"];
+
+/** The config of one link, from `--tenant [NAME=]CONTEXT`, `--host [NAME=]CONTEXT` and `--with`. */
+export function configFromFlags(flags: { tenant?: string; host?: string; with?: string[] }): Config {
   const tenant = parseFlag("tenant", flags.tenant);
   const host = parseFlag("host", flags.host);
   if (tenant.context === host.context) {
@@ -20,12 +24,19 @@ export function configFromFlags(flags: { tenant?: string; host?: string }): Conf
   }
   const written = {
     clusters: { [tenant.name]: { context: tenant.context }, [host.name]: { context: host.context } },
-    links: [{ tenant: tenant.name, host: host.name }],
+    links: [{ tenant: tenant.name, host: host.name, ...parseWith(flags.with) }],
   };
   const problems: Problem[] = [];
   const config = resolveConfig(written, resolve(), problems);
   if (!config) throw new UsageError(problems.map(({ message }) => message).join("\n"));
   return config;
+}
+
+function parseWith(flags: string[] = []): Record<string, true> {
+  const names = flags.flatMap((flag) => flag.split(",")).map((name) => name.trim());
+  const unknown = names.find((name) => !SECTIONS_BY_FLAG.includes(name));
+  if (unknown !== undefined) throw new UsageError(`--with: ${unknownWord("feature", unknown, SECTIONS_BY_FLAG)}`);
+  return Object.fromEntries(names.map((name) => [name, true]));
 }
 
 /** What stands before the first `=` is a name only if it can be one; otherwise the `=` belongs to the context. */

@@ -1,8 +1,9 @@
 import { isDnsLabel, isMapping, type Mapping, type Path } from "../k8s/mod.ts";
 import type { Side } from "../protocol/mod.ts";
+import { flag } from "./schema/scalars.ts";
 import { textAt, valueAt } from "./value-at.ts";
 
-const SECTIONS = ["nodes", "pods"];
+const SECTIONS = ["nodes", "pods", "storage"];
 
 /**
  * Gives each link its `linkDefaults`, and its own names for `{tenant}` and `{host}`.
@@ -36,6 +37,7 @@ function withDefaults(link: Mapping, defaults: Mapping): Mapping {
     const under = defaults[section];
     const over = link[section];
     if (isMapping(under) && isMapping(over)) merged[section] = overlay(under, over);
+    else if (isMapping(under) && flag.safeParse(over).data) merged[section] = under;
   }
   return merged;
 }
@@ -57,6 +59,7 @@ function withNames(link: Mapping): Mapping {
     ...link,
     nodes: mapStrings(link.nodes, fill),
     pods: mapStrings(link.pods, fill),
+    storage: mapStrings(link.storage, fill),
     sync: mapStrings(link.sync, fill),
   };
 }

@@ -12,6 +12,7 @@ export * from "./pod-state.ts";
 export * from "./quantity.ts";
 export * from "./resources.ts";
 export * from "./selector.ts";
+export * from "./storage.ts";
 export * from "./strategic-merge.ts";
 export * from "./taints.ts";
 export * from "./time.ts";

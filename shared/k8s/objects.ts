@@ -41,6 +41,8 @@ export type NodeStatus = Plain<k8s.V1NodeStatus>;
 export type Taint = Plain<k8s.V1Taint>;
 export type Toleration = Plain<k8s.V1Toleration>;
 export type Volume = Plain<k8s.V1Volume>;
+export type NodeSelectorTerm = Plain<k8s.V1NodeSelectorTerm>;
+export type TopologyTerm = Plain<k8s.V1TopologySelectorTerm>;
 export type Projection = Plain<k8s.V1VolumeProjection>;
 
 export type Pod = KubeObject & { spec: PodSpec; status?: PodStatus };
@@ -53,6 +55,15 @@ export type KubeEvent = KubeObject & Omit<Plain<k8s.CoreV1Event>, keyof KubeObje
 export type Definition = KubeObject & {
   spec: { group: string; scope: string; names: { kind: string }; versions: { name: string; served: boolean }[] };
 };
+export type VolumeClaim = KubeObject & {
+  spec?: Plain<k8s.V1PersistentVolumeClaimSpec>;
+  status?: Plain<k8s.V1PersistentVolumeClaimStatus>;
+};
+export type PersistentVolume = KubeObject & {
+  spec?: Plain<k8s.V1PersistentVolumeSpec>;
+  status?: Plain<k8s.V1PersistentVolumeStatus>;
+};
+export type StorageClass = KubeObject & Omit<Plain<k8s.V1StorageClass>, keyof KubeObject>;
 export type Lease = KubeObject & { spec: Plain<k8s.V1LeaseSpec> };
 
 /** A kind of object. Reads of it are typed as `T`. */
@@ -70,7 +81,9 @@ export const CONFIG_MAP: Kind<ConfigMap> = { apiVersion: "v1", kind: "ConfigMap"
 export const SECRET: Kind<Secret> = { apiVersion: "v1", kind: "Secret" };
 export const SERVICE: Kind<Service> = { apiVersion: "v1", kind: "Service" };
 export const EVENT: Kind<KubeEvent> = { apiVersion: "v1", kind: "Event" };
-export const VOLUME_CLAIM: Kind = { apiVersion: "v1", kind: "PersistentVolumeClaim" };
+export const VOLUME_CLAIM: Kind<VolumeClaim> = { apiVersion: "v1", kind: "PersistentVolumeClaim" };
+export const PERSISTENT_VOLUME: Kind<PersistentVolume> = { apiVersion: "v1", kind: "PersistentVolume" };
+export const STORAGE_CLASS: Kind<StorageClass> = { apiVersion: "storage.k8s.io/v1", kind: "StorageClass" };
 export const DEFINITION: Kind<Definition> = { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition" };
 export const LEASE: Kind<Lease> = { apiVersion: "coordination.k8s.io/v1", kind: "Lease" };
 

@@ -11,16 +11,18 @@ export function siteSettings(
   cluster: ClusterConfig | undefined,
   server: string,
 ): SiteSettings {
-  const { nodes, pods } = link;
+  const { nodes, pods, storage } = link;
   const domain = cluster?.domain;
-  if (side === "host") return { patchAnnotation: pods.patchAnnotation, domain };
+  if (side === "host") {
+    return { patchAnnotation: pods.patchAnnotation, domain, storage: storage && { classes: storage.classes } };
+  }
   const tenantSettings = {
     nodeName: nodes.name,
     namespaces: pods.namespaces && formatSelector(pods.namespaces),
     systemDaemonSets: pods.systemDaemonSets,
     apiServer: cluster?.apiServer ?? server,
   };
-  return { terms: tenantSettings, domain };
+  return { terms: tenantSettings, domain, storage: storage && { standFor: storage.standFor } };
 }
 
 /** This site's copy of a link, with what the other site's copy decides. */
@@ -40,12 +42,18 @@ export function agreedLink(config: LinkConfig, beats: Record<Side, Heartbeat>, k
       patchAnnotation: beats.host.patchAnnotation ?? config.pods.patchAnnotation,
       namespaces: namespaces === undefined ? undefined : parseSelector(namespaces),
     },
+    storage: agreedStorage(beats),
     ids: { tenant: beats.tenant.clusterId, host: beats.host.clusterId },
     apiServer,
     domains: { tenant: beats.tenant.domain, host: beats.host.domain },
     ...(kubelet && { kubelet }),
     ...(syncedKinds.length > 0 && { syncedKinds }),
   };
+}
+
+/** Storage is on only where both sites turn it on. */
+function agreedStorage({ tenant, host }: Record<Side, Heartbeat>): Link["storage"] {
+  return tenant.storage && host.storage && { classes: host.storage.classes, standFor: tenant.storage.standFor };
 }
 
 /** The syncs that both sites announce. A site of an older release announces none, so nothing waits for it. */

@@ -66,6 +66,11 @@ export function reflectedEvent(
   };
 }
 
+/** A name may be short, so only a whole word counts. */
+export function withNameReplaced(text: string, name: string | undefined, replacement: string | undefined): string {
+  return text.replace(/\w([\w.-]*\w)?/g, (word) => (word === name ? (replacement ?? word) : word));
+}
+
 /** The same origin always gives the same name, which makes the write idempotent. */
 function metadataFor({ namespace = "default", name, uid }: Involved, origin: string | undefined): ObjectName {
   return { namespace, name: `${shortened(name, 236)}.${digest(`${uid} ${origin}`, 16)}` };

@@ -1,5 +1,6 @@
-import { matchesSelector, type Node } from "../k8s/mod.ts";
+import { type Labels, matchesSelector, type Node } from "../k8s/mod.ts";
 import { ANNOTATION, LABEL, OUR_PREFIX } from "../protocol/mod.ts";
+import { matchesAnyPattern } from "./key-patterns.ts";
 import type { LinkConfig } from "./link.ts";
 
 const CONTROL_PLANE_LABELS = ["node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"];
@@ -11,6 +12,22 @@ const KARPENTER_CLAIMS = ["karpenter.sh/nodepool", "karpenter.sh/initialized", "
 export function isMirroredLabel(key: string): boolean {
   if (key.startsWith(OUR_PREFIX) || /(^|\.)node-restriction\.kubernetes\.io\//.test(key)) return false;
   return !CONTROL_PLANE_LABELS.includes(key) && !KARPENTER_CLAIMS.includes(key);
+}
+
+/** Whether this link's host tells of a node's label. */
+export function isLentLabel({ nodes }: LinkConfig, key: string): boolean {
+  return isMirroredLabel(key) && !matchesAnyPattern(nodes.dropLabels, key);
+}
+
+/** The labels that every mirror of a link has, whatever its node's are. */
+export function addedLabels({ nodes, host }: LinkConfig): Labels {
+  return {
+    ...nodes.labels,
+    "node.kubernetes.io/exclude-from-external-load-balancers": "true",
+    // Azure's node controller deletes a node that it finds no machine for, unless it has this.
+    "kubernetes.azure.com/managed": "false",
+    [LABEL.host]: host,
+  };
 }
 
 export function isMirror({ metadata }: Node): boolean {

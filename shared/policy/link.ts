@@ -28,6 +28,13 @@ export interface PodPolicy {
   systemDaemonSets: boolean;
 }
 
+export interface StoragePolicy {
+  /** The host's classes that it lends. Unset: its default class. */
+  classes?: string[];
+  /** Classes of the tenant's own, each with the host's class that serves it on mirrors. */
+  standFor?: Record<string, string>;
+}
+
 /** A link as one config file has it, with defaults filled in and `{tenant}` and `{host}` replaced. Plain JSON. */
 export interface LinkConfig {
   /** `<tenant>:<host>` */
@@ -37,6 +44,8 @@ export interface LinkConfig {
   shard?: string;
   nodes: NodePolicy;
   pods: PodPolicy;
+  /** Unset: the link carries no volume claims. */
+  storage?: StoragePolicy;
   sync?: SyncEntry[];
 }
 

@@ -1,5 +1,7 @@
 // podferry's pure rules.
 
+export * from "./claims.ts";
+export * from "./classes.ts";
 export * from "./events.ts";
 export * from "./forwarding.ts";
 export * from "./grants.ts";

@@ -230,6 +230,13 @@ const timers = {
   /** How long a refused ephemeral container is shown as waiting, before it is shown as ended. */
   refusedContainerWaitMs: 2000,
 
+  // Claims
+
+  /** A pod and its claim come by different watches. After this long on its node, the pod's status says what it lacks. */
+  claimPatienceMs: 3000,
+  /** How often a claim that stays unbound is looked at again, since its node or its class may have gone. */
+  unboundClaimRecheckMs: 15_000,
+
   // Tokens
 
   /**

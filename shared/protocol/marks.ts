@@ -3,12 +3,14 @@
 export const OUR_PREFIX = "podferry.dev/";
 
 export const LABEL = {
-  /** On a mirror and its lease: the host's name. */
+  /** On a mirror, its lease and a stand-in: the host's name. */
   host: "podferry.dev/host",
+  /** On a mirror: its host node's own hostname label, whatever the mirror is called. */
+  hostname: "podferry.dev/hostname",
   /** On a host namespace and all that podferry makes in it. */
   tenant: "podferry.dev/tenant",
   tenantNamespace: "podferry.dev/tenant-namespace",
-  /** On a host pod and its token Secret. */
+  /** On a host pod, its token Secret, and a host claim. */
   tenantUid: "podferry.dev/tenant-uid",
   /** On a copy that is kept for pods, such as that of a ConfigMap, Secret or Service. */
   copy: "podferry.dev/copy",
@@ -35,7 +37,7 @@ export const ANNOTATION = {
   security: "podferry.dev/security",
   /** On a host namespace whose tenant namespace is gone, or outside `pods.namespaces`: why it stays. */
   kept: "podferry.dev/kept",
-  /** On a mirror: its host node. */
+  /** On a mirror: its host node. On a host claim: the node that it was made for. */
   node: "podferry.dev/node",
   nodeUid: "podferry.dev/node-uid",
   providerId: "podferry.dev/provider-id",
@@ -48,8 +50,15 @@ export const ANNOTATION = {
   annotations: "podferry.dev/annotations",
   /** On a host pod: the extended resources that it does not request, because only its mirror has them. */
   tenantResources: "podferry.dev/tenant-resources",
-  /** On a copy with another name than its source's, and on a grant. It is the one annotation that is never trimmed. */
+  /**
+   * On a copy with another name than its source's, a grant, a host claim, and a tenant's class that a host lends. It is
+   * the one annotation that is never trimmed.
+   */
   sourceName: "podferry.dev/source-name",
+  /** On a host claim that a pod may have mounted, and that so may hold data. */
+  used: "podferry.dev/used",
+  /** On a tenant's claim: the UID of the host claim whose provisioner has given up on the selected node. */
+  givenUp: "podferry.dev/given-up",
   /** On a tenant pod: its own strategic merge patch. */
   patch: "podferry.dev/patch",
   /** Only on the bus: a trigger's `where` has not passed the object, and another trigger gets its metadata. */
@@ -71,3 +80,6 @@ export const POD_SECURITY_LABEL = "pod-security.kubernetes.io/enforce";
 
 /** Tells metrics-server where to ask. A mirror has this annotation only while podferry answers as its kubelet. */
 export const METRICS_PATH = "metrics.k8s.io/resource-metrics-path";
+
+/** The provisioner of the classes that hosts lend, and the CSI driver of stand-ins. No such driver runs anywhere. */
+export const PROVISIONER = "volumes.podferry.dev";

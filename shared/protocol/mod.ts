@@ -7,6 +7,7 @@ export * from "./marks.ts";
 export * from "./memoized.ts";
 export * from "./node-objects.ts";
 export * from "./side.ts";
+export * from "./storage-objects.ts";
 export * from "./subjects.ts";
 export * from "./sync-objects.ts";
 export * from "./tenant-objects.ts";

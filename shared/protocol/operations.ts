@@ -37,6 +37,10 @@ const heartbeat = z.object({
   patchAnnotation: z.boolean().optional(),
   /** The cluster's DNS domain, where its config names one. */
   domain: z.string().refine(isDnsSubdomain).optional(),
+  /** Set where this site's config turns storage on, with the key that it decides. */
+  storage: z
+    .object({ classes: z.array(z.string()).optional(), standFor: z.record(z.string(), z.string()).optional() })
+    .optional(),
   /** The syncs that this site runs for the link. One runs only where both sites name it. */
   syncs: z
     .array(
@@ -58,7 +62,7 @@ const heartbeat = z.object({
 export type Heartbeat = z.infer<typeof heartbeat>;
 
 /** The part of a heartbeat that comes from its site's config. */
-export type SiteSettings = Pick<Heartbeat, "terms" | "patchAnnotation" | "domain">;
+export type SiteSettings = Pick<Heartbeat, "terms" | "patchAnnotation" | "domain" | "storage">;
 
 // Answered by the leader of a cluster's bridges.
 export const HEARTBEAT = operation("heartbeat", nothing, heartbeat);

@@ -42,6 +42,8 @@ export const REASON = {
   noToken: "HostRefusedToken",
   fieldNotSupported: "HostLacksField",
   nodeDrained: "HostNodeDrained",
+  volumeNotOnHost: "VolumeNotOnHost",
+  volumeLost: "VolumeLost",
 } as const;
 
 /** Whether podferry gave an ephemeral container this status, because the host refused it. */

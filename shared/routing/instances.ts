@@ -14,7 +14,7 @@ import {
 } from "../protocol/mod.ts";
 import { type NamedFunction, runsFor, runsPerLink, sideOf } from "./named-function.ts";
 import { CORE_KINDS } from "./table.ts";
-import { triggersAt } from "./triggers.ts";
+import { isLocal, triggersAt } from "./triggers.ts";
 
 /** A function as it works on one side of a link, or for a cluster as a whole. */
 export interface Instance {
@@ -49,6 +49,10 @@ export function lanesThatWake(
   kind: Kind,
 ): Lane[] {
   if (link) {
+    const isAskedLocally = fn.definition.on.some(
+      (each) => each.side === side && sameKind(each, kind) && isLocal(each, own),
+    );
+    if (isAskedLocally) return [clusterLane(cluster)];
     if (own === "tenant" && side === "tenant" && isAmong(TENANT_ONLY_KINDS, kind)) return [clusterLane(cluster)];
     const aboutOwnNodes = own === "host" && side === "host" && isAmong([NODE, NODE_USAGE], kind);
     if (!aboutOwnNodes) return [linkLane(link, side)];
@@ -103,8 +107,8 @@ export function instancesWokenBy(instances: Instance[], lane: Lane, kind: Kind):
   return instances.filter((instance) => consumersOf(instance).some(takesIt));
 }
 
-/** Where several links carry one of a tenant's objects, the first writes its status. Other functions ignore the order. */
+/** Where several links carry one of a tenant's objects, the first writes its status. Most functions ignore the order. */
 export function earlierLinksOf({ fn, side, link, clusterLinks }: Instance): LinkConfig[] {
-  if (!fn.syncName || side !== "tenant" || !link) return [];
+  if (!(fn.syncName || fn.definition.ordered) || side !== "tenant" || !link) return [];
   return clusterLinks.slice(0, clusterLinks.indexOf(link));
 }

@@ -31,7 +31,7 @@ import {
 import { ANNOTATION, clusterLane, LABEL, type Lane, linkLane, type Side } from "../protocol/mod.ts";
 import type { Trigger } from "../sdk/mod.ts";
 import { CORE_KINDS, hasSide, type LinkLane, type RoutingTable } from "./table.ts";
-import { asAskedFor, passes, type RoutedTrigger } from "./triggers.ts";
+import { asAskedFor, isLocal, passes, type RoutedTrigger } from "./triggers.ts";
 import { isNarrow } from "./watches.ts";
 
 /** One lane that an object goes to, and the object as that lane has it. */
@@ -193,9 +193,9 @@ export class Router {
     allowed: LinkLane[],
     applies: (trigger: RoutedTrigger) => boolean,
   ): Route[] {
-    const isForCluster = all.some((each) =>
-      triggersOn(each, object).some((trigger) => applies(trigger) && !trigger.perLink),
-    );
+    const staysAtHome = (trigger: RoutedTrigger): boolean =>
+      sameKind(trigger, object) && applies(trigger) && (!trigger.perLink || isLocal(trigger, trigger.runsOn));
+    const isForCluster = all.some(({ triggers }) => triggers.some(staysAtHome));
     const copies = allowed
       .flatMap((each) => this.#toLink(each, object, (trigger) => applies(trigger) && trigger.perLink))
       .map((route): Route => ({ ...route, shared: true }));
@@ -264,8 +264,9 @@ export function routeInputsOf(object: KubeObject): RouteInputs {
   return { namespace: object.metadata.namespace, nodeName: isKind(POD, object) ? object.spec?.nodeName : undefined };
 }
 
+/** The triggers for which the link's own lane has a kind. */
 function triggersOn({ triggers }: LinkLane, kind: Kind): RoutedTrigger[] {
-  return triggers.filter((trigger) => sameKind(trigger, kind));
+  return triggers.filter((trigger) => sameKind(trigger, kind) && !isLocal(trigger, trigger.runsOn));
 }
 
 /** The fields of a mirror that decide which link its pods belong to, and what is published of their needs. */

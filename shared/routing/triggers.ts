@@ -1,4 +1,4 @@
-import { type AnyObject, type KubeObject, sameKind } from "../k8s/mod.ts";
+import { type AnyObject, isAmong, type KubeObject, NAMESPACE, NODE, POD, sameKind } from "../k8s/mod.ts";
 import type { Link, LinkConfig } from "../policy/mod.ts";
 import { ANNOTATION, type CloudEvent, clusterOf, type Side, trim } from "../protocol/mod.ts";
 import type { SyncFunction, Trigger } from "../sdk/mod.ts";
@@ -22,6 +22,11 @@ export function triggersAt(link: LinkConfig, side: Side, functions: NamedFunctio
       const about = { perLink: runsPerLink(definition), runsOn: sideOf(definition), version, syncName };
       return definition.on.filter((trigger) => trigger.side === side).map((trigger) => ({ ...trigger, ...about }));
     });
+}
+
+/** Whether the trigger's objects go to the cluster's own lane, and to no link's. */
+export function isLocal(trigger: Trigger, runsOn: Side): boolean {
+  return trigger.local === true && trigger.side === runsOn && !isAmong([POD, NODE, NAMESPACE], trigger);
 }
 
 /** Whether the trigger's events have only names and labels. */

@@ -7,6 +7,12 @@ import type { Instance } from "../routing/instances.ts";
 import type { LiveReads, NamedFunction } from "../routing/mod.ts";
 import type { PatchOptions } from "../sdk/mod.ts";
 
+export interface Deletion {
+  uid?: string;
+  resourceVersion?: string;
+  gracePeriodSeconds?: number;
+}
+
 /** A cluster's API. A refusal is an `ApiError`. */
 export interface Cluster extends LiveReads {
   resource(kind: Kind): Promise<{ namespaced?: boolean }>;
@@ -15,7 +21,7 @@ export interface Cluster extends LiveReads {
   dryRun?<T extends KubeObject>(object: T): Promise<T>;
   apply(object: KubeObject): Promise<unknown>;
   patch<T extends KubeObject>(object: T, patch: object, options: PatchOptions): Promise<T>;
-  delete(object: KubeObject, options: { uid?: string; gracePeriodSeconds?: number }): Promise<unknown>;
+  delete(object: KubeObject, options: Deletion): Promise<unknown>;
 }
 
 /** The link's other side, as far as it lets this one see. It speaks in the tenant's namespace names. */

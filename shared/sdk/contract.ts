@@ -17,8 +17,13 @@ export interface SyncFunction<L extends Link | undefined = Link | undefined> {
   perLink?: boolean;
   /** `newest`, the default, skips a state that is already superseded; `every` skips none. */
   delivery?: "newest" | "every";
-  /** It runs only for the links that pass this, and costs the others no watch and no right. By default, all do. */
+  /**
+   * It runs only for the links that pass this, and costs the others no watch and no right. By default, all do. It is
+   * asked of each site's own config, and then of the link that they agree on.
+   */
   runsFor?(link: LinkConfig): boolean;
+  /** In a tenant, its context has `earlierLinks`, and a change in those wakes every key. */
+  ordered?: boolean;
   /** What an event wakes, unless its trigger says; by default its subject. Events that wait for one key become one call. */
   keys?(event: CloudEvent, link: L): string[];
   /** May be called twice, late, out of order, or on two replicas at once. If it throws, it is called again. */
@@ -47,6 +52,11 @@ export interface Trigger<L extends Link | undefined = Link | undefined> {
   metadataOnly?: boolean;
   /** On a host: only what is in the link's own namespaces. That is all it ever gets of the Pods. */
   linkOnly?: boolean;
+  /**
+   * On the function's own side: it gets all of the cluster's own objects of the kind, and the link's other side is told
+   * of none. Pods, Nodes and Namespaces follow the link's policy instead.
+   */
+  local?: boolean;
   /** Events have only names and labels, and a live read from the other side has the contents. */
   confidential?: boolean;
   /**
@@ -67,6 +77,8 @@ export interface Use {
   plural?: string;
   subresource?: string;
   verbs: ("get" | "list" | "apply" | "create" | "patch" | "delete")[];
+  /** The right is granted only where some link passes this. By default, all do. */
+  neededFor?(link: LinkConfig): boolean;
 }
 
 /** Done; or to be called again on a timer; or to be called again, with back-off, until the wait is over. */
@@ -82,7 +94,7 @@ export interface AwaitedObject {
 export interface Context<L extends Link | undefined = Link | undefined> {
   key: string;
   link: L;
-  /** For a sync in a tenant: the tenant's other links that carry it and come before this one in the config. */
+  /** For a sync or an `ordered` function in a tenant: the links that it runs for there, before this one in the config. */
   earlierLinks: LinkConfig[];
   readonly now: Date;
   readonly log: Logger;
@@ -138,6 +150,12 @@ export interface PatchOptions {
   subresource?: string;
 }
 
+export interface DeleteOptions {
+  gracePeriodSeconds?: number;
+  /** Any change since the object was seen is a conflict. */
+  ifUnchanged?: boolean;
+}
+
 /**
  * On a conflict, the function starts over, and reads that object live. On a link's host, it refuses to change or
  * delete an object that podferry did not make for that link's tenant.
@@ -150,7 +168,7 @@ export interface Writer {
   /** Changes the object unless it has changed since it was `seen`, and returns it as it then is. */
   patch<T extends KubeObject>(seen: T, patch: object, options?: PatchOptions): Promise<T>;
   /** Deletes the object unless another has taken its name since it was `seen`. */
-  delete(seen: KubeObject, options?: { gracePeriodSeconds?: number }): Promise<void>;
+  delete(seen: KubeObject, options?: DeleteOptions): Promise<void>;
   /** Whether the kind is namespaced in the cluster that this reaches. Unset where that cannot be told, as in a replay. */
   isNamespaced(kind: Kind): Promise<boolean | undefined>;
   /** On a host: makes the tenant namespace's host namespace ready, as every `apply` and `create` does, and returns it. */

@@ -7,19 +7,19 @@ import * as policy from "./policy.ts";
 // A release's exports stay for good. Add a name here when it is added; never take one out.
 test("the exports of podferry", () => {
   expect(Object.keys(sdk).sort().join(" ")).toMatchInlineSnapshot(
-    `"ApiError CONFIG_MAP EVENT LABEL NAMESPACE NODE POD Refusal SECRET SERVICE defineFunction defineSync fenced hasStatus isDeletion isFinished isKind isLent isReady isTerminating keyOf messageOf parseKey recordEvent tell untilInvolvedIsKnown untilWatched"`,
+    `"ApiError CONFIG_MAP EVENT LABEL NAMESPACE NODE POD Refusal SECRET SERVICE defineFunction defineSync fenced hasStatus isDeletion isFinished isKind isLent isReady isTerminating keyOf messageOf parseKey recordEvent tell untilInvolvedIsKnown untilWatched verdictOn"`,
   );
 });
 
 test("the exports of podferry/k8s", () => {
   expect(Object.keys(k8s).sort().join(" ")).toMatchInlineSnapshot(
-    `"PASSING_CONDITIONS VOLUME_CLAIM addResources allContainers checkPodShape conditionOf conditionsByType controllerOf isDaemonSetPod mergePatch pickEntries readinessGatesOf sameJson sameKind schedulingGatesOf strategicMerge subtractResources timestamp tolerates wasSeen whyUnschedulable"`,
+    `"DEFAULT_CLASS HOSTNAME PASSING_CONDITIONS PERSISTENT_VOLUME PROVISIONED_BY SELECTED_NODE STORAGE_CLASS STORAGE_PROVISIONER VOLUME_CLAIM WAITS_FOR_CONSUMER addResources allContainers checkPodShape claimUsesOf classNameOf conditionOf conditionsByType controllerOf isDaemonSetPod isDefaultClass mayUse mergePatch parseQuantity pickEntries readinessGatesOf sameJson sameKind schedulingGatesOf selectedNodeOf strategicMerge subtractResources timestamp tolerates wasSeen whyUnschedulable"`,
   );
 });
 
 test("the exports of podferry/policy", () => {
   expect(Object.keys(policy).sort().join(" ")).toMatchInlineSnapshot(
-    `"ANNOTATION CONFIG_KINDS COPY_RECEIPT GENERATION_FIELD KEEP_OFF_MIRRORS METRICS_PATH MIRROR_REFUSALS NODE_USAGE NODE_VIEW OUR_PREFIX POD_VERDICT REASON REFERENCE TAINT TIMERS TOKEN_NEED UNFORWARDED_POD aliasOf asRefusal boundedMessage canExist describeConfig digest domainOf hasRun hostNamespace involved isApiServerService isCopyForPods isDiscarded isExtendedResource isHostPodOf isIpAddress isLasting isLentWithoutWorkers isMirrorOf isMirroredLabel isRefusedContainer isReservedName isWithdrawn lastWritten matchesAnyPattern memoized mirrorName nameOnHost namedConfigs nodeClaimedBy nodeNamedBy overlay pinnedNodeOf podOfTokenSecret receiptKindOf referenceName reflectedEvent setKindOf shortened tenantUidOf tenantsResources tokenKey tokenProjections tokenSecretName tryEach virtualKind volumesUsedBy warningEvent whyNotForwarded whyTooMany withOwnPatch withdrawnUid writtenNames"`,
+    `"ANNOTATION CLAIM_REASON CONFIG_KINDS COPY_RECEIPT GENERATION_FIELD KEEP_OFF_MIRRORS LENT_CLASSES METRICS_PATH MIRROR_REFUSALS MOST_CLAIMS_OF_A_POD NODE_USAGE NODE_VIEW OUR_PREFIX POD_VERDICT PROVISIONER REASON REFERENCE SYNC_VERDICT TAINT TIMERS TOKEN_NEED UNFORWARDED_POD VOLUME_VIEW addedLabels aliasOf asRefusal awaits boundedMessage canExist claimOfStandIn classAlias describeConfig digest domainOf hasRun hasStorage hostClassFor hostNamespace hostOfTerm hostsOf involved isApiServerService isCopyForPods isDiscarded isExtendedResource isHandedBack isHostPodOf isIpAddress isLasting isLentLabel isLentWithoutWorkers isMirrorOf isMirroredLabel isRefusedContainer isReservedName isServedClass isStandInOf isVolumeName isWithdrawn lastWritten lentClassesOf lentNameOf matchesAnyPattern mayHoldData memoized mirrorLabelFor mirrorName mirrorOfHostClaim nameOnHost namedConfigs nodeClaimedBy nodeNamedBy ordersDeletion overlay pinnedNodeOf podOfTokenSecret receiptKindOf recordedIn records referenceName reflectedEvent refusalEvent setKindOf shortened sourceOfHostClaim sourceRecording standingFor tenantUidOf tenantsResources termsWithout tokenKey tokenProjections tokenSecretName tryEach virtualKind volumeNameFor volumesUsedBy warningEvent whyLost whyNotForwarded whyTooMany withNameReplaced withOwnPatch withdrawnUid writtenNames"`,
   );
 });
 

@@ -6,18 +6,25 @@ export {
   type Labels,
   type Metadata,
   type NodeCondition,
+  type NodeSelectorTerm,
   type NodeStatus,
+  PERSISTENT_VOLUME,
+  type PersistentVolume,
   type PodCondition,
   type PodSpec,
   type PodStatus,
   type Projection,
   pickEntries,
   type Resources,
+  STORAGE_CLASS,
+  type StorageClass,
   sameKind,
   type Taint,
   type Toleration,
+  type TopologyTerm,
   VOLUME_CLAIM,
   type Volume,
+  type VolumeClaim,
 } from "../k8s/objects.ts";
 export { checkPodShape } from "../k8s/pod-shape.ts";
 export {
@@ -32,7 +39,22 @@ export {
   wasSeen,
   whyUnschedulable,
 } from "../k8s/pod-state.ts";
+export { parseQuantity } from "../k8s/quantity.ts";
 export { addResources, subtractResources } from "../k8s/resources.ts";
+export {
+  type ClaimUse,
+  claimUsesOf,
+  classNameOf,
+  DEFAULT_CLASS,
+  HOSTNAME,
+  isDefaultClass,
+  mayUse,
+  PROVISIONED_BY,
+  SELECTED_NODE,
+  STORAGE_PROVISIONER,
+  selectedNodeOf,
+  WAITS_FOR_CONSUMER,
+} from "../k8s/storage.ts";
 export { strategicMerge } from "../k8s/strategic-merge.ts";
 export { tolerates } from "../k8s/taints.ts";
 export { timestamp } from "../k8s/time.ts";

@@ -1,10 +1,47 @@
 // What `import … from "podferry/policy"` gives: the rules and virtual objects that the built-ins share.
 
-export { involved, reflectedEvent, warningEvent } from "../policy/events.ts";
+export {
+  awaits,
+  claimOfStandIn,
+  isHandedBack,
+  isStandInOf,
+  isVolumeName,
+  MOST_CLAIMS_OF_A_POD,
+  mayHoldData,
+  mirrorOfHostClaim,
+  ordersDeletion,
+  recordedIn,
+  records,
+  sourceOfHostClaim,
+  sourceRecording,
+  volumeNameFor,
+  whyLost,
+} from "../policy/claims.ts";
+export {
+  classAlias,
+  hasStorage,
+  hostClassFor,
+  hostOfTerm,
+  hostsOf,
+  isServedClass,
+  lentClassesOf,
+  lentNameOf,
+  mirrorLabelFor,
+  standingFor,
+  termsWithout,
+} from "../policy/classes.ts";
+export { involved, reflectedEvent, refusalEvent, warningEvent, withNameReplaced } from "../policy/events.ts";
 export { hasRun, KEEP_OFF_MIRRORS, whyNotForwarded, withOwnPatch } from "../policy/forwarding.ts";
 export { isHostPodOf, isWithdrawn, pinnedNodeOf, tenantUidOf, withdrawnUid } from "../policy/host-pods.ts";
 export { matchesAnyPattern } from "../policy/key-patterns.ts";
-export { isLentWithoutWorkers, isMirroredLabel, isMirrorOf, nodeClaimedBy } from "../policy/lending.ts";
+export {
+  addedLabels,
+  isLentLabel,
+  isLentWithoutWorkers,
+  isMirroredLabel,
+  isMirrorOf,
+  nodeClaimedBy,
+} from "../policy/lending.ts";
 export { domainOf, type PodPolicy } from "../policy/link.ts";
 export { isExtendedResource, tenantsResources } from "../policy/mirror-resources.ts";
 export {
@@ -40,9 +77,17 @@ export { isDiscarded, podOfTokenSecret, TOKEN_NEED, type TokenNeed } from "../po
 export { GENERATION_FIELD, lastWritten, overlay, writtenNames } from "../policy/written.ts";
 export { COPY_RECEIPT, type CopyReceipt, REFERENCE, receiptKindOf, setKindOf } from "../protocol/copy-objects.ts";
 export { digest } from "../protocol/digest.ts";
-export { ANNOTATION, METRICS_PATH, OUR_PREFIX, TAINT } from "../protocol/marks.ts";
+export { ANNOTATION, METRICS_PATH, OUR_PREFIX, PROVISIONER, TAINT } from "../protocol/marks.ts";
 export { memoized } from "../protocol/memoized.ts";
 export { NODE_USAGE, NODE_VIEW, type NodeUsage, type NodeView } from "../protocol/node-objects.ts";
+export {
+  CLAIM_REASON,
+  LENT_CLASSES,
+  type LentClass,
+  VOLUME_VIEW,
+  type VolumeView,
+} from "../protocol/storage-objects.ts";
+export { SYNC_VERDICT } from "../protocol/sync-objects.ts";
 export { MIRROR_REFUSALS, type MirrorRefusals, UNFORWARDED_POD } from "../protocol/tenant-objects.ts";
 export {
   boundedMessage,

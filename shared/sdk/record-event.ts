@@ -5,13 +5,16 @@ import type { Context, Outcome } from "./contract.ts";
 
 /**
  * Makes an Event in the tenant, or brings its count and message up to date. It needs `create` and `patch` on Events.
- * With `once`, an Event that is there already stays as it is.
+ * With `once`, an Event that is there already stays as it is. With `isNew`, which saves a request, it is not sought first.
  */
 export async function recordEvent(
   wanted: KubeEvent,
   { tenant, target }: Context,
-  { once = false } = {},
+  { once = false, isNew = false } = {},
 ): Promise<void> {
+  if (isNew && occurrencesOf(wanted) === 1) {
+    return target.create(wanted).catch((error) => (hasStatus(error, 409) ? undefined : unlessNamespaceIsEnding(error)));
+  }
   const { object: current } = await tenant.get(EVENT, wanted.metadata, { from: "live" });
   if (!current) return target.create(wanted).catch(unlessNamespaceIsEnding);
   if (once || occurrencesOf(wanted) < occurrencesOf(current)) return;

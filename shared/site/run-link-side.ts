@@ -5,7 +5,7 @@ import { serveRelay } from "../link/serve-relay.ts";
 import type { LinkConfig } from "../policy/mod.ts";
 import { digest, type Side } from "../protocol/mod.ts";
 import { consumersOf, type Instance } from "../routing/instances.ts";
-import { earlierLinksOf, type NamedFunction } from "../routing/mod.ts";
+import { earlierLinksOf, type NamedFunction, runsFor } from "../routing/mod.ts";
 import { Worker } from "../runtime/worker.ts";
 import { consume } from "./consume.ts";
 import type { Site } from "./site.ts";
@@ -52,7 +52,9 @@ function whileOpen(
       return untilAborted(signal);
     },
   };
-  const agreed = instances.filter(({ fn }) => fn.syncName === undefined || syncs.includes(fn.name));
+  const agreed = instances.filter(
+    ({ fn }) => runsFor(fn, link) && (fn.syncName === undefined || syncs.includes(fn.name)),
+  );
   const workers = agreed.map((instance): Task => {
     const revision = digest(
       JSON.stringify([{ ...link, shard: undefined }, instance.fn.version, earlierLinksOf(instance)]),

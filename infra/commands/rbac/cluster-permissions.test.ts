@@ -37,7 +37,7 @@ test("a function's trigger is watched on one side, and its writes are allowed on
 test("a function that is deployed elsewhere has its writes, and `up` does not", () => {
   const remote: Config = { ...config, functions: [{ name: "fan-out", url: "http://fan-out.test" }] };
   expect(verbsOn(clusterPermissions(remote, [fanOut], "east"), "configmaps")).toEqual([]);
-  const alone = functionPermissions(fanOut);
+  const alone = functionPermissions(fanOut, []);
   expect(verbsOn(alone, "configmaps")).toEqual(["create", "get", "patch"]);
   expect(alone.flatMap(({ verbs }) => verbs)).not.toContain("watch");
 });

@@ -46,7 +46,7 @@ export function clusterPermissions(
   const acting = table.linkLanes.flatMap(({ link, side }) =>
     functions
       .filter((fn) => runsFor(fn, link) && actsHere(fn, side))
-      .flatMap((fn) => functionPermissions(fn, side, pluralOf)),
+      .flatMap((fn) => functionPermissions(fn, [link], side, pluralOf)),
   );
 
   const ownKubelet = config.clusters[cluster]?.kubelet ?? (forced ? {} : undefined);

@@ -1,4 +1,5 @@
 import { groupOf, guessPlural, type Kind, NAMESPACE, sameKind } from "../../../shared/k8s/mod.ts";
+import type { LinkConfig } from "../../../shared/policy/mod.ts";
 import { isVirtual, type Side } from "../../../shared/protocol/mod.ts";
 import { type NamedFunction, sideOf } from "../../../shared/routing/mod.ts";
 import type { Use } from "../../../shared/sdk/mod.ts";
@@ -6,9 +7,10 @@ import { merged, type Permission, type PluralOf } from "./permission.ts";
 
 export type DefinedFunction = Pick<NamedFunction, "name" | "definition">;
 
-/** What one function needs in the cluster on one side, when it runs apart from `up`. By default, its own side. */
+/** What one function needs in the cluster on one side, for these links. By default, on its own side. */
 export function functionPermissions(
   fn: DefinedFunction,
+  links: LinkConfig[],
   side: Side = sideOf(fn.definition),
   pluralOf: PluralOf = pluralsIn([fn]),
 ): Permission[] {
@@ -16,7 +18,9 @@ export function functionPermissions(
   const rereads = definition.on
     .filter((trigger) => trigger.side === side && !isVirtual(trigger))
     .map(({ apiVersion, kind }): Use => ({ apiVersion, kind, verbs: ["get"] }));
-  const stated = (definition.uses ?? []).filter((use) => (use.side ?? sideOf(definition)) === side);
+  const stated = (definition.uses ?? [])
+    .filter((use) => (use.side ?? sideOf(definition)) === side)
+    .filter(({ neededFor }) => !neededFor || links.some((link) => neededFor(link)));
   const fillsHostNamespaces = side === "host" && definition.writes === "host";
   const uses: Use[] = [
     ...rereads,

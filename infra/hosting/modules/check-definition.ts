@@ -17,6 +17,7 @@ const trigger = z.object({
   ...kind,
   metadataOnly: flag,
   linkOnly: flag,
+  local: flag,
   confidential: flag,
   where: callable.optional(),
   keys: callable.optional(),
@@ -25,8 +26,9 @@ const verbs = z.array(z.enum(["get", "list", "apply", "create", "patch", "delete
 const shape = z.object({
   on: z.array(trigger, "expected a list of { side, apiVersion, kind }").min(1, "expected at least one trigger"),
   writes: side.optional(),
-  uses: z.array(z.object({ side: side.optional(), ...kind, verbs })).optional(),
+  uses: z.array(z.object({ side: side.optional(), ...kind, verbs, neededFor: callable.optional() })).optional(),
   perLink: flag,
+  ordered: flag,
   runsFor: callable.optional(),
   delivery: z.enum(["newest", "every"], 'expected "newest" or "every"').optional(),
   keys: callable.optional(),

@@ -6,6 +6,7 @@ import { natsSchema } from "./nats.ts";
 import { nodePolicySchema } from "./node-policy.ts";
 import { podPolicySchema } from "./pod-policy.ts";
 import { byteSize, dnsLabel, durationUpTo } from "./scalars.ts";
+import { storageSchema } from "./storage.ts";
 import { syncSchema } from "./sync.ts";
 
 const link = z.strictObject({
@@ -14,6 +15,7 @@ const link = z.strictObject({
   shard: dnsLabel.optional().describe("Leaves this link to `podferry up --shard NAME`."),
   nodes: nodePolicySchema.prefault({}).describe("Which nodes are lent, and how their mirrors look."),
   pods: podPolicySchema.prefault({}).describe("Which pods are forwarded, and what they may do."),
+  storage: storageSchema.optional().describe("Gives the tenant's claims volumes on the host. true takes the defaults."),
   sync: syncSchema.optional().describe("Further kinds that are kept on the other side."),
 });
 

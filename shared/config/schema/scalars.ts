@@ -33,6 +33,11 @@ export const flag = z.preprocess((value) => {
   return /^(true|yes|on)$/i.test(value) || (/^(false|no|off)$/i.test(value) ? false : value);
 }, z.boolean());
 
+/** A section that is off until it is set. `true` takes its defaults. */
+export function section<Keys>(keys: z.ZodType<Keys>): z.ZodType<Keys | undefined> {
+  return z.union([flag, keys]).transform((value) => (value === true ? keys.parse({}) : value || undefined));
+}
+
 export function integer(min: number, max: number = Number.MAX_SAFE_INTEGER) {
   const toNumber = (value: unknown) => (typeof value === "string" && /^-?\d+$/.test(value) ? Number(value) : value);
   return z.preprocess(toNumber, z.int().min(min).max(max));

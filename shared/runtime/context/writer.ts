@@ -9,7 +9,7 @@ import {
   ownerLabels,
 } from "../../policy/mod.ts";
 import { LABEL } from "../../protocol/mod.ts";
-import type { PatchOptions, Writer } from "../../sdk/mod.ts";
+import type { DeleteOptions, PatchOptions, Writer } from "../../sdk/mod.ts";
 import { type Call, conflictKey } from "./call.ts";
 import { SideReader } from "./reader.ts";
 
@@ -57,14 +57,15 @@ export class ClusterWriter implements Writer {
     return patched;
   }
 
-  async delete(seen: KubeObject, { gracePeriodSeconds }: { gracePeriodSeconds?: number } = {}): Promise<void> {
+  async delete(seen: KubeObject, { gracePeriodSeconds, ifUnchanged }: DeleteOptions = {}): Promise<void> {
     const { uid } = seen.metadata;
+    const resourceVersion = ifUnchanged ? seen.metadata.resourceVersion : undefined;
     if (!uid) throw new Error("delete takes an object as it was read, so that it cannot hit another of that name");
     const home = homeOf(seen, seen.metadata);
     const namespace = this.#hostLink && home ? await this.#find(home) : undefined;
     if (this.#hostLink && namespace) checkOwnership(this.#hostLink, namespace);
     if (this.#call.guard && !(await this.#call.guard.beforeDelete(seen))) return;
-    await this.#write(seen, () => this.#call.cluster.delete(seen, { uid, gracePeriodSeconds }));
+    await this.#write(seen, () => this.#call.cluster.delete(seen, { uid, resourceVersion, gracePeriodSeconds }));
   }
 
   async isNamespaced(kind: Kind): Promise<boolean | undefined> {

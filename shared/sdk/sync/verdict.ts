@@ -6,7 +6,7 @@ import { fenced } from "../fenced.ts";
 
 /** How a function on the host tells the tenant why it cannot do its work for one object. */
 export interface Verdict {
-  /** The sync's `events` part makes it an Event on `about`, which is the tenant's object. */
+  /** A function in the tenant, such as a sync's `events` part, makes it an Event on `about`, which is the tenant's object. */
   emit(refusal: Refusal, about: KubeObject): Promise<void>;
   retract(): Promise<void>;
 }

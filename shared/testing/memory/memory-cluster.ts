@@ -13,7 +13,7 @@ import {
 } from "../../k8s/mod.ts";
 import type { Change } from "../../protocol/mod.ts";
 import type { Query } from "../../routing/mod.ts";
-import type { Cluster } from "../../runtime/environment.ts";
+import type { Cluster, Deletion } from "../../runtime/environment.ts";
 import type { PatchOptions } from "../../sdk/mod.ts";
 import { asCreated, asFirstGeneration, asStored, asTerminating, isReleased, withGeneration } from "./lifecycle.ts";
 import { mergeJson, patched } from "./patched.ts";
@@ -134,11 +134,14 @@ export class MemoryCluster implements Cluster {
   }
 
   /** Resolves with false if the object was already gone. */
-  async delete(object: KubeObject, options: { uid?: string; gracePeriodSeconds?: number } = {}): Promise<boolean> {
+  async delete(object: KubeObject, options: Deletion = {}): Promise<boolean> {
     const current = this.peek(object, object.metadata) as AnyObject | undefined;
     if (!current) return false;
     if ((options.uid ?? current.metadata.uid) !== current.metadata.uid) {
       throw new ApiError(409, "Conflict", `the UID in the precondition is not that of ${describe(object)}`);
+    }
+    if ((options.resourceVersion ?? current.metadata.resourceVersion) !== current.metadata.resourceVersion) {
+      throw new ApiError(409, "Conflict", `the version in the precondition is not that of ${describe(object)}`);
     }
     this.#terminate(current, options.gracePeriodSeconds);
     return true;

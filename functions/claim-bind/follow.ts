@@ -1,0 +1,46 @@
+// A stand-in and its claim show the host claim's size, and a released stand-in goes after its host claim.
+import type { LinkContext, Outcome } from "podferry";
+import { mergePatch, PERSISTENT_VOLUME, type PersistentVolume, VOLUME_CLAIM, type VolumeClaim } from "podferry/k8s";
+import { claimOfStandIn, ordersDeletion, recordedIn, records } from "podferry/policy";
+
+/** The conditions by which a resizer and a kubelet tell of an expansion. */
+const RESIZE_CONDITIONS = ["Resizing", "FileSystemResizePending", "ControllerResizeError", "NodeResizeError"];
+
+export async function follow(context: LinkContext): Promise<Outcome> {
+  const { key: name, link, tenant, host, target } = context;
+  const { object: standIn } = await tenant.get(PERSISTENT_VOLUME, { name });
+  const record = standIn && recordedIn(standIn);
+  if (record?.host !== link.host || !standIn) return undefined;
+  if (!ordersDeletion(standIn)) return showSize(standIn, context);
+
+  // The stand-in is the order, so it must outlast the host claim.
+  const known = await host.get(VOLUME_CLAIM, record);
+  if (known.state === "unknown" || records(standIn, known.object)) return undefined;
+  if (records(standIn, (await host.get(VOLUME_CLAIM, record, { from: "live" })).object)) {
+    return { waitingFor: `the bus to agree with ${link.host}, where the host claim is still there` };
+  }
+  return target.delete(standIn, { ifUnchanged: true });
+}
+
+/** Kubernetes copies a volume's size to its claim only as it binds them. */
+async function showSize(standIn: PersistentVolume, { tenant, host, target }: LinkContext): Promise<void> {
+  const record = recordedIn(standIn);
+  const boundTo = claimOfStandIn(standIn);
+  const claim = boundTo && (await tenant.get(VOLUME_CLAIM, boundTo)).object;
+  const hostClaim = record && (await host.get(VOLUME_CLAIM, record)).object;
+  const capacity = hostClaim?.status?.capacity;
+  if (!hostClaim || !capacity || !records(standIn, hostClaim)) return;
+
+  if (standIn.spec?.capacity?.storage !== capacity.storage) await target.patch(standIn, { spec: { capacity } });
+  if (claim?.status?.phase !== "Bound" || claim.metadata.uid !== boundTo?.uid) return;
+  const status = mergePatch(claim.status, withSizeOf(hostClaim, claim));
+  if (status) await target.patch(claim, { status }, { subresource: "status" });
+}
+
+function withSizeOf({ status: real = {} }: VolumeClaim, { status = {} }: VolumeClaim): VolumeClaim["status"] {
+  const conditions = [
+    ...(status.conditions ?? []).filter(({ type }) => !RESIZE_CONDITIONS.includes(type)),
+    ...(real.conditions ?? []).filter(({ type }) => RESIZE_CONDITIONS.includes(type)),
+  ];
+  return { ...status, capacity: real.capacity, conditions: conditions.length > 0 ? conditions : undefined };
+}

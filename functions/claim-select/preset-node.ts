@@ -1,0 +1,41 @@
+// A pod with a preset `nodeName` never meets the scheduler, which would have selected that node for its claims.
+import { isFinished, isTerminating, type LinkContext, type ObjectName, type Outcome, POD } from "podferry";
+import {
+  claimUsesOf,
+  classNameOf,
+  mayUse,
+  SELECTED_NODE,
+  STORAGE_CLASS,
+  selectedNodeOf,
+  VOLUME_CLAIM,
+  type VolumeClaim,
+  WAITS_FOR_CONSUMER,
+  wasSeen,
+} from "podferry/k8s";
+import { hostClassFor, MOST_CLAIMS_OF_A_POD } from "podferry/policy";
+
+/** The wait's back-off also paces a node that the host's provisioner hands back again and again. */
+export async function selectForPod(name: ObjectName, context: LinkContext): Promise<Outcome> {
+  const { tenant, target } = context;
+  const { object: pod } = await tenant.get(POD, name);
+  if (!pod || wasSeen(pod) || isFinished(pod) || isTerminating(pod)) return undefined;
+  const uses = claimUsesOf(pod);
+  if (uses.length > MOST_CLAIMS_OF_A_POD) return undefined;
+
+  let unbound: string | undefined;
+  for (const use of uses) {
+    const { object: claim } = await tenant.get(VOLUME_CLAIM, { ...name, name: use.claimName });
+    if (claim?.spec?.volumeName) continue;
+    unbound ??= use.claimName;
+    if (!claim || !mayUse(pod, use, claim) || !(await needsNode(claim, context))) continue;
+    await target.patch(claim, { metadata: { annotations: { [SELECTED_NODE]: pod.spec.nodeName } } });
+  }
+  return unbound === undefined ? undefined : { waitingFor: `its claim ${unbound} to be bound` };
+}
+
+async function needsNode(claim: VolumeClaim, { link, tenant }: LinkContext): Promise<boolean> {
+  const name = classNameOf(claim);
+  if (!name || selectedNodeOf(claim) || claim.metadata.deletionTimestamp) return false;
+  const { object: tenantClass } = await tenant.get(STORAGE_CLASS, { name });
+  return tenantClass?.volumeBindingMode === WAITS_FOR_CONSUMER && hostClassFor(tenantClass, link) !== undefined;
+}
