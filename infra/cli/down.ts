@@ -27,7 +27,7 @@ export default defineCommand({
       help: "The link, which need no longer be in the config (default: that of --tenant and --host)",
     },
     yes: { type: "boolean", help: "Remove what is listed" },
-    volumes: { type: "boolean", help: "Also remove the volume claims on the host, with their data" },
+    volumes: { type: "boolean", help: "Also remove the claims on the host, with their data, and their stand-ins" },
     cluster: { type: "string", multiple: true, value: "NAME", help: "Only on this cluster's side" },
   },
 

@@ -5,11 +5,16 @@ import { asSyncedCopy, findSynced } from "../inspect/mod.ts";
 import { counted } from "../terminal/mod.ts";
 import { decideObject } from "./decide-object.ts";
 import type { PlanItem, PlanOptions } from "./plan-item.ts";
+import { planStorage } from "./plan-storage.ts";
 import { search } from "./search.ts";
 
-/** Decides what `down` removes or keeps in a tenant: a host's mirrors, and all that syncs have brought from it. */
+/** Decides what `down` removes or keeps in a tenant: a host's mirrors, its storage, and all that syncs have brought. */
 export async function planTenant(cluster: KubeClient, host: string, options: PlanOptions): Promise<PlanItem[]> {
-  return [...(await planMirrors(cluster, host)), ...(await planCopies(cluster, host, options))];
+  return [
+    ...(await planMirrors(cluster, host)),
+    ...(await planStorage(cluster, host, options)),
+    ...(await planCopies(cluster, host, options)),
+  ];
 }
 
 /** Kubernetes removes their leases and their pods once they are gone. */

@@ -10,7 +10,7 @@ import {
   POD,
   type Pod,
 } from "../../../shared/k8s/mod.ts";
-import { COPY_RECEIPT, NODE_VIEW, POD_VERDICT } from "../../../shared/protocol/mod.ts";
+import { COPY_RECEIPT, LENT_CLASSES, NODE_VIEW, POD_VERDICT } from "../../../shared/protocol/mod.ts";
 
 /** An object's state in a few words. Another site may have sent a malformed object, which must not end a listing. */
 export function summaryOf(object: KubeObject): string {
@@ -28,6 +28,7 @@ function describe(object: KubeObject): string {
   }
   if (isKind(POD_VERDICT, object)) return explained(object);
   if (isKind(EVENT, object)) return explained(object);
+  if (isKind(LENT_CLASSES, object)) return object.classes.map(({ name }) => name).join(", ") || "none";
   if (isKind(COPY_RECEIPT, object)) return object.refusal ? explained(object.refusal) : "copied";
   if (isKind(NODE_VIEW, object)) return object.lent ? readiness(object, object.lent.cordoned) : "not lent";
   if (isKind(NODE, object)) return readiness(object, object.spec?.unschedulable);

@@ -13,3 +13,4 @@ export {
   type UnforwardedWorkload,
   unforwardedWorkloads,
 } from "./unforwarded.ts";
+export { hostClaimsIn, sizeOf, standInsIn } from "./volumes.ts";

@@ -2,6 +2,7 @@ import type { LinkConfig } from "../../../shared/policy/mod.ts";
 import type { Report } from "../../../shared/protocol/report.ts";
 import type { Scope } from "../inspect/mod.ts";
 import { linkState } from "./link-state.ts";
+import { type OrphanSurvey, type Relay, surveyOrphans } from "./orphans.ts";
 import type { ClusterStatus, Leftover, LinkStatus, ObjectStatus, ProcessFault, Status } from "./status.ts";
 import { stayingCopiesOf } from "./staying-copies.ts";
 import { type BusSurvey, surveyBus } from "./survey-bus.ts";
@@ -10,12 +11,8 @@ import { syncProblemsOf } from "./sync-problems.ts";
 
 /** Asks NATS and the clusters side by side, and makes do with those that answer. */
 export async function gatherStatus(scope: Scope, signal: AbortSignal): Promise<Status> {
-  const askBus = async (): Promise<BusSurvey | string> => {
-    const bus = await scope.connect();
-    return typeof bus === "string" ? bus : surveyBus(bus, scope, signal).finally(() => bus.close());
-  };
-  const [answer, surveys] = await Promise.all([
-    askBus(),
+  const [{ answer, ofLinks }, surveys] = await Promise.all([
+    surveyLinks(scope, signal),
     Promise.all(scope.clusters.map((cluster) => surveyCluster(scope, cluster))),
   ]);
   const bus = typeof answer === "string" ? undefined : answer;
@@ -37,10 +34,31 @@ export async function gatherStatus(scope: Scope, signal: AbortSignal): Promise<S
     omitted: (bus?.reports ?? []).reduce((sum, { omitted }) => sum + omitted, 0),
     syncProblems: links.flatMap((link) => syncProblemsOf(link, bus?.heartbeats.get(link.name) ?? {})),
     stayingCopies: await stayingCopiesOf(config, links, surveys),
+    orphans: ofLinks.flatMap(({ orphans }) => orphans),
+    unknownOrphans: ofLinks.flatMap(({ unknownOrphans }) => unknownOrphans),
     leftovers: surveys.flatMap(leftoversOf).filter(({ link }) => !config.links.some(({ name }) => name === link)),
     unforwarded: surveys.flatMap(({ unforwarded }) => unforwarded).filter(isAsked),
     refusedReloads: faultsIn(bus?.reports ?? [], "refusedReload"),
   };
+}
+
+/** What takes the bus, or can use it. `answer` is text if there is none. */
+async function surveyLinks(
+  scope: Scope,
+  signal: AbortSignal,
+): Promise<{ answer: BusSurvey | string; ofLinks: OrphanSurvey[] }> {
+  const orphansBy = (relayOf?: (link: LinkConfig) => Relay): Promise<OrphanSurvey[]> =>
+    Promise.all(scope.links.map((link) => surveyOrphans(scope, link, relayOf?.(link))));
+  const bus = await scope.connect();
+  if (typeof bus === "string") return { answer: bus, ofLinks: await orphansBy() };
+  try {
+    const seesAll = scope.links.every(({ tenant, host }) => scope.sees(tenant) && scope.sees(host));
+    const [answer, direct] = await Promise.all([surveyBus(bus, scope, signal), seesAll && orphansBy()]);
+    const relayOf = ({ name }: LinkConfig): Relay => ({ bus, heartbeats: answer.heartbeats.get(name) ?? {} });
+    return { answer, ofLinks: direct || (await orphansBy(relayOf)) };
+  } finally {
+    await bus.close();
+  }
 }
 
 function linkStatus(link: LinkConfig, surveys: Survey[], bus: BusSurvey | undefined): LinkStatus {

@@ -33,6 +33,7 @@ export function renderStatus(status: Status, now = Date.now()): string[] {
     table(clusters.map(clusterRow), ["CLUSTER", "API", "BRIDGE LEADER", "PROCESSES", "DROPPED"]),
     functionLines(functions),
     status.stayingCopies.flatMap(stayingLines),
+    orphanLines(status),
     leftovers.flatMap(leftoverLines),
     objects.slice(0, MOST_OBJECTS).flatMap((object) => objectLines(object, now)),
     more > 0 ? [`and ${more} more`] : [],
@@ -101,6 +102,19 @@ function stayingLines({ link, cluster, apiVersion, kind, left, objects }: Stayin
       paint(undefined, firstFew(objects)),
       paint("cyan", `these copies stay until you delete them in ${cluster}, or put their ${left} back`),
     ]),
+  ];
+}
+
+function orphanLines({ orphans, unknownOrphans }: Status): string[] {
+  const unknown = unknownOrphans.map(({ link, error }) =>
+    paint("yellow", `${link}: cannot look for orphans: ${error}`),
+  );
+  if (orphans.length === 0) return unknown;
+  const rows = orphans.map(({ link, namespace, name, size, claim }) => [link, `${namespace}/${name}`, size, claim]);
+  return [
+    ...table(rows, ["LINK", "ORPHANED HOST CLAIM", "SIZE", "MADE FOR"]),
+    paint("cyan", "These have no stand-in in their tenant, and keep their data until you delete them on their host."),
+    ...unknown,
   ];
 }
 

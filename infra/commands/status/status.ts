@@ -11,9 +11,12 @@ export interface Status {
   objects: ObjectStatus[];
   /** How many more there are than the processes could report. */
   omitted: number;
-  /** What keeps a link's syncs from running, whether they have objects or not. */
+  /** What keeps a link's syncs, or its storage, from running, whether they have objects or not. */
   syncProblems: SyncProblem[];
   stayingCopies: StayingCopies[];
+  orphans: Orphan[];
+  /** The links whose orphans could not be sought. */
+  unknownOrphans: { link: string; error: string }[];
   leftovers: Leftover[];
   /** Each comes with the affinity, as YAML, that keeps its pods off mirrors. */
   unforwarded: (UnforwardedWorkload & { link: string; affinity: string })[];
@@ -81,6 +84,18 @@ export interface StayingCopies {
   left: "kind" | "namespace";
   /** As `namespace/name`, by the tenant's names. */
   objects: string[];
+}
+
+/** A host claim that may hold data, and has no stand-in. podferry never deletes it. */
+export interface Orphan {
+  link: string;
+  /** The host, and the claim's namespace and name there. */
+  cluster: string;
+  namespace: string;
+  name: string;
+  size: string;
+  /** The tenant's claim that it was made for, as `namespace/name`. */
+  claim: string;
 }
 
 /** What a link that is not in the config has left in one cluster. */

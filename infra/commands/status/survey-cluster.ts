@@ -7,6 +7,9 @@ import { type Scope, unforwardedWorkloads, withTimeout } from "../inspect/mod.ts
 import type { ObjectStatus, Status } from "./status.ts";
 import { type CopySurvey, surveyCopies } from "./survey-copies.ts";
 
+/** The reasons that are no failure, since what they wait for may well come. */
+const WAITS: string[] = [REASON.missingReference, REASON.unschedulable, REASON.volumeNotOnHost];
+
 /** What one link has in one cluster, as its labels tell. */
 export interface Footprint {
   mirrors: { ready: number; total: number };
@@ -76,6 +79,6 @@ export async function surveyCluster(scope: Scope, cluster: string): Promise<Surv
 
 function heldUpStatus({ metadata, status = {} }: Pod, link: string | undefined): ObjectStatus[] {
   if (!link || !Object.values<string>(REASON).includes(status.reason ?? "")) return [];
-  const waits = status.reason === REASON.missingReference || status.reason === REASON.unschedulable;
+  const waits = WAITS.includes(status.reason ?? "");
   return [{ object: keyOf(metadata), state: waits ? "waiting" : "failing", link, error: explained(status) }];
 }

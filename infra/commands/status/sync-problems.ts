@@ -3,13 +3,18 @@ import { otherSide, SIDES, type Side } from "../../../shared/protocol/mod.ts";
 import type { Heartbeat } from "../../../shared/protocol/operations.ts";
 import type { SyncProblem } from "./status.ts";
 
-/** What the two heartbeats of a link say against its syncs. */
+/** What the two heartbeats of a link say against its syncs and its storage. */
 export function syncProblemsOf(link: LinkConfig, heartbeats: Partial<Record<Side, Heartbeat>>): SyncProblem[] {
   const problems: SyncProblem[] = [];
   for (const side of SIDES) {
     const cluster = link[side];
     const peer = link[otherSide(side)];
     const ofPeer = heartbeats[otherSide(side)];
+    if (heartbeats[side]?.storage && ofPeer && !ofPeer.storage) {
+      const error = `the config of ${peer} lacks it, or its podferry is too old, so no claim gets a volume`;
+      const fix = `give the link "storage" in the config of ${peer}, or take it out of the config of ${cluster}`;
+      problems.push({ link: link.name, sync: "storage", cluster: peer, error, fix });
+    }
     for (const { name, parts, problem } of heartbeats[side]?.syncs ?? []) {
       const about = { link: link.name, sync: name };
       if (problem) {

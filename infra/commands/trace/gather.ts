@@ -1,6 +1,6 @@
 import { type Bus, collectReports } from "../../../shared/bus/mod.ts";
 import { messageOf } from "../../../shared/diagnostics/mod.ts";
-import { EVENT, isKind, keyOf, type ObjectName, POD } from "../../../shared/k8s/mod.ts";
+import { EVENT, isKind, type KubeObject, keyOf, type ObjectName, POD, VOLUME_CLAIM } from "../../../shared/k8s/mod.ts";
 import {
   type CloudEvent,
   clusterLane,
@@ -8,12 +8,15 @@ import {
   LABEL,
   lanesOf,
   POD_VERDICT,
+  SYNC_VERDICT,
   subjectOf,
   subjectsOf,
 } from "../../../shared/protocol/mod.ts";
 import { History } from "../history/mod.ts";
 import { heartbeatsOf, type Scope } from "../inspect/mod.ts";
 import { linkState } from "../status/mod.ts";
+import { stepsOfClaim } from "./claim-steps.ts";
+import type { ClaimTrace } from "./claims.ts";
 import { type Hop, hopsOf } from "./hops.ts";
 import { awaited, describePresent, type Present, presentOf } from "./present.ts";
 import { type Step, stepsKeptIn, Timeline } from "./timeline.ts";
@@ -28,6 +31,8 @@ export interface Trace {
   hops: Hop[];
   /** By cluster. */
   now: Record<string, string>;
+  /** Where a link has storage. */
+  claims: ClaimTrace[];
   waitingFor?: string;
   /** What podferry's own processes say is wrong. */
   troubles: string[];
@@ -45,8 +50,9 @@ export async function gatherTraces(scope: Scope, name: PodName, signal: AbortSig
   const bus = typeof answer === "string" ? undefined : answer;
   const caveats = bus ? [] : [`NATS is down, so this is only what the clusters show: ${answer}`];
   const events: CloudEvent[] = [];
+  const claims = presents.flatMap((present) => present.claims);
   try {
-    if (bus) caveats.push(...(await readEvents(bus, scope, name, events, signal)));
+    if (bus) caveats.push(...(await readEvents(bus, scope, { name, claims }, events, signal)));
   } catch (error) {
     caveats.push(messageOf(error));
   }
@@ -61,18 +67,34 @@ export async function gatherTraces(scope: Scope, name: PodName, signal: AbortSig
   return { traces, caveats: [...new Set(caveats)] };
 }
 
-async function readEvents(bus: Bus, scope: Scope, name: PodName, events: CloudEvent[], signal: AbortSignal) {
+async function readEvents(
+  bus: Bus,
+  scope: Scope,
+  { name, claims }: { name: PodName; claims: ClaimTrace[] },
+  events: CloudEvent[],
+  signal: AbortSignal,
+) {
   const subjects = [POD, POD_VERDICT].map((kind) => subjectOf(clusterLane(""), kind, name));
+  const ofNamespace = [EVENT, ...(claims.length > 0 ? [VOLUME_CLAIM, SYNC_VERDICT] : [])];
   const lanes = lanesOf(scope.links, scope.clusters);
-  const history = await History.open(bus, lanes, {}, [...subjects, subjectsOf(EVENT, name.namespace)]);
+  const history = await History.open(bus, lanes, {}, [
+    ...subjects,
+    ...ofNamespace.map((kind) => subjectsOf(kind, name.namespace)),
+  ]);
+  const names = new Set([name.name, ...claims.flatMap((claim) => [claim.name, claim.volumeName])]);
   for await (const event of history.past(signal)) {
-    if (!isKind(EVENT, event.data) || event.data.involvedObject?.name === name.name) events.push(event);
+    if (names.has(nameConcerned(event.data))) events.push(event);
   }
   return history.caveats(scope.config.history);
 }
 
+function nameConcerned(object: KubeObject): string | undefined {
+  if (isKind(EVENT, object)) return object.involvedObject?.name;
+  return isKind(SYNC_VERDICT, object) ? object.about?.name : object.metadata.name;
+}
+
 function traceOf(name: PodName, present: Present, events: CloudEvent[]): Omit<Trace, "troubles"> {
-  const { tenant, tenantPod, hostPod } = present;
+  const { tenant, tenantPod, hostPod, claims } = present;
   const own = events.filter((event) => (event.link?.split(":")[0] ?? clusterOf(event)) === tenant);
   const last = own.findLast(({ data }) => isKind(POD, data));
   const { metadata } = tenantPod ?? hostPod ?? last?.data ?? {};
@@ -83,6 +105,7 @@ function traceOf(name: PodName, present: Present, events: CloudEvent[]): Omit<Tr
   const steps = [
     ...(tenantPod && hasNoSteps("tenant") ? stepsKeptIn(tenantPod, "tenant", tenant) : []),
     ...timeline.steps,
+    ...claims.flatMap((claim) => stepsOfClaim(claim, tenant, own)),
     ...(hostPod && present.link && hasNoSteps("host") ? stepsKeptIn(hostPod, "host", present.link.host) : []),
   ].sort((one, other) => Date.parse(one.time) - Date.parse(other.time));
   return {
@@ -93,6 +116,7 @@ function traceOf(name: PodName, present: Present, events: CloudEvent[]): Omit<Tr
     steps,
     hops: hopsOf(steps),
     now: describePresent(present),
+    claims,
     waitingFor: awaited(present),
   };
 }

@@ -13,6 +13,7 @@ import { hostNamespace, isHostPodOf, type LinkConfig } from "../../../shared/pol
 import { LABEL } from "../../../shared/protocol/mod.ts";
 import { explained, podProblem, podState } from "../history/mod.ts";
 import { type Scope, withTimeout } from "../inspect/mod.ts";
+import { type ClaimTrace, traceClaims } from "./claims.ts";
 
 /** A pod as its clusters show it now. */
 export interface Present {
@@ -22,6 +23,7 @@ export interface Present {
   lacksNode: boolean;
   link?: LinkConfig;
   hostPod?: Pod;
+  claims: ClaimTrace[];
   /** Why a cluster could not be asked, by its name. */
   unasked: Map<string, string>;
 }
@@ -54,7 +56,8 @@ export async function presentOf(scope: Scope, tenant: string, name: Required<Obj
   );
   const at = hostPods.findIndex(Boolean);
   const lacksNode = Boolean(nodeName) && !node && !unasked.has(tenant);
-  return { tenant, tenantPod, lacksNode, link: ofMirror ?? candidates[at], hostPod: hostPods[at], unasked };
+  const claims = await traceClaims(scope, tenant, tenantPod);
+  return { tenant, tenantPod, lacksNode, link: ofMirror ?? candidates[at], hostPod: hostPods[at], claims, unasked };
 }
 
 /** A line for each side. */
@@ -69,7 +72,8 @@ export function describePresent({ tenant, tenantPod, link, hostPod, unasked }: P
 }
 
 /** What must happen next, as far as the clusters tell; nothing for a pod that is where it should be. */
-export function awaited({ tenant, tenantPod, lacksNode, link, hostPod, unasked }: Present): string | undefined {
+export function awaited(present: Present): string | undefined {
+  const { tenant, tenantPod, lacksNode, link, hostPod, claims, unasked } = present;
   if (!tenantPod) {
     if (hostPod && unasked.has(tenant)) return awaitedOnHost(hostPod, link?.host);
     return hostPod && `the host pod to ${isTerminating(hostPod) ? "stop" : "be deleted by pod-forward"}`;
@@ -77,7 +81,13 @@ export function awaited({ tenant, tenantPod, lacksNode, link, hostPod, unasked }
   const problem = podProblem(tenantPod);
   if (isTerminating(tenantPod)) return awaitedDeletion(tenantPod, hostPod);
   if (isFinished(tenantPod)) return undefined;
-  if (!tenantPod.spec.nodeName) return `${tenant}'s scheduler${problem ? `: ${problem}` : ""}`;
+  const ofClaim = hostPod ? undefined : claims.find(({ waitingFor }) => waitingFor)?.waitingFor;
+  if (!tenantPod.spec.nodeName) {
+    // A pod that fits no node leaves its claims with none selected, and then they are not the cause.
+    const scheduler = `${tenant}'s scheduler${problem ? `: ${problem}` : ""}`;
+    return ofClaim && problem ? `${scheduler}; and ${ofClaim}` : (ofClaim ?? scheduler);
+  }
+  if (ofClaim && link) return ofClaim;
   if (lacksNode) return `${tenantPod.spec.nodeName}, which is no node or mirror of ${tenant}`;
   if (!link || unasked.has(link.host)) return problem;
   if (!hostPod) return problem ?? "pod-forward to make the host pod";

@@ -1,7 +1,8 @@
 import { type Cell, indented, paint, paragraphs, roughly, table } from "../terminal/mod.ts";
 import type { Trace } from "./gather.ts";
 
-export function renderTrace({ pod, tenant, link, uid, steps, hops, now, waitingFor, troubles }: Trace): string[] {
+export function renderTrace(trace: Trace): string[] {
+  const { pod, tenant, link, uid, steps, hops, now, claims, waitingFor, troubles } = trace;
   const stepRows = steps.map(({ time, cluster, side, what }, at): Cell[] => {
     const before = steps[at - 1];
     const took = before ? `+${roughly(Date.parse(time) - Date.parse(before.time))}` : "";
@@ -16,6 +17,7 @@ export function renderTrace({ pod, tenant, link, uid, steps, hops, now, waitingF
     table(stepRows, ["TIME", "AFTER", "CLUSTER", "WHAT HAPPENED"]),
     table(hopRows, ["HOP", "TOOK", "BY"]),
     [paint("bold", "NOW"), ...indented(table(Object.entries(now)))],
+    ...claims.map((claim) => [paint("bold", `CLAIM ${claim.name}`), ...indented(table(Object.entries(claim.now)))]),
     conclusions.length > 0 ? conclusions : [paint("green", "Nothing is known to hold it up.")],
   );
 }
