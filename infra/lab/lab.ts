@@ -8,6 +8,7 @@ import type { NodeOptions } from "./node-object.ts";
 import { Server, type ServerOptions } from "./server.ts";
 import { startSimulatedKubelet } from "./simulated-kubelet.ts";
 import { SimulatedNode } from "./simulated-node.ts";
+import { type ProvisionerOptions, SimulatedProvisioner } from "./storage/simulated-provisioner.ts";
 
 export interface LabOptions {
   /** Called with progress lines while programs are installed. */
@@ -67,6 +68,15 @@ export class Lab {
     this.#closers.push(() => node.stop());
     await node.register({ kubeletPort: await this.#simulatedKubelet(), ...options }, this.signal);
     return node;
+  }
+
+  /** Starts a provisioner, which has no class until `addClass`. Closing the lab stops it. */
+  async provisioner(client: KubeClient, options: ProvisionerOptions = {}): Promise<SimulatedProvisioner> {
+    this.signal.throwIfAborted();
+    const provisioner = new SimulatedProvisioner(client, options);
+    this.#closers.push(() => provisioner.stop());
+    provisioner.start();
+    return provisioner;
   }
 
   /** A server, not yet started, that logs to `<name>.log` in the lab's folder. */

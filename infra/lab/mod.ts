@@ -9,4 +9,6 @@ export { REAL_NODE_PROGRAMS } from "./real/real-node.ts";
 export { currentSandbox, requireSandboxSupport, runInSandbox } from "./real/sandbox.ts";
 export { acceptsConnections, type Server } from "./server.ts";
 export type { SimulatedNode } from "./simulated-node.ts";
+export type { ClassOptions } from "./storage/class-object.ts";
+export type { ProvisionerOptions, SimulatedProvisioner } from "./storage/simulated-provisioner.ts";
 export { type Truthy, type WaitOptions, waitFor } from "./wait-for.ts";
