@@ -44,3 +44,10 @@ test("any context gets a DNS label", () => {
   });
   fc.assert(property, { seed: 1 });
 });
+
+test("--with turns a section on, and names what it does not know", () => {
+  const linkWith = (...names) => configFromFlags({ tenant: "dev", host: "east", with: names }).links[0];
+  expect(linkWith()).not.toHaveProperty("storage");
+  expect(linkWith("storage").storage).toEqual({});
+  expect(() => linkWith("storage,strage")).toThrow(/--with: .*"strage".*"storage"/);
+});

@@ -246,3 +246,36 @@ test("whatever is typed into a config, it is read or refused with a line", () =>
   });
   fc.assert(property, { seed: 1, numRuns: 300 });
 });
+
+describe("storage", () => {
+  const DEFAULTS = "linkDefaults: { storage: { classes: [fast] } }\n";
+
+  test.each([
+    [inLink("storage: true"), {}],
+    [inLink("storage: 'yes'"), {}],
+    [inLink("storage: {}"), {}],
+    [inLink("storage: false"), undefined],
+    [inLink("storage:"), undefined],
+    [inLink('storage: { classes: ["for-{tenant}"] }'), { classes: ["for-dev"] }],
+    [DEFAULTS + inLink("storage: true"), { classes: ["fast"] }],
+    [DEFAULTS + inLink("storage: false"), undefined],
+    [DEFAULTS + inLink("storage: { standFor: { a: fast } }"), { classes: ["fast"], standFor: { a: "fast" } }],
+  ])("%j", (text, storage) => {
+    expect(load(text).links[0].storage).toEqual(storage);
+  });
+
+  test.each([
+    ["storage: fast", /storage: expected true, false or a mapping/],
+    ["storage: [fast]", /storage: expected true, false or a mapping/],
+    ["storage: { class: [fast] }", /storage.class: .*"classes"/],
+    ["storage: { classes: fast }", /storage.classes: expected a list/],
+    ["storage: { classes: [Fast] }", /storage.classes\[0\]: expected the name of a StorageClass/],
+    ["storage: { standFor: [standard] }", /storage.standFor: expected a mapping, not a list/],
+    [
+      "storage: true\n    sync: [{ apiVersion: v1, kind: PersistentVolumeClaim }]",
+      /storage carries PersistentVolumeClaim/,
+    ],
+  ])("refuses %j", (line, message) => {
+    expect(refusal(inLink(line))).toMatch(message);
+  });
+});

@@ -99,3 +99,12 @@ test("a link gets no more of an object than its own triggers ask for, however wi
   expect([routed("dev", { ...WIDGET, spec: "whole" }), routed("dev", event)]).toEqual([["metadata"], []]);
   expect([routed("ml", { ...WIDGET, spec: "whole" }), routed("ml", event)]).toEqual([["whole"], ["whole"]]);
 });
+
+test.each([
+  ["dev", "tenant", widget("payroll"), ["dev payroll/w"]],
+  ["east", "host", widget(undefined), ["east w"]],
+  ["east", "host", widget(home), []],
+])("a local trigger in %s tells no link", (cluster, side, object, lanes) => {
+  const functions = [named("f", { on: on(side, { local: true }), perLink: true })];
+  expect(lanesOfObject(cluster, functions, object)).toEqual(lanes);
+});

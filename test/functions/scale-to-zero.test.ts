@@ -13,7 +13,7 @@ useTimers({ leaseRenewalMs: 2000, heldNamespaceRecheckMs: 2000 });
 /** These are for a read after a conflict, and for whichever function first writes into a host namespace. */
 const ONLY_IN_RACES = /^get |^(create|patch) namespaces$/;
 
-test("every built-in works when started from zero, under the RBAC that is printed for it alone", async ({
+test("every built-in for pods works when started from zero, under the RBAC that is printed for it alone", async ({
   scene,
   expect,
   onTestFinished,
@@ -41,7 +41,11 @@ test("every built-in works when started from zero, under the RBAC that is printe
     rbac[name] = rights;
     functions.push({ name, url: await activator.listen(), token: env.PODFERRY_TOKEN });
   };
-  await Promise.all(Object.entries(BUILT_INS).map(deploy));
+  await Promise.all(
+    Object.entries(BUILT_INS)
+      .filter(([, { runsFor }]) => !runsFor)
+      .map(deploy),
+  );
   s.writeConfig({ config: { functions } });
   const clusters: Record<string, object> = {};
   const ofUp: OwnRbac[] = [];

@@ -5,13 +5,14 @@ import { clusterPermissions } from "./cluster-permissions.ts";
 import { type Rule, rulesOf } from "./manifests.ts";
 import { beyond } from "./permission.ts";
 
-/** Values for the Helm chart, which grants by itself only what the built-ins need. */
+/** Values for the Helm chart, which grants by itself only what the built-ins need for links that turn nothing on. */
 export function chartValues(
   config: Config,
   functions: NamedFunction[],
   cluster: string,
 ): { rbac: { extraRules: Rule[] } } {
   const builtIns = functions.filter(({ name }) => Object.hasOwn(BUILT_INS, name));
-  const extra = beyond(clusterPermissions(config, functions, cluster), clusterPermissions(config, builtIns, cluster));
+  const plain = { ...config, links: config.links.map((link) => ({ ...link, storage: undefined })) };
+  const extra = beyond(clusterPermissions(config, functions, cluster), clusterPermissions(plain, builtIns, cluster));
   return { rbac: { extraRules: rulesOf(extra) } };
 }

@@ -2,7 +2,8 @@ import { expect, test } from "vitest";
 import { type Config, configFromFlags } from "../../../shared/config/mod.ts";
 import { CONFIG_MAP, guessPlural } from "../../../shared/k8s/mod.ts";
 import { FUNCTION_DEFAULTS, type NamedFunction } from "../../../shared/routing/mod.ts";
-import { clusterPermissions, functionPermissions, type Permission } from "./mod.ts";
+import { loadFunctions } from "../../hosting/load-functions.ts";
+import { chartValues, clusterPermissions, functionPermissions, type Permission } from "./mod.ts";
 
 const CACTUS = { apiVersion: "example.test/v1", kind: "Cactus" };
 const config = configFromFlags({ tenant: "dev", host: "east" });
@@ -50,6 +51,18 @@ test("a host allows exec only if its config, or its owner, says that a tenant ha
   expect(verbsOn(clusterPermissions(config, [], "east", { kubelet: true }), "pods/exec")).toContain("create");
   expect(verbsOn(clusterPermissions(told, [], "dev"), "tokenreviews")).toEqual(["create"]);
   expect(verbsOn(clusterPermissions(told, [], "dev"), "certificatesigningrequests")).toEqual([]);
+});
+
+test("storage's rights are granted only where it is on, and the chart gets them as extra rules", async () => {
+  const stored = configFromFlags({ tenant: "dev", host: "east", with: ["storage"] });
+  const functions = await loadFunctions(stored);
+  const podForward = functions.find(({ name }) => name === "pod-forward");
+  expect(verbsOn(functionPermissions(podForward, config.links), "persistentvolumeclaims")).toEqual([]);
+  expect(verbsOn(functionPermissions(podForward, stored.links), "persistentvolumeclaims")).toEqual(["get", "patch"]);
+  expect(verbsOn(clusterPermissions(stored, functions, "east"), "persistentvolumes")).toEqual(["get"]);
+  expect(verbsOn(clusterPermissions(stored, functions, "dev"), "persistentvolumeclaims")).not.toContain("delete");
+  expect(chartValues(config, functions, "east").rbac.extraRules).toEqual([]);
+  expect(JSON.stringify(chartValues(stored, functions, "east"))).toContain("storageclasses");
 });
 
 test.for([

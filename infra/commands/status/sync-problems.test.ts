@@ -20,3 +20,12 @@ test("a site that announces no list of syncs is to be upgraded", () => {
 test("a site that is silent is not said to lack a sync", () => {
   expect(syncProblemsOf(link, { tenant: widgets })).toEqual([]);
 });
+
+test("storage that only one site turns on is to be mended at the other", () => {
+  expect(syncProblemsOf(link, { tenant: { ...beat([]), storage: {} }, host: beat([]) })).toMatchObject([
+    { sync: "storage", cluster: "east" },
+  ]);
+  expect(syncProblemsOf(link, { tenant: { ...beat([]), storage: {} }, host: { ...beat([]), storage: {} } })).toEqual(
+    [],
+  );
+});

@@ -5,8 +5,8 @@ import { functionSchema } from "./function.ts";
 import { natsSchema } from "./nats.ts";
 import { nodePolicySchema } from "./node-policy.ts";
 import { podPolicySchema } from "./pod-policy.ts";
-import { byteSize, dnsLabel, durationUpTo } from "./scalars.ts";
-import { storageSchema } from "./storage.ts";
+import { attempt, byteSize, dnsLabel, durationUpTo } from "./scalars.ts";
+import { checkStorageIsNotSynced, storageSchema } from "./storage.ts";
 import { syncSchema } from "./sync.ts";
 
 const link = z.strictObject({
@@ -38,7 +38,9 @@ export function configSchema(folder: string): z.ZodType<Config> {
         .refine((clusters) => Object.keys(clusters).length > 0, "must not be empty")
         .describe("Tenants and hosts, by name."),
       linkDefaults: link.omit({ tenant: true }).partial().optional().describe("What a link has for each key it omits."),
-      links: z.array(link).describe("Each lends one host's nodes to one tenant."),
+      links: z
+        .array(link.transform(attempt(checkStorageIsNotSynced)))
+        .describe("Each lends one host's nodes to one tenant."),
       functions: z.array(functionSchema(folder)).prefault([]).describe("Your functions, and built-ins run elsewhere."),
     })
     .meta({ title: "podferry.yaml" })

@@ -28,14 +28,17 @@ export function pathFrom(folder: string) {
 }
 
 // Every scalar arrives as text, whether it was quoted, unquoted or a variable.
-export const flag = z.preprocess((value) => {
+function toBoolean(value: unknown): unknown {
   if (typeof value !== "string") return value;
   return /^(true|yes|on)$/i.test(value) || (/^(false|no|off)$/i.test(value) ? false : value);
-}, z.boolean());
+}
+
+export const flag = z.preprocess(toBoolean, z.boolean());
 
 /** A section that is off until it is set. `true` takes its defaults. */
 export function section<Keys>(keys: z.ZodType<Keys>): z.ZodType<Keys | undefined> {
-  return z.union([flag, keys]).transform((value) => (value === true ? keys.parse({}) : value || undefined));
+  const onOrOff = z.preprocess(toBoolean, z.boolean("expected true, false or a mapping"));
+  return z.union([onOrOff, keys]).transform((value) => (value === true ? keys.parse({}) : value || undefined));
 }
 
 export function integer(min: number, max: number = Number.MAX_SAFE_INTEGER) {

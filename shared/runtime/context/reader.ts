@@ -1,5 +1,6 @@
 import type { Stored } from "../../bus/mod.ts";
 import {
+  canExist,
   isAmong,
   isKind,
   type Kind,
@@ -31,6 +32,7 @@ export class SideReader implements TenantReader {
   }
 
   async get<T extends KubeObject>(kind: Kind<T>, name: ObjectName, options?: ReadOptions): Promise<Found<T>> {
+    if (!canExist(kind, name)) return { state: "deleted" };
     const { conflicts, environment } = this.#call;
     const conflicted =
       conflicts.size > 0 && this.#side === environment.instance.side && conflicts.has(conflictKey(kind, name));
