@@ -1,5 +1,5 @@
 # What `podferry lab` submits to its tenant. The hosts' pools carry the taint dedicated=tenant:NoSchedule, yet
-# neither workload tolerates it: the link does, and so the mirrors do not show it.
+# no workload tolerates it: the link does, and so the mirrors do not show it.
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
@@ -43,3 +43,32 @@ spec:
           image: nginx:1.29
           resources:
             requests: { cpu: "1", memory: 256Mi }
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata:
+  name: db
+  namespace: default
+spec:
+  replicas: 2
+  podManagementPolicy: Parallel
+  selector:
+    matchLabels: { app: db }
+  template:
+    metadata:
+      labels: { app: db }
+    spec:
+      containers:
+        - name: db
+          image: redis:7
+          args: [--appendonly, "yes"]
+          volumeMounts:
+            - { name: data, mountPath: /data }
+  # The claims name no class, so they get the hosts' default, which the link lends to the tenant.
+  volumeClaimTemplates:
+    - metadata:
+        name: data
+      spec:
+        accessModes: [ReadWriteOnce]
+        resources:
+          requests: { storage: 1Gi }

@@ -2,6 +2,8 @@ import { once } from "node:events";
 import { loadConfig } from "../../shared/config/mod.ts";
 import { messageOf, UsageError } from "../../shared/diagnostics/mod.ts";
 import {
+  claimPlacements,
+  claimTable,
   currentSandbox,
   deployExample,
   instructions,
@@ -85,7 +87,9 @@ async function show(lab: Lab, { hostCount, exitWhenReady }: Plan): Promise<void>
 
   console.error("Starting podferry, and submitting the example to the tenant.");
   const args = [...process.argv.slice(1, 2), "up", "--config", demo.config];
-  const podferry = lab.server({ name: "podferry", command: process.execPath, args });
+  // A crash is something to try in a lab, and in a cluster a Deployment would start podferry again too.
+  const onKilled = () => console.error("podferry was killed, and is started again.");
+  const podferry = lab.server({ name: "podferry", command: process.execPath, args, onKilled });
   const history = asScratch(natsFolderOf(loadConfig(demo.config)));
   await podferry.start();
   try {
@@ -94,6 +98,7 @@ async function show(lab: Lab, { hostCount, exitWhenReady }: Plan): Promise<void>
       throw new Error(`${messageOf(error)}. podferry's log ends:\n${lastLines(podferry.log(), 15)}`);
     });
     console.log(`\nThe example is Ready.\n\n${placementTable(demo, await placements(demo))}\n`);
+    console.log(`${claimTable(demo, await claimPlacements(demo))}\n`);
     if (!kubectl) return;
 
     console.log(`${instructions(demo, { kubectl, log: podferry.logFile })}\n`);

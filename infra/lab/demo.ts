@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { parseAllDocuments, stringify } from "yaml";
 import realWorkloads from "../../examples/lab/real-node.yaml";
 import workloads from "../../examples/lab/workloads.yaml";
-import { isReady, type KubeObject, NODE, POD } from "../../shared/k8s/mod.ts";
+import { isDefaultClass, isReady, type KubeObject, NODE, POD, STORAGE_CLASS } from "../../shared/k8s/mod.ts";
 import { LABEL } from "../../shared/protocol/mod.ts";
 import { freePort } from "../programs/mod.ts";
 import type { Cluster } from "./cluster.ts";
@@ -11,9 +11,11 @@ import type { Lab } from "./lab.ts";
 import { API_PORT, HOST_API_ADDRESS, LAB_ADDRESS } from "./real/network.ts";
 import { startRealNode } from "./real/real-node.ts";
 import type { Sandbox } from "./real/sandbox.ts";
+import type { ProvisionerOptions } from "./storage/simulated-provisioner.ts";
 import { waitFor } from "./wait-for.ts";
 
 const TENANT = "tenant";
+const DEFAULT_CLASS_NAME = "simulated";
 const NODES_PER_POOL = 2;
 const TIMEOUT_MS = 90_000;
 const DEDICATED = {
@@ -62,6 +64,7 @@ export async function startRealDemo(lab: Lab, sandbox: Sandbox): Promise<Demo> {
     lab.cluster("host", { address: HOST_API_ADDRESS, port: API_PORT }),
   ]);
   await startRealNode(lab, host, { name: "host-real", ...DEDICATED });
+  await addStorage(lab, host, { folder: join(lab.folder, "volumes") });
   const config = await writeConfig(lab, tenant, [host], LAB_ADDRESS);
   return { tenant, hosts: [host], config, example: realWorkloads, mirrorCount: 1, sandbox };
 }
@@ -74,8 +77,14 @@ async function startHost(lab: Lab, name: string): Promise<Cluster> {
       lab.node(host.client, `${name}-dedicated-${index + 1}`, DEDICATED),
     ),
     lab.node(host.client, `${name}-general`, { labels: { pool: "general" } }),
+    addStorage(lab, host),
   ]);
   return host;
+}
+
+async function addStorage(lab: Lab, host: Cluster, options?: ProvisionerOptions): Promise<void> {
+  const provisioner = await lab.provisioner(host.client, options);
+  await provisioner.addClass(DEFAULT_CLASS_NAME, { isDefault: true, allowVolumeExpansion: true });
 }
 
 async function writeConfig(lab: Lab, tenant: Cluster, hosts: Cluster[], address: string): Promise<string> {
@@ -88,6 +97,7 @@ async function writeConfig(lab: Lab, tenant: Cluster, hosts: Cluster[], address:
     host: name,
     nodes: { selector: "pool=dedicated" },
     pods: { tolerations: ["dedicated={tenant}:NoSchedule"] },
+    storage: true,
   }));
   const file = join(lab.folder, "podferry.yaml");
   writeFileSync(file, stringify({ clusters, links }));
@@ -103,6 +113,8 @@ export async function deployExample(demo: Demo, signal: AbortSignal): Promise<vo
   const usableMirrors = async () =>
     (await client.list(NODE)).filter((node) => isReady(node) && !node.spec?.taints?.length);
   await waitFor("the tenant has its mirrors", async () => (await usableMirrors()).length === mirrorCount, waitOptions);
+  const hasDefaultClass = async () => (await client.list(STORAGE_CLASS)).some(isDefaultClass);
+  await waitFor("the tenant has a default class", hasDefaultClass, waitOptions);
 
   const example: Workload[] = parseAllDocuments(demo.example).map((document) => document.toJS());
   for (const workload of example) await client.create(workload);

@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import { onPath } from "../programs/mod.ts";
+import type { ClaimPlacement } from "./claims.ts";
 import type { Cluster } from "./cluster.ts";
 import type { Demo, Placement } from "./demo.ts";
 
@@ -7,6 +8,13 @@ export function placementTable({ sandbox }: Demo, placements: Placement[]): stri
   return columns([
     ["TENANT POD", "STATUS", "HOST", sandbox ? "NODE" : "NODE (SIMULATED)", "HOST NAMESPACE"],
     ...placements.map(({ pod, status, host, node, hostNamespace }) => [pod, status, host, node, hostNamespace]),
+  ]);
+}
+
+export function claimTable({ sandbox }: Demo, placements: ClaimPlacement[]): string {
+  return columns([
+    ["TENANT CLAIM", "STATUS", "SIZE", "HOST", sandbox ? "FOLDER (SIMULATED PROVISIONER)" : "VOLUME (SIMULATED)"],
+    ...placements.map(({ claim, status, size, host, volume }) => [claim, status, size, host, volume]),
   ]);
 }
 
@@ -32,6 +40,7 @@ export function instructions(
     "",
     sandbox ? "The lab has a network of its own. Try, as root in another terminal:" : "Try, in another terminal:",
     on(tenant, "get nodes,pods -o wide"),
+    on(tenant, "get storageclasses,pvc,pv"),
     on(tenant, "logs deployment/web"),
     ...(sandbox ? [on(tenant, "exec -it deployment/web -- sh")] : []),
     on(tenant, "scale deployment web --replicas 8"),

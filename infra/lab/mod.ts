@@ -1,10 +1,12 @@
+export { claimPlacements } from "./claims.ts";
 export { type Cluster, type ClusterOptions, SERVICE_ACCOUNT } from "./cluster.ts";
 export { deployExample, placements, startDemo, startRealDemo } from "./demo.ts";
 export { FATE_ANNOTATION, type Fate } from "./fate.ts";
-export { instructions, placementTable } from "./instructions.ts";
+export { claimTable, instructions, placementTable } from "./instructions.ts";
 export { Lab } from "./lab.ts";
 export type { NodeOptions } from "./node-object.ts";
-export { IMAGE } from "./real/image.ts";
+export { importArgs } from "./real/containerd.ts";
+export { IMAGE, packImage } from "./real/image.ts";
 export { REAL_NODE_PROGRAMS } from "./real/real-node.ts";
 export { currentSandbox, requireSandboxSupport, runInSandbox } from "./real/sandbox.ts";
 export { acceptsConnections, type Server } from "./server.ts";

@@ -13,6 +13,8 @@ export interface ServerOptions {
   isReady?(): unknown;
   /** Called when the server exits without having been stopped. */
   onDeath?(error: Error): void;
+  /** If this is set, a SIGKILL from outside is no death: this is called, and the server starts again. */
+  onKilled?(): void;
   /** Aborts a start. */
   signal?: AbortSignal;
 }
@@ -32,7 +34,7 @@ export class Server {
 
   /** Resolves when the server is ready. If it dies first, the error quotes its log. */
   async start(): Promise<void> {
-    const { name, command, args, env, logFile, isReady = () => true, onDeath, signal } = this.#options;
+    const { name, command, args, env, logFile, isReady = () => true, onDeath, onKilled, signal } = this.#options;
     signal?.throwIfAborted();
     if (this.#child) throw new Error(`${name} is already running`);
     const child = startChild(command, args, { env, logFile });
@@ -42,6 +44,11 @@ export class Server {
     void child.exited.then((exit) => {
       if (this.#child !== child) return;
       this.#child = undefined;
+      if (onKilled && exit.signal === "SIGKILL") {
+        onKilled();
+        this.start().catch((error) => onDeath?.(error));
+        return;
+      }
       death = new Error(`${name} ${describeExit(exit)}. Its log ends:\n${lastLines(this.log(), 15)}`);
       onDeath?.(death);
     });

@@ -9,14 +9,13 @@ const PROGRAM_FOLDERS = ["usr/bin", "usr/sbin", "bin", "usr/lib/cni"];
 
 /** Unpacks the package without installing it, which needs no root and starts no service. */
 export function debianSource({ debian: name, programs }: Package): Source | undefined {
-  const [apt] = onPath("apt-get");
   const [dpkg] = onPath("dpkg-deb");
-  if (!name || !apt || !dpkg) return undefined;
+  if (!name || !dpkg || onPath("apt-get").length === 0) return undefined;
   return {
     name: "apt",
     async install(installation) {
       const { prefix, scratch, signal } = installation;
-      await download(apt, name, installation);
+      await downloadDebs([name], installation);
       const archive = (await readdir(scratch)).find((file) => file.endsWith(".deb"));
       if (!archive) throw new Error(`apt-get downloaded no package for ${name}`);
       await runToEnd(dpkg, ["--extract", archive, "root"], { cwd: scratch, signal });
@@ -29,10 +28,14 @@ export function debianSource({ debian: name, programs }: Package): Source | unde
   };
 }
 
-async function download(apt: string, name: string, { scratch, progress, signal }: Installation): Promise<void> {
-  const run = (...args: string[]) => runToEnd(apt, args, { cwd: scratch, signal });
+/** Downloads these packages, without what they depend on, into the scratch folder. */
+export async function downloadDebs(
+  names: string[],
+  { scratch, progress, signal }: Omit<Installation, "prefix">,
+): Promise<void> {
+  const run = (...args: string[]) => runToEnd("apt-get", args, { cwd: scratch, signal });
   try {
-    await run("download", name);
+    await run("download", ...names);
   } catch {
     signal?.throwIfAborted();
     // The system's package lists are missing or stale, and only root may update those.
@@ -41,6 +44,6 @@ async function download(apt: string, name: string, { scratch, progress, signal }
     const ownLists = ["-o", `Dir::State::Lists=${scratch}/lists`, "-o", `Dir::Cache=${scratch}`];
     // One broken repository fails the update; the download tells whether it mattered.
     await run(...ownLists, "update").catch(() => {});
-    await run(...ownLists, "download", name);
+    await run(...ownLists, "download", ...names);
   }
 }

@@ -30,20 +30,38 @@ test.sequential("--once spreads the example over two hosts", async ({ workspace 
     [...stdout.matchAll(RegExp(`^${app}-\\S+ +Running +(\\S+)`, "gm"))].map((row) => row[1]);
   expect(hostsOf("agent")).toEqual(["host-1", "host-1", "host-2", "host-2"]);
   expect(hostsOf("web")).toEqual(["host-1", "host-1", "host-2", "host-2"]);
+  expect(hostsOf("db")).toHaveLength(2);
+  for (const pod of ["db-0", "db-1"]) {
+    const host = RegExp(`^${pod} +Running +(\\S+)`, "m").exec(stdout)?.[1];
+    expect(stdout).toMatch(RegExp(`^data-${pod} +Bound +1Gi +${host} +pvc-`, "m"));
+  }
+  expect(stdout).toContain("VOLUME (SIMULATED)");
   expect(stdout).not.toContain("general");
   await expectNothingLeft(workspace);
 });
 
-test.sequential("the commands to try work, and Ctrl-C leaves nothing behind", async ({ workspace }) => {
+test.sequential("the commands to try work, a killed podferry comes back, and Ctrl-C leaves nothing behind", async ({
+  workspace,
+}) => {
   const lab = workspace.podferry(["lab"]);
   await lab.says(/all-namespaces/, READY_MS);
   const commands = lab.output().match(/^ .* --(kube)?config .*$/gm) ?? [];
-  expect(commands).toHaveLength(6);
+  expect(commands).toHaveLength(7);
   for (const command of commands) {
     const { code, stdout, stderr } = await workspace.run("sh", ["-c", command]).exited;
     expect([code, stderr.replace(/^Found \d+ pods.*\n/, "")]).toEqual([0, ""]);
     if (command.includes(" logs ")) expect(stdout).toContain("This node is simulated");
+    if (command.includes(",pvc,")) expect(stdout).toMatch(/simulated \(default\).*data-db-0 +Bound/s);
   }
+
+  const podferry = async () => {
+    const line = (await processesOf(workspace)).find((each) => each.includes(" up ") && !each.includes("/bin/sh"));
+    return Number.parseInt(line ?? "", 10);
+  };
+  const killed = await podferry();
+  process.kill(killed, "SIGKILL");
+  await lab.says("podferry was killed");
+  expect(await until("podferry runs again", podferry)).not.toBe(killed);
   expect((await lab.stop("SIGINT")).code).toBe(0);
   await expectNothingLeft(workspace);
 });

@@ -8,6 +8,8 @@ import { POD_RANGE } from "./network.ts";
 /** In the sandbox's own `/run`. */
 export const CONTAINERD_SOCKET = "/run/containerd/containerd.sock";
 
+const CTR_FLAGS = ["--address", CONTAINERD_SOCKET, "--namespace", "k8s.io"];
+
 /** This snapshotter copies layers instead of overlaying them, and so works on any file system. */
 const SNAPSHOTTER = "native";
 
@@ -31,17 +33,21 @@ export async function startContainerd(lab: Lab): Promise<void> {
   writeFileSync(join(folder, "networks/lab.conflist"), JSON.stringify(POD_NETWORK));
   writeFileSync(join(folder, "config.toml"), configText(folder, dirname(ptp)));
 
-  const ask = (...args: string[]) => runToEnd(ctr, ["--address", CONTAINERD_SOCKET, "--namespace", "k8s.io", ...args]);
   await lab
     .server({
       name: "containerd",
       command,
       args: ["--config", join(folder, "config.toml")],
       env: { PATH: [dirname(command), dirname(runc), process.env.PATH].join(":") },
-      isReady: () => ask("version"),
+      isReady: () => runToEnd(ctr, [...CTR_FLAGS, "version"]),
     })
     .start();
-  await ask("images", "import", "--snapshotter", SNAPSHOTTER, await writeImage(join(folder, "image"), busybox));
+  await runToEnd(ctr, importArgs(await writeImage(join(folder, "image"), busybox)));
+}
+
+/** The arguments with which `ctr`, inside the sandbox, gives the node an image. */
+export function importArgs(archive: string): string[] {
+  return [...CTR_FLAGS, "images", "import", "--snapshotter", SNAPSHOTTER, archive];
 }
 
 function configText(folder: string, plugins: string): string {

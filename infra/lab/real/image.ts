@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { chmodSync, copyFileSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { chmodSync, copyFileSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { runToEnd } from "../../programs/mod.ts";
 
@@ -8,7 +8,7 @@ export const IMAGE = "podferry.test/busybox:lab";
 
 const SLEEP = ["sh", "-c", "trap 'exit 0' TERM; while :; do sleep 86400 & wait; done"];
 
-/** Packs a static busybox as an image, in the format of `docker save`, and returns the archive's path. */
+/** Makes an image of a static busybox, and returns the archive's path. */
 export async function writeImage(folder: string, busybox: string): Promise<string> {
   const root = join(folder, "root");
   for (const each of ["bin", "etc", "tmp"]) mkdirSync(join(root, each), { recursive: true });
@@ -17,18 +17,26 @@ export async function writeImage(folder: string, busybox: string): Promise<strin
   copyFileSync(busybox, join(root, "bin/busybox"));
   const applets = (await runToEnd(busybox, ["--list"])).split("\n").filter((name) => name && name !== "busybox");
   for (const applet of applets) symlinkSync("busybox", join(root, "bin", applet));
+  return packImage(folder, { name: IMAGE, command: SLEEP }, busybox);
+}
 
+/** Packs the folder's `root` as an image, in the format of `docker save`, and returns the archive's path. */
+export async function packImage(
+  folder: string,
+  { name, command }: { name: string; command: string[] },
+  busybox: string,
+): Promise<string> {
   const tar = (...args: string[]) => runToEnd(busybox, ["tar", "-cf", ...args], { cwd: folder });
-  await tar("layer.tar", "-C", "root", "bin", "etc", "tmp");
+  await tar("layer.tar", "-C", "root", ...readdirSync(join(folder, "root")));
   const layer = createHash("sha256").update(readFileSync(join(folder, "layer.tar")));
   const config = {
     os: "linux",
     architecture: process.arch === "x64" ? "amd64" : process.arch,
-    config: { Env: ["PATH=/bin"], Cmd: SLEEP },
+    config: { Env: ["PATH=/bin:/usr/bin"], Cmd: command },
     rootfs: { type: "layers", diff_ids: [`sha256:${layer.digest("hex")}`] },
   };
   writeFileSync(join(folder, "config.json"), JSON.stringify(config));
-  const manifest = [{ Config: "config.json", RepoTags: [IMAGE], Layers: ["layer.tar"] }];
+  const manifest = [{ Config: "config.json", RepoTags: [name], Layers: ["layer.tar"] }];
   writeFileSync(join(folder, "manifest.json"), JSON.stringify(manifest));
   await tar("image.tar", "manifest.json", "config.json", "layer.tar");
   return join(folder, "image.tar");

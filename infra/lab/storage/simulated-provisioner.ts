@@ -11,6 +11,7 @@ import { recordEvent } from "./claim-event.ts";
 import { type ClassOptions, classObject } from "./class-object.ts";
 import type { Driver } from "./driver.ts";
 import { expand } from "./expand.ts";
+import { folderBacking } from "./folder-backing.ts";
 import { provision } from "./provision.ts";
 import { reclaim } from "./reclaim.ts";
 import { reconcileEach } from "./reconcile-each.ts";
@@ -18,6 +19,8 @@ import { reconcileEach } from "./reconcile-each.ts";
 export interface ProvisionerOptions {
   /** The name by which classes call it, which is also its CSI driver's. Each one in a cluster needs its own. */
   name?: string;
+  /** Gives each volume a folder under this one, which a real node can mount. Without it, volumes hold nothing. */
+  folder?: string;
 }
 
 /** Simulates an external provisioner: it makes, copies, grows and deletes volumes, but has no disk behind them. */
@@ -32,12 +35,12 @@ export class SimulatedProvisioner {
   readonly #driver: Driver;
   #life: AbortController | undefined;
 
-  constructor(client: KubeClient, { name = "simulated.lab.podferry.dev" }: ProvisionerOptions) {
+  constructor(client: KubeClient, { name = "simulated.lab.podferry.dev", folder }: ProvisionerOptions) {
     this.name = name;
     this.#driver = {
       name,
       client,
-      backing: noBacking(name),
+      backing: folder ? folderBacking(folder) : noBacking(name),
       made: this.made,
       deleted: this.deleted,
       full: this.full,
