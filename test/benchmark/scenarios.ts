@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { claims } from "./claims.ts";
 import { cpuMs, load, median, memoryKiB, requests, watches, writes } from "./gauges.ts";
 import { Rig } from "./rig.ts";
 import { Workload } from "./workload.ts";
@@ -180,4 +181,5 @@ export const SCENARIOS: Record<string, () => Promise<Row[]>> = {
   scale,
   tenants: () => twentyTenants(40),
   pools: () => twentyTenants(200, 10),
+  claims,
 };

@@ -4,6 +4,7 @@ import { sideOf } from "../../shared/routing/mod.ts";
 import { runMainJob } from "../fleet/main-job.ts";
 import { minorVersionOf } from "../rules/pod-checks.ts";
 import { test, until, useTimers } from "../support/mod.ts";
+import { sampleLink } from "../support/samples.ts";
 import { Activator } from "./activator.ts";
 import { useEveryRight } from "./every-right.ts";
 import { type OwnRbac, ownRbac } from "./own-rbac.ts";
@@ -43,7 +44,7 @@ test("every built-in for pods works when started from zero, under the RBAC that 
   };
   await Promise.all(
     Object.entries(BUILT_INS)
-      .filter(([, { runsFor }]) => !runsFor)
+      .filter(([, { runsFor }]) => runsFor?.(sampleLink()) ?? true)
       .map(deploy),
   );
   s.writeConfig({ config: { functions } });

@@ -1,10 +1,12 @@
-import { DEFINITION, NAMESPACE, NODE } from "../../shared/k8s/mod.ts";
+import { DEFINITION, NAMESPACE, NODE, PERSISTENT_VOLUME, STORAGE_CLASS } from "../../shared/k8s/mod.ts";
 import type { KubeClient } from "../../shared/kube/mod.ts";
 
-/** Removes a scene's nodes, mirrors, namespaces, pods and definitions from a shared cluster. Their names or labels hold its ID. */
+/** Removes what a scene has in a shared cluster, which has its ID in a name or a label, and the pods in its namespaces. */
 export async function sweep(cluster: KubeClient, id: string): Promise<void> {
   const options = { metadataOnly: true };
-  const objects = await Promise.all([NAMESPACE, NODE, DEFINITION].map((kind) => cluster.list(kind, options)));
+  const objects = await Promise.all(
+    [NAMESPACE, NODE, DEFINITION, STORAGE_CLASS, PERSISTENT_VOLUME].map((kind) => cluster.list(kind, options)),
+  );
   for (const object of objects.flat()) {
     const { name, labels = {}, deletionTimestamp } = object.metadata;
     if (![name, ...Object.values(labels)].some((word) => word.includes(id))) continue;

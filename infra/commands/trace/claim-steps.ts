@@ -38,3 +38,10 @@ function onHost(event: CloudEvent, { name, uid, volumeName }: ClaimTrace): strin
   const isWarning = isKind(EVENT, data) && data.type === "Warning" && data.involvedObject?.name === volumeName;
   return isWarning ? `host claim for ${name}: warning: ${explained(data)}` : undefined;
 }
+
+/** The claim, with the host's own word on why it waits, where that still stands. */
+export function withVerdict(claim: ClaimTrace, events: CloudEvent[]): ClaimTrace {
+  const last = events.findLast(({ data }) => isKind(SYNC_VERDICT, data) && data.about.uid === claim.uid);
+  if (!claim.waitingFor || !last || isDeletion(last) || !isKind(SYNC_VERDICT, last.data)) return claim;
+  return { ...claim, waitingFor: `the claim ${claim.name}: ${explained(last.data)}` };
+}

@@ -3,17 +3,17 @@ import { messageOf } from "../../../shared/diagnostics/mod.ts";
 import {
   claimUsesOf,
   classNameOf,
-  EVENT,
+  isDnsSubdomain,
   keyOf,
   type ObjectName,
   PERSISTENT_VOLUME,
   type PersistentVolume,
   type Pod,
+  STORAGE_CLASS,
   selectedNodeOf,
   VOLUME_CLAIM,
   type VolumeClaim,
 } from "../../../shared/k8s/mod.ts";
-import type { KubeClient } from "../../../shared/kube/mod.ts";
 import {
   hostNamespace,
   type LinkConfig,
@@ -22,7 +22,6 @@ import {
   volumeNameFor,
   whyLost,
 } from "../../../shared/policy/mod.ts";
-import { explained } from "../history/mod.ts";
 import { type Scope, sizeOf, withTimeout } from "../inspect/mod.ts";
 
 export interface ClaimTrace {
@@ -60,7 +59,7 @@ async function traceClaim(scope: Scope, links: LinkConfig[], claimName: Required
   const { tenant } = links[0] as LinkConfig;
   const { namespace, name } = claimName;
   const client = scope.client(tenant);
-  const claim = await client.get(VOLUME_CLAIM, claimName, withTimeout());
+  const claim = isDnsSubdomain(name) && (await client.get(VOLUME_CLAIM, claimName, withTimeout()));
   if (!claim) return { name, now: { [tenant]: "no such claim" }, waitingFor: `the claim ${name} to be made` };
   const { uid } = claim.metadata;
   const volumeName = claim.spec?.volumeName || volumeNameFor(claim);
@@ -79,9 +78,10 @@ async function traceClaim(scope: Scope, links: LinkConfig[], claimName: Required
   const lost = record && hosts.length > 0 && whyLost(standIn, onHosts[0]?.hostClaim, record.host);
   if (lost) return { name, uid, volumeName, now, waitingFor: `the claim ${name}: ${lost}` };
   if (claim.status?.phase === "Bound") return { name, uid, volumeName, now };
-  const warning = await lastWarningOn(claim, client);
-  const waitingFor = `the claim ${name}: ${warning ?? awaitedBy(claim, standIn, onHosts[0])}`;
-  return { name, uid, volumeName, now, waitingFor };
+  const className = classNameOf(claim) ?? "";
+  const hasClass = isDnsSubdomain(className) && (await client.get(STORAGE_CLASS, { name: className }, withTimeout()));
+  const why = hasClass ? awaitedBy(claim, standIn, onHosts[0]) : `${tenant} has no class for it`;
+  return { name, uid, volumeName, now, waitingFor: `the claim ${name}: ${why}` };
 }
 
 export function describeClaim(claim: VolumeClaim): string {
@@ -105,13 +105,4 @@ function awaitedBy(claim: VolumeClaim, standIn: PersistentVolume | undefined, on
   if (onHost?.hostClaim.status?.phase === "Bound") return "claim-bind is to make its stand-in";
   if (onHost) return `${onHost.host}'s provisioner is to make its volume`;
   return selectedNodeOf(claim) ? "claim-forward is to make its host claim" : "no node is selected for it";
-}
-
-/** podferry's own say more than Kubernetes' of the same fault. An Event is extra, so a failed list is no error. */
-async function lastWarningOn({ metadata }: VolumeClaim, client: KubeClient): Promise<string | undefined> {
-  const query = { namespace: metadata.namespace, fieldSelector: `involvedObject.uid=${metadata.uid},type=Warning` };
-  const warnings = await client.list(EVENT, { ...query, ...withTimeout() }).catch(() => []);
-  warnings.sort((one, other) => (one.lastTimestamp ?? "").localeCompare(other.lastTimestamp ?? ""));
-  const warning = warnings.findLast(({ source }) => source?.component === "podferry") ?? warnings.at(-1);
-  return warning && explained(warning);
 }

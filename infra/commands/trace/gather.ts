@@ -15,7 +15,7 @@ import {
 import { History } from "../history/mod.ts";
 import { heartbeatsOf, type Scope } from "../inspect/mod.ts";
 import { linkState } from "../status/mod.ts";
-import { stepsOfClaim } from "./claim-steps.ts";
+import { stepsOfClaim, withVerdict } from "./claim-steps.ts";
 import type { ClaimTrace } from "./claims.ts";
 import { type Hop, hopsOf } from "./hops.ts";
 import { awaited, describePresent, type Present, presentOf } from "./present.ts";
@@ -94,8 +94,9 @@ function nameConcerned(object: KubeObject): string | undefined {
 }
 
 function traceOf(name: PodName, present: Present, events: CloudEvent[]): Omit<Trace, "troubles"> {
-  const { tenant, tenantPod, hostPod, claims } = present;
+  const { tenant, tenantPod, hostPod } = present;
   const own = events.filter((event) => (event.link?.split(":")[0] ?? clusterOf(event)) === tenant);
+  const claims = present.claims.map((claim) => withVerdict(claim, own));
   const last = own.findLast(({ data }) => isKind(POD, data));
   const { metadata } = tenantPod ?? hostPod ?? last?.data ?? {};
   const uid = (!tenantPod && metadata?.labels?.[LABEL.tenantUid]) || metadata?.uid;
@@ -117,7 +118,7 @@ function traceOf(name: PodName, present: Present, events: CloudEvent[]): Omit<Tr
     hops: hopsOf(steps),
     now: describePresent(present),
     claims,
-    waitingFor: awaited(present),
+    waitingFor: awaited({ ...present, claims }),
   };
 }
 
