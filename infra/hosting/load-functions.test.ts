@@ -88,3 +88,12 @@ test("a name that means nothing is refused with the one that was meant", async (
   await expect(loadFunction("node-miror", undefined)).rejects.toThrow('did you mean "node-mirror"');
   await expect(loadFunctions(configWith({ module: "node-mirror/mod.ts" }))).rejects.toThrow("is built in");
 });
+
+test("a function keeps the name of a built-in for as long as no link turns that one on", async () => {
+  write("claim-events/mod.ts", `export default { on: ${PODS}, handle() {} };`);
+  const config = configWith({ module: "claim-events/mod.ts" });
+  const named = (await loadFunctions(config)).filter(({ name }) => name === "claim-events");
+  expect(named).toMatchObject([{ definition: { on: [{ kind: "Pod" }] } }]);
+  const links = config.links.map((link) => ({ ...link, storage: {} }));
+  await expect(loadFunctions({ ...config, links })).rejects.toThrow("is built in");
+});

@@ -31,7 +31,7 @@ export interface LoadedFunction extends NamedFunction {
 export async function loadFunctions(config: Config): Promise<LoadedFunction[]> {
   const linkTriggers = (): Trigger[] =>
     functions
-      .filter(({ name, definition }) => !isBuiltIn(name) && runsPerLink(definition))
+      .filter(({ name, module, definition }) => (module || !isBuiltIn(name)) && runsPerLink(definition))
       .flatMap(({ definition }) => definition.on);
   const functions = (await loadInProcess(config)).map((fn) => {
     const entry = config.functions.find(({ name }) => name === fn.name);
@@ -104,11 +104,18 @@ function isBuiltIn(name: string): boolean {
   return Object.hasOwn(BUILT_INS, name);
 }
 
+/** A built-in that a later release brings does not take the name of a user's function until a link turns it on. */
+function builtInFor({ name, module, on }: FunctionConfig, config: Config | undefined): SyncFunction | undefined {
+  const builtIn = isBuiltIn(name) ? BUILT_INS[name] : undefined;
+  const isOff = builtIn?.runsFor && !config?.links.some((link) => builtIn.runsFor?.(link));
+  return isOff && (module || on) ? undefined : builtIn;
+}
+
 /** The function that an entry defines, and then its parts. */
 async function loadEntry(entry: FunctionConfig, config: Config | undefined): Promise<LoadedFunction[]> {
   const { name, module, on, delivery } = entry;
   const listed = listedKinds(config?.links ?? []).get(name);
-  const builtIn = listed ? listedSync(listed) : isBuiltIn(name) && BUILT_INS[name];
+  const builtIn = listed ? listedSync(listed) : builtInFor(entry, config);
   if (builtIn && (module || on || delivery)) {
     throw wrongEntry(name, "is built in, and takes no module, on or delivery: give yours another name", config);
   }
