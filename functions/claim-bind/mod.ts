@@ -30,12 +30,7 @@ export default defineFunction({
     { side: "host", ...VOLUME_VIEW },
     { side: "tenant", ...VOLUME_CLAIM, keys: keysOfClaim },
     { side: "tenant", ...PERSISTENT_VOLUME, where: isStandInOf, keys: keysOfStandIn },
-    {
-      side: "host",
-      ...VOLUME_CLAIM,
-      linkOnly: true,
-      keys: ({ data }) => (sourceOfHostClaim(data) ? [data.metadata.name] : []),
-    },
+    { side: "host", ...VOLUME_CLAIM, linkOnly: true, keys: keysOfHostClaim },
     { side: "tenant", ...STORAGE_CLASS, where: isServedClass, keys: () => [] },
   ],
   writes: "tenant",
@@ -53,6 +48,12 @@ export default defineFunction({
 
 function keysOfClaim({ data, subject }: CloudEvent): string[] {
   return [(data as VolumeClaim).spec?.volumeName || subject];
+}
+
+/** A view that was made from a live read comes ahead of its host claim, which must then wake the claim's key too. */
+function keysOfHostClaim({ data }: CloudEvent): string[] {
+  const source = sourceOfHostClaim(data);
+  return source ? [keyOf(source), data.metadata.name] : [];
 }
 
 /** One that is deleted before its claim is bound is made again. */
@@ -73,6 +74,7 @@ async function bind(context: LinkContext): Promise<Outcome> {
   if ((await tenant.get(PERSISTENT_VOLUME, { name })).state !== "deleted") return undefined;
   const { object: hostClaim } = await host.get(VOLUME_CLAIM, { ...claimName, name });
   if (hostClaim?.metadata.uid !== view.hostClaimUid || hostClaim.metadata.deletionTimestamp) return undefined;
+  if (hostClaim.status?.phase !== "Bound") return undefined;
 
   const className = classNameOf(claim) ?? "";
   const { object: tenantClass } = await tenant.get(STORAGE_CLASS, { name: className });

@@ -21,6 +21,7 @@ import {
   REASON,
   sourceOfHostClaim,
   standingFor,
+  TIMERS,
   type VolumeView,
   volumeNameFor,
 } from "podferry/policy";
@@ -49,7 +50,9 @@ async function create(claim: VolumeClaim, context: LinkContext): Promise<Outcome
   const selected = selectedNodeOf(claim);
   if (!selected) return refuseImmediate(className, context);
   const { object: mirror } = await tenant.get(NODE, { name: selected });
-  if (!mirror || !isMirrorOf(link, mirror)) return undefined;
+  // A mirror may reach the bus after the claim that selects it, and its event wakes no claim.
+  if (!mirror) return { againInMs: TIMERS.unboundClaimRecheckMs };
+  if (!isMirrorOf(link, mirror)) return undefined;
 
   const storageClassName = await hostClassOf(className, context);
   if (!(await checkLent(storageClassName, context))) return { waitingFor: `the list of ${link.host}'s classes` };

@@ -33,15 +33,17 @@ export default defineFunction({
     const claim = await tenant.get(VOLUME_CLAIM, source);
     const standIn = await tenant.get(PERSISTENT_VOLUME, { name: hostClaim.metadata.name });
     if (claim.state === "unknown" || standIn.state === "unknown") return undefined;
+    const isAwaited = awaits(claim.object, hostClaim, link);
 
     // The bus only suggests that a host claim should go. The tenant's API server must say the same.
-    switch (nextStep(hostClaim, standIn.object, awaits(claim.object, hostClaim, link))) {
+    switch (nextStep(hostClaim, standIn.object, isAwaited)) {
       case "obey the order":
         return deleteIfConfirmed(hostClaim, true, context);
       case "remove it empty":
         return removeEmpty(hostClaim, source, context);
       case "keep":
-        return undefined;
+        // A new claim of the same name may hide the end of this one, and its event has another host claim's key.
+        return isAwaited ? { againInMs: TIMERS.unboundClaimRecheckMs } : undefined;
     }
   },
 });

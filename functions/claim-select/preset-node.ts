@@ -12,7 +12,7 @@ import {
   WAITS_FOR_CONSUMER,
   wasSeen,
 } from "podferry/k8s";
-import { hostClassFor, MOST_CLAIMS_OF_A_POD } from "podferry/policy";
+import { ANNOTATION, hostClassFor, MOST_CLAIMS_OF_A_POD } from "podferry/policy";
 
 /** The wait's back-off also paces a node that the host's provisioner hands back again and again. */
 export async function selectForPod(name: ObjectName, context: LinkContext): Promise<Outcome> {
@@ -28,7 +28,8 @@ export async function selectForPod(name: ObjectName, context: LinkContext): Prom
     if (claim?.spec?.volumeName) continue;
     unbound ??= use.claimName;
     if (!claim || !mayUse(pod, use, claim) || !(await needsNode(claim, context))) continue;
-    await target.patch(claim, { metadata: { annotations: { [SELECTED_NODE]: pod.spec.nodeName } } });
+    const annotations = { [SELECTED_NODE]: pod.spec.nodeName, [ANNOTATION.selectedFor]: pod.metadata.uid };
+    await target.patch(claim, { metadata: { annotations } });
   }
   return unbound === undefined ? undefined : { waitingFor: `its claim ${unbound} to be bound` };
 }

@@ -28,7 +28,7 @@ import {
   withOwnPatch,
 } from "podferry/policy";
 import { boundAt } from "./bound-at.ts";
-import { hostClaimsOf, markUsed, withHostClaims } from "./claims.ts";
+import { hasOutdatedClaim, hostClaimsOf, markUsed, withHostClaims } from "./claims.ts";
 import { controlledBy, hasController } from "./controller.ts";
 import { awaitedCopy, MissingObject } from "./dependencies.ts";
 import { refuseReturn } from "./drain.ts";
@@ -103,6 +103,9 @@ async function attempt(tenantPod: Pod, began: Date, context: LinkContext): Promi
   if (tried && (await hasHostPod(tenantPod, context))) return { againInMs: 0 };
   if ((tried || !isFirst) && (await hasHadItsTurn(tenantPod, context))) {
     return { waitingFor: `the bus to catch up with ${link.tenant}` };
+  }
+  if (await hasOutdatedClaim(tenantPod, hostClaims.found, context)) {
+    return { waitingFor: `the bus to catch up with ${link.tenant}'s claims` };
   }
   await markUsed(hostClaims.found, context);
   if (context.now.getTime() - readAt.getTime() > TIMERS.freshReadMs) return { againInMs: 0 };

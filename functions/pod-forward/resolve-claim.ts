@@ -16,8 +16,15 @@ import { isVolumeName, PROVISIONER, REASON, recordedIn, standingFor, whyLost } f
 /** The storage functions' triggers put these kinds in state. One of pod-forward's own would cost every link a watch. */
 const FROM_STATE = { from: "state" } as const;
 
-/** The host claim, or why the pod must wait. `as it is` means the host's claim of that name, by `pods.volumes`. */
-export type Resolved = VolumeClaim | Refusal | "as it is" | "unknown";
+/** A pod's claim, the stand-in that it is bound to, and the host claim that this records. */
+export interface Mount {
+  claim: VolumeClaim;
+  standIn: PersistentVolume;
+  hostClaim: VolumeClaim;
+}
+
+/** What to mount, or why the pod must wait. `as it is` means the host's claim of that name, by `pods.volumes`. */
+export type Resolved = Mount | Refusal | "as it is" | "unknown";
 
 export async function resolveClaim(pod: Pod, use: ClaimUse, context: LinkContext): Promise<Resolved> {
   const { link, tenant } = context;
@@ -48,7 +55,8 @@ async function recordedClaim(
   { link, host }: LinkContext,
 ): Promise<Resolved> {
   const record = recordedIn(standIn);
-  if (record?.host !== link.host || standIn.spec?.claimRef?.uid !== claim.metadata.uid) {
+  const isBound = standIn.spec?.claimRef?.uid === claim.metadata.uid && standIn.status?.phase === "Bound";
+  if (record?.host !== link.host || !isBound) {
     return notOnHost(use, `asks for the volume ${standIn.metadata.name}, which is not bound to it: its Events say why`);
   }
   if (record.namespace !== claim.metadata.namespace) {
@@ -57,7 +65,8 @@ async function recordedClaim(
   const { state, object: hostClaim } = await host.get(VOLUME_CLAIM, record, FROM_STATE);
   if (state === "unknown") return "unknown";
   const lost = whyLost(standIn, hostClaim, link.host);
-  return hostClaim && !lost ? hostClaim : new Refusal(REASON.volumeLost, `claim ${use.claimName}: ${lost}`);
+  if (hostClaim && !lost) return { claim, standIn, hostClaim };
+  return new Refusal(REASON.volumeLost, `claim ${use.claimName}: ${lost}`);
 }
 
 /** Whether the claim's class is podferry's, or stood for. A class may be gone, or newer than what the bus has. */

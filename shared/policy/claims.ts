@@ -79,6 +79,15 @@ export function ordersDeletion({ metadata, spec, status }: PersistentVolume): bo
   return status?.phase === "Released" && spec.persistentVolumeReclaimPolicy === "Delete";
 }
 
+/**
+ * Whether the host claim's pods have had another stand-in than this. A create has no precondition, so a slow replica's
+ * may arrive after the owner has removed the first. The second is Released at once, and its policy is not the owner's.
+ */
+export function isSecondStandIn({ metadata }: PersistentVolume, hostClaim: VolumeClaim): boolean {
+  const first = hostClaim.metadata.annotations?.[ANNOTATION.standIn];
+  return first !== undefined && first !== metadata.uid;
+}
+
 /** A host claim may hold data once a pod was to mount it, and a clone from the start. */
 export function mayHoldData({ metadata, spec }: VolumeClaim): boolean {
   return metadata.annotations?.[ANNOTATION.used] !== undefined || spec?.dataSource !== undefined;

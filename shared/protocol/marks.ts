@@ -57,6 +57,10 @@ export const ANNOTATION = {
   sourceName: "podferry.dev/source-name",
   /** On a host claim that a pod may have mounted, and that so may hold data. */
   used: "podferry.dev/used",
+  /** On a used host claim: the UID of the stand-in through which a pod was last to mount it. */
+  standIn: "podferry.dev/stand-in",
+  /** On a tenant's claim: the UID of the pod with a preset node for which podferry has selected that node. */
+  selectedFor: "podferry.dev/selected-for",
   /** On a tenant's claim: the UID of the host claim whose provisioner has given up on the selected node. */
   givenUp: "podferry.dev/given-up",
   /** On a tenant pod: its own strategic merge patch. */

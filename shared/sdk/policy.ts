@@ -4,6 +4,7 @@ export {
   awaits,
   claimOfStandIn,
   isHandedBack,
+  isSecondStandIn,
   isStandInOf,
   isVolumeName,
   MOST_CLAIMS_OF_A_POD,
