@@ -1,6 +1,15 @@
 // The guards that the simulation can take out, to show that it notices. The product's code stays as it is.
-import { type Kind, type KubeObject, type ObjectName, POD, sameKind } from "../../shared/k8s/mod.ts";
-import { isDeletion, linkLane, otherSide, subjectOf } from "../../shared/protocol/mod.ts";
+import {
+  isKind,
+  type Kind,
+  type KubeObject,
+  type ObjectName,
+  PERSISTENT_VOLUME,
+  POD,
+  sameKind,
+  VOLUME_CLAIM,
+} from "../../shared/k8s/mod.ts";
+import { ANNOTATION, isDeletion, linkLane, otherSide, subjectOf } from "../../shared/protocol/mod.ts";
 import type { Environment, Peer } from "../../shared/runtime/mod.ts";
 import type { Invariant } from "./referee.ts";
 import type { Provocation } from "./schedule.ts";
@@ -16,11 +25,19 @@ export type Guard =
   | "read before a copy's deletion"
   | "version precondition on a copy"
   | "record of generations"
-  | "relay for each link";
+  | "relay for each link"
+  | "read before a host claim's deletion"
+  | "version precondition on a host claim"
+  | "mark of a used host claim"
+  | "check for a terminating stand-in"
+  | "mark of the first stand-in"
+  | "read of a pod's claim";
 
 interface Removal extends Provocation {
   /** Gives a function an environment in which the guard has no effect. `peers` gives those of all the links. */
   weaken?(environment: Environment, peers: () => Peer[]): Environment;
+  /** Changes what the watches show of an object. */
+  disguise?(object: KubeObject): KubeObject;
   /** A seed whose schedule is known to fail without the guard, and the invariant that it breaks. */
   seed: number;
   breaks: Invariant;
@@ -28,6 +45,7 @@ interface Removal extends Provocation {
 
 const PODS: Features = { links: 1, pods: true, widgets: false };
 const WIDGETS: Features = { links: 1, pods: false, widgets: true };
+const CLAIMS: Features = { links: 1, pods: false, widgets: false, claims: true };
 
 export const GUARDS: Record<Guard, Removal> = {
   "UID precondition": {
@@ -45,7 +63,7 @@ export const GUARDS: Record<Guard, Removal> = {
     breaks: "no status goes backwards",
   },
   "confirming read": {
-    weaken: withoutLiveReadsOfPods,
+    weaken: (environment) => withoutLiveReadsOf(POD, environment),
     features: PODS,
     actions: ["stall watches", "replace pod", "delete pod"],
     seed: 378,
@@ -94,6 +112,59 @@ export const GUARDS: Record<Guard, Removal> = {
     seed: 1,
     breaks: "no tenant gets another's",
   },
+  "read before a host claim's deletion": {
+    weaken: (environment) => withoutLiveReadsOf(PERSISTENT_VOLUME, environment),
+    features: CLAIMS,
+    actions: ["delete pod and claim", "retain stand-in", "use claim"],
+    seed: 60,
+    breaks: "no used volume is deleted",
+  },
+  "version precondition on a host claim": {
+    weaken: withoutVersionPreconditionOnDeletion,
+    features: CLAIMS,
+    actions: ["use claim", "stall the claims' watch", "stall the claims' watch", "delete stand-in, pod and claim"],
+    turbulence: 0.01,
+    seed: 215,
+    breaks: "no used volume is deleted",
+  },
+  "mark of a used host claim": {
+    weaken: withoutUsedMark,
+    features: CLAIMS,
+    actions: ["delete stand-in, pod and claim", "use claim"],
+    seed: 5,
+    breaks: "no used volume is deleted",
+  },
+  "check for a terminating stand-in": {
+    weaken: withNoStandInTerminating,
+    disguise: asNotTerminating,
+    features: CLAIMS,
+    actions: ["delete stand-in, pod and claim", "use claim"],
+    seed: 7,
+    breaks: "no used volume is deleted",
+  },
+  "mark of the first stand-in": {
+    weaken: withoutStandInMark,
+    features: CLAIMS,
+    actions: [
+      "freeze before a write",
+      "replace claim",
+      "use claim",
+      "use claim",
+      "use claim",
+      "delete stand-in, pod and claim",
+    ],
+    turbulence: 0.01,
+    seed: 40,
+    breaks: "no used volume is deleted",
+  },
+  "read of a pod's claim": {
+    weaken: (environment) => withoutLiveReadsOf(VOLUME_CLAIM, environment),
+    features: CLAIMS,
+    actions: ["stall the claims' watch", "stall the volumes' watch", "replace claim on a preset node"],
+    turbulence: 0.01,
+    seed: 7,
+    breaks: "no pod gets another volume",
+  },
 };
 
 function withoutUidPrecondition(environment: Environment): Environment {
@@ -118,13 +189,68 @@ function withoutVersionPrecondition(environment: Environment): Environment {
   };
 }
 
-/** A live read of a pod on the other side gets what the bus says. */
-function withoutLiveReadsOfPods(environment: Environment): Environment {
+function withoutVersionPreconditionOnDeletion(environment: Environment): Environment {
+  const { cluster, instance } = environment;
+  if (instance.side !== "host") return environment;
+  return {
+    ...environment,
+    cluster: {
+      ...cluster,
+      delete: (object, options) => cluster.delete(object, { ...options, resourceVersion: undefined }),
+    },
+  };
+}
+
+/** The write that would mark a host claim seems to succeed, and is never sent. */
+function withoutUsedMark(environment: Environment): Environment {
+  const { cluster } = environment;
+  return {
+    ...environment,
+    cluster: {
+      ...cluster,
+      async patch(object, patch: Partial<KubeObject>, options) {
+        return patch.metadata?.annotations?.[ANNOTATION.used] ? object : cluster.patch(object, patch, options);
+      },
+    },
+  };
+}
+
+/** A host claim is marked as used, but not with the stand-in that its pod has. */
+function withoutStandInMark(environment: Environment): Environment {
+  const { cluster } = environment;
+  return {
+    ...environment,
+    cluster: {
+      ...cluster,
+      patch(object, patch: Partial<KubeObject>, options) {
+        if (!patch.metadata?.annotations?.[ANNOTATION.standIn]) return cluster.patch(object, patch, options);
+        const annotations = { ...patch.metadata.annotations, [ANNOTATION.standIn]: null };
+        return cluster.patch(object, { metadata: { ...patch.metadata, annotations } }, options);
+      },
+    },
+  };
+}
+
+function asNotTerminating<T extends KubeObject | undefined>(object: T): T {
+  if (!object || !isKind(PERSISTENT_VOLUME, object)) return object;
+  return { ...object, metadata: { ...object.metadata, deletionTimestamp: undefined } };
+}
+
+/** No live read on the other side shows that a stand-in is being deleted. */
+function withNoStandInTerminating(environment: Environment): Environment {
+  const { peer } = environment;
+  if (!peer) return environment;
+  const get: Peer["get"] = async (kind, name) => asNotTerminating(await peer.get(kind, name));
+  return { ...environment, peer: { ...peer, get } };
+}
+
+/** A live read of this kind on the other side gets what the bus says. */
+function withoutLiveReadsOf(unread: Kind, environment: Environment): Environment {
   const { peer, link, instance, state } = environment;
   if (!peer || !link) return environment;
   const lane = linkLane(link, otherSide(instance.side));
   const get = async <T extends KubeObject>(kind: Kind<T>, name: ObjectName): Promise<T | undefined> => {
-    if (!sameKind(kind, POD)) return peer.get(kind, name);
+    if (!sameKind(kind, unread)) return peer.get(kind, name);
     const event = (await state(lane).read(subjectOf(lane, kind, name)))?.event;
     return event && !isDeletion(event) ? (event.data as KubeObject as T) : undefined;
   };

@@ -14,6 +14,7 @@ import { LABEL } from "../../shared/protocol/mod.ts";
 import { restartsOf } from "./kubelet.ts";
 import type { LinkReferee, Observed, Referee, Write } from "./referee.ts";
 import { NODE_NAME } from "./setting.ts";
+import { claimNameOf } from "./storage.ts";
 import { nameOf, revisionOf, summaryOf } from "./summary.ts";
 import { CONFIG_NAME, type Tenant } from "./tenant.ts";
 import type { Timeline } from "./timeline.ts";
@@ -66,6 +67,8 @@ export class PodReferee implements LinkReferee {
     for (const pod of pods) {
       if (isTerminating(pod)) referee.blow("no orphan remains", `${nameOf(pod)} never finishes terminating`);
       const hostPod = this.#hostPodOf(pod);
+      // Whether a pod may still wait for its volume is for the claims' referee to say.
+      if (!hostPod && claimNameOf(pod) && !wasSeen(pod)) continue;
       if (!isFinished(pod)) referee.compare(nameOf(pod), summaryOf(pod), hostPod && summaryOf(hostPod));
     }
 
@@ -75,7 +78,7 @@ export class PodReferee implements LinkReferee {
 
     const what = `${tenant.name}'s ConfigMap`;
     const copy = tenant.allOnHost(CONFIG_MAP)[0];
-    const isNeeded = pods.some((pod) => pod.spec.volumes && !isFinished(pod));
+    const isNeeded = pods.some((pod) => pod.spec.volumes?.[0]?.configMap && !isFinished(pod));
     if (isNeeded) referee.compare(what, tenant.own(CONFIG_MAP, CONFIG_NAME)?.data?.revision, copy?.data?.revision);
     else if (copy) referee.blow("no orphan remains", `the copy of ${what}`);
   }

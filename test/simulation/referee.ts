@@ -1,8 +1,9 @@
 import { isAmong, isTerminating, type KubeObject, NAMESPACE, NODE } from "../../shared/k8s/mod.ts";
 import type { Change, Side } from "../../shared/protocol/mod.ts";
 import type { MemoryCluster } from "../../shared/testing/memory/mod.ts";
+import { ClaimReferee } from "./claim-referee.ts";
 import { PodReferee } from "./pod-referee.ts";
-import type { Features } from "./setting.ts";
+import { type Features, hasPods } from "./setting.ts";
 import { nameOf } from "./summary.ts";
 import type { Tenant } from "./tenant.ts";
 import type { Timeline } from "./timeline.ts";
@@ -12,6 +13,8 @@ export type Invariant =
   | "no pod runs twice"
   | "no live pod is deleted"
   | "no copy of a live source is deleted"
+  | "no used volume is deleted"
+  | "no pod gets another volume"
   | "no spec goes backwards"
   | "no status goes backwards"
   | "no generation is observed early"
@@ -30,6 +33,8 @@ export interface Write {
   sentAt: number;
   /** The tenant of the link that its function runs for, if it runs for one. */
   tenant?: string;
+  /** For a deletion: what its function has read live on the other side under the same name, since its last try. */
+  afterReading?: KubeObject;
 }
 
 /** A change in a tenant, or in its part of the host. */
@@ -63,8 +68,9 @@ export class Referee {
     this.#tenants = tenants;
     for (const tenant of tenants) {
       const referees: LinkReferee[] = [];
-      if (features.pods) referees.push(new PodReferee(this, timeline, tenant));
+      if (hasPods(features)) referees.push(new PodReferee(this, timeline, tenant));
       if (features.widgets) referees.push(new WidgetReferee(this, tenant));
+      if (features.claims) referees.push(new ClaimReferee(this, tenant));
       this.#linkReferees.set(tenant, referees);
       tenant.cluster.onChange((change, object, before) => {
         this.#observe(tenant, { side: "tenant", change, object, before, write: this.write });

@@ -1,5 +1,5 @@
 import { BusUnavailable, type State, StateStream, type StoredMessage } from "../../shared/bus/mod.ts";
-import { ApiError } from "../../shared/k8s/mod.ts";
+import { ApiError, type KubeObject } from "../../shared/k8s/mod.ts";
 import type { Link } from "../../shared/policy/mod.ts";
 import { type Lane, otherSide, type Side } from "../../shared/protocol/mod.ts";
 import { Authoriser, type Instance, type LinkLane } from "../../shared/routing/mod.ts";
@@ -21,8 +21,13 @@ export interface ReplicaOptions {
   onWrite<T>(write: Write, perform: () => T): T;
   /** Asked at each write, before and after. */
   crashesNow(when: "before" | "after"): boolean;
+  /** Asked before each write: how long the replica is frozen before that leaves. */
+  freezesForMs(): number;
   onCrash(replica: Replica): void;
 }
+
+/** The last answer that one function has had from the relay, by the name that it asked for. */
+type Reads = Map<string, KubeObject | undefined>;
 
 const TO_BUS = { timeoutMs: 5000, failure: (): Error => new BusUnavailable("no answer in time") };
 const TO_API = { timeoutMs: 30_000, failure: (): Error => new ApiError(503, "ServiceUnavailable", "try again") };
@@ -72,12 +77,13 @@ export class Replica {
   #environmentFor(instance: Instance): Environment {
     const { setting, without } = this.#options;
     const link = setting.links.find(({ name }) => name === instance.link?.name);
-    const peerAt = (each: Link): Peer => this.#peer(each, otherSide(instance.side));
+    const reads: Reads = new Map();
+    const peerAt = (each: Link): Peer => this.#peer(each, otherSide(instance.side), reads);
     const environment: Environment = {
       instance,
       link,
       peer: link && peerAt(link),
-      cluster: this.#cluster(instance),
+      cluster: this.#cluster(instance, reads),
       functions: setting.functions,
       state: (lane) => this.#state(lane),
       now: this.#timeline.now,
@@ -99,7 +105,7 @@ export class Replica {
     return state;
   }
 
-  #cluster(instance: Instance): Cluster {
+  #cluster(instance: Instance, reads: Reads): Cluster {
     const cluster = this.#options.clusterNamed(instance.cluster);
     return {
       resource: (kind) => cluster.resource(kind),
@@ -108,12 +114,16 @@ export class Replica {
       create: (object, options) => this.#write(instance, () => cluster.create(object, options)),
       apply: (object) => this.#write(instance, () => cluster.apply(object)),
       patch: (object, patch, options) => this.#write(instance, () => cluster.patch(object, patch, options)),
-      delete: (object, options) => this.#write(instance, () => cluster.delete(object, options)),
+      delete: (object, options) => {
+        const afterReading = reads.get(object.metadata.name);
+        reads.delete(object.metadata.name);
+        return this.#write(instance, () => cluster.delete(object, options), afterReading);
+      },
     };
   }
 
   /** The relay, with the real authoriser at its other end. */
-  #peer(link: Link, side: Side): Peer {
+  #peer(link: Link, side: Side, reads: Reads): Peer {
     const { clusterNamed, setting, bus } = this.#options;
     const cluster = clusterNamed(link[side]);
     const linkLane = setting.tables.get(link[side])?.linkLanes.find((each) => each.link === link) as LinkLane;
@@ -123,21 +133,33 @@ export class Replica {
       side === "host" ? inTenantNames(cluster, link.tenant) : cluster,
     );
     return {
-      get: (kind, name) => this.#ask(() => authoriser.get(kind, name)),
+      get: (kind, name) => {
+        const answer = this.#ask(() => authoriser.get(kind, name));
+        answer.then(
+          (object) => reads.set(name.name, object),
+          () => reads.delete(name.name),
+        );
+        return answer;
+      },
       list: (kind, query) => this.#ask(() => authoriser.list(kind, query)),
       tokens: () => Promise.reject(new Error("no simulated pod mounts a token")),
     };
   }
 
-  #write<T>({ link }: Instance, perform: () => Promise<T>): Promise<T> {
-    const { crashesNow, onWrite } = this.#options;
+  #write<T>({ link }: Instance, perform: () => Promise<T>, afterReading?: KubeObject): Promise<T> {
+    const { crashesNow, freezesForMs, onWrite } = this.#options;
     if (!this.#isDead && crashesNow("before")) this.crash();
-    const write = { sentAt: this.#timeline.elapsed, tenant: link?.tenant };
-    return this.#ask(() => {
-      const answer = onWrite(write, perform);
-      if (!this.#isDead && crashesNow("after")) this.crash();
-      return answer;
-    });
+    const write = { sentAt: this.#timeline.elapsed, tenant: link?.tenant, afterReading };
+    const send = (): Promise<T> =>
+      this.#ask(() => {
+        const answer = onWrite(write, perform);
+        if (!this.#isDead && crashesNow("after")) this.crash();
+        return answer;
+      });
+    const frozenMs = freezesForMs();
+    if (frozenMs === 0) return send();
+    this.freeze(frozenMs);
+    return new Promise<void>((resolve) => this.receive(resolve)).then(send);
   }
 
   /** A request and its answer each take their time. A failure may come in place of either, so it may hide an effect. */

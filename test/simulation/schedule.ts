@@ -32,6 +32,30 @@ const WIDGET_WORK = [
   "report status",
 ] as const;
 
+const CLAIM_WORK = [
+  "use claim",
+  "use claim on a preset node",
+  "use claim of a Retain class",
+  "delete claim's pod",
+  "delete claim",
+  "delete pod and claim",
+  "delete pod and claim",
+  "replace claim",
+  "replace claim on a preset node",
+  "retain stand-in",
+  "retain stand-in as its claim goes",
+  "retain stand-in as its claim goes",
+  "stop retaining stand-in",
+  "rebind stand-in",
+  "rebind stand-in",
+  "delete stand-in",
+  "delete stand-in, pod and claim",
+  "delete host claim",
+  "expand claim",
+  "expand claim",
+  "clone claim",
+] as const;
+
 const FAULTS = [
   "crash before a write",
   "crash after a write",
@@ -44,26 +68,38 @@ const FAULTS = [
   "replace bridge",
 ] as const;
 
+/** One of the watches for a pod, its claim and its stand-in may be far behind, and a create may outlast a volume's life. */
+const CLAIM_FAULTS = [
+  "freeze before a write",
+  "freeze before a write",
+  "stall the claims' watch",
+  "stall the claims' watch",
+  "stall the volumes' watch",
+] as const;
+
 export type PodWork = (typeof POD_WORK)[number];
 export type WidgetWork = (typeof WIDGET_WORK)[number];
-export type Fault = (typeof FAULTS)[number];
+export type ClaimWork = (typeof CLAIM_WORK)[number];
+export type Fault = (typeof FAULTS)[number] | (typeof CLAIM_FAULTS)[number];
 
-/** How many of every twenty schedules play what. The more one plays, the slower it is, and the fewer races it has. */
+/** How many of every twenty-five schedules play what. The more one plays, the slower it is, and the fewer races it has. */
 const SHARES: { share: number; features: Features }[] = [
   { share: 7, features: { links: 1, pods: true, widgets: false } },
   { share: 3, features: { links: 2, pods: true, widgets: false } },
   { share: 5, features: { links: 1, pods: false, widgets: true } },
   { share: 3, features: { links: 2, pods: false, widgets: true } },
   { share: 2, features: { links: 2, pods: true, widgets: true } },
+  { share: 4, features: { links: 1, pods: false, widgets: false, claims: true } },
+  { share: 1, features: { links: 2, pods: false, widgets: false, claims: true } },
 ];
 const MIX = SHARES.flatMap(({ share, features }) => Array<Features>(share).fill(features));
 
 export interface Action {
   atMs: number;
-  does: PodWork | WidgetWork | Fault;
+  does: PodWork | WidgetWork | ClaimWork | Fault;
   /** The index of the link that it happens to. */
   link: number;
-  /** Which of two: pods, widgets, replicas, or sides of the link. */
+  /** Which of two: pods, widgets, claims, replicas, or sides of the link. */
   which: number;
   /** For a fault that lasts. */
   forMs: number;
@@ -73,6 +109,8 @@ export interface Schedule {
   /** Decides every latency, duplicate and failed request. */
   seed: number;
   features: Features;
+  /** How long the opening has before the turbulence begins. */
+  calmMs?: number;
   /** The share of messages that are held up for long. Duplicates and failed requests rise with it. */
   turbulence: number;
   /** The share of the messages that would wake a waiting pod, and are lost. */
@@ -84,6 +122,8 @@ export interface Schedule {
 export interface Provocation {
   features: Features;
   actions: Action["does"][];
+  /** In place of the worst, for a race in which much must get done during one fault. */
+  turbulence?: number;
 }
 
 export function scheduleOf(seed: number, provocation?: Provocation): Schedule {
@@ -93,9 +133,10 @@ export function scheduleOf(seed: number, provocation?: Provocation): Schedule {
   const longestGapMs = provocation ? random.pick([128, 1024, 8192]) : 16_384;
   const actions = openingFor(features);
   const count = 4 + random.below(10);
-  let atMs = 0;
+  const { calmMs, shortestGapMs } = paceFor(features, random);
+  let atMs = calmMs;
   for (let index = 0; index < count; index++) {
-    atMs += Math.round(random.duration(1, longestGapMs));
+    atMs += Math.round(random.duration(shortestGapMs, longestGapMs));
     actions.push({
       atMs,
       does: provocation?.actions[index % provocation.actions.length] ?? random.pick(choices),
@@ -104,23 +145,35 @@ export function scheduleOf(seed: number, provocation?: Provocation): Schedule {
       forMs: Math.round(random.duration(256, 65_536)),
     });
   }
-  const turbulence = provocation ? 0.2 : random.pick([0.01, 0.05, 0.2]);
-  return { seed, features, turbulence, loss: random.pick([0, 0.2, 0.8]), actions };
+  const turbulence = provocation ? (provocation.turbulence ?? 0.2) : random.pick([0.01, 0.05, 0.2]);
+  return { seed, features, calmMs, turbulence, loss: random.pick([0, 0.2, 0.8]), actions };
+}
+
+/**
+ * In turbulence a claim takes half a minute to be used, and few actions would meet a volume with data. So the first
+ * claim mostly gets part or all of its way in calm, and some schedules leave the later ones time.
+ */
+function paceFor({ claims }: Features, random: Random): { calmMs: number; shortestGapMs: number } {
+  if (!claims) return { calmMs: 0, shortestGapMs: 1 };
+  const calmMs = random.pick([0, Math.round(random.duration(128, 4096)), 8000, 8000]);
+  return { calmMs, shortestGapMs: random.pick([1, 32, 1024]) };
 }
 
 /** Races need a few kinds of action again and again, so each schedule draws from its own few. */
-function choicesFor({ pods, widgets }: Features, random: Random): Action["does"][] {
+function choicesFor({ pods, widgets, claims }: Features, random: Random): Action["does"][] {
   const some = <T>(all: readonly T[], count: number): T[] => Array.from({ length: count }, () => random.pick(all));
-  const work = [...(pods ? POD_WORK : []), ...(widgets ? WIDGET_WORK : [])];
-  return [...some(work, 5), ...some(FAULTS, 3)];
+  const work = [...(pods ? POD_WORK : []), ...(widgets ? WIDGET_WORK : []), ...(claims ? CLAIM_WORK : [])];
+  const faults = [...FAULTS, ...(claims ? CLAIM_FAULTS : [])];
+  return [...some(work, 5), ...some(faults, 3)];
 }
 
 /** All tenants begin with objects of the same names. */
-function openingFor({ links, pods, widgets }: Features): Action[] {
+function openingFor({ links, pods, widgets, claims }: Features): Action[] {
   const actions: Action[] = [];
   for (let link = 0; link < links; link++) {
     if (pods) actions.push({ atMs: 0, does: "create pod", link, which: 0, forMs: 0 });
     if (widgets) actions.push({ atMs: 0, does: "create widget", link, which: 0, forMs: 0 });
+    if (claims) actions.push({ atMs: 0, does: "use claim", link, which: 0, forMs: 0 });
   }
   return actions;
 }

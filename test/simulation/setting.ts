@@ -16,6 +16,7 @@ import {
 } from "../../shared/routing/mod.ts";
 import type { SyncFunction } from "../../shared/sdk/mod.ts";
 import { listedKinds, listedSync } from "../../shared/sdk/sync/listed-sync.ts";
+import { CLASS_NAMES } from "./storage.ts";
 import { WIDGET } from "./widget.ts";
 
 export const HOST = "host";
@@ -30,6 +31,12 @@ export interface Features {
   links: 1 | 2;
   pods: boolean;
   widgets: boolean;
+  /** Claims come with pods of their own. */
+  claims?: boolean;
+}
+
+export function hasPods({ pods, claims = false }: Features): boolean {
+  return pods || claims;
 }
 
 export interface Setting {
@@ -40,6 +47,9 @@ export interface Setting {
   /** By cluster. */
   tables: Map<string, RoutingTable>;
 }
+
+/** Nothing simulated has tokens or Events. */
+const LEFT_OUT = ["token-issue", "event-reflect", "claim-events"];
 
 const settings = new Map<string, Setting>();
 
@@ -63,9 +73,10 @@ function newSetting(features: Features): Setting {
 function linksFor(features: Features): Link[] {
   const tenants = TENANTS.slice(0, features.links);
   const sync = features.widgets ? [{ ...WIDGET, from: "tenant" }] : undefined;
+  const storage = features.claims ? { classes: Object.values(CLASS_NAMES) } : undefined;
   const written = {
     clusters: Object.fromEntries([HOST, ...tenants].map((name) => [name, {}])),
-    links: tenants.map((tenant) => ({ tenant, host: HOST, sync })),
+    links: tenants.map((tenant) => ({ tenant, host: HOST, sync, storage })),
   };
   const config = resolveConfig(written, "/", []) as Config;
   return config.links.map((link) => ({
@@ -75,11 +86,11 @@ function linksFor(features: Features): Link[] {
   }));
 }
 
-function functionsFor({ pods }: Features, links: Link[]): NamedFunction[] {
-  // No simulated pod has tokens or Events.
-  const forPods = Object.keys(BUILT_INS).filter((name) => name !== "token-issue" && name !== "event-reflect");
+function functionsFor(features: Features, links: Link[]): NamedFunction[] {
+  const forPods = Object.keys(BUILT_INS).filter((name) => !LEFT_OUT.includes(name));
   const definitions = new Map<string, SyncFunction>();
-  for (const name of pods ? forPods : ["namespace-sync"]) definitions.set(name, BUILT_INS[name] as SyncFunction);
+  for (const name of hasPods(features) ? forPods : ["namespace-sync"])
+    definitions.set(name, BUILT_INS[name] as SyncFunction);
   for (const [name, listed] of listedKinds(links)) definitions.set(name, listedSync(listed));
   return [...definitions].flatMap(([name, definition]) =>
     withParts({ name, definition, version: "1", ...FUNCTION_DEFAULTS }),

@@ -1,6 +1,6 @@
 import { Pipeline } from "../../shared/bridge/pipeline.ts";
 import { Publisher } from "../../shared/bridge/publisher.ts";
-import { type KubeObject, keyOf, sameKind } from "../../shared/k8s/mod.ts";
+import { type Kind, type KubeObject, keyOf, sameKind } from "../../shared/k8s/mod.ts";
 import { type Change, trim } from "../../shared/protocol/mod.ts";
 import { lanesIn, type RoutingTable, type Watch, watchesOf } from "../../shared/routing/mod.ts";
 import type { MemoryCluster } from "../../shared/testing/memory/mod.ts";
@@ -23,12 +23,20 @@ export class SimulatedBridge {
   readonly #cluster: MemoryCluster;
   readonly #bus: SimulatedBus;
   readonly #pipeline: Pipeline;
+  readonly #disguise: (object: KubeObject) => KubeObject;
   readonly #reflectors: Reflector[];
   readonly #stopWatching: () => void;
   #epoch = new AbortController();
   #isOver = false;
 
-  constructor(timeline: Timeline, cluster: MemoryCluster, bus: SimulatedBus, table: RoutingTable) {
+  constructor(
+    timeline: Timeline,
+    cluster: MemoryCluster,
+    bus: SimulatedBus,
+    table: RoutingTable,
+    disguise = (object: KubeObject): KubeObject => object,
+  ) {
+    this.#disguise = disguise;
     this.#timeline = timeline;
     this.#cluster = cluster;
     this.#bus = bus;
@@ -65,10 +73,12 @@ export class SimulatedBridge {
     }
   }
 
-  /** Every event comes, but late. */
-  stall(forMs: number): void {
-    for (const reflector of this.#reflectors)
+  /** Every event comes, but late. With `only`, the other kinds are on time. */
+  stall(forMs: number, only?: Kind): void {
+    for (const reflector of this.#reflectors) {
+      if (only && !sameKind(reflector.watch.kind, only)) continue;
       reflector.busyUntil = Math.max(reflector.busyUntil, this.#timeline.elapsed + forMs);
+    }
   }
 
   /** What happens meanwhile is never heard of, and a list follows. */
@@ -88,7 +98,7 @@ export class SimulatedBridge {
   #onChange(change: Change, object: KubeObject): void {
     const reflector = this.#reflectors.find(({ watch }) => sameKind(watch.kind, object));
     if (!reflector || reflector.isBroken) return;
-    const trimmed = trim(object, reflector.watch.metadataOnly);
+    const trimmed = trim(this.#disguise(object), reflector.watch.metadataOnly);
     this.#inTurn(reflector, () => {
       if (change === "changed") this.#pipeline.set(trimmed);
       else this.#pipeline.delete(object, keyOf(object.metadata), trimmed);
@@ -99,7 +109,7 @@ export class SimulatedBridge {
   #list(reflector: Reflector): void {
     const { watch } = reflector;
     const store = this.#pipeline.storeOf(watch.kind);
-    const objects = this.#cluster.all(watch.kind).map((object) => trim(object, watch.metadataOnly));
+    const objects = this.#cluster.all(watch.kind).map((object) => trim(this.#disguise(object), watch.metadataOnly));
     const take = (): void => {
       for (const object of objects) this.#pipeline.set(object);
       for (const key of [...(store?.objects.keys() ?? [])]) {

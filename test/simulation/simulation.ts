@@ -1,19 +1,26 @@
 import { nodeObject } from "../../infra/lab/node-object.ts";
+import { PERSISTENT_VOLUME, VOLUME_CLAIM } from "../../shared/k8s/mod.ts";
 import { type Lane, SIDES } from "../../shared/protocol/mod.ts";
 import { type Instance, lanesIn, type RoutingTable } from "../../shared/routing/mod.ts";
-import { MemoryCluster } from "../../shared/testing/memory/mod.ts";
-import type { Guard } from "./guards.ts";
+import type { MemoryCluster } from "../../shared/testing/memory/mod.ts";
+import { AdmittingCluster } from "./admitting-cluster.ts";
+import { claimWork } from "./claim-work.ts";
+import { GUARDS, type Guard } from "./guards.ts";
 import { Kubelet } from "./kubelet.ts";
 import { Operator } from "./operator.ts";
+import { Provisioner } from "./provisioner.ts";
 import { Referee, type Violation } from "./referee.ts";
 import { Replica } from "./replica.ts";
 import type { Action, Fault, Schedule } from "./schedule.ts";
-import { HOST, NODE_NAME, type Setting, settingFor } from "./setting.ts";
+import { runScheduler } from "./scheduler.ts";
+import { HOST, hasPods, NODE_NAME, type Setting, settingFor } from "./setting.ts";
 import { SimulatedBridge } from "./simulated-bridge.ts";
 import { SimulatedBus, type Subscription } from "./simulated-bus.ts";
+import { hostClass } from "./storage.ts";
 import { describe } from "./summary.ts";
 import { Tenant } from "./tenant.ts";
 import { Timeline } from "./timeline.ts";
+import { VolumeController } from "./volume-controller.ts";
 import { WIDGET } from "./widget.ts";
 import { podWork, widgetWork } from "./work.ts";
 
@@ -56,6 +63,7 @@ class Simulation {
   readonly #replicas: Replica[];
   /** How many more writes pass before one is a replica's last. */
   readonly #crashIn = { before: -1, after: -1 };
+  #freeze = { writesLeft: -1, forMs: 0 };
   #revision = 0;
   #lastWriteAt = 0;
 
@@ -66,7 +74,7 @@ class Simulation {
 
     const host = this.#addCluster(HOST);
     this.#tenants = setting.links.map(({ tenant }) => new Tenant(tenant, this.#addCluster(tenant), host));
-    if (setting.features.pods) {
+    if (hasPods(setting.features)) {
       host.set(HOST_NODE);
       for (const tenant of this.#tenants) tenant.setConfig(0);
     }
@@ -74,6 +82,7 @@ class Simulation {
     this.#referee = new Referee(timeline, setting.features, this.#tenants, host);
     this.#kubelet = new Kubelet(timeline, host);
     this.#operator = new Operator(timeline, host);
+    if (setting.features.claims) this.#addStorage(host);
 
     this.#bus = new SimulatedBus(timeline, [...setting.tables.values()].flatMap(lanesIn));
     this.#bus.hasFence = options.without !== "publish fence";
@@ -84,12 +93,12 @@ class Simulation {
     for (const cluster of this.#clusters.keys()) this.#startBridge(cluster);
   }
 
-  async play({ actions, turbulence, loss }: Schedule): Promise<Violation | undefined> {
+  async play({ actions, calmMs = 0, turbulence, loss }: Schedule): Promise<Violation | undefined> {
     const timeline = this.#timeline;
     const referee = this.#referee;
     const endMs = START_MS + (actions.at(-1)?.atMs ?? 0);
     this.#bus.loss = loss;
-    timeline.after(START_MS, () => {
+    timeline.after(START_MS + calmMs, () => {
       timeline.turbulence = turbulence;
     });
     for (const action of actions) timeline.after(START_MS + action.atMs, () => this.#perform(action));
@@ -110,6 +119,7 @@ class Simulation {
     const effects = {
       ...podWork(target, this.#kubelet),
       ...widgetWork(target, this.#operator),
+      ...claimWork(target),
       ...this.#faults(action, SIDES[which] === "host" ? HOST : tenant.name),
     };
     this.#trace(`* ${does} (${tenant.name}, ${which}, ${forMs} ms)`);
@@ -126,9 +136,14 @@ class Simulation {
       },
       "crash replica": () => this.#replicas[which]?.crash(),
       "freeze replica": () => this.#replicas[which]?.freeze(forMs),
+      "freeze before a write": () => {
+        this.#freeze = { writesLeft: forMs % 4, forMs };
+      },
       "erase state": () => this.#eraseState(),
       "expire tombstones": () => this.#bus.expireTombstones(),
       "stall watches": () => this.#bridges.get(cluster)?.stall(forMs),
+      "stall the claims' watch": () => this.#bridges.get(cluster)?.stall(forMs, VOLUME_CLAIM),
+      "stall the volumes' watch": () => this.#bridges.get(cluster)?.stall(forMs, PERSISTENT_VOLUME),
       "lose watches": () => this.#bridges.get(cluster)?.loseWatches(forMs),
       "replace bridge": () => {
         this.#bridges.get(cluster)?.end();
@@ -162,9 +177,18 @@ class Simulation {
       count++;
       return `${name}-${count}`;
     };
-    const cluster = new MemoryCluster({ now: this.#timeline.now, newUid, withStatusSubresource: [WIDGET] });
+    const cluster = new AdmittingCluster({ now: this.#timeline.now, newUid, withStatusSubresource: [WIDGET] });
     this.#clusters.set(name, cluster);
     return cluster;
+  }
+
+  #addStorage(host: MemoryCluster): void {
+    const timeline = this.#timeline;
+    host.set(hostClass("Delete"));
+    host.set(hostClass("Retain"));
+    new Provisioner(timeline, host);
+    for (const cluster of this.#clusters.values()) new VolumeController(timeline, cluster);
+    for (const { cluster } of this.#tenants) runScheduler(timeline, cluster);
   }
 
   #clusterNamed(name: string): MemoryCluster {
@@ -175,7 +199,10 @@ class Simulation {
   #startBridge(cluster: string): void {
     const table = this.#setting.tables.get(cluster) as RoutingTable;
     this.#bridges.get(cluster)?.end();
-    this.#bridges.set(cluster, new SimulatedBridge(this.#timeline, this.#clusterNamed(cluster), this.#bus, table));
+    const { without } = this.#options;
+    const disguise = without && GUARDS[without].disguise;
+    const bridge = new SimulatedBridge(this.#timeline, this.#clusterNamed(cluster), this.#bus, table, disguise);
+    this.#bridges.set(cluster, bridge);
   }
 
   #newReplica(): Replica {
@@ -196,6 +223,11 @@ class Simulation {
         const writesLeft = this.#crashIn[when];
         this.#crashIn[when] = writesLeft - 1;
         return writesLeft === 0;
+      },
+      freezesForMs: () => {
+        const { writesLeft, forMs } = this.#freeze;
+        this.#freeze.writesLeft = writesLeft - 1;
+        return writesLeft === 0 ? forMs : 0;
       },
       onCrash: (replica) => {
         this.#trace("  a replica crashes");

@@ -1,7 +1,19 @@
-import { CONFIG_MAP, type Kind, type KubeObject, NAMESPACE, POD, type Pod } from "../../shared/k8s/mod.ts";
+import {
+  CONFIG_MAP,
+  type Kind,
+  type KubeObject,
+  NAMESPACE,
+  PERSISTENT_VOLUME,
+  type PersistentVolume,
+  POD,
+  type Pod,
+  VOLUME_CLAIM,
+  type VolumeClaim,
+} from "../../shared/k8s/mod.ts";
 import { hostNamespace } from "../../shared/policy/mod.ts";
 import type { MemoryCluster } from "../../shared/testing/memory/mod.ts";
 import { NAMESPACE_NAME, NODE_NAME } from "./setting.ts";
+import { CLASS_NAMES, type Policy, recordOf } from "./storage.ts";
 import { WIDGET, type Widget } from "./widget.ts";
 
 export const CONFIG_NAME = "settings";
@@ -33,6 +45,16 @@ export class Tenant {
     return this.host.all(kind).filter(({ metadata }) => metadata.namespace === this.hostNamespace);
   }
 
+  standInOf({ spec }: VolumeClaim): PersistentVolume | undefined {
+    return this.cluster.peek(PERSISTENT_VOLUME, { name: spec?.volumeName ?? "" });
+  }
+
+  /** The very host claim that a stand-in records, and no other of its name. */
+  hostClaimOf(standIn: PersistentVolume): VolumeClaim | undefined {
+    const found = this.onHost(VOLUME_CLAIM, standIn.metadata.name);
+    return found?.metadata.uid === recordOf(standIn) ? found : undefined;
+  }
+
   setConfig(revision: number): void {
     const metadata = { namespace: NAMESPACE_NAME, name: CONFIG_NAME };
     this.cluster.set({ ...CONFIG_MAP, metadata, data: { owner: this.name, revision: String(revision) } });
@@ -48,6 +70,34 @@ export class Tenant {
       spec: { nodeName: NODE_NAME, restartPolicy: "OnFailure", containers, volumes },
     };
     void this.cluster.create(pod);
+  }
+
+  /** With no `nodeName`, the pod goes to the scheduler. */
+  createPodOnClaim(name: string, claimName: string, nodeName?: string): void {
+    const volumes = [{ name: "data", persistentVolumeClaim: { claimName } }];
+    const containers = [
+      { name: "app", image: `${this.name}/app`, volumeMounts: [{ name: "data", mountPath: "/data" }] },
+    ];
+    const pod: Pod = {
+      ...POD,
+      metadata: { namespace: NAMESPACE_NAME, name },
+      spec: { nodeName, restartPolicy: "OnFailure", containers, volumes },
+    };
+    void this.cluster.create(pod);
+  }
+
+  createClaim(name: string, policy: Policy, cloneOf?: string): void {
+    const claim: VolumeClaim = {
+      ...VOLUME_CLAIM,
+      metadata: { namespace: NAMESPACE_NAME, name },
+      spec: {
+        storageClassName: CLASS_NAMES[policy],
+        accessModes: ["ReadWriteOnce"],
+        resources: { requests: { storage: "1Gi" } },
+        dataSource: cloneOf ? { kind: VOLUME_CLAIM.kind, name: cloneOf } : undefined,
+      },
+    };
+    void this.cluster.create(claim);
   }
 
   createWidget(name: string, revision: number): void {
