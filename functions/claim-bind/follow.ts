@@ -1,7 +1,7 @@
 // A stand-in and its claim show the host claim's size, and a released stand-in goes after its host claim.
 import type { LinkContext, Outcome } from "podferry";
 import { mergePatch, PERSISTENT_VOLUME, type PersistentVolume, VOLUME_CLAIM, type VolumeClaim } from "podferry/k8s";
-import { claimOfStandIn, isSecondStandIn, ordersDeletion, recordedIn, records } from "podferry/policy";
+import { claimOfStandIn, mayBeSecondStandIn, ordersDeletion, recordedIn, records } from "podferry/policy";
 
 /** The conditions by which a resizer and a kubelet tell of an expansion. */
 const RESIZE_CONDITIONS = ["Resizing", "FileSystemResizePending", "ControllerResizeError", "NodeResizeError"];
@@ -13,12 +13,12 @@ export async function follow(context: LinkContext): Promise<Outcome> {
   if (record?.host !== link.host || !standIn) return undefined;
   if (!ordersDeletion(standIn)) return showSize(standIn, context);
 
+  // An order must outlast its host claim. A second stand-in is none, and would hide that its host claim is an orphan.
+  const isOrderFor = (hostClaim: VolumeClaim | undefined): boolean =>
+    hostClaim !== undefined && records(standIn, hostClaim) && !mayBeSecondStandIn(standIn, hostClaim);
   const known = await host.get(VOLUME_CLAIM, record);
-  // A second stand-in is no order, and would hide that its host claim is an orphan.
-  if (known.object && isSecondStandIn(standIn, known.object)) return target.delete(standIn, { ifUnchanged: true });
-  // The stand-in is the order, so it must outlast the host claim.
-  if (known.state === "unknown" || records(standIn, known.object)) return undefined;
-  if (records(standIn, (await host.get(VOLUME_CLAIM, record, { from: "live" })).object)) {
+  if (known.state === "unknown" || isOrderFor(known.object)) return undefined;
+  if (isOrderFor((await host.get(VOLUME_CLAIM, record, { from: "live" })).object)) {
     return { waitingFor: `the bus to agree with ${link.host}, where the host claim is still there` };
   }
   return target.delete(standIn, { ifUnchanged: true });

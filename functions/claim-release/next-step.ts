@@ -1,5 +1,5 @@
 import type { PersistentVolume, VolumeClaim } from "podferry/k8s";
-import { isHandedBack, isSecondStandIn, mayHoldData, ordersDeletion, records } from "podferry/policy";
+import { isHandedBack, mayBeSecondStandIn, mayHoldData, ordersDeletion, records } from "podferry/policy";
 
 export type Step = "obey the order" | "remove it empty" | "keep";
 
@@ -8,7 +8,7 @@ export type Step = "obey the order" | "remove it empty" | "keep";
  *
  * | its stand-in                 | the tenant's claim | it may hold data | step                |
  * | ---------------------------- | ------------------ | ---------------- | ------------------- |
- * | not the one its pods had     | any                | any              | keep                |
+ * | perhaps a second one         | any                | any              | keep                |
  * | Released, with policy Delete | any                | any              | obey the order      |
  * | any other                    | any                | any              | keep                |
  * | none                         | awaits it          | any              | keep                |
@@ -17,7 +17,7 @@ export type Step = "obey the order" | "remove it empty" | "keep";
  */
 export function nextStep(hostClaim: VolumeClaim, standIn: PersistentVolume | undefined, isAwaited: boolean): Step {
   if (standIn && records(standIn, hostClaim)) {
-    return ordersDeletion(standIn) && !isSecondStandIn(standIn, hostClaim) ? "obey the order" : "keep";
+    return ordersDeletion(standIn) && !mayBeSecondStandIn(standIn, hostClaim) ? "obey the order" : "keep";
   }
   // A provisioner that hands a claim back has made no volume for it, not even a clone's.
   const isEmpty = !mayHoldData(hostClaim) || isHandedBack(hostClaim);

@@ -80,12 +80,13 @@ export function ordersDeletion({ metadata, spec, status }: PersistentVolume): bo
 }
 
 /**
- * Whether the host claim's pods have had another stand-in than this. A create has no precondition, so a slow replica's
+ * Whether the host claim may have had another stand-in before this. A create has no precondition, so a slow replica's
  * may arrive after the owner has removed the first. The second is Released at once, and its policy is not the owner's.
+ * A clone that no pod has mounted holds data, and has no mark by which to tell.
  */
-export function isSecondStandIn({ metadata }: PersistentVolume, hostClaim: VolumeClaim): boolean {
+export function mayBeSecondStandIn({ metadata }: PersistentVolume, hostClaim: VolumeClaim): boolean {
   const first = hostClaim.metadata.annotations?.[ANNOTATION.standIn];
-  return first !== undefined && first !== metadata.uid;
+  return first === undefined ? hostClaim.spec?.dataSource !== undefined : first !== metadata.uid;
 }
 
 /** A host claim may hold data once a pod was to mount it, and a clone from the start. */

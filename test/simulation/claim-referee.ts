@@ -68,11 +68,15 @@ export class ClaimReferee implements LinkReferee {
   }
 
   #judgeStandInDeletion(standIn: PersistentVolume): void {
-    if (!this.#record.isDisposable(standIn)) {
+    const record = this.#record;
+    if (!record.isDisposable(standIn)) {
       this.#referee.blow("no used volume is deleted", `${nameOf(standIn)} is deleted, and is not released`);
-    } else if (this.#record.isReleased(standIn) && this.#tenant.hostClaimOf(standIn)) {
-      this.#referee.blow("no orphan remains", `${nameOf(standIn)} is deleted before its host claim is gone`);
     }
+    const hostClaim = this.#tenant.hostClaimOf(standIn);
+    if (!hostClaim || !record.isReleased(standIn)) return;
+    // The stated exception: nothing tells the release of a clone that had no pod from a second stand-in, so it stays.
+    if (hostClaim.spec?.dataSource && record.wasReleasedBeforeAnyPod(standIn)) return;
+    this.#referee.blow("no orphan remains", `${nameOf(standIn)} is deleted before its host claim is gone`);
   }
 
   #judgeMount(hostPod: Pod): void {

@@ -18,6 +18,10 @@ export class VolumeRecord {
   readonly #tenant: Tenant;
   /** The host claims that a host pod has named, or that are bound clones. */
   readonly #used = new Set<Uid>();
+  /** The host claims that a host pod has named. */
+  readonly #named = new Set<Uid>();
+  /** The stand-ins that were released before a host pod had named their host claims. */
+  readonly #releasedUnnamed = new Set<Uid>();
   /** By the host claim: the stand-in that a claim was last bound to. */
   readonly #boundStandIns = new Map<Uid, Uid>();
   /** The versions in which stand-ins were released. */
@@ -34,11 +38,12 @@ export class VolumeRecord {
   add({ side, change, object, before }: Observed): void {
     if (change === "deleted") return;
     if (side === "host") {
-      if (isKind(POD, object) && !before) this.#addUse(this.#tenant.onHost(VOLUME_CLAIM, claimNameOf(object) ?? ""));
-      if (isKind(VOLUME_CLAIM, object) && object.spec?.dataSource && object.spec.volumeName) this.#addUse(object);
+      if (isKind(POD, object) && !before) this.#addNaming(this.#tenant.onHost(VOLUME_CLAIM, claimNameOf(object) ?? ""));
+      if (isKind(VOLUME_CLAIM, object) && object.spec?.dataSource && object.spec.volumeName)
+        this.#used.add(object.metadata.uid);
     } else if (isKind(PERSISTENT_VOLUME, object)) {
       if (object.status?.phase === "Bound") this.#boundStandIns.set(recordOf(object), object.metadata.uid);
-      if (this.isReleased(object)) this.#releasedVersions.add(object.metadata.resourceVersion);
+      if (this.isReleased(object)) this.#addRelease(object);
     } else if (isKind(POD, object) || isKind(VOLUME_CLAIM, object)) {
       if (isKind(POD, object) && object.spec.nodeName)
         this.#claimNames.set(object.metadata.uid, claimNameOf(object) ?? "");
@@ -69,6 +74,10 @@ export class VolumeRecord {
     return claim?.metadata.uid !== uid || (claim.spec?.volumeName ?? metadata.name) !== metadata.name;
   }
 
+  wasReleasedBeforeAnyPod({ metadata }: PersistentVolume): boolean {
+    return this.#releasedUnnamed.has(metadata.uid);
+  }
+
   wasReleasedIn(version: string | undefined): boolean {
     return this.#releasedVersions.has(version);
   }
@@ -78,8 +87,15 @@ export class VolumeRecord {
     return this.#mountable.get(podUid) ?? new Map();
   }
 
-  #addUse(hostClaim: VolumeClaim | undefined): void {
-    if (hostClaim) this.#used.add(hostClaim.metadata.uid);
+  #addNaming(hostClaim: VolumeClaim | undefined): void {
+    if (!hostClaim) return;
+    this.#named.add(hostClaim.metadata.uid);
+    this.#used.add(hostClaim.metadata.uid);
+  }
+
+  #addRelease(standIn: PersistentVolume): void {
+    this.#releasedVersions.add(standIn.metadata.resourceVersion);
+    if (!this.#named.has(recordOf(standIn))) this.#releasedUnnamed.add(standIn.metadata.uid);
   }
 
   /** The stated exception: as at home, a deleted pod may still start, and then finds a later claim of the name. */
