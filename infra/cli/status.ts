@@ -32,7 +32,7 @@ function readConfig(flags: Parameters<typeof configFrom>[0]): Config {
   try {
     return configFrom(flags);
   } catch (error) {
-    if (!(error instanceof UsageError) || flags.tenant || flags.host) throw error;
+    if (!(error instanceof UsageError) || flags.tenant || flags.host || flags.with) throw error;
     throw new UsageError(
       `${error.message}\nAny "podferry up" that runs on this file refuses the reload, and keeps its old config.`,
     );

@@ -45,7 +45,7 @@ export function mirrorLabelFor(key: string, link: LinkConfig): string | undefine
   return key === HOSTNAME ? LABEL.hostname : key;
 }
 
-/** What mirrors cannot say is left out. The host's provisioner then gives up on a wrong node. */
+/** What mirrors cannot say is left out, so the tenant's scheduler may select a wrong node. `check` warns of that. */
 function inMirrorLabels({ matchLabelExpressions = [] }: TopologyTerm, link: LinkConfig): TopologyTerm {
   return {
     matchLabelExpressions: matchLabelExpressions.flatMap(({ key, values }) => {

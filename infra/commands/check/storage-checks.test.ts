@@ -13,6 +13,13 @@ test.each([
   ["no default", {}, [], [hostClass(), manual], [/^failed east has no default.*storage.classes: fast$/]],
   ["no class at all", {}, [], [], [/^failed .* give east a provisioner/]],
   ["a misspelt class", { classes: ["fsat"] }, [], [fast], [/^failed east has no storage class fsat/]],
+  [
+    "a class that is held to a label that mirrors lack",
+    {},
+    [],
+    [{ ...fast, allowedTopologies: [{ matchLabelExpressions: [{ key: "karpenter.sh/nodepool", values: ["a"] }] }] }],
+    [/^ok/, /^warning .*karpenter.sh\/nodepool/],
+  ],
   ["a static class", { classes: ["manual"] }, [], [manual], [/^failed .*manual has no provisioner/]],
   [
     "two kind clusters",

@@ -1,10 +1,19 @@
 // Checks the classes that a link lends, and those that they stand for.
-import { defaultClassOf, STORAGE_CLASS, type StorageClass, WAITS_FOR_CONSUMER } from "../../../shared/k8s/mod.ts";
+import {
+  defaultClassOf,
+  hasStatus,
+  STORAGE_CLASS,
+  type StorageClass,
+  WAITS_FOR_CONSUMER,
+} from "../../../shared/k8s/mod.ts";
+import type { KubeClient } from "../../../shared/kube/mod.ts";
 import {
   classAlias,
+  hostsOf,
   type LinkConfig,
   lentClassesOf,
   lentNameOf,
+  mirrorLabelFor,
   standingFor,
   whyNotLendable,
 } from "../../../shared/policy/mod.ts";
@@ -13,11 +22,26 @@ import { withTimeout } from "../inspect/mod.ts";
 import { type Finding, failed, ok, type Setup, warning } from "./finding.ts";
 
 export async function storageClasses(link: LinkConfig, { scope }: Setup): Promise<Finding[]> {
-  if (!link.storage) return [];
+  if (!link.storage) return scope.sees(link.tenant) ? leftoverClasses(link, scope.client(link.tenant)) : [];
   const classesIn = async (cluster: string): Promise<StorageClass[] | undefined> =>
     scope.sees(cluster) ? scope.client(cluster).list(STORAGE_CLASS, withTimeout()) : undefined;
   const [inTenant, onHost] = await Promise.all([classesIn(link.tenant), classesIn(link.host)]);
   return findingsOnClasses(link, inTenant, onHost);
+}
+
+/** Without storage, podferry has no right to remove them, and may have none to look. */
+async function leftoverClasses({ tenant, host }: LinkConfig, client: KubeClient): Promise<Finding[]> {
+  const classes = await client
+    .list(STORAGE_CLASS, withTimeout())
+    .catch((error) => (hasStatus(error, 403) ? [] : Promise.reject(error)));
+  return classes
+    .filter((each) => lentNameOf(each) !== undefined && hostsOf(each).includes(host))
+    .map(({ metadata: { name } }) =>
+      warning(
+        `storage is off, and ${tenant} still has ${host}'s class ${name}, whose new claims wait for ever`,
+        "turn storage on again, with `classes: []` to withdraw the classes, or delete that class",
+      ),
+    );
 }
 
 /** A side that `--cluster` leaves out has no list. */
@@ -26,6 +50,7 @@ export function findingsOnClasses(link: LinkConfig, inTenant?: StorageClass[], o
   const own = inTenant?.filter((each) => lentNameOf(each) === undefined);
   return [
     ...(onHost && lent ? hostsClasses(link, onHost, lent) : []),
+    ...(onHost ?? []).flatMap((each) => (lent?.includes(each.metadata.name) ? hiddenTopology(link, each) : [])),
     ...(own ? [...stoodFor(link, own, lent), ...ownDefault(link, own, lent), ...clashes(link, own, lent ?? [])] : []),
   ];
 }
@@ -47,6 +72,17 @@ function hostsClasses({ tenant, host, storage }: LinkConfig, classes: StorageCla
     return why ? [failed(`${host}'s storage class ${name} ${why}, so it is not lent`, fix)] : [];
   });
   return [...(lent.length > 0 ? [ok(`${host} lends ${tenant} the storage of ${lent.join(", ")}`)] : []), ...problems];
+}
+
+function hiddenTopology(link: LinkConfig, { metadata, allowedTopologies = [] }: StorageClass): Finding[] {
+  const keys = allowedTopologies.flatMap((term) => term.matchLabelExpressions ?? []).map(({ key }) => key);
+  const hidden = keys.find(
+    (key) => !mirrorLabelFor(key, link) || Object.hasOwn(link.nodes.labels, mirrorLabelFor(key, link) ?? ""),
+  );
+  if (!hidden) return [];
+  const what = `class ${metadata.name} is held to the label ${hidden}, which mirrors lack or override`;
+  const fix = "let mirrors have that label as it is, or lend only nodes where the class can make volumes";
+  return [warning(`${what}, so a claim may wait on a wrong node`, fix)];
 }
 
 function stoodFor({ tenant, host, storage }: LinkConfig, own: StorageClass[], lent?: string[]): Finding[] {

@@ -1,4 +1,5 @@
 // No event holds a Secret's value or a token, and a tenant's ConfigMaps and Services are told only by version.
+// A host's volumes are not watched.
 
 import {
   CONFIG_MAP,
@@ -6,6 +7,7 @@ import {
   type KubeObject,
   NAMESPACE,
   type ObjectName,
+  PERSISTENT_VOLUME,
   type Pod,
   SECRET,
   SERVICE,
@@ -26,8 +28,9 @@ export function withPlaceholders(
   { link, cluster, side: own, fn }: Instance,
   past: Past,
 ) {
-  /** An object of the tenant's of which the recording has no event. */
+  /** An object of which the recording has no event. */
   const isPresumed = (kind: Kind, name: ObjectName): boolean => {
+    if (side === "host" && fn.name === "claim-forward") return sameKind(kind, PERSISTENT_VOLUME);
     if (side !== "tenant" || past.read(clusterLane(link?.tenant ?? cluster), kind, name)) return false;
     if (sameKind(kind, NAMESPACE)) return true;
     const config = sameKind(kind, SECRET) ? "Secret" : sameKind(kind, CONFIG_MAP) && "ConfigMap";

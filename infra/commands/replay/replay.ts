@@ -1,8 +1,9 @@
 import type { Bus } from "../../../shared/bus/mod.ts";
 import type { Config } from "../../../shared/config/mod.ts";
 import { UsageError } from "../../../shared/diagnostics/mod.ts";
+import type { LinkConfig } from "../../../shared/policy/mod.ts";
 import { type CloudEvent, lanesOf } from "../../../shared/protocol/mod.ts";
-import type { NamedFunction } from "../../../shared/routing/mod.ts";
+import { type NamedFunction, runsFor } from "../../../shared/routing/mod.ts";
 import type { LoadedFunction } from "../../hosting/load-functions.ts";
 import { createLogger } from "../../up/logger.ts";
 import { History, type Period, withHistoryBus } from "../history/mod.ts";
@@ -102,7 +103,7 @@ async function play(source: Source, routes: Routes, options: ReplayOptions, bus?
   await run.finish(signal);
   reporter.sumUp(fn.name, taken, run.calls, apply);
   if (signal.aborted) throw new Error("interrupted before the last event");
-  if (run.calls.counts.calls === 0) remark(whyNoCall(fn));
+  if (run.calls.counts.calls === 0) remark(whyNoCall(fn, routes.links));
   return run.calls.counts.failures === 0;
 }
 
@@ -114,7 +115,11 @@ async function runFor(routes: Routes, options: ReplayOptions, reporter: Reporter
   return new LiveRun(routes, present, every || fn.definition.delivery === "every", reporter, log);
 }
 
-function whyNoCall({ definition }: NamedFunction): string {
+function whyNoCall(fn: NamedFunction, links: LinkConfig[]): string {
+  const { name, definition } = fn;
+  if (links.length > 0 && !links.some((link) => runsFor(fn, link))) {
+    return `${name} is off for ${links.map((link) => link.name).join(", ")}: give a --config that turns it on`;
+  }
   const triggers = definition.on.map(({ side, kind }) => `${kind} on a ${side}`).join(", ");
   return `no event was for it (${triggers}). A kind enters the history once a function in the config subscribes to it.`;
 }

@@ -1,3 +1,4 @@
+import claimForward from "../../../functions/claim-forward/mod.ts";
 import {
   type AnyObject,
   isKind,
@@ -12,6 +13,7 @@ import {
 import { homeOf, hostNamespace, inNamespace, type LinkConfig } from "../../../shared/policy/mod.ts";
 import { type CloudEvent, clusterLane, clusterOf, type Lane, type Published } from "../../../shared/protocol/mod.ts";
 import {
+  FUNCTION_DEFAULTS,
   type Instance,
   instancesOf,
   instancesWokenBy,
@@ -21,6 +23,9 @@ import {
 } from "../../../shared/routing/mod.ts";
 import type { LoadedFunction } from "../../hosting/load-functions.ts";
 import { isClusterWide } from "../history/mod.ts";
+
+/** On a link with storage, its triggers put in state the claims that pod-forward reads. */
+const CLAIM_FORWARD = { name: "claim-forward", version: "", definition: claimForward, ...FUNCTION_DEFAULTS };
 
 /** Where events would have gone had the function been running, whether it was or not. It asks the bridges' own router. */
 export class Routes {
@@ -80,7 +85,8 @@ export class Routes {
   }
 
   #routerOf(cluster: string): Router {
-    const router = this.#routers.get(cluster) ?? new Router(routingTable(cluster, this.links, [this.fn]));
+    const router =
+      this.#routers.get(cluster) ?? new Router(routingTable(cluster, this.links, [this.fn, CLAIM_FORWARD]));
     this.#routers.set(cluster, router);
     return router;
   }

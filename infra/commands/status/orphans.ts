@@ -59,10 +59,10 @@ async function orphansOf(scope: Scope, link: LinkConfig, relay: Relay | undefine
   const standInsByName = new Map(standIns.map((each) => [each.metadata.name, each]));
   return withData.flatMap((hostClaim: VolumeClaim): Orphan[] => {
     const source = sourceOfHostClaim(hostClaim);
-    const { name } = hostClaim.metadata;
+    const { name, uid } = hostClaim.metadata;
     if (!source || records(standInsByName.get(name), hostClaim)) return [];
     if (awaits(claimsByUid.get(source.uid), hostClaim, link)) return [];
     const namespace = hostNamespace(tenant, source.namespace ?? "");
-    return [{ link: link.name, cluster: host, namespace, name, size: sizeOf(hostClaim), claim: keyOf(source) }];
+    return [{ link: link.name, cluster: host, namespace, name, uid, size: sizeOf(hostClaim), claim: keyOf(source) }];
   });
 }

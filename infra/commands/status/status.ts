@@ -93,6 +93,7 @@ export interface Orphan {
   cluster: string;
   namespace: string;
   name: string;
+  uid?: string;
   size: string;
   /** The tenant's claim that it was made for, as `namespace/name`. */
   claim: string;

@@ -5,6 +5,7 @@ import {
   classNameOf,
   isDnsSubdomain,
   keyOf,
+  NAMESPACE,
   type ObjectName,
   PERSISTENT_VOLUME,
   type PersistentVolume,
@@ -15,6 +16,7 @@ import {
   type VolumeClaim,
 } from "../../../shared/k8s/mod.ts";
 import {
+  coversNamespace,
   hostNamespace,
   type LinkConfig,
   MOST_CLAIMS_OF_A_POD,
@@ -80,7 +82,11 @@ async function traceClaim(scope: Scope, links: LinkConfig[], claimName: Required
   if (claim.status?.phase === "Bound") return { name, uid, volumeName, now };
   const className = classNameOf(claim) ?? "";
   const hasClass = isDnsSubdomain(className) && (await client.get(STORAGE_CLASS, { name: className }, withTimeout()));
-  const why = hasClass ? awaitedBy(claim, standIn, onHosts[0]) : `${tenant} has no class for it`;
+  const home = await client.get(NAMESPACE, { name: namespace }, withTimeout());
+  const why =
+    (!hasClass && `${tenant} has no class for it`) ||
+    (!links.some((link) => coversNamespace(link, home)) && "its namespace is outside pods.namespaces") ||
+    awaitedBy(claim, standIn, onHosts[0]);
   return { name, uid, volumeName, now, waitingFor: `the claim ${name}: ${why}` };
 }
 
