@@ -18,6 +18,7 @@ import {
   hostClassFor,
   isMirrorOf,
   nodeNamedBy,
+  PROVISIONER,
   REASON,
   sourceOfHostClaim,
   standingFor,
@@ -54,7 +55,7 @@ async function create(claim: VolumeClaim, context: LinkContext): Promise<Outcome
   if (!mirror) return { againInMs: TIMERS.unboundClaimRecheckMs };
   if (!isMirrorOf(link, mirror)) return undefined;
 
-  const storageClassName = await hostClassOf(className, context);
+  const storageClassName = await hostClassOf(className, annotations[STORAGE_PROVISIONER], context);
   if (!(await checkLent(storageClassName, context))) return { waitingFor: `the list of ${link.host}'s classes` };
   const node = await lentNode(selected, context);
   if (!node) return undefined;
@@ -78,10 +79,14 @@ async function refuseImmediate(name: string, { link, tenant }: LinkContext): Pro
   if (tenantClass && tenantClass.volumeBindingMode !== WAITS_FOR_CONSUMER) throw bindsAtOnce(name);
 }
 
-async function hostClassOf(name: string, context: LinkContext): Promise<string> {
+async function hostClassOf(name: string, provisioner: string, context: LinkContext): Promise<string> {
   const { link } = context;
   const tenantClass = await servedClass(name, context);
-  if (!tenantClass) throw ownClass(name, link);
+  if (!tenantClass) {
+    const refusal = ownClass(name, link);
+    // A class of podferry's may come back, and its event wakes no claim, so that claim is tried again.
+    throw provisioner === PROVISIONER ? new Refusal(refusal.reason, refusal.message) : refusal;
+  }
   const hostClass = hostClassFor(tenantClass, link);
   if (hostClass) return hostClass;
   const message = `class ${name} is lent by other hosts than ${link.host}: run the pod there, or use another class`;

@@ -17,6 +17,10 @@ export default defineFunction({
     const { link, host } = context;
     const metadata = { name: link.host };
     const lent = await fenced(LENT_CLASSES, metadata, host, context);
-    await lent.emit({ ...LENT_CLASSES, metadata, classes: lentClassesOf(link, await host.list(STORAGE_CLASS)) });
+    const known = lentClassesOf(link, await host.list(STORAGE_CLASS));
+    // A bus that has just been emptied lacks classes, and the tenant would delete its own for that.
+    const isComplete = known.length === (link.storage?.classes?.length ?? 1);
+    const classes = isComplete ? known : lentClassesOf(link, await host.list(STORAGE_CLASS, { from: "live" }));
+    await lent.emit({ ...LENT_CLASSES, metadata, classes });
   },
 });

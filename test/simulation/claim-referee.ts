@@ -5,6 +5,7 @@ import {
   type PersistentVolume,
   POD,
   type Pod,
+  STORAGE_CLASS,
   VOLUME_CLAIM,
   type VolumeClaim,
 } from "../../shared/k8s/mod.ts";
@@ -35,6 +36,9 @@ export class ClaimReferee implements LinkReferee {
     const beginsToEnd = before !== undefined && isTerminating(object) && !isTerminating(before);
     if (isKind(POD, object)) {
       if (!before) this.#judgeMount(object);
+    } else if (isKind(STORAGE_CLASS, object)) {
+      if (beginsToEnd)
+        this.#referee.blow("no copy of a live source is deleted", `the lent ${nameOf(object)} is deleted`);
     } else if (isKind(PERSISTENT_VOLUME, object)) {
       if (beginsToEnd) this.#judgeStandInDeletion(before);
       else if (before) this.#judgeSize(object, sizeOf(before), sizeOf(object));
