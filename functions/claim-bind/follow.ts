@@ -7,7 +7,7 @@ import { claimOfStandIn, mayBeSecondStandIn, ordersDeletion, recordedIn, records
 const RESIZE_CONDITIONS = ["Resizing", "FileSystemResizePending", "ControllerResizeError", "NodeResizeError"];
 
 export async function follow(context: LinkContext): Promise<Outcome> {
-  const { key: name, link, tenant, host, target } = context;
+  const { key: name, link, tenant, host, target, log } = context;
   const { object: standIn } = await tenant.get(PERSISTENT_VOLUME, { name });
   const record = standIn && recordedIn(standIn);
   if (record?.host !== link.host || !standIn) return undefined;
@@ -18,10 +18,12 @@ export async function follow(context: LinkContext): Promise<Outcome> {
     hostClaim !== undefined && records(standIn, hostClaim) && !mayBeSecondStandIn(standIn, hostClaim);
   const known = await host.get(VOLUME_CLAIM, record);
   if (known.state === "unknown" || isOrderFor(known.object)) return undefined;
-  if (isOrderFor((await host.get(VOLUME_CLAIM, record, { from: "live" })).object)) {
+  const { object: live } = await host.get(VOLUME_CLAIM, record, { from: "live" });
+  if (isOrderFor(live)) {
     return { waitingFor: `the bus to agree with ${link.host}, where the host claim is still there` };
   }
-  return target.delete(standIn, { ifUnchanged: true });
+  await target.delete(standIn, { ifUnchanged: true });
+  if (records(standIn, live)) log.warn(`this stand-in was never seen bound, so its host claim stays on ${link.host}`);
 }
 
 /** Kubernetes copies a volume's size to its claim only as it binds them. */

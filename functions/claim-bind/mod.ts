@@ -10,7 +10,14 @@ import {
   parseKey,
   untilWatched,
 } from "podferry";
-import { classNameOf, PERSISTENT_VOLUME, STORAGE_CLASS, VOLUME_CLAIM, type VolumeClaim } from "podferry/k8s";
+import {
+  classNameOf,
+  isDnsSubdomain,
+  PERSISTENT_VOLUME,
+  STORAGE_CLASS,
+  VOLUME_CLAIM,
+  type VolumeClaim,
+} from "podferry/k8s";
 import {
   claimOfStandIn,
   hasStorage,
@@ -47,7 +54,9 @@ export default defineFunction({
 });
 
 function keysOfClaim({ data, subject }: CloudEvent): string[] {
-  return [(data as VolumeClaim).spec?.volumeName || subject];
+  const name = (data as VolumeClaim).spec?.volumeName;
+  if (!name) return [subject];
+  return isDnsSubdomain(name) ? [name] : [];
 }
 
 /** A view that was made from a live read comes ahead of its host claim, which must then wake the claim's key too. */

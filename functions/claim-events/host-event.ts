@@ -34,8 +34,13 @@ export async function reflectEvent(event: CloudEvent, context: LinkContext): Pro
   const owner = standIn && records(standIn, hostClaim) ? claimOfStandIn(standIn) : sourceOfHostClaim(hostClaim);
   if (!owner?.uid) return undefined;
   const node = hostClaim.metadata.annotations?.[ANNOTATION.node];
-  const rename = (text: string): string =>
-    withNameReplaced(withNameReplaced(text, name, owner.name), node, mirrorOfHostClaim(hostClaim, link));
+  // Provisioners call a volume after its claim's UID. In the tenant, the stand-in takes its place.
+  const names = [
+    [name, owner.name],
+    [`pvc-${onHost.involvedObject.uid}`, name],
+    [node, mirrorOfHostClaim(hostClaim, link)],
+  ];
+  const rename = (text: string): string => names.reduce((all, [from, to]) => withNameReplaced(all, from, to), text);
   const wanted = reflectedEvent(onHost, { ...VOLUME_CLAIM, ...owner }, link, rename);
   const isNew = now.getTime() - Date.parse(onHost.metadata.creationTimestamp ?? "") < TIMERS.eventHeadStartMs;
   return recordEvent(wanted, context, { isNew });

@@ -1,4 +1,4 @@
-// A host claim's Event, a verdict on a tenant's claim, or a class that nobody lends → an Event on that claim.
+// A host claim's Event, a verdict on a tenant's claim, or a claim of which no host hears → an Event on that claim.
 import {
   type AnyObject,
   type CloudEvent,
@@ -23,7 +23,7 @@ import {
   TIMERS,
 } from "podferry/policy";
 import { reflectEvent } from "./host-event.ts";
-import { explainMissingClass } from "./missing-class.ts";
+import { explainUnheard } from "./unheard.ts";
 
 const VERDICT = "#verdict";
 const CLAIM = "#claim";
@@ -35,7 +35,12 @@ export default defineFunction({
   on: [
     { side: "host", ...EVENT, linkOnly: true, where: isWorthReflecting, keys: keysOfEvent },
     { side: "host", ...SYNC_VERDICT, keys: (event) => (isOnClaim(event) ? [event.subject + VERDICT] : []) },
-    { side: "tenant", ...VOLUME_CLAIM, keys: (event) => (isUnbound(event) ? [event.subject + CLAIM] : []) },
+    {
+      side: "tenant",
+      ...VOLUME_CLAIM,
+      local: true,
+      keys: (event) => (isUnbound(event) ? [event.subject + CLAIM] : []),
+    },
     { side: "host", ...VOLUME_CLAIM, linkOnly: true, keys: () => [] },
     { side: "tenant", ...PERSISTENT_VOLUME, where: isStandInOf, keys: () => [] },
     { side: "tenant", ...STORAGE_CLASS, where: isServedClass, keys: () => [] },
@@ -48,7 +53,7 @@ export default defineFunction({
   handle(event, context) {
     const { key } = context;
     if (key.endsWith(VERDICT)) return reflectVerdict(parseKey(key.slice(0, -VERDICT.length)), context);
-    if (key.endsWith(CLAIM)) return explainMissingClass(parseKey(key.slice(0, -CLAIM.length)), context);
+    if (key.endsWith(CLAIM)) return explainUnheard(parseKey(key.slice(0, -CLAIM.length)), context);
     return reflectEvent(event, context);
   },
 });

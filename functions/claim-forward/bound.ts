@@ -1,7 +1,7 @@
 // A bound claim is expanded, or told that its volume is lost.
 import { type LinkContext, type Outcome, Refusal } from "podferry";
 import { PERSISTENT_VOLUME, parseQuantity, VOLUME_CLAIM, type VolumeClaim } from "podferry/k8s";
-import { REASON, recordedIn, whyLost } from "podferry/policy";
+import { ANNOTATION, mayBeSecondStandIn, REASON, recordedIn, whyLost } from "podferry/policy";
 import { checkLent } from "./refusals.ts";
 
 export async function followBound(claim: VolumeClaim, context: LinkContext): Promise<Outcome> {
@@ -16,18 +16,25 @@ export async function followBound(claim: VolumeClaim, context: LinkContext): Pro
   const lost = whyLost(standIn, hostClaim, link.host);
   if (lost) throw new Refusal(REASON.volumeLost, lost);
 
+  if (!hostClaim) return undefined;
+  // A stand-in that its claim is bound to is the owner's, so its order must count even if no pod ever marks it.
+  if (standIn.status?.phase === "Bound" && mayBeSecondStandIn(standIn, hostClaim)) {
+    await target.patch(hostClaim, { metadata: { annotations: { [ANNOTATION.standIn]: standIn.metadata.uid } } });
+    // That change wakes this key again.
+    return undefined;
+  }
   const storage = sizeToAskFor(claim, hostClaim);
-  if (!hostClaim || !storage) return undefined;
+  if (!storage) return undefined;
   const isKnown = await checkLent(hostClaim.spec?.storageClassName, context);
   if (!isKnown) return { waitingFor: `the list of ${link.host}'s classes` };
   await target.patch(hostClaim, { spec: { resources: { requests: { storage } } } });
 }
 
 /** A size that the volume has already needs nothing. A lower one than the last may follow an expansion that failed. */
-export function sizeToAskFor(claim: VolumeClaim, hostClaim: VolumeClaim | undefined): string | undefined {
+function sizeToAskFor(claim: VolumeClaim, hostClaim: VolumeClaim): string | undefined {
   const wanted = claim.spec?.resources?.requests?.storage;
-  const asked = hostClaim?.spec?.resources?.requests?.storage;
-  const capacity = hostClaim?.status?.capacity?.storage;
+  const asked = hostClaim.spec?.resources?.requests?.storage;
+  const capacity = hostClaim.status?.capacity?.storage;
   if (!wanted || !asked || !capacity) return undefined;
   const size = parseQuantity(wanted);
   return size > parseQuantity(capacity) && size !== parseQuantity(asked) ? wanted : undefined;

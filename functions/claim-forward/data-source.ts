@@ -12,14 +12,14 @@ export async function hostDataSource(
   const source = spec.dataSourceRef ?? spec.dataSource;
   if (!source) return undefined;
   const { apiGroup, kind, name } = source;
-  const refusal = (why: string): Refusal =>
-    new Refusal(CLAIM_REASON.badSource, `its data source, ${kind} ${name}, ${why}: ${FIX}`);
+  const refusal = (why: string, fix = FIX): Refusal =>
+    new Refusal(CLAIM_REASON.badSource, `its data source, ${kind} ${name}, ${why}: ${fix}`);
   if (apiGroup || kind !== VOLUME_CLAIM.kind) throw refusal("is of a kind that podferry does not carry");
   if ((spec.dataSourceRef?.namespace ?? namespace) !== namespace) throw refusal("is in another namespace");
 
   const { object: original } = await tenant.get(VOLUME_CLAIM, { namespace, name });
   if (!original) throw refusal("is not found");
-  if (!original.spec?.volumeName) throw refusal("is not bound yet");
+  if (!original.spec?.volumeName) throw refusal("is not bound yet", "run a pod on that claim first");
   const { object: standIn } = await tenant.get(PERSISTENT_VOLUME, { name: original.spec.volumeName });
   const record = standIn && recordedIn(standIn);
   const isBoundToIt = standIn?.spec?.claimRef?.uid === original.metadata.uid;

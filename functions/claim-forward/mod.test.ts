@@ -2,7 +2,7 @@ import { PERSISTENT_VOLUME, VOLUME_CLAIM } from "podferry/k8s";
 import { SYNC_VERDICT } from "podferry/policy";
 import { createHarness } from "podferry/testing";
 import { expect, test } from "vitest";
-import { onTheWire } from "../../test/support/samples.ts";
+import { onTheWire, sampleLink } from "../../test/support/samples.ts";
 import {
   boundClaim,
   boundHostClaim,
@@ -89,10 +89,11 @@ const withOriginal = { tenant: [boundClaim(), standIn()] };
 test.each([
   [
     "the tenant's own class",
-    selectedClaim(ofClass("standard")),
+    selectedClaim(ofClass("standard"), annotated({ "volume.kubernetes.io/storage-provisioner": own.provisioner })),
     { tenant: [own] },
     /^ClassNotServed.*storage.standFor/,
   ],
+  ["a class that is gone", selectedClaim(ofClass("cold")), {}, /^ClassNotLent.*is gone from dev/],
   [
     "a class that is stood for and binds at once",
     selectedClaim(ofClass("standard"), UNSELECTED),
@@ -129,6 +130,43 @@ test.each([
   ["a host claim that is gone", boundClaim(), { tenant: [standIn()] }, /^VolumeLost.*no empty volume/],
 ])("%s gives no host claim, and the claim is told why", async (_, claim, scene, verdict) => {
   expect(await forwarded(claim, scene)).toMatchObject({ hostClaims: [], verdict: expect.stringMatching(verdict) });
+});
+
+const ownersClaim = boundHostClaim({ metadata: { name: "db", labels: null, annotations: null } });
+
+test.each(["owners", VOLUME_NAME])("a forged stand-in gets no clone of the host owner's claim %s", async (name) => {
+  const tenant = [boundClaim({ spec: { volumeName: name } }), standIn({ metadata: { name } })];
+  const host = [{ ...ownersClaim, metadata: { ...ownersClaim.metadata, name } }];
+  const { hostClaims, verdict } = await forwarded(cloneOf({ kind: VOLUME_CLAIM.kind, name: "db" }), { tenant, host });
+  expect([hostClaims.length, verdict]).toEqual([1, expect.stringMatching(/^DataSourceNotServed/)]);
+});
+
+test.each([
+  ["older than its class is refused", "2030-01-01T00:00:00Z", 1],
+  ["made for its class gets a volume", "2030-01-02T00:00:00Z", 2],
+])("beside the host's claim of its name, a claim that is %s", async (_, creationTimestamp, count) => {
+  const { hostClaims } = await forwarded(selectedClaim({ metadata: { creationTimestamp } }), {
+    link: { pods: sampleLink({ pods: { volumes: ["persistentVolumeClaim"] } }).pods },
+    tenant: [tenantClass({ metadata: { creationTimestamp: "2030-01-02T00:00:00Z" } })],
+    host: [ownersClaim],
+  });
+  expect(hostClaims).toHaveLength(count);
+});
+
+test.each([
+  ["a clone", { spec: { dataSource: { kind: VOLUME_CLAIM.kind, name: "original" } } }, 1],
+  ["a host claim that had another", annotated({ "podferry.dev/stand-in": "before-the-backup" }), 1],
+  ["no other host claim", {}, 0],
+])("a bound stand-in is noted, with no pod, on %s", async (_, patch, count) => {
+  const scene = { tenant: [standIn({ metadata: { uid: "bound" } })], host: [boundHostClaim(patch)] };
+  const { writes } = await forwarded(boundClaim(), scene);
+  expect(writes.map((each) => each.patch)).toEqual(Array(count).fill(annotated({ "podferry.dev/stand-in": "bound" })));
+});
+
+test("a stand-in whose claimRef cannot exist wakes nothing", async () => {
+  const harness = createHarness(claimForward, { link: { storage: {} } });
+  const { calls } = await harness.change("tenant", standIn({ spec: { claimRef: { name: "a".repeat(3000) } } }));
+  expect(calls).toEqual([]);
 });
 
 test("a clone names the host claim of its source", async () => {

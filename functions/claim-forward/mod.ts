@@ -81,5 +81,6 @@ function keysOfStandIn({ data }: CloudEvent): string[] {
 function withFix(error: unknown, { link }: LinkContext): Refusal | undefined {
   const refusal = asRefusal(error, link.host);
   if (!refusal || !hasStatus(error, 403)) return refusal;
-  return new Refusal(refusal.reason, `${refusal.message}; ask for less, or ask ${link.host}'s owner to allow it`);
+  const orLess = /exceeded quota|maximum/.test(refusal.message) ? "ask for less, or " : "";
+  return new Refusal(refusal.reason, `${refusal.message}; ${orLess}ask ${link.host}'s owner to allow it`);
 }

@@ -4,30 +4,24 @@ import {
   classNameOf,
   PERSISTENT_VOLUME,
   SELECTED_NODE,
-  STORAGE_CLASS,
   STORAGE_PROVISIONER,
-  type StorageClass,
   selectedNodeOf,
   VOLUME_CLAIM,
   type VolumeClaim,
-  WAITS_FOR_CONSUMER,
 } from "podferry/k8s";
 import {
   ANNOTATION,
-  CLAIM_REASON,
-  hostClassFor,
   isMirrorOf,
   nodeNamedBy,
-  PROVISIONER,
   REASON,
   sourceOfHostClaim,
-  standingFor,
   TIMERS,
   type VolumeView,
   volumeNameFor,
 } from "podferry/policy";
 import { hostDataSource } from "./data-source.ts";
-import { bindsAtOnce, checkLent, ownClass } from "./refusals.ts";
+import { hostClassOf, refuseImmediate } from "./host-class.ts";
+import { checkLent } from "./refusals.ts";
 import { showVolume } from "./volume-view.ts";
 
 export async function provision(claim: VolumeClaim, view: Fenced<VolumeView>, context: LinkContext): Promise<Outcome> {
@@ -55,7 +49,7 @@ async function create(claim: VolumeClaim, context: LinkContext): Promise<Outcome
   if (!mirror) return { againInMs: TIMERS.unboundClaimRecheckMs };
   if (!isMirrorOf(link, mirror)) return undefined;
 
-  const storageClassName = await hostClassOf(className, annotations[STORAGE_PROVISIONER], context);
+  const storageClassName = await hostClassOf(claim, className, context);
   if (!(await checkLent(storageClassName, context))) return { waitingFor: `the list of ${link.host}'s classes` };
   const node = await lentNode(selected, context);
   if (!node) return undefined;
@@ -71,32 +65,6 @@ async function create(claim: VolumeClaim, context: LinkContext): Promise<Outcome
   const spec = { storageClassName, accessModes, volumeMode, resources: { requests }, dataSource };
   await target.create({ ...VOLUME_CLAIM, metadata, spec });
   return untilWatched(host, VOLUME_CLAIM, [metadata]);
-}
-
-async function refuseImmediate(name: string, { link, tenant }: LinkContext): Promise<void> {
-  if (standingFor(name, link) === undefined) return;
-  const { object: tenantClass } = await tenant.get(STORAGE_CLASS, { name });
-  if (tenantClass && tenantClass.volumeBindingMode !== WAITS_FOR_CONSUMER) throw bindsAtOnce(name);
-}
-
-async function hostClassOf(name: string, provisioner: string, context: LinkContext): Promise<string> {
-  const { link } = context;
-  const tenantClass = await servedClass(name, context);
-  if (!tenantClass) {
-    const refusal = ownClass(name, link);
-    // A class of podferry's may come back, and its event wakes no claim, so that claim is tried again.
-    throw provisioner === PROVISIONER ? new Refusal(refusal.reason, refusal.message) : refusal;
-  }
-  const hostClass = hostClassFor(tenantClass, link);
-  if (hostClass) return hostClass;
-  const message = `class ${name} is lent by other hosts than ${link.host}: run the pod there, or use another class`;
-  throw new Refusal(CLAIM_REASON.classNotLent, message);
-}
-
-/** The class may be newer than what the bus has. */
-async function servedClass(name: string, { tenant }: LinkContext): Promise<StorageClass | undefined> {
-  const known = await tenant.get(STORAGE_CLASS, { name });
-  return known.object ?? (await tenant.get(STORAGE_CLASS, { name }, { from: "live" })).object;
 }
 
 /** A tenant can forge a mirror, so the host checks the node itself. Unset while the host's nodes are not known. */

@@ -19,7 +19,7 @@ export async function showVolume(
 }
 
 /** The volume's node affinity in mirrors' labels, unless it has a field or a label that mirrors lack. */
-export function termsOf({ spec }: PersistentVolume, link: LinkConfig): NodeSelectorTerm[] | undefined {
+function termsOf({ spec }: PersistentVolume, link: LinkConfig): NodeSelectorTerm[] | undefined {
   const terms: NodeSelectorTerm[] = [];
   for (const { matchExpressions = [], matchFields = [] } of spec?.nodeAffinity?.required?.nodeSelectorTerms ?? []) {
     const translated = matchExpressions.map((each) => ({ ...each, key: mirrorLabelFor(each.key, link) ?? "" }));

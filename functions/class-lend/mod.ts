@@ -9,6 +9,7 @@ export default defineFunction({
     // A host that has no class left sends no event, and its tenant must still learn that.
     { side: "tenant", ...STORAGE_CLASS, where: isServedClass },
   ],
+  uses: [{ ...STORAGE_CLASS, verbs: ["list"] }],
   perLink: true,
   runsFor: hasStorage,
   keys: (_event, link) => [link.host],

@@ -69,7 +69,13 @@ const bound = (volume, hostClaim = boundHostClaim()) => ({ tenant: [boundClaim()
 test.each([
   ["is missing", [claimed()], {}, /^VolumeNotOnHost: claim db is not found/],
   ["cannot exist", [claimed("../>".repeat(5000))], {}, /^VolumeNotOnHost.*is not found/],
-  ["is unbound", [claimed()], { tenant: [selectedClaim()] }, /^VolumeNotOnHost.*no volume on east yet/],
+  ["is unbound", [claimed()], { tenant: [selectedClaim(), tenantClass()] }, /^VolumeNotOnHost.*no volume on east yet/],
+  [
+    "has the tenant's own class",
+    [claimed()],
+    { tenant: [selectedClaim(), hostClass()] },
+    /class fast.*storage.standFor/,
+  ],
   ["has the tenant's own volume", [claimed()], { tenant: [ownClaim] }, /^VolumeNotOnHost.*own, which is not on east/],
   [
     "is on another host",

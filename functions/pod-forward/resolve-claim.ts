@@ -11,7 +11,7 @@ import {
   VOLUME_CLAIM,
   type VolumeClaim,
 } from "podferry/k8s";
-import { isVolumeName, PROVISIONER, REASON, recordedIn, standingFor, whyLost } from "podferry/policy";
+import { hostClassFor, isVolumeName, PROVISIONER, REASON, recordedIn, standingFor, whyLost } from "podferry/policy";
 
 /** The storage functions' triggers put these kinds in state. One of pod-forward's own would cost every link a watch. */
 const FROM_STATE = { from: "state" } as const;
@@ -42,7 +42,7 @@ export async function resolveClaim(pod: Pod, use: ClaimUse, context: LinkContext
   if (standIn?.state === "unknown") return "unknown";
   if (standIn?.object) return recordedClaim(use, claim, standIn.object, context);
   if (mayPass && !(await isServed(claim, context))) return "as it is";
-  if (!volumeName) return notOnHost(use, `has no volume on ${link.host} yet: its Events say why`);
+  if (!volumeName) return notOnHost(use, await whyUnbound(claim, context));
   const fix = `run the pod where that is, or make a claim of a class that ${link.host} lends`;
   return notOnHost(use, `is bound to the volume ${volumeName}, which is not on ${link.host}: ${fix}`);
 }
@@ -67,6 +67,15 @@ async function recordedClaim(
   const lost = whyLost(standIn, hostClaim, link.host);
   if (hostClaim && !lost) return { claim, standIn, hostClaim };
   return new Refusal(REASON.volumeLost, `claim ${use.claimName}: ${lost}`);
+}
+
+/** A claim of a class that this host does not serve gets no node from a preset `nodeName`, and so no Event. */
+async function whyUnbound(claim: VolumeClaim, { link, tenant }: LinkContext): Promise<string> {
+  const name = classNameOf(claim);
+  const tenantClass = name ? (await tenant.get(STORAGE_CLASS, { name }, FROM_STATE)).object : undefined;
+  if (!name || (tenantClass && hostClassFor(tenantClass, link)))
+    return `has no volume on ${link.host} yet: its Events say why`;
+  return `is of class ${name}, which ${link.host} does not serve: use one that it lends, or the link's storage.standFor`;
 }
 
 /** Whether the claim's class is podferry's, or stood for. A class may be gone, or newer than what the bus has. */

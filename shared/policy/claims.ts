@@ -1,11 +1,14 @@
 // How a tenant's claim, its stand-in and its host claim belong together.
 import {
+  canExist,
+  isDnsLabel,
   isKind,
   type KubeObject,
   type ObjectName,
   PERSISTENT_VOLUME,
   type PersistentVolume,
   selectedNodeOf,
+  VOLUME_CLAIM,
   type VolumeClaim,
 } from "../k8s/mod.ts";
 import { ANNOTATION, LABEL, PROVISIONER } from "../protocol/mod.ts";
@@ -52,22 +55,27 @@ export function sourceRecording({ host, namespace, uid }: HostClaimRef): NonNull
 export function recordedIn({ metadata: { name }, spec }: PersistentVolume): HostClaimRef | undefined {
   if (spec?.csi?.driver !== PROVISIONER) return undefined;
   const { host, namespace } = spec.csi.volumeAttributes ?? {};
-  return host && namespace ? { host, namespace, name, uid: spec.csi.volumeHandle } : undefined;
+  const isValid = host && namespace && name.startsWith(PREFIX) && isDnsLabel(namespace);
+  return isValid ? { host, namespace, name, uid: spec.csi.volumeHandle } : undefined;
 }
 
 /** The tenant's claim that a stand-in is bound to, or was. */
 export function claimOfStandIn({ spec }: PersistentVolume): (ObjectName & { uid?: string }) | undefined {
   const { namespace, name, uid } = spec?.claimRef ?? {};
-  return namespace && name ? { namespace, name, uid } : undefined;
+  return namespace && name && canExist(VOLUME_CLAIM, { namespace, name }) ? { namespace, name, uid } : undefined;
 }
 
 export function isStandInOf(object: KubeObject, link: LinkConfig): boolean {
   return isKind(PERSISTENT_VOLUME, object) && recordedIn(object)?.host === link.host;
 }
 
-/** Whether the stand-in is for this very host claim, and not for one that had its name. */
+/**
+ * Whether the stand-in is for this very host claim, and not for one that had its name. A tenant can write a stand-in, so
+ * none counts for a claim that podferry did not make.
+ */
 export function records(standIn: PersistentVolume | undefined, hostClaim: VolumeClaim | undefined): boolean {
-  return standIn !== undefined && hostClaim !== undefined && recordedIn(standIn)?.uid === hostClaim.metadata.uid;
+  if (!standIn || !hostClaim || !sourceOfHostClaim(hostClaim)) return false;
+  return recordedIn(standIn)?.uid === hostClaim.metadata.uid;
 }
 
 /**
@@ -82,7 +90,7 @@ export function ordersDeletion({ metadata, spec, status }: PersistentVolume): bo
 /**
  * Whether the host claim may have had another stand-in before this. A create has no precondition, so a slow replica's
  * may arrive after the owner has removed the first. The second is Released at once, and its policy is not the owner's.
- * A clone that no pod has mounted holds data, and has no mark by which to tell.
+ * A clone holds data before it has a mark by which to tell.
  */
 export function mayBeSecondStandIn({ metadata }: PersistentVolume, hostClaim: VolumeClaim): boolean {
   const first = hostClaim.metadata.annotations?.[ANNOTATION.standIn];
@@ -120,7 +128,8 @@ export function whyLost(
 ): string | undefined {
   const fix = "podferry puts no empty volume in its place: delete the claim to begin anew, or restore it from a backup";
   const what = `the host claim ${standIn.metadata.name}`;
-  if (!hostClaim || !records(standIn, hostClaim)) return `${what} is gone from ${host}, and ${fix}`;
+  if (!hostClaim) return `${what} is gone from ${host}, and ${fix}`;
+  if (!records(standIn, hostClaim)) return `${what} on ${host} is not the one that its stand-in records, and ${fix}`;
   if (hostClaim.metadata.deletionTimestamp) return `${what} is being deleted on ${host}, and ${fix}`;
   return hostClaim.status?.phase === "Lost" ? `${what} has lost its volume on ${host}, and ${fix}` : undefined;
 }

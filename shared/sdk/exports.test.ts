@@ -13,7 +13,7 @@ test("the exports of podferry", () => {
 
 test("the exports of podferry/k8s", () => {
   expect(Object.keys(k8s).sort().join(" ")).toMatchInlineSnapshot(
-    `"DEFAULT_CLASS HOSTNAME PASSING_CONDITIONS PERSISTENT_VOLUME PROVISIONED_BY SELECTED_NODE STORAGE_CLASS STORAGE_PROVISIONER VOLUME_CLAIM WAITS_FOR_CONSUMER addResources allContainers checkPodShape claimUsesOf classNameOf conditionOf conditionsByType controllerOf isDaemonSetPod isDefaultClass mayUse mergePatch parseQuantity pickEntries readinessGatesOf sameJson sameKind schedulingGatesOf selectedNodeOf strategicMerge subtractResources timestamp tolerates wasSeen whyUnschedulable"`,
+    `"DEFAULT_CLASS HOSTNAME PASSING_CONDITIONS PERSISTENT_VOLUME PROVISIONED_BY SELECTED_NODE STORAGE_CLASS STORAGE_PROVISIONER VOLUME_CLAIM WAITS_FOR_CONSUMER addResources allContainers checkPodShape claimUsesOf classNameOf conditionOf conditionsByType controllerOf isDaemonSetPod isDefaultClass isDnsSubdomain mayUse mergePatch parseQuantity pickEntries readinessGatesOf sameJson sameKind schedulingGatesOf selectedNodeOf strategicMerge subtractResources timestamp tolerates wasSeen whyUnschedulable"`,
   );
 });
 

@@ -1,5 +1,6 @@
 // What `import … from "podferry/k8s"` gives: pure functions on Kubernetes objects.
 export { mergePatch, sameJson } from "../k8s/merge-patch.ts";
+export { isDnsSubdomain } from "../k8s/name-syntax.ts";
 export {
   type Container,
   type ContainerStatus,

@@ -78,7 +78,7 @@ export class ClaimReferee implements LinkReferee {
     }
     const hostClaim = this.#tenant.hostClaimOf(standIn);
     if (!hostClaim || !record.isReleased(standIn)) return;
-    // The stated exception: nothing tells the release of a clone that had no pod from a second stand-in, so it stays.
+    // The stated exception: until a clone's stand-in is noted, nothing tells it from a second one, so the clone stays.
     if (hostClaim.spec?.dataSource && record.wasReleasedBeforeAnyPod(standIn)) return;
     this.#referee.blow("no orphan remains", `${nameOf(standIn)} is deleted before its host claim is gone`);
   }

@@ -72,6 +72,12 @@ test("a StatefulSet leaves a full node, returns to its volume through a lost bus
     "only the host's own lane has its class",
   ).toEqual([undefined]);
 
+  const replayed = await Promise.all(["pod-forward", "claim-forward"].map((name) => s.cli("replay", name)));
+  expect(replayed).toMatchObject([
+    { code: 0, stdout: expect.stringMatching(/create +Pod .*db-0/) },
+    { code: 0, stdout: expect.stringMatching(/create +PersistentVolumeClaim/) },
+  ]);
+
   const kept = await store(s, claimOf(s, "kept", "safe"), { nodeName: `at-${roomy}` });
   const dropped = await store(s, claimOf(s, "dropped"), { nodeName: `at-${roomy}` });
   await first.stop("SIGKILL");
