@@ -5,7 +5,7 @@ import { DiscardPolicy, StorageType, type StreamInfo } from "nats";
 import { type Lane, streamName, subjectPrefix } from "../protocol/mod.ts";
 import type { Bus } from "./bus.ts";
 import { CODE, hasCode, JetStreamError, unlessRefused } from "./errors.ts";
-import { findStream, writeStream } from "./streams.ts";
+import { findStream, replicasOf, writeStream } from "./streams.ts";
 
 export interface StateSize {
   bytes: number;
@@ -82,11 +82,18 @@ function writeStateStream(bus: Bus, lane: Lane, limit: number, found: StreamInfo
   return writeStream(bus, settings, found);
 }
 
-/** Tries the reservation with an empty stream. Its name is fixed, so the next try removes one that a crash has left. */
+/**
+ * Tries the reservation with an empty stream. Its name is fixed, so the next try removes one that a crash has left. It
+ * has the state stream's replicas: NATS would put a single one on a server that has just died, since that is the emptiest.
+ */
 async function canReserve(bus: Bus, lane: Lane, bytes: number): Promise<boolean> {
   const name = `podferry_room_${lane.id}`;
+  const reserve = (num_replicas: number): Promise<StreamInfo> =>
+    bus.api(({ streams }) => streams.add({ name, storage: StorageType.Memory, max_bytes: bytes, num_replicas }));
   try {
-    await bus.api(({ streams }) => streams.add({ name, storage: StorageType.Memory, max_bytes: bytes }));
+    await reserve(replicasOf(bus)).catch((error) =>
+      hasCode(error, CODE.noPeers) ? reserve(1) : Promise.reject(error),
+    );
     return true;
   } catch (error) {
     if (!(error instanceof JetStreamError)) throw error;

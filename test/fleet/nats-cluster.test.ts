@@ -51,3 +51,20 @@ test.concurrent("podferry starts while one of three servers is down, and replica
   }).finally(() => connection.close());
   await s.launch("later");
 });
+
+test.concurrent("podferry starts while NATS still counts on a server that has just died", {
+  timeout: 240_000,
+}, async ({ scene, workspace }) => {
+  const s = await scene();
+  const servers = await startNatsCluster(workspace);
+  const connection = await connect({ servers: servers[1]?.url });
+  await until("all three servers have joined", async () => {
+    const { streams } = await connection.jetstreamManager({ timeout: 1000 });
+    return streams.add({ name: "joined", num_replicas: 3 });
+  }).finally(() => connection.close());
+  await servers[0]?.stop();
+  s.writeConfig({ config: { nats: { url: servers.map(({ url }) => url) } } });
+  s.up();
+  await s.submit("app");
+  await until("app is Ready", async () => isReady((await s.tenantPod("app")) as Pod), 180_000);
+});
