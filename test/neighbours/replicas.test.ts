@@ -24,11 +24,15 @@ test.for(["reloads", "dies"])(
     await until("the early one has begun", async () => (await erasOf(scene)).includes("new"));
     process.kill(late.pid, "SIGCONT");
     await Promise.all([early, late].map((each) => each.says("runs another config or release")));
-    if (end === "reloads") configure("late.yaml", "new");
-    else await late.stop("SIGKILL");
+    if (end === "reloads") {
+      configure("late.yaml", "new");
+      await late.says("reloaded the config");
+    } else {
+      await late.stop("SIGKILL");
+    }
     const isEverywhere = async () => (await erasOf(scene)).every((era) => era === "new");
-    await until("the new label is everywhere", isEverywhere);
-    await stays("it stays", isEverywhere, 1000);
+    // A write that the old config began may still land, and is then put right.
+    await until("the new label stays everywhere", () => stays("it is everywhere", isEverywhere, 1000).then(() => true));
   },
 );
 
