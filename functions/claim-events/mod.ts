@@ -6,26 +6,16 @@ import {
   EVENT,
   isDeletion,
   isKind,
-  type LinkContext,
-  type ObjectName,
-  type Outcome,
+  isVerdictKey,
   parseKey,
-  recordEvent,
+  showVerdict,
+  verdictTrigger,
 } from "podferry";
-import { PERSISTENT_VOLUME, STORAGE_CLASS, sameKind, VOLUME_CLAIM, type VolumeClaim } from "podferry/k8s";
-import {
-  hasStorage,
-  isServedClass,
-  isStandInOf,
-  isVolumeName,
-  refusalEvent,
-  SYNC_VERDICT,
-  TIMERS,
-} from "podferry/policy";
+import { PERSISTENT_VOLUME, STORAGE_CLASS, VOLUME_CLAIM, type VolumeClaim } from "podferry/k8s";
+import { hasStorage, isServedClass, isStandInOf, isVolumeName } from "podferry/policy";
 import { reflectEvent } from "./host-event.ts";
 import { explainUnheard } from "./unheard.ts";
 
-const VERDICT = "#verdict";
 const CLAIM = "#claim";
 
 /** The tenant's own controllers say these of its claim. */
@@ -34,7 +24,7 @@ const SAID_AT_HOME = ["WaitForFirstConsumer", "WaitForPodScheduled", "ExternalPr
 export default defineFunction({
   on: [
     { side: "host", ...EVENT, linkOnly: true, where: isWorthReflecting, keys: keysOfEvent },
-    { side: "host", ...SYNC_VERDICT, keys: (event) => (isOnClaim(event) ? [event.subject + VERDICT] : []) },
+    verdictTrigger(VOLUME_CLAIM),
     {
       side: "tenant",
       ...VOLUME_CLAIM,
@@ -52,7 +42,7 @@ export default defineFunction({
 
   handle(event, context) {
     const { key } = context;
-    if (key.endsWith(VERDICT)) return reflectVerdict(parseKey(key.slice(0, -VERDICT.length)), context);
+    if (isVerdictKey(key)) return showVerdict(context);
     if (key.endsWith(CLAIM)) return explainUnheard(parseKey(key.slice(0, -CLAIM.length)), context);
     return reflectEvent(event, context);
   },
@@ -68,17 +58,6 @@ function keysOfEvent(event: CloudEvent): string[] {
   return !isDeletion(event) && !event.shared && isWorthReflecting(event.data) ? [event.subject] : [];
 }
 
-function isOnClaim(event: CloudEvent): boolean {
-  return !isDeletion(event) && isKind(SYNC_VERDICT, event.data) && sameKind(event.data.about, VOLUME_CLAIM);
-}
-
 function isUnbound(event: CloudEvent): boolean {
   return !isDeletion(event) && !(event.data as VolumeClaim).spec?.volumeName;
-}
-
-async function reflectVerdict(name: ObjectName, context: LinkContext): Promise<Outcome> {
-  const { object: verdict } = await context.host.get(SYNC_VERDICT, name);
-  if (!verdict) return undefined;
-  await recordEvent(refusalEvent(verdict.about, verdict, context.now), context);
-  return { againInMs: TIMERS.verdictEventRenewalMs };
 }

@@ -24,7 +24,9 @@ export function configFrom(flags: Flags<typeof CONFIG_OPTIONS>, env = process.en
   const { config, tenant, host } = flags;
   if (tenant === undefined && host === undefined) {
     if (flags.with)
-      throw new UsageError('--with goes with --tenant and --host. In a config, give the link "storage: true"');
+      throw new UsageError(
+        '--with goes with --tenant and --host. In a config, give the link a key such as "storage: true"',
+      );
     return loadConfig(config ?? (env.PODFERRY_CONFIG || "podferry.yaml"), env);
   }
   if (config !== undefined) throw new UsageError("give either --config, or --tenant and --host, but not both");

@@ -10,7 +10,7 @@ import { resolveConfig } from "./resolve-config.ts";
 const READABLE_LENGTH = 32;
 
 /** The sections of a link that `--with` turns on. */
-export const SECTIONS_BY_FLAG = ["storage"];
+export const SECTIONS_BY_FLAG = ["storage", "dns"];
 
 /** The config of one link, from `--tenant [NAME=]CONTEXT`, `--host [NAME=]CONTEXT` and `--with`. */
 export function configFromFlags(flags: { tenant?: string; host?: string; with?: string[] }): Config {

@@ -28,6 +28,8 @@ export interface ClusterConfig {
   context?: string;
   apiServer?: string;
   domain?: string;
+  ranges?: string[];
+  egress?: { socket: string };
   kubelet?: KubeletConfig;
 }
 

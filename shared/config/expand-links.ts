@@ -1,9 +1,10 @@
 import { isDnsLabel, isMapping, type Mapping, type Path } from "../k8s/mod.ts";
+import { OPTIONAL_SECTIONS } from "../policy/mod.ts";
 import type { Side } from "../protocol/mod.ts";
 import { flag } from "./schema/scalars.ts";
 import { textAt, valueAt } from "./value-at.ts";
 
-const SECTIONS = ["nodes", "pods", "storage"];
+const SECTIONS = ["nodes", "pods", ...OPTIONAL_SECTIONS];
 
 /**
  * Gives each link its `linkDefaults`, and its own names for `{tenant}` and `{host}`.
@@ -55,13 +56,8 @@ function withNames(link: Mapping): Mapping {
     return name && isDnsLabel(name) ? name : side;
   };
   const fill = (text: string) => text.replace(/\{(tenant|host)\}/g, (_, side: Side) => nameOf(side));
-  return {
-    ...link,
-    nodes: mapStrings(link.nodes, fill),
-    pods: mapStrings(link.pods, fill),
-    storage: mapStrings(link.storage, fill),
-    sync: mapStrings(link.sync, fill),
-  };
+  const filled = [...SECTIONS, "sync"].map((key) => [key, mapStrings(link[key], fill)]);
+  return { ...link, ...Object.fromEntries(filled) };
 }
 
 function mapStrings(value: unknown, change: (text: string) => string): unknown {

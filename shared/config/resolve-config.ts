@@ -2,6 +2,7 @@ import type { Config } from "./config.ts";
 import { crossCheck } from "./cross-check.ts";
 import { expandLinks, writtenAt } from "./expand-links.ts";
 import { oversizedDefaults } from "./limits.ts";
+import { networkProblems, withHostFacts } from "./network-grants.ts";
 import type { Problem } from "./problem.ts";
 import { configSchema } from "./schema/mod.ts";
 import { explainIssue, problemsOf } from "./schema-problems.ts";
@@ -18,11 +19,13 @@ export function resolveConfig(written: unknown, folder: string, problems: Proble
   }
   const expanded = expandLinks(written);
   const { data, found } = validate(expanded, folder);
-  for (const { path, message } of [...found, ...crossCheck(expanded, folder)]) {
+  for (const { path, message } of [...found, ...crossCheck(expanded, folder), ...(data ? networkProblems(data) : [])]) {
     problems.push({ path: writtenAt(path, written), message });
   }
   // The trip through JSON drops the keys that were written empty.
-  return problems.length === 0 ? JSON.parse(JSON.stringify(data)) : undefined;
+  return data && problems.length === 0
+    ? JSON.parse(JSON.stringify({ ...data, links: withHostFacts(data) }))
+    : undefined;
 }
 
 function validate(expanded: unknown, folder: string): { data?: Config; found: Problem[] } {

@@ -50,7 +50,11 @@ export type Node = KubeObject & { spec?: Plain<k8s.V1NodeSpec>; status?: NodeSta
 export type Namespace = KubeObject & { status?: Plain<k8s.V1NamespaceStatus> };
 export type ConfigMap = KubeObject & Omit<Plain<k8s.V1ConfigMap>, keyof KubeObject>;
 export type Secret = KubeObject & Omit<Plain<k8s.V1Secret>, keyof KubeObject>;
-export type Service = KubeObject & { spec: Plain<k8s.V1ServiceSpec> };
+export type Service = KubeObject & { spec: Plain<k8s.V1ServiceSpec>; status?: Plain<k8s.V1ServiceStatus> };
+export type EndpointSlice = KubeObject & Omit<Plain<k8s.V1EndpointSlice>, keyof KubeObject>;
+export type Ingress = KubeObject & { spec?: Plain<k8s.V1IngressSpec>; status?: Plain<k8s.V1IngressStatus> };
+export type IngressClass = KubeObject & { spec?: Plain<k8s.V1IngressClassSpec> };
+export type Deployment = KubeObject & { spec: Plain<k8s.V1DeploymentSpec>; status?: Plain<k8s.V1DeploymentStatus> };
 export type KubeEvent = KubeObject & Omit<Plain<k8s.CoreV1Event>, keyof KubeObject>;
 export type Definition = KubeObject & {
   spec: { group: string; scope: string; names: { kind: string }; versions: { name: string; served: boolean }[] };
@@ -84,6 +88,12 @@ export const EVENT: Kind<KubeEvent> = { apiVersion: "v1", kind: "Event" };
 export const VOLUME_CLAIM: Kind<VolumeClaim> = { apiVersion: "v1", kind: "PersistentVolumeClaim" };
 export const PERSISTENT_VOLUME: Kind<PersistentVolume> = { apiVersion: "v1", kind: "PersistentVolume" };
 export const STORAGE_CLASS: Kind<StorageClass> = { apiVersion: "storage.k8s.io/v1", kind: "StorageClass" };
+export const ENDPOINT_SLICE: Kind<EndpointSlice> = { apiVersion: "discovery.k8s.io/v1", kind: "EndpointSlice" };
+export const INGRESS: Kind<Ingress> = { apiVersion: "networking.k8s.io/v1", kind: "Ingress" };
+export const INGRESS_CLASS: Kind<IngressClass> = { apiVersion: "networking.k8s.io/v1", kind: "IngressClass" };
+export const HTTP_ROUTE: Kind = { apiVersion: "gateway.networking.k8s.io/v1", kind: "HTTPRoute" };
+export const GRPC_ROUTE: Kind = { apiVersion: "gateway.networking.k8s.io/v1", kind: "GRPCRoute" };
+export const DEPLOYMENT: Kind<Deployment> = { apiVersion: "apps/v1", kind: "Deployment" };
 export const DEFINITION: Kind<Definition> = { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition" };
 export const LEASE: Kind<Lease> = { apiVersion: "coordination.k8s.io/v1", kind: "Lease" };
 

@@ -11,10 +11,15 @@ export function siteSettings(
   cluster: ClusterConfig | undefined,
   server: string,
 ): SiteSettings {
-  const { nodes, pods, storage } = link;
+  const { nodes, pods, storage, expose } = link;
   const domain = cluster?.domain;
   if (side === "host") {
-    return { patchAnnotation: pods.patchAnnotation, domain, storage: storage && { classes: storage.classes } };
+    return {
+      patchAnnotation: pods.patchAnnotation,
+      domain,
+      storage: storage && { classes: storage.classes },
+      expose: expose && { ...expose, default: undefined },
+    };
   }
   const tenantSettings = {
     nodeName: nodes.name,
@@ -22,7 +27,12 @@ export function siteSettings(
     systemDaemonSets: pods.systemDaemonSets,
     apiServer: cluster?.apiServer ?? server,
   };
-  return { terms: tenantSettings, domain, storage: storage && { standFor: storage.standFor } };
+  return {
+    terms: tenantSettings,
+    domain,
+    storage: storage && { standFor: storage.standFor },
+    expose: expose && { default: expose.default },
+  };
 }
 
 /** This site's copy of a link, with what the other site's copy decides. */
@@ -43,6 +53,7 @@ export function agreedLink(config: LinkConfig, beats: Record<Side, Heartbeat>, k
       namespaces: namespaces === undefined ? undefined : parseSelector(namespaces),
     },
     storage: agreedStorage(beats),
+    expose: agreedExpose(beats),
     ids: { tenant: beats.tenant.clusterId, host: beats.host.clusterId },
     apiServer,
     domains: { tenant: beats.tenant.domain, host: beats.host.domain },
@@ -54,6 +65,11 @@ export function agreedLink(config: LinkConfig, beats: Record<Side, Heartbeat>, k
 /** Storage is on only where both sites turn it on. */
 function agreedStorage({ tenant, host }: Record<Side, Heartbeat>): Link["storage"] {
   return tenant.storage && host.storage && { classes: host.storage.classes, standFor: tenant.storage.standFor };
+}
+
+/** Nothing is exposed unless both sites have the section. */
+function agreedExpose({ tenant, host }: Record<Side, Heartbeat>): Link["expose"] {
+  return tenant.expose && host.expose && { ...host.expose, default: tenant.expose.default };
 }
 
 /** The syncs that both sites announce. A site of an older release announces none, so nothing waits for it. */

@@ -35,6 +35,43 @@ export interface StoragePolicy {
   standFor?: Record<string, string>;
 }
 
+export interface DnsPolicy {
+  image: string;
+  replicas: number;
+  /** Names in the tenant, each with the host's Service that it means. Both are `<service>.<namespace>`. */
+  hostServices?: Record<string, string>;
+}
+
+/** The ways in from outside. The host's config decides all but `default`. */
+export interface ExposePolicy {
+  /** Patterns, in which `*` is one or more labels. */
+  hostnames?: string[];
+  ingressClass?: string;
+  /** Each is `<namespace>/<name>`. */
+  gateways?: string[];
+  loadBalancers?: number;
+  nodePorts?: PortRange;
+  /** Patterns for the annotations that reach the host's controllers. */
+  annotations?: string[];
+  /** The link also takes what names no class. */
+  default?: boolean;
+}
+
+export interface PortRange {
+  first: number;
+  last: number;
+}
+
+export interface NetworkPolicy {
+  /** The ranges outside the host that its pods can reach. */
+  routed?: string[];
+  /** The range in which the tenant's own cluster IPs work on the host. */
+  serviceRange?: string;
+}
+
+/** The sections of a link that are off until they are set. Only then do they cost a watch or a right. */
+export const OPTIONAL_SECTIONS = ["storage", "dns", "expose", "network"] as const;
+
 /** A link as one config file has it, with defaults filled in and `{tenant}` and `{host}` replaced. Plain JSON. */
 export interface LinkConfig {
   /** `<tenant>:<host>` */
@@ -46,7 +83,14 @@ export interface LinkConfig {
   pods: PodPolicy;
   /** Unset: the link carries no volume claims. */
   storage?: StoragePolicy;
+  dns?: DnsPolicy;
+  expose?: ExposePolicy;
+  network?: NetworkPolicy;
   sync?: SyncEntry[];
+  /** With `dns` or `network`: the host's `ranges`, and every `serviceRange` that it grants. No endpoint may lead there. */
+  hostRanges?: string[];
+  /** With `dns`: the tenant's `apiServer` as this config has it. On a host, that one is trusted. */
+  configuredApiServer?: string;
 }
 
 /** A kind that a link carries with no code. */

@@ -14,6 +14,11 @@ export function hostNamespace(tenant: string, namespace: string): string {
   return `${`${tenant}-${namespace}`.slice(0, 56)}-${suffixOf(`${tenant}/${namespace}`)}`;
 }
 
+/** Where a host has what a link keeps for the whole tenant. No host namespace ends like this, since each ends in a hash. */
+export function systemNamespace(tenant: string): string {
+  return `podferry-${tenant.slice(0, 40)}-${suffixOf(tenant)}-system`;
+}
+
 export interface Owner {
   tenant: string;
   namespace: string;

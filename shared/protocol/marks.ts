@@ -10,6 +10,8 @@ export const LABEL = {
   /** On a host namespace and all that podferry makes in it. */
   tenant: "podferry.dev/tenant",
   tenantNamespace: "podferry.dev/tenant-namespace",
+  /** On what podferry runs on a host for a tenant: `dns`. */
+  component: "podferry.dev/component",
   /** On a host pod, its token Secret, and a host claim. */
   tenantUid: "podferry.dev/tenant-uid",
   /** On a copy that is kept for pods, such as that of a ConfigMap, Secret or Service. */

@@ -41,6 +41,18 @@ const heartbeat = z.object({
   storage: z
     .object({ classes: z.array(z.string()).optional(), standFor: z.record(z.string(), z.string()).optional() })
     .optional(),
+  /** Set where this site's config has `expose`, with the keys that it decides. */
+  expose: z
+    .object({
+      hostnames: z.array(z.string()).optional(),
+      ingressClass: z.string().optional(),
+      gateways: z.array(z.string()).optional(),
+      loadBalancers: z.number().optional(),
+      nodePorts: z.object({ first: z.number(), last: z.number() }).optional(),
+      annotations: z.array(z.string()).optional(),
+      default: z.boolean().optional(),
+    })
+    .optional(),
   /** The syncs that this site runs for the link. One runs only where both sites name it. */
   syncs: z
     .array(
@@ -62,7 +74,7 @@ const heartbeat = z.object({
 export type Heartbeat = z.infer<typeof heartbeat>;
 
 /** The part of a heartbeat that comes from its site's config. */
-export type SiteSettings = Pick<Heartbeat, "terms" | "patchAnnotation" | "domain" | "storage">;
+export type SiteSettings = Pick<Heartbeat, "terms" | "patchAnnotation" | "domain" | "storage" | "expose">;
 
 // Answered by the leader of a cluster's bridges.
 export const HEARTBEAT = operation("heartbeat", nothing, heartbeat);

@@ -1,9 +1,20 @@
 // What `import … from "podferry/k8s"` gives: pure functions on Kubernetes objects.
+export { parseIp } from "../k8s/addresses.ts";
 export { mergePatch, sameJson } from "../k8s/merge-patch.ts";
-export { isDnsSubdomain } from "../k8s/name-syntax.ts";
+export { isDnsLabel, isDnsSubdomain } from "../k8s/name-syntax.ts";
 export {
   type Container,
   type ContainerStatus,
+  DEPLOYMENT,
+  type Deployment,
+  ENDPOINT_SLICE,
+  type EndpointSlice,
+  GRPC_ROUTE,
+  HTTP_ROUTE,
+  INGRESS,
+  INGRESS_CLASS,
+  type Ingress,
+  type IngressClass,
   type Labels,
   type Metadata,
   type NodeCondition,

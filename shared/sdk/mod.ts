@@ -39,6 +39,6 @@ export { isLent } from "./is-lent.ts";
 export { recordEvent, untilInvolvedIsKnown } from "./record-event.ts";
 export { defineSync } from "./sync/define-sync.ts";
 export type { Returned, Sync, SyncedObject } from "./sync/sync.ts";
-export { type Verdict, verdictOn } from "./sync/verdict.ts";
+export { isVerdictKey, showVerdict, type Verdict, verdictOn, verdictTrigger } from "./sync/verdict.ts";
 export { tell } from "./tell.ts";
 export { untilWatched } from "./until-watched.ts";

@@ -34,6 +34,7 @@ export {
 export { involved, reflectedEvent, refusalEvent, warningEvent, withNameReplaced } from "../policy/events.ts";
 export { hasRun, KEEP_OFF_MIRRORS, whyNotForwarded, withOwnPatch } from "../policy/forwarding.ts";
 export { isHostPodOf, isWithdrawn, pinnedNodeOf, tenantUidOf, withdrawnUid } from "../policy/host-pods.ts";
+export { isHostnameWithin } from "../policy/hostnames.ts";
 export { matchesAnyPattern } from "../policy/key-patterns.ts";
 export {
   addedLabels,
@@ -52,8 +53,18 @@ export {
   mirrorName,
   nodeNamedBy,
   shortened,
+  systemNamespace,
   tokenSecretName,
 } from "../policy/names.ts";
+export {
+  asksForBalancer,
+  copiesAllServices,
+  isWithin,
+  mayExpose,
+  mayRoute,
+  whyForbiddenAddress,
+  whyNotRouted,
+} from "../policy/network.ts";
 export { isCopyForPods } from "../policy/ownership.ts";
 export {
   aliasOf,

@@ -1,4 +1,5 @@
 import type { Config } from "../../../shared/config/mod.ts";
+import { OPTIONAL_SECTIONS } from "../../../shared/policy/mod.ts";
 import type { NamedFunction } from "../../../shared/routing/mod.ts";
 import { BUILT_INS } from "../../hosting/built-ins.ts";
 import { clusterPermissions } from "./cluster-permissions.ts";
@@ -12,7 +13,8 @@ export function chartValues(
   cluster: string,
 ): { rbac: { extraRules: Rule[] } } {
   const builtIns = functions.filter(({ name }) => Object.hasOwn(BUILT_INS, name));
-  const plain = { ...config, links: config.links.map((link) => ({ ...link, storage: undefined })) };
+  const allOff = Object.fromEntries(OPTIONAL_SECTIONS.map((key) => [key, undefined]));
+  const plain = { ...config, links: config.links.map((link) => ({ ...link, ...allOff })) };
   const extra = beyond(clusterPermissions(config, functions, cluster), clusterPermissions(plain, builtIns, cluster));
   return { rbac: { extraRules: rulesOf(extra) } };
 }

@@ -3,6 +3,7 @@ import * as z from "zod";
 import { isDnsSubdomain } from "../../k8s/mod.ts";
 import { isWildcard, parseAddress } from "../address.ts";
 import type { ClusterConfig, KubeletConfig } from "../config.ts";
+import { cidr } from "./network.ts";
 import { attempt, httpUrl, parsed, pathFrom, text } from "./scalars.ts";
 
 export function clusterSchema(folder: string): z.ZodType<Omit<ClusterConfig, "name">> {
@@ -16,6 +17,13 @@ export function clusterSchema(folder: string): z.ZodType<Omit<ClusterConfig, "na
       .optional()
       .describe("Where this tenant's pods reach its API. Default: the kubeconfig's server."),
     domain: parsed(checkDomain).optional().describe("The cluster's DNS domain. Default: cluster.local."),
+    ranges: z.array(cidr).optional().describe("This host's own pods, Services and nodes, as CIDR ranges."),
+    egress: z
+      .strictObject({
+        socket: pathFrom(folder).describe("The Unix socket that the API server's egress selector names."),
+      })
+      .optional()
+      .describe("Lets this tenant's API server reach webhooks and aggregated APIs in forwarded pods."),
     kubelet: kubeletSchema(folder)
       .optional()
       .describe("Turns on kubectl logs, exec, attach and port-forward in this tenant."),

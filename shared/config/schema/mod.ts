@@ -3,11 +3,12 @@ import type { Config } from "../config.ts";
 import { clusterSchema } from "./cluster.ts";
 import { functionSchema } from "./function.ts";
 import { natsSchema } from "./nats.ts";
+import { dnsSchema, exposeSchema, networkSchema } from "./network.ts";
 import { nodePolicySchema } from "./node-policy.ts";
 import { podPolicySchema } from "./pod-policy.ts";
 import { attempt, byteSize, dnsLabel, durationUpTo } from "./scalars.ts";
-import { checkStorageIsNotSynced, storageSchema } from "./storage.ts";
-import { syncSchema } from "./sync.ts";
+import { storageSchema } from "./storage.ts";
+import { checkNoRivalSync, syncSchema } from "./sync.ts";
 
 const link = z.strictObject({
   tenant: dnsLabel.describe("The cluster where people submit pods."),
@@ -16,6 +17,9 @@ const link = z.strictObject({
   nodes: nodePolicySchema.prefault({}).describe("Which nodes are lent, and how their mirrors look."),
   pods: podPolicySchema.prefault({}).describe("Which pods are forwarded, and what they may do."),
   storage: storageSchema.optional().describe("Gives the tenant's claims volumes on the host. true takes the defaults."),
+  dns: dnsSchema.optional().describe("Gives the tenant a DNS of its own on the host. true takes the defaults."),
+  expose: exposeSchema.optional().describe("Ingresses, routes, load balancers and node ports."),
+  network: networkSchema.optional().describe("Endpoints beyond the host, and the tenant's own cluster IPs."),
   sync: syncSchema.optional().describe("Further kinds that are kept on the other side."),
 });
 
@@ -38,9 +42,7 @@ export function configSchema(folder: string): z.ZodType<Config> {
         .refine((clusters) => Object.keys(clusters).length > 0, "must not be empty")
         .describe("Tenants and hosts, by name."),
       linkDefaults: link.omit({ tenant: true }).partial().optional().describe("What a link has for each key it omits."),
-      links: z
-        .array(link.transform(attempt(checkStorageIsNotSynced)))
-        .describe("Each lends one host's nodes to one tenant."),
+      links: z.array(link.transform(attempt(checkNoRivalSync))).describe("Each lends one host's nodes to one tenant."),
       functions: z.array(functionSchema(folder)).prefault([]).describe("Your functions, and built-ins run elsewhere."),
     })
     .meta({ title: "podferry.yaml" })

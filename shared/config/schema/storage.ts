@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { isAmong, isDnsSubdomain, PERSISTENT_VOLUME, STORAGE_CLASS, VOLUME_CLAIM } from "../../k8s/mod.ts";
-import type { LinkConfig, StoragePolicy } from "../../policy/mod.ts";
+import { isDnsSubdomain } from "../../k8s/mod.ts";
+import type { StoragePolicy } from "../../policy/mod.ts";
 import { parsed, section } from "./scalars.ts";
 
 const className = parsed((name) => {
@@ -17,11 +17,3 @@ export const storageSchema: z.ZodType<StoragePolicy | undefined> = section(
       .describe("Classes of the tenant's own, each with the host's class that serves it on mirrors."),
   }),
 );
-
-/** A copy of one of these beside podferry's own would get a second volume, or take the place of a class. */
-export function checkStorageIsNotSynced<Link extends Pick<LinkConfig, "storage" | "sync">>(link: Link): Link {
-  const rival =
-    link.storage && link.sync?.find((each) => isAmong([VOLUME_CLAIM, PERSISTENT_VOLUME, STORAGE_CLASS], each));
-  if (rival) throw new Error(`storage carries ${rival.kind} objects by rules of its own: take that kind out of sync`);
-  return link;
-}

@@ -1,6 +1,19 @@
 import * as z from "zod";
-import { groupOf, parseSelector } from "../../k8s/mod.ts";
-import { type SyncEntry, whyNotSynced } from "../../policy/mod.ts";
+import {
+  ENDPOINT_SLICE,
+  GRPC_ROUTE,
+  groupOf,
+  HTTP_ROUTE,
+  INGRESS,
+  INGRESS_CLASS,
+  isAmong,
+  type Kind,
+  PERSISTENT_VOLUME,
+  parseSelector,
+  STORAGE_CLASS,
+  VOLUME_CLAIM,
+} from "../../k8s/mod.ts";
+import { type LinkConfig, type SyncEntry, whyNotSynced } from "../../policy/mod.ts";
 import { apiVersion, attempt, dnsLabel, kindName, parsed } from "./scalars.ts";
 
 const plural = dnsLabel.optional().describe("The kind's name in URLs, where that is not its regular English plural.");
@@ -46,4 +59,18 @@ function checkNoneTwice(entries: SyncEntry[]): SyncEntry[] {
     seen.add(identity);
   }
   return entries;
+}
+
+/** A sync's copy of one of these would stand beside podferry's own, and pass by its checks. */
+export function checkNoRivalSync<Link extends Omit<LinkConfig, "name">>(link: Link): Link {
+  const carried: [string, unknown, Kind[]][] = [
+    ["storage", link.storage, [VOLUME_CLAIM, PERSISTENT_VOLUME, STORAGE_CLASS]],
+    ["expose", link.expose, [INGRESS, INGRESS_CLASS, HTTP_ROUTE, GRPC_ROUTE]],
+    ["network", link.network, [ENDPOINT_SLICE]],
+  ];
+  for (const [key, section, kinds] of carried) {
+    const rival = section ? link.sync?.find((each) => isAmong(kinds, each)) : undefined;
+    if (rival) throw new Error(`${key} carries ${rival.kind} objects by rules of its own: take that kind out of sync`);
+  }
+  return link;
 }

@@ -3,7 +3,16 @@ import { CONFIG_KINDS, whyNotSynced } from "../../policy/mod.ts";
 import { SIDES } from "../../protocol/mod.ts";
 import type { Sync } from "./sync.ts";
 
-const CALLBACKS = ["where", "runsFor", "translate", "mustRecreate", "changes", "ifRefused", "status"] as const;
+const CALLBACKS = [
+  "where",
+  "runsFor",
+  "translate",
+  "warning",
+  "mustRecreate",
+  "changes",
+  "ifRefused",
+  "status",
+] as const;
 const MEMBERS: string[] = ["kind", "plural", "from", "select", "confidential", "holdsPods", "returns", ...CALLBACKS];
 
 /** What is wrong with a declaration, if anything. Nothing checks the types of a module. */

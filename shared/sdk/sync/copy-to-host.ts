@@ -25,9 +25,11 @@ export function copyToHost(sync: KindSync): SyncFunction<Link> {
       const verdict = await verdictOn(kind, parseKey(context.key), context);
       const prepare = (state: CopyState) => openGrants(sync, state, context);
       const handOver = (copy: KubeObject) => handOverToPods(copy, context);
-      const outcome = await reconcileCopy(sync, { prepare, handOver, onRefusal: verdict.emit }, context);
-      await verdict.retract();
-      return outcome;
+      const onDone = (source: KubeObject | undefined): Promise<void> => {
+        const warning = source && sync.warning?.(source, { link: context.link });
+        return source && warning ? verdict.emit(warning, source) : verdict.retract();
+      };
+      return reconcileCopy(sync, { prepare, handOver, onRefusal: verdict.emit, onDone }, context);
     },
   };
 }

@@ -25,13 +25,17 @@ export interface CopyHooks {
   isCopyJustChanged?: boolean;
   /** Shows a refusal to the owner of the tenant's object that it is about. */
   onRefusal(refusal: Refusal, about: KubeObject): Promise<void>;
+  /** Runs when nothing has been refused. It gets the source, if the sync selects that. */
+  onDone?(source: SyncedObject | undefined): Promise<void>;
 }
 
 /** Brings the copy of the source that the call's key names in line with that source. */
 export async function reconcileCopy(sync: KindSync, hooks: CopyHooks, context: LinkContext): Promise<Outcome> {
   const call = new CopyCall(sync, hooks, context);
   try {
-    return await call.run();
+    const outcome = await call.run();
+    await hooks.onDone?.(call.source);
+    return outcome;
   } catch (error) {
     const refusal = refusalOf(error, context.link[otherSide(sync.from)]);
     const about = refusal && (await call.inTenant());
@@ -41,6 +45,7 @@ export async function reconcileCopy(sync: KindSync, hooks: CopyHooks, context: L
 }
 
 class CopyCall {
+  source?: SyncedObject;
   readonly #sync: KindSync;
   readonly #hooks: CopyHooks;
   readonly #context: LinkContext;
@@ -71,6 +76,7 @@ class CopyCall {
     if (this.#hooks.isReturned && this.#isReturnedByAnotherHost()) return { againInMs: TIMERS.otherHostRecheckMs };
     const source = namespace === "deleted" ? undefined : await this.#readSource("state");
     if (source === "unknown") return undefined;
+    this.source = source;
 
     const state = this.#stateFor(source);
     if (state.current && !isSyncCopy(state.current, link[sync.from])) {

@@ -1,30 +1,18 @@
-import {
-  EVENT,
-  groupOf,
-  isKind,
-  type Kind,
-  type KubeEvent,
-  type ObjectName,
-  parseKey,
-  sameKind,
-} from "../../k8s/mod.ts";
+import { EVENT, groupOf, isKind, type Kind, type KubeEvent, parseKey } from "../../k8s/mod.ts";
 import {
   isClusterScopedNameOf,
   isSyncCopy,
   type Link,
   type LinkConfig,
   reflectedEvent,
-  refusalEvent,
   sourceNameOf,
   sourceUidOf,
-  TIMERS,
 } from "../../policy/mod.ts";
-import { type CloudEvent, isDeletion, SYNC_VERDICT } from "../../protocol/mod.ts";
+import { type CloudEvent, isDeletion } from "../../protocol/mod.ts";
 import type { LinkContext, Outcome, SyncFunction } from "../contract.ts";
 import { recordEvent, untilInvolvedIsKnown } from "../record-event.ts";
 import type { KindSync } from "./sync.ts";
-
-const VERDICT = "#verdict";
+import { isVerdictKey, showVerdict, verdictTrigger } from "./verdict.ts";
 
 /** The Events of a copy on the host, and the verdicts on its source → Events on that source. */
 export function reflectEvents(sync: KindSync): SyncFunction<Link> {
@@ -36,13 +24,11 @@ export function reflectEvents(sync: KindSync): SyncFunction<Link> {
     const { namespace, name = "" } = event.involvedObject ?? {};
     return isAboutKind(event) && !namespace && isClusterScopedNameOf(tenant, name);
   };
-  const isForSync = (event: CloudEvent): boolean =>
-    !isDeletion(event) && isKind(SYNC_VERDICT, event.data) && sameKind(event.data.about, sync.kind);
   return {
     on: [
       { side: "host", ...EVENT, linkOnly: true, where: (event) => isKind(EVENT, event) && isAboutKind(event) },
       { side: "host", ...EVENT, where: (event, link) => isKind(EVENT, event) && isAboutClusterScopedCopy(event, link) },
-      { side: "host", ...SYNC_VERDICT, keys: (event) => (isForSync(event) ? [event.subject + VERDICT] : []) },
+      verdictTrigger(sync.kind),
     ],
     writes: "tenant",
     uses: [{ ...EVENT, verbs: ["create", "patch"] }],
@@ -53,19 +39,8 @@ export function reflectEvents(sync: KindSync): SyncFunction<Link> {
       return (shared ? isAboutClusterScopedCopy(data, link) : isAboutKind(data)) ? [subject] : [];
     },
 
-    handle(event, context) {
-      const { key } = context;
-      if (key.endsWith(VERDICT)) return reflectVerdict(parseKey(key.slice(0, -VERDICT.length)), context);
-      return reflectEvent(sync, event, context);
-    },
+    handle: (event, context) => (isVerdictKey(context.key) ? showVerdict(context) : reflectEvent(sync, event, context)),
   };
-}
-
-async function reflectVerdict(name: ObjectName, context: LinkContext): Promise<Outcome> {
-  const { object: verdict } = await context.host.get(SYNC_VERDICT, name);
-  if (!verdict) return undefined;
-  await recordEvent(refusalEvent(verdict.about, verdict, context.now), context);
-  return { againInMs: TIMERS.verdictEventRenewalMs };
 }
 
 async function reflectEvent({ kind }: KindSync, event: CloudEvent, context: LinkContext): Promise<Outcome> {

@@ -16,7 +16,7 @@ import {
   type LinkConfig,
   sourceNameOf,
 } from "../../policy/mod.ts";
-import { ANNOTATION, type Side } from "../../protocol/mod.ts";
+import { ANNOTATION, type Refusal, type Side } from "../../protocol/mod.ts";
 import type { Reader, Trigger } from "../contract.ts";
 
 /** An object of a kind that has no type here. */
@@ -57,6 +57,8 @@ export interface Sync<T extends KubeObject = SyncedObject> {
    * labels and annotations unless the result has its own. By default it gets all fields, and from a host the status too.
    */
   translate?(source: T, context: { link: Link }): Translated<T> | undefined;
+  /** What `translate` leaves out of a tenant's source, or why it gives no copy. It is shown on the source as a refusal is. */
+  warning?(source: T, context: { link: Link }): Refusal | undefined;
   /** Whether the copy must be deleted and made again, because a field that cannot change has changed. */
   mustRecreate?(current: T, wanted: T): boolean;
   /** The merge patch that brings a copy up to date, if it needs one. By default, it has what differs from the last write. */

@@ -1,8 +1,18 @@
-import type { Kind, KubeObject, ObjectName } from "../../k8s/mod.ts";
-import { involved } from "../../policy/mod.ts";
-import { boundedMessage, kindToken, type Refusal, SYNC_VERDICT } from "../../protocol/mod.ts";
-import type { LinkContext } from "../contract.ts";
+import { isKind, type Kind, type KubeObject, type ObjectName, parseKey, sameKind } from "../../k8s/mod.ts";
+import { involved, type Link, refusalEvent, TIMERS } from "../../policy/mod.ts";
+import {
+  boundedMessage,
+  type CloudEvent,
+  isDeletion,
+  kindToken,
+  type Refusal,
+  SYNC_VERDICT,
+} from "../../protocol/mod.ts";
+import type { LinkContext, Outcome, Trigger } from "../contract.ts";
 import { fenced } from "../fenced.ts";
+import { recordEvent } from "../record-event.ts";
+
+const VERDICT = "#verdict";
 
 /** How a function on the host tells the tenant why it cannot do its work for one object. */
 export interface Verdict {
@@ -21,4 +31,23 @@ export async function verdictOn(kind: Kind, { namespace, name }: ObjectName, con
       if (verdict.current) await verdict.retract();
     },
   };
+}
+
+/** For a function in the tenant that shows the verdicts on one kind. It passes the keys of this trigger to `showVerdict`. */
+export function verdictTrigger(kind: Kind): Trigger<Link> {
+  const isOnKind = (event: CloudEvent): boolean =>
+    !isDeletion(event) && isKind(SYNC_VERDICT, event.data) && sameKind(event.data.about, kind);
+  return { side: "host", ...SYNC_VERDICT, keys: (event) => (isOnKind(event) ? [event.subject + VERDICT] : []) };
+}
+
+export function isVerdictKey(key: string): boolean {
+  return key.endsWith(VERDICT);
+}
+
+/** Keeps an Event on the tenant's object for as long as the verdict that the call's key names stands. */
+export async function showVerdict(context: LinkContext): Promise<Outcome> {
+  const { object: verdict } = await context.host.get(SYNC_VERDICT, parseKey(context.key.slice(0, -VERDICT.length)));
+  if (!verdict) return undefined;
+  await recordEvent(refusalEvent(verdict.about, verdict, context.now), context);
+  return { againInMs: TIMERS.verdictEventRenewalMs };
 }

@@ -1,0 +1,78 @@
+import * as z from "zod";
+import { isDnsLabel, isDnsSubdomain, parseCidr } from "../../k8s/mod.ts";
+import {
+  checkHostnamePattern,
+  checkKeyPattern,
+  type DnsPolicy,
+  type ExposePolicy,
+  type NetworkPolicy,
+  type PortRange,
+} from "../../policy/mod.ts";
+import { flag, integer, parsed, section, text } from "./scalars.ts";
+
+export const cidr = parsed((written) => {
+  parseCidr(written);
+  return written;
+});
+
+const serviceName = parsed((name) => {
+  const labels = name.split(".");
+  if (labels.length === 2 && labels.every(isDnsLabel)) return name;
+  throw new Error(
+    `${JSON.stringify(name)} does not name a Service: expected SERVICE.NAMESPACE, such as registry.infra`,
+  );
+});
+
+const gatewayName = parsed((written) => {
+  const [namespace = "", name = "", ...rest] = written.split("/");
+  if (isDnsLabel(namespace) && isDnsSubdomain(name) && rest.length === 0) return written;
+  throw new Error(`${JSON.stringify(written)} does not name a Gateway: expected NAMESPACE/NAME, such as edge/shared`);
+});
+
+const className = parsed((name) => {
+  if (isDnsSubdomain(name)) return name;
+  throw new Error("expected the name of an IngressClass: lower-case letters, digits, dots and hyphens");
+});
+
+export const dnsSchema: z.ZodType<DnsPolicy | undefined> = section(
+  z.strictObject({
+    image: text.prefault("registry.k8s.io/coredns/coredns:v1.12.1").describe("CoreDNS 1.8.4 or later."),
+    replicas: integer(1, 100).prefault(2).describe("How many DNS pods the tenant gets."),
+    hostServices: z
+      .record(serviceName, serviceName)
+      .optional()
+      .describe("Names in the tenant, each with the host's Service that it means, as SERVICE.NAMESPACE."),
+  }),
+);
+
+export const exposeSchema: z.ZodType<ExposePolicy | undefined> = section(
+  z.strictObject({
+    hostnames: z
+      .array(parsed(checkHostnamePattern))
+      .optional()
+      .describe("The hostnames that are this tenant's. A leading * is one or more labels."),
+    ingressClass: className.optional().describe("The host's class under which Ingresses are carried."),
+    gateways: z.array(gatewayName).optional().describe("The host's Gateways that routes may name, as NAMESPACE/NAME."),
+    loadBalancers: integer(0, 1000).optional().describe("How many LoadBalancer Services are carried. Default: 0."),
+    nodePorts: parsed(parsePortRange).optional().describe("The node ports that are this tenant's, as 30010-30019."),
+    annotations: z
+      .array(parsed(checkKeyPattern))
+      .optional()
+      .describe("The annotations that reach the host's controllers, with * for any text."),
+    default: flag.optional().describe("Also takes the Ingresses and load balancers that name no class."),
+  }),
+);
+
+export const networkSchema: z.ZodType<NetworkPolicy | undefined> = section(
+  z.strictObject({
+    routed: z.array(cidr).optional().describe("The ranges outside the host that its pods can reach."),
+    serviceRange: cidr.optional().describe("The range in which the tenant's own cluster IPs work on the host."),
+  }),
+);
+
+function parsePortRange(written: string): PortRange {
+  const [, first = "", last = first] = /^(\d{1,5})(?:-(\d{1,5}))?$/.exec(written) ?? [];
+  const range = { first: Number(first), last: Number(last) };
+  if (range.first >= 1 && range.first <= range.last && range.last <= 65535) return range;
+  throw new Error(`${JSON.stringify(written)} is not a range of ports: expected one such as 30010-30019`);
+}
