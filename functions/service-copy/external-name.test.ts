@@ -22,8 +22,12 @@ test.each([
   expect(hostExternalName(name, link)).toBe(expected);
 });
 
-test("kubernetes.default is not the host's API", () => {
-  expect(hostExternalName("kubernetes.default.svc.cluster.local", sampleLink())).toMatch(
-    /^kubernetes\.dev-default-[0-9a-f]{6}\.svc\.cluster\.local$/,
-  );
+test.each([
+  ["kubernetes.default.svc.cluster.local", "kubernetes.podferry-dev-ef260e-system.svc.cluster.local"],
+  ["registry.infra.svc.cluster.local", "images.shared.svc.cluster.local"],
+  ["r-0.registry.infra.svc", "r-0.images.shared.svc.cluster.local"],
+  ["registry.shop.svc.cluster.local", `registry.${SHOP}.svc.cluster.local`],
+])("%s is %s, as the tenant's DNS has it", (name, expected) => {
+  const dns = { image: "coredns", replicas: 1, hostServices: { "registry.infra": "images.shared" } };
+  expect(hostExternalName(name, { ...sampleLink(), dns })).toBe(expected);
 });

@@ -1,5 +1,5 @@
 import type { Link } from "podferry";
-import { domainOf, hostNamespace } from "podferry/policy";
+import { domainOf, hostNamespace, servicesBeyondTenant } from "podferry/policy";
 
 /** No resolver answers for a name under `invalid` (RFC 6761). */
 const NOWHERE = "no-such-service.invalid";
@@ -7,7 +7,8 @@ const NAME_LENGTH = 253;
 
 /**
  * What an ExternalName must say on the host to mean what it does at home. The host's DNS follows it among the host's
- * own names, so one within either cluster's domain leads into the tenant's host namespaces, or nowhere.
+ * own names, so one within either cluster's domain leads into the tenant's host namespaces, to what the tenant's
+ * DNS would give, or nowhere.
  */
 export function hostExternalName(externalName: string, link: Link): string {
   const dot = externalName.endsWith(".") ? "." : "";
@@ -23,7 +24,9 @@ export function hostExternalName(externalName: string, link: Link): string {
   for (const relative of relatives) {
     const [zone, namespace, ...rest] = relative.split(".").reverse();
     if (!namespace || (zone !== "svc" && zone !== "pod")) continue;
-    const translated = [...rest.reverse(), hostNamespace(link.tenant, namespace), zone, hostDomain].join(".");
+    const beyond = zone === "svc" && servicesBeyondTenant(link).get(`${rest[0]}.${namespace}`);
+    const labels = beyond ? [beyond, ...rest.slice(1)] : [hostNamespace(link.tenant, namespace), ...rest];
+    const translated = [...labels.reverse(), zone, hostDomain].join(".");
     if (translated.length <= NAME_LENGTH) return translated + dot;
   }
   return NOWHERE;

@@ -1,32 +1,48 @@
 // The Services of a namespace that has forwarded pods → their copies on the host, which last as long as they do.
 import { defineSync, keyOf, SERVICE } from "podferry";
 import { mergePatch } from "podferry/k8s";
-import { isApiServerService } from "podferry/policy";
+import {
+  asksForBalancer,
+  copiesAllServices,
+  isApiServerService,
+  isCarriedBalancer,
+  withoutBalancer,
+} from "podferry/policy";
+import { comparedSpecs, grantedSpec } from "./grants.ts";
 import { ANY_FAMILIES, canBecome, familiesPatch, familiesToAsk, hostSpec, portableSpec } from "./spec.ts";
 
 export default defineSync({
   kind: SERVICE,
   from: "tenant",
   select: "namespacesWithPods",
+  evenWithoutPods: copiesAllServices,
   confidential: true,
   holdsPods: true,
 
   translate(source, { link }) {
     if (isApiServerService(SERVICE, keyOf(source.metadata))) return undefined;
-    return { metadata: { labels: {}, annotations: {} }, spec: { ...hostSpec(source, link), ...familiesToAsk(source) } };
+    const spec = { ...hostSpec(source, link), ...familiesToAsk(source), ...grantedSpec(source, link) };
+    return { metadata: { labels: {}, annotations: {} }, spec };
   },
 
   mustRecreate: (current, wanted) =>
-    current.metadata.deletionTimestamp !== undefined || !canBecome(current, wanted.spec),
+    current.metadata.deletionTimestamp !== undefined || !canBecome(current, portableSpec(wanted)),
 
-  changes(current, wanted) {
-    const spec = { ...mergePatch(portableSpec(current), portableSpec(wanted)), ...familiesPatch(current, wanted) };
+  changes(current, wanted, { link, source = wanted }) {
+    const mayBeBalancer = Boolean(link.expose?.loadBalancers) && asksForBalancer(source, link);
+    // The copy's own event brings any further change.
+    if (isCarriedBalancer(current) && !mayBeBalancer) return withoutBalancer(current);
+    const spec = { ...mergePatch(...comparedSpecs(current, wanted, source, link)), ...familiesPatch(current, wanted) };
     return Object.keys(spec).length > 0 ? { spec } : undefined;
   },
 
-  // A host tells which IP families it has only by refusing one that it lacks.
   ifRefused(wanted, { status, message }) {
-    if (status !== 422 || !message.includes("spec.ipFamilies")) return undefined;
-    return { ...wanted, spec: { ...portableSpec(wanted), ...ANY_FAMILIES } };
+    // A host tells which IP families it has only by refusing one that it lacks.
+    if (status === 422 && message.includes("spec.ipFamilies")) {
+      return { ...wanted, spec: { ...portableSpec(wanted), ...ANY_FAMILIES } };
+    }
+    // The name must work even if a granted port or address is refused. Adding that is tried again, and shows in `status`.
+    if (!/nodePort|externalIPs|external IPs/i.test(message)) return undefined;
+    return { ...wanted, spec: { ...portableSpec(wanted), ...familiesToAsk(wanted) } };
   },
 });

@@ -1,7 +1,7 @@
 import type { Link, Service } from "podferry";
 import { hostExternalName } from "./external-name.ts";
 
-type Spec = Service["spec"];
+export type Spec = Service["spec"];
 
 /** Addresses that one cluster gave out, and all that would open the Service to the world outside the host. */
 const NOT_PORTABLE = [

@@ -1,5 +1,6 @@
 // podferry's pure rules.
 
+export * from "./balancers.ts";
 export * from "./claims.ts";
 export * from "./classes.ts";
 export * from "./events.ts";

@@ -37,7 +37,12 @@ export interface ObjectSet extends PodDemand {
    * host of the first release copies the Services of every set that has one of its own.
    */
   idle?: { version?: string };
+  /** Its last few changes, oldest first, each with the version that it ended. Earlier releases send none. */
+  changes?: { name: string; after?: string }[];
 }
+
+/** How many changes a set lists, and how many names its receipt. Past that, a host looks at the whole namespace. */
+export const MOST_LISTED_CHANGES = 16;
 
 /** The kind of the sets of a kind's objects, such as `ServiceSet`. */
 export function setKindOf(kind: Kind): Kind<ObjectSet> {
@@ -57,6 +62,17 @@ export interface CopyReceipt extends KubeObject {
   refusal?: { reason: string; message: string };
   /** Why a later version is not copied yet, where that may pass. */
   failure?: string;
+  /** For a set: what spares the next call a look at the whole namespace. */
+  progress?: SetProgress;
+}
+
+export interface SetProgress {
+  /** The set's version, up to which every change has been dealt with. */
+  version?: string;
+  /** A digest of the settings by which that was done. */
+  basis: string;
+  /** The copies that have failed, or that the host's watch has not seen yet. */
+  pending: string[];
 }
 export const COPY_RECEIPT = virtualKind<CopyReceipt>("CopyReceipt");
 

@@ -16,6 +16,8 @@ export const LABEL = {
   tenantUid: "podferry.dev/tenant-uid",
   /** On a copy that is kept for pods, such as that of a ConfigMap, Secret or Service. */
   copy: "podferry.dev/copy",
+  /** On a Service's copy that podferry has made a load balancer. */
+  balancer: "podferry.dev/balancer",
   /** On a sync's copy, and on a definition that came with one: the cluster that it is from. */
   syncedFrom: "podferry.dev/synced-from",
   /** On a sync's copy: a digest of its kind and name, since operators pass labels on to what they make. */
@@ -65,6 +67,10 @@ export const ANNOTATION = {
   selectedFor: "podferry.dev/selected-for",
   /** On a tenant's claim: the UID of the host claim whose provisioner has given up on the selected node. */
   givenUp: "podferry.dev/given-up",
+  /** On a system namespace: the address of the tenant's DNS, which running pods have for life. */
+  dnsAddress: "podferry.dev/dns-address",
+  /** On a DNS pod: a digest of the newest Corefile. A change to it makes the kubelet refresh the file at once. */
+  corefile: "podferry.dev/corefile",
   /** On a tenant pod: its own strategic merge patch. */
   patch: "podferry.dev/patch",
   /** Only on the bus: a trigger's `where` has not passed the object, and another trigger gets its metadata. */

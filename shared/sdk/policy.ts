@@ -1,6 +1,15 @@
 // What `import … from "podferry/policy"` gives: the rules and virtual objects that the built-ins share.
 
 export {
+  asksForBalancer,
+  isBalancer,
+  isCarriedBalancer,
+  isGrantedPort,
+  opensNodePorts,
+  passedAnnotationsOf,
+  withoutBalancer,
+} from "../policy/balancers.ts";
+export {
   awaits,
   claimOfStandIn,
   isHandedBack,
@@ -57,11 +66,12 @@ export {
   tokenSecretName,
 } from "../policy/names.ts";
 export {
-  asksForBalancer,
+  API_SERVICE,
   copiesAllServices,
   isWithin,
   mayExpose,
   mayRoute,
+  servicesBeyondTenant,
   whyForbiddenAddress,
   whyNotRouted,
 } from "../policy/network.ts";

@@ -8,15 +8,16 @@ import {
   parseKey,
   sameKind,
 } from "../../k8s/mod.ts";
-import { digest, type ObjectSet, setKindOf } from "../../protocol/mod.ts";
+import { type ObjectSet, setKindOf } from "../../protocol/mod.ts";
 import { coversNamespace } from "../forwarding.ts";
 import { isApiServerService } from "../names.ts";
 import { Demands, nodesOf } from "./demands.ts";
 import type { Index, IndexedCluster } from "./index.ts";
+import { Members } from "./members.ts";
 
 /**
  * A set, such as a ServiceSet, for each namespace that a link covers or has pods in. It has one version for all of the
- * namespace's objects of a kind; their contents go by the relay.
+ * namespace's objects of a kind, and the names of the last few that changed. Their contents go by the relay.
  */
 export class SetIndex implements Index {
   readonly kind: Kind;
@@ -27,6 +28,8 @@ export class SetIndex implements Index {
   readonly #demands: Demands;
   /** The namespaces within the link's `pods.namespaces`. */
   readonly #covered = new Set<string>();
+  /** By namespace. */
+  readonly #members = new Map<string, Members>();
 
   constructor(memberKind: Kind, link: string, cluster: IndexedCluster) {
     this.kind = setKindOf(memberKind);
@@ -40,8 +43,14 @@ export class SetIndex implements Index {
   update(kind: Kind, key: string, object: KubeObject | undefined): string[] {
     if (sameKind(kind, POD)) return this.#demands.update(key, object as Pod | undefined);
     if (sameKind(kind, NAMESPACE)) return this.#cover(key, object);
-    const { namespace = "" } = parseKey(key);
-    return this.#hasSet(namespace) ? [namespace] : [];
+    if (isApiServerService(kind, key)) return [];
+    const { namespace = "", name } = parseKey(key);
+    const members = this.#members.get(namespace) ?? new Members();
+    const hasSet = this.#hasSet(namespace);
+    members.update(name, object?.metadata.resourceVersion, hasSet && this.#cluster.listed(kind) !== undefined);
+    if (members.version) this.#members.set(namespace, members);
+    else this.#members.delete(namespace);
+    return hasSet ? [namespace] : [];
   }
 
   keys(): string[] {
@@ -51,16 +60,11 @@ export class SetIndex implements Index {
   get(name: string): ObjectSet | undefined | "unknown" {
     if (!this.#demands.isDue(name)) return "unknown";
     if (!this.#hasSet(name)) return undefined;
-    const members = this.#cluster.listed(this.#memberKind);
-    if (!members) return "unknown";
-    const versions: (string | undefined)[] = [];
-    for (const [key, member] of members) {
-      if (member.namespace === name && !isApiServerService(this.#memberKind, key)) versions.push(member.version);
-    }
-    const version = versions.length > 0 ? digest(versions.sort().join(), 12) : undefined;
+    if (!this.#cluster.listed(this.#memberKind)) return "unknown";
+    const { version, changes } = this.#members.get(name) ?? {};
     const demand = this.#demands.get(name);
     const fields = demand ? { version, ...nodesOf(demand) } : { idle: { version } };
-    return { ...this.kind, metadata: { name }, ...fields };
+    return { ...this.kind, metadata: { name }, ...fields, changes };
   }
 
   #hasSet(namespace: string): boolean {

@@ -6,6 +6,7 @@ import type { Sync } from "./sync.ts";
 const CALLBACKS = [
   "where",
   "runsFor",
+  "evenWithoutPods",
   "translate",
   "warning",
   "mustRecreate",

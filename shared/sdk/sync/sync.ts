@@ -44,6 +44,8 @@ export interface Sync<T extends KubeObject = SyncedObject> {
    * - `namedByPods`: the ConfigMaps and Secrets that such pods name.
    */
   select?: "namespaces" | "namespacesWithPods" | "namedByPods";
+  /** With `namespacesWithPods`: the links that copy the objects of all their namespaces, with pods or without. */
+  evenWithoutPods?(link: LinkConfig): boolean;
   /** Narrows the default selection. It runs on the side that owns the objects, so that the others stay there. */
   where?(source: T, link: LinkConfig): boolean;
   /** The links that carry the kind. By default, all do. */
@@ -62,7 +64,7 @@ export interface Sync<T extends KubeObject = SyncedObject> {
   /** Whether the copy must be deleted and made again, because a field that cannot change has changed. */
   mustRecreate?(current: T, wanted: T): boolean;
   /** The merge patch that brings a copy up to date, if it needs one. By default, it has what differs from the last write. */
-  changes?(current: T, wanted: T): object | undefined;
+  changes?(current: T, wanted: T, context: { link: Link; source?: T }): object | undefined;
   /** Another copy to try, when the API server has refused to create this one. */
   ifRefused?(wanted: T, error: ApiError): T | undefined;
   /** The status of a tenant's source, from its copy. Each `observedGeneration` in it is put in the source's terms. */

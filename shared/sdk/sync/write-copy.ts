@@ -51,7 +51,9 @@ export async function writeCopy(sync: Sync, state: CopyState, context: LinkConte
   const { current, wanted, source } = state;
   const { link, target } = context;
   if (current && wanted && !endsCopy(sync, state)) {
-    const patch = sync.changes ? sync.changes(current, wanted) : changesOf(sync, current, wanted, source);
+    const patch = sync.changes
+      ? sync.changes(current, wanted, { link, source })
+      : changesOf(sync, current, wanted, source);
     return patch ? target.patch(current, patch) : current;
   }
   if (current?.metadata.deletionTimestamp && current.metadata.finalizers?.length) {

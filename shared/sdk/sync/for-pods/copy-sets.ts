@@ -1,111 +1,133 @@
-import type { ObjectName } from "../../../k8s/mod.ts";
+import { type ObjectName, parseKey } from "../../../k8s/mod.ts";
 import { isCopyForPods, isLasting, type Link } from "../../../policy/mod.ts";
 import {
   type CloudEvent,
+  type CopyReceipt,
+  digest,
   failedReceipt,
-  LABEL,
-  REASON,
+  type ObjectSet,
   receiptFor,
   receiptKindOf,
   setKindOf,
 } from "../../../protocol/mod.ts";
 import type { LinkContext, Outcome, SyncFunction } from "../../contract.ts";
-import { fenced } from "../../fenced.ts";
-import { untilWatched } from "../../until-watched.ts";
-import { nameInUse } from "../refusals.ts";
-import type { KindSync, SyncedObject } from "../sync.ts";
-import { wantedCopy, withMarks } from "../wanted-copy.ts";
-import { writeCopy } from "../write-copy.ts";
+import { type Fenced, fenced } from "../../fenced.ts";
+import type { KindSync } from "../sync.ts";
 import { isForLentNode, untilLent } from "./lent-demand.ts";
+import { type Extent, type Kept, keepCopies } from "./set-copies.ts";
+import { namesToLookAt, progressAfter, versionOf } from "./set-progress.ts";
 
-/** Which of a namespace's objects have copies: all, those that have one already, or none. */
-type Extent = "all" | "existing" | "none";
+const RECEIPT = "#receipt";
 
-/** The objects of a namespace that has forwarded pods → their copies on the host, which last as long as they do. */
+/** A namespace's set and its receipt, as a call has read them. */
+interface SetState {
+  namespace: string;
+  set: ObjectSet | undefined;
+  receipt: Fenced<CopyReceipt>;
+  extent: Extent;
+  /** The time before anything was read. */
+  began: Date;
+}
+
+/**
+ * The objects of a namespace that has forwarded pods → their copies on the host, which last as long as they do.
+ * A change in the tenant wakes the namespace's key, and a change of a copy wakes only that copy's.
+ */
 export function copySets(sync: KindSync): SyncFunction<Link> {
   const { kind, plural } = sync;
-  const setKind = setKindOf(kind);
-  const receiptKind = receiptKindOf(kind);
-  const keysOfCopy = ({ data, shared }: CloudEvent): string[] =>
-    isCopyForPods(data) && !shared && data.metadata.namespace ? [data.metadata.namespace] : [];
+  const keysOfCopy = ({ data, shared, subject }: CloudEvent): string[] =>
+    isCopyForPods(data) && !shared && data.metadata.namespace ? [subject] : [];
+  const keysOfReceipt = ({ data, subject }: CloudEvent): string[] =>
+    data.metadata.namespace ? [] : [subject + RECEIPT];
   return {
     on: [
-      { side: "tenant", ...setKind },
+      { side: "tenant", ...setKindOf(kind) },
       { side: "host", ...kind, linkOnly: true, metadataOnly: true, keys: keysOfCopy },
-      // A slow replica may retract one that is wanted again.
-      { side: "host", ...receiptKind, keys: ({ data, subject }) => (data.metadata.namespace ? [] : [subject]) },
+      { side: "host", ...receiptKindOf(kind), keys: keysOfReceipt },
     ],
     writes: "host",
     uses: [
       { ...kind, plural, verbs: ["list", "create", "patch", "delete"] },
-      { side: "tenant", ...kind, verbs: ["list"] },
+      { side: "tenant", ...kind, verbs: ["get", "list"] },
     ],
 
     async handle(_event, context) {
-      const { key: namespace, tenant, host } = context;
-      const began = context.now;
-      const metadata = { name: namespace };
-      const receipt = await fenced(receiptKind, metadata, host, context);
-      const { state, object: set } = await tenant.get(setKind, metadata);
-      if (state === "unknown") return undefined;
-      if (!set?.version) {
-        await receipt.retract();
-        return keepExistingCopies(sync, set?.idle?.version ? "existing" : "none", context);
-      }
-      // A tenant of the first release lists no nodes, and reading all its pods at each change would cost too much.
-      const isProven = receipt.current !== undefined && set.nodes === undefined;
-      if (!isProven && !(await isForLentNode(set, { namespace }, context))) {
-        await keepExistingCopies(sync, "existing", context);
-        return untilLent(set);
-      }
-
-      const done = { ...receiptFor(metadata, set.version, began, receipt.current), ...receiptKind };
-      try {
-        const outcome = await keepCopies(sync, "all", context);
-        await receipt.emit(done);
-        return outcome;
-      } catch (error) {
-        // An object that the host refuses, or a list that is too large for the bus, holds up no pod.
-        const failed = isLasting(error) ? done : failedReceipt(metadata, error, receipt.current);
-        if (failed) await receipt.emit({ ...failed, ...receiptKind });
-        throw error;
-      }
+      const isByReceipt = context.key.endsWith(RECEIPT);
+      const name = parseKey(isByReceipt ? context.key.slice(0, -RECEIPT.length) : context.key);
+      const state = await readSet(sync, name.namespace ?? name.name, context);
+      if (!state) return undefined;
+      if (name.namespace) return keepOne(sync, state, name, context);
+      // A slow replica may take back a receipt that pods wait for. No other change of a receipt leaves work to do.
+      if (isByReceipt && (state.extent !== "all" || state.receipt.current?.version !== undefined)) return undefined;
+      const outcome = await keepSet(sync, state, context);
+      return state.set?.version && state.extent !== "all" ? untilLent(state.set) : outcome;
     },
   };
 }
 
-/** For a namespace that gets no new copy. One that has none costs no request. */
-async function keepExistingCopies(sync: KindSync, extent: Extent, context: LinkContext): Promise<Outcome> {
-  const { key: namespace, host } = context;
-  const [copy] = await host.list(sync.kind, { namespace, where: isCopyForPods, limit: 1 });
-  return copy && keepCopies(sync, extent, context);
+/** Unset while the bus cannot tell. */
+async function readSet(sync: KindSync, namespace: string, context: LinkContext): Promise<SetState | undefined> {
+  const began = context.now;
+  const receipt = await fenced(receiptKindOf(sync.kind), { name: namespace }, context.host, context);
+  const { state, object: set } = await context.tenant.get(setKindOf(sync.kind), { name: namespace });
+  if (state === "unknown") return undefined;
+  return { namespace, set, receipt, began, extent: await extentOf(sync, set, receipt.current, context) };
 }
 
-/** One object that fails holds up no other. It throws a verdict only if nothing else has gone wrong. */
-async function keepCopies(sync: KindSync, extent: Extent, context: LinkContext): Promise<Outcome> {
-  const { key: namespace, link, tenant, host } = context;
-  const onHost = byName(await host.list(sync.kind, { namespace, from: "live" }));
-  const inTenant = byName(extent === "none" ? [] : await tenant.list(sync.kind, { namespace, from: "live" }));
-  const copies: ObjectName[] = [];
-  const keepCopy = async (name: string): Promise<void> => {
-    const current = onHost.get(name);
-    const source = extent === "all" || isCopyForPods(current) ? inTenant.get(name) : undefined;
-    const copy = source && wantedCopy(sync, source, { namespace, name }, link);
-    if (current && !isCopyForPods(current)) {
-      if (copy) throw nameInUse(REASON.notOurs, link.host, current);
-      return;
-    }
-    await writeCopy(sync, { current, wanted: copy && withMarks(copy, { [LABEL.copy]: "true" }), source }, context);
-    if (copy) copies.push({ namespace, name });
-  };
-  const failures: unknown[] = [];
-  for (const name of new Set([...onHost.keys(), ...inTenant.keys()])) {
-    await keepCopy(name).catch((error) => failures.push(error));
+async function extentOf(
+  sync: KindSync,
+  set: ObjectSet | undefined,
+  receipt: CopyReceipt | undefined,
+  context: LinkContext,
+): Promise<Extent> {
+  if (!set) return "none";
+  if (versionOf(set) && sync.evenWithoutPods?.(context.link)) return "all";
+  if (!set.version) return "existing";
+  // A tenant of the first release lists no nodes, and reading all its pods at each change would cost too much.
+  const isProven = receipt?.version !== undefined && set.nodes === undefined;
+  return isProven || (await isForLentNode(set, { namespace: set.metadata.name }, context)) ? "all" : "existing";
+}
+
+async function keepOne(
+  sync: KindSync,
+  { namespace, extent }: SetState,
+  { name }: ObjectName,
+  context: LinkContext,
+): Promise<Outcome> {
+  return outcomeOf(await keepCopies(sync, { namespace, extent, names: [name] }, context));
+}
+
+async function keepSet(sync: KindSync, state: SetState, context: LinkContext): Promise<Outcome> {
+  const { namespace, set, receipt, extent } = state;
+  // A namespace that has no copy and gets none costs no request.
+  const hasCopy = async (): Promise<boolean> =>
+    (await context.host.list(sync.kind, { namespace, where: isCopyForPods, limit: 1 })).length > 0;
+  const hasWork = extent === "all" || (await hasCopy());
+  if (!hasWork || !set || !versionOf(set)) {
+    await receipt.retract();
+    return hasWork ? outcomeOf(await keepCopies(sync, { namespace, extent }, context)) : undefined;
   }
-  if (failures.length > 0) throw failures.find((error) => !isLasting(error)) ?? failures[0];
-  return untilWatched(host, sync.kind, copies);
+
+  const basis = digest(JSON.stringify([context.link, extent]), 12);
+  const names = namesToLookAt(set, receipt.current?.progress, basis);
+  const kept = await keepCopies(sync, { namespace, extent, names }, context).catch(
+    (failure): Partial<Kept> => ({ failure }),
+  );
+  const next = nextReceipt(state, kept.failure);
+  const progress = kept.pending && progressAfter(set, basis, kept.pending);
+  if (next) await receipt.emit({ ...next, ...receiptKindOf(sync.kind), progress });
+  return outcomeOf(kept);
 }
 
-function byName(objects: SyncedObject[]): Map<string, SyncedObject> {
-  return new Map(objects.map((object) => [object.metadata.name, object]));
+/** An object that the host refuses, or a list that is too large for the bus, holds up no pod. */
+function nextReceipt({ namespace, set, receipt, extent, began }: SetState, failure: unknown): CopyReceipt | undefined {
+  const metadata = { name: namespace };
+  const done = receiptFor(metadata, versionOf(set), began, receipt.current);
+  if (extent !== "all") return { ...done, version: undefined, asOf: undefined };
+  return !failure || isLasting(failure) ? done : failedReceipt(metadata, failure, receipt.current);
+}
+
+function outcomeOf({ outcome, failure }: Partial<Kept>): Outcome {
+  if (failure) throw failure;
+  return outcome;
 }
