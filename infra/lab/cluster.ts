@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { Kind } from "../../shared/k8s/mod.ts";
 import type { KubeClient } from "../../shared/kube/mod.ts";
 import { freePort } from "../programs/mod.ts";
-import { type Credentials, SERVICE_RANGE, writeCredentials } from "./credentials.ts";
+import { type Credentials, writeCredentials } from "./credentials.ts";
 import type { Facilities } from "./facilities.ts";
 import type { Server } from "./server.ts";
 
@@ -11,6 +11,8 @@ export interface ClusterOptions {
   address?: string;
   /** By default a free one. */
   port?: number;
+  /** The cluster IPs, as an IPv4 range whose address ends in 0. */
+  serviceRange?: string;
   /** A Kubernetes release, such as `1.31.4`, in place of the catalog's. */
   version?: string;
   /** Further flags, which win over the lab's own. */
@@ -37,12 +39,19 @@ export async function startCluster(
   options: ClusterOptions,
 ): Promise<Cluster> {
   const { address = "127.0.0.1", port = await freePort(address), apiServerFlags = [], controllerFlags = [] } = options;
+  const { serviceRange = "10.96.0.0/16" } = options;
   const url = new URL(`https://${address}:${port}`);
-  const credentials = await writeCredentials(facilities.folder, name, url);
+  const credentials = await writeCredentials(facilities.folder, name, url, serviceRange);
   const client = facilities.connect(name, credentials.kubeconfig);
 
   const apiServer = await facilities.server(`${name}-apiserver`, "kube-apiserver", {
-    args: [`--etcd-servers=${etcd}`, `--etcd-prefix=/${name}`, ...servingFlags(url, credentials), ...apiServerFlags],
+    args: [
+      `--etcd-servers=${etcd}`,
+      `--etcd-prefix=/${name}`,
+      `--service-cluster-ip-range=${serviceRange}`,
+      ...servingFlags(url, credentials),
+      ...apiServerFlags,
+    ],
     isReady: () => client.request("GET", "/readyz", { timeoutMs: 2000 }).then(() => true),
   });
   const controllers = await facilities.server(`${name}-controllers`, "kube-controller-manager", {
@@ -72,7 +81,6 @@ function servingFlags(url: URL, { authority, serving, kubeletClient, tokenSignin
     `--client-ca-file=${authority.certFile}`,
     "--authorization-mode=Node,RBAC",
     "--allow-privileged",
-    `--service-cluster-ip-range=${SERVICE_RANGE}`,
     `--service-account-issuer=${url.origin}`,
     `--service-account-key-file=${tokenSigningKeyFile}`,
     `--service-account-signing-key-file=${tokenSigningKeyFile}`,

@@ -19,10 +19,19 @@ export interface Credentials {
   kubeconfig: string;
 }
 
-export const SERVICE_RANGE = "10.96.0.0/16";
-const IN_CLUSTER_NAMES = ["10.96.0.1", "kubernetes", "kubernetes.default", "kubernetes.default.svc"];
+const IN_CLUSTER_NAMES = [
+  "kubernetes",
+  "kubernetes.default",
+  "kubernetes.default.svc",
+  "kubernetes.default.svc.cluster.local",
+];
 
-export async function writeCredentials(folder: string, name: string, server: URL): Promise<Credentials> {
+export async function writeCredentials(
+  folder: string,
+  name: string,
+  server: URL,
+  serviceRange: string,
+): Promise<Credentials> {
   mkdirSync(join(folder, name), { recursive: true });
   const write = (path: string, content: string): string => {
     writeFileSync(join(folder, path), content, { mode: 0o600 });
@@ -33,6 +42,8 @@ export async function writeCredentials(folder: string, name: string, server: URL
     keyFile: write(`${name}/${role}.key`, key),
   });
 
+  // The `kubernetes` Service has the first address of the range.
+  const serviceAddress = serviceRange.replace(/0\/\d+$/, "1");
   const authority = await createAuthority(`podferry-lab-${name}`);
   const admin = await authority.issue("CN=admin, O=system:masters");
   const kubeconfig = {
@@ -45,7 +56,10 @@ export async function writeCredentials(folder: string, name: string, server: URL
   };
   return {
     authority: save("ca", authority),
-    serving: save("serving", await authority.issue("CN=kube-apiserver", [server.hostname, ...IN_CLUSTER_NAMES])),
+    serving: save(
+      "serving",
+      await authority.issue("CN=kube-apiserver", [server.hostname, serviceAddress, ...IN_CLUSTER_NAMES]),
+    ),
     kubeletClient: save("kubelet-client", await authority.issue("CN=kube-apiserver-kubelet-client, O=system:masters")),
     tokenSigningKeyFile: write(`${name}/tokens.key`, (await authority.issue("CN=tokens")).key),
     kubeconfig: write(`${name}.kubeconfig`, stringify(kubeconfig, { lineWidth: 0 })),

@@ -8,9 +8,17 @@ import { LABEL } from "../../shared/protocol/mod.ts";
 import { freePort } from "../programs/mod.ts";
 import type { Cluster } from "./cluster.ts";
 import type { Lab } from "./lab.ts";
-import { API_PORT, HOST_API_ADDRESS, LAB_ADDRESS } from "./real/network.ts";
+import { startClusterDns } from "./real/cluster-dns.ts";
+import {
+  API_PORT,
+  HOST_API_ADDRESS,
+  HOST_SERVICE_RANGE,
+  TENANT_ADDRESS,
+  TENANT_SERVICE_RANGE,
+} from "./real/network.ts";
 import { startRealNode } from "./real/real-node.ts";
 import type { Sandbox } from "./real/sandbox.ts";
+import { startTraefik } from "./real/traefik.ts";
 import type { ProvisionerOptions } from "./storage/simulated-provisioner.ts";
 import { waitFor } from "./wait-for.ts";
 
@@ -60,12 +68,16 @@ export async function startDemo(lab: Lab, hostCount: number): Promise<Demo> {
 /** One host, whose one node is real. */
 export async function startRealDemo(lab: Lab, sandbox: Sandbox): Promise<Demo> {
   const [tenant, host] = await Promise.all([
-    lab.cluster(TENANT, { address: LAB_ADDRESS, port: API_PORT }),
-    lab.cluster("host", { address: HOST_API_ADDRESS, port: API_PORT }),
+    lab.cluster(TENANT, { address: TENANT_ADDRESS, port: API_PORT, serviceRange: TENANT_SERVICE_RANGE }),
+    lab.cluster("host", { address: HOST_API_ADDRESS, port: API_PORT, serviceRange: HOST_SERVICE_RANGE }),
   ]);
-  await startRealNode(lab, host, { name: "host-real", ...DEDICATED });
+  await Promise.all([
+    startRealNode(lab, host, { name: "host-real", ...DEDICATED }),
+    startClusterDns(lab, host),
+    startTraefik(lab, host),
+  ]);
   await addStorage(lab, host, { folder: join(lab.folder, "volumes") });
-  const config = await writeConfig(lab, tenant, [host], LAB_ADDRESS);
+  const config = await writeConfig(lab, tenant, [host], TENANT_ADDRESS);
   return { tenant, hosts: [host], config, example: realWorkloads, mirrorCount: 1, sandbox };
 }
 

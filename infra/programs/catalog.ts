@@ -31,6 +31,8 @@ export interface Package {
   versionArgs?: string[];
   conda?: string[];
   debian?: string;
+  /** Debian's build needs libraries that a machine may lack, so they are installed beside it. */
+  needsLibraries?: boolean;
   /** Returns `undefined` if the project publishes no build for the platform. */
   downloads?(platform: Platform): Download[] | undefined;
 }
@@ -53,6 +55,7 @@ function githubDownload(release: string, archive: string, ending: string, progra
   return [{ url: `${base}/${archive}.${ending}`, checksumUrl: `${base}/SHA256SUMS`, program, member }];
 }
 
+const NODE_PROGRAMS = ["kubelet", "kube-proxy"] as const;
 const CONTROL_PLANE = ["kube-apiserver", "kube-controller-manager", "kube-scheduler"] as const;
 
 /** The control plane of one release, such as `1.31.4`. */
@@ -117,16 +120,17 @@ export const CATALOG = [
         "nats-server",
       ),
   },
-  // The rest are for the lab's real node. A containerd on PATH may be Docker's, and a busybox linked dynamically.
+  // The rest are for the lab's real node. A containerd on PATH may be Docker's, and a busybox or a CoreDNS may be linked
+  // dynamically, which would not run in the images that are made of them.
   {
     id: `kubelet-${KUBERNETES}`,
-    title: "the Kubernetes 1.34 kubelet",
+    title: "the Kubernetes 1.34 kubelet and kube-proxy",
     homepage: "https://kubernetes.io/releases/download/",
-    programs: ["kubelet"],
+    programs: [...NODE_PROGRAMS],
     usable: { from: "1.34", to: "1.34" },
     versionArgs: ["--version"],
     conda: [`kubernetes-node=${KUBERNETES}`],
-    downloads: (platform) => (platform.os === "linux" ? kubernetesDownloads(["kubelet"], platform) : undefined),
+    downloads: (platform) => (platform.os === "linux" ? kubernetesDownloads([...NODE_PROGRAMS], platform) : undefined),
   },
   {
     id: "containerd",
@@ -149,6 +153,30 @@ export const CATALOG = [
     homepage: "https://busybox.net/",
     programs: ["busybox"],
     debian: "busybox-static",
+  },
+  {
+    id: "nftables",
+    title: "nftables",
+    homepage: "https://netfilter.org/projects/nftables/",
+    programs: ["nft"],
+    debian: "nftables",
+    needsLibraries: true,
+  },
+  {
+    id: "coredns-1",
+    title: "CoreDNS",
+    homepage: "https://coredns.io/",
+    programs: ["coredns"],
+    conda: ["coredns>=1.8.4,<2"],
+  },
+  {
+    id: "traefik-3",
+    title: "Traefik 3",
+    homepage: "https://doc.traefik.io/traefik/",
+    programs: ["traefik"],
+    usable: { from: "3.0" },
+    versionArgs: ["version"],
+    conda: ["traefik=3"],
   },
   {
     id: "deno-2",

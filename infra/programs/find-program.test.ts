@@ -119,6 +119,13 @@ test("a damaged cache is repaired", async () => {
   expect(await runToEnd(await findInPackage(gadget, "gadget"), [])).toContain("2.11.0");
 });
 
+test("a program that is never taken from PATH names its only source", async () => {
+  writeProgram("first/gadget", gadgetOf("2.10.0"));
+  writeProgram("first/micromamba", "#!/bin/sh\nexit 1\n");
+  const gadget = { ...GADGET, usable: undefined, conda: ["gadget"] };
+  await expect(findInPackage(gadget, "gadget")).rejects.toThrow("only from conda-forge, so this needs micromamba");
+});
+
 test("when conda-forge fails, the makers' release is next", async () => {
   writeProgram("first/micromamba", "#!/bin/sh\necho 'nothing provides gadget' >&2; exit 1\n");
   await expect(findInPackage({ ...GADGET, conda: ["gadget"] }, "gadget")).rejects.toThrow("nothing provides gadget");

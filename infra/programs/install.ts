@@ -58,6 +58,7 @@ function isComplete({ programs }: Package, prefix: string): boolean {
 }
 
 function advice(wanted: Package): string {
+  if (!wanted.usable && wanted.conda) return "It comes only from conda-forge, so this needs micromamba or conda.";
   if (!wanted.usable) return `It comes only from apt's package ${wanted.debian}, so this needs Debian or Ubuntu.`;
   const byHand = `Put ${wanted.programs.join(", ")} on PATH: see ${wanted.homepage}`;
   if (!wanted.conda || condaSource(wanted)) return byHand;

@@ -1,6 +1,6 @@
 export type { ProgramName } from "./catalog.ts";
 export { type Child, type ChildOptions, describeExit, type Exit, startChild } from "./child.ts";
-export { downloadDebs } from "./debian-source.ts";
+export { unpackDebs } from "./debian-packages.ts";
 export { findInRelease, findProgram } from "./find-program.ts";
 export { freePort } from "./free-port.ts";
 export { onPath } from "./on-path.ts";

@@ -26,6 +26,12 @@ async function inside(terminal: Terminal, script: string): Promise<string> {
     .replaceAll(serviceIp, "<service IP>");
 }
 
+/** At home, that of the `kubernetes` Service. A forwarded pod is given the server's own. */
+async function apiAddress(terminal: Terminal): Promise<string> {
+  if (terminal === direct) return terminal.read("kubectl get service kubernetes -o jsonpath={.spec.clusterIP}");
+  return new URL(await terminal.read("kubectl config view -o jsonpath={.clusters[0].cluster.server}")).hostname;
+}
+
 function outcome({ status }: Pod): object {
   const ofContainer = ({ name, restartCount, ready, state, lastState }: ContainerStatus) => {
     const { exitCode, reason, message } = state?.terminated ?? {};
@@ -48,10 +54,10 @@ afterAll(() => both(({ workspace }) => workspace.close()));
 describe.concurrent("a forwarded pod", () => {
   test("has the same variables", async () => {
     const variables = await same(async (terminal) => {
-      const api = await terminal.read("kubectl config view -o jsonpath={.clusters[0].cluster.server}");
+      const api = await apiAddress(terminal);
       // A Service's copy has an address of the host's, which is the one that works there.
       const text = (await inside(terminal, "env | sort")).replace(/(?<=^STORE_.*)10\.96\.\d+\.\d+/gm, "<service IP>");
-      return text.replace(RegExp(`(?<=^KUBERNETES_.*)${new URL(api).hostname}`, "gm"), "<its API>").split("\n");
+      return text.replace(RegExp(`(?<=^KUBERNETES_.*)${api}`, "gm"), "<its API>").split("\n");
     });
     expect(variables).toEqual(
       expect.arrayContaining([

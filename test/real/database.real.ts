@@ -5,11 +5,12 @@ import { dirname, join } from "node:path";
 import { afterAll, beforeAll, expect, inject, test } from "vitest";
 import { isReady, type PersistentVolume, VOLUME_CLAIM } from "../../shared/k8s/mod.ts";
 import { until } from "../support/until.ts";
-import { loadRedisImage, REDIS_IMAGE } from "./redis-image.ts";
+import { loadDebianImage } from "./debian-image.ts";
 import { labProcesses, pod, Terminal } from "./terminal.ts";
 
 const tenant = new Terminal("tenant");
 const host = new Terminal("host");
+const REDIS_IMAGE = "podferry.test/redis:debian";
 const ROWS_PER_BATCH = 100;
 const RECOVERY_MS = 120_000;
 
@@ -81,7 +82,7 @@ async function history(): Promise<string> {
 }
 
 beforeAll(async () => {
-  await loadRedisImage(join(tenant.workspace.folder, "image"));
+  await loadDebianImage(join(tenant.workspace.folder, "image"), REDIS_IMAGE, ["redis-server", "redis-tools"]);
   await tenant.apply(STATEFUL_SET);
   await tenant.read("kubectl rollout status statefulset/redis --timeout=120s");
 });

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 
 import type { TestProject } from "vitest/node";
@@ -69,12 +69,22 @@ export default async function setUp(project: TestProject): Promise<() => Promise
 }
 
 function machineState(): object {
-  const settings = ["vm/overcommit_memory", "kernel/panic", "kernel/panic_on_oops", "net/ipv4/ip_forward"];
+  const settings = [
+    "vm/overcommit_memory",
+    "kernel/panic",
+    "kernel/panic_on_oops",
+    "net/ipv4/ip_forward",
+    "net/netfilter/nf_conntrack_max",
+    "net/netfilter/nf_conntrack_buckets",
+  ];
   const cgroups = readdirSync("/sys/fs/cgroup", { withFileTypes: true }).flatMap((entry) =>
     entry.isDirectory() ? [entry.name, ...readdirSync(`/sys/fs/cgroup/${entry.name}`)] : [],
   );
   return {
-    settings: settings.map((name) => readFileSync(`/proc/sys/${name}`, "utf8")),
+    settings: settings
+      .map((name) => `/proc/sys/${name}`)
+      .filter(existsSync)
+      .map((file) => readFileSync(file, "utf8")),
     interfaces: Object.keys(networkInterfaces()),
     mounts: readFileSync("/proc/mounts", "utf8").match(/^.*podferry.*$/gm),
     cgroups: cgroups.filter((name) => /podferry|k8s\.io|kubepods/.test(name)),

@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { runToEnd } from "../../programs/mod.ts";
 import type { Lab } from "../lab.ts";
-import { IMAGE, writeImage } from "./image.ts";
+import { IMAGE, writeBusyboxImage, writeDnsImage } from "./image.ts";
 import { POD_RANGE } from "./network.ts";
 
 /** In the sandbox's own `/run`. */
@@ -19,15 +19,16 @@ const POD_NETWORK = {
   plugins: [{ type: "ptp", ipam: { type: "host-local", subnet: POD_RANGE, routes: [{ dst: "0.0.0.0/0" }] } }],
 };
 
-/** Starts containerd, with the lab's image loaded. The sandbox's sweep finds the containers in its `data` folder. */
+/** Starts containerd, with the lab's images loaded. The sandbox's sweep finds the containers in its `data` folder. */
 export async function startContainerd(lab: Lab): Promise<void> {
   const folder = join(lab.folder, "containerd");
-  const [command, runc, ptp, ctr, busybox] = await Promise.all([
+  const [command, runc, ptp, ctr, busybox, coredns] = await Promise.all([
     lab.program("containerd"),
     lab.program("runc"),
     lab.program("ptp"),
     lab.program("ctr"),
     lab.program("busybox"),
+    lab.program("coredns"),
   ]);
   mkdirSync(join(folder, "networks"), { recursive: true });
   writeFileSync(join(folder, "networks/lab.conflist"), JSON.stringify(POD_NETWORK));
@@ -42,7 +43,8 @@ export async function startContainerd(lab: Lab): Promise<void> {
       isReady: () => runToEnd(ctr, [...CTR_FLAGS, "version"]),
     })
     .start();
-  await runToEnd(ctr, importArgs(await writeImage(join(folder, "image"), busybox)));
+  await runToEnd(ctr, importArgs(await writeBusyboxImage(join(folder, "busybox-image"), busybox)));
+  await runToEnd(ctr, importArgs(await writeDnsImage(join(folder, "dns-image"), coredns, busybox)));
 }
 
 /** The arguments with which `ctr`, inside the sandbox, gives the node an image. */

@@ -1,15 +1,24 @@
 import { createHash } from "node:crypto";
 import { chmodSync, copyFileSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { runToEnd } from "../../programs/mod.ts";
 
-/** The real node's only image. It sleeps until it is stopped, so it also serves as every pod's sandbox. */
+/** It sleeps until it is stopped, so it also serves as every pod's sandbox. */
 export const IMAGE = "podferry.test/busybox:lab";
+
+/** For the tenant's DNS. Like CoreDNS's own image, it has the program as its entrypoint. */
+export const DNS_IMAGE = "podferry.test/coredns:lab";
+
+interface ImageOptions {
+  name: string;
+  entrypoint?: string[];
+  command?: string[];
+}
 
 const SLEEP = ["sh", "-c", "trap 'exit 0' TERM; while :; do sleep 86400 & wait; done"];
 
 /** Makes an image of a static busybox, and returns the archive's path. */
-export async function writeImage(folder: string, busybox: string): Promise<string> {
+export async function writeBusyboxImage(folder: string, busybox: string): Promise<string> {
   const root = join(folder, "root");
   for (const each of ["bin", "etc", "tmp"]) mkdirSync(join(root, each), { recursive: true });
   chmodSync(join(root, "tmp"), 0o1777);
@@ -20,10 +29,20 @@ export async function writeImage(folder: string, busybox: string): Promise<strin
   return packImage(folder, { name: IMAGE, command: SLEEP }, busybox);
 }
 
+/** Makes an image of a static CoreDNS, and returns the archive's path. */
+export function writeDnsImage(folder: string, coredns: string, busybox: string): Promise<string> {
+  const program = join(folder, "root/coredns");
+  mkdirSync(dirname(program), { recursive: true });
+  copyFileSync(coredns, program);
+  // Its pods do not run as the file's owner.
+  chmodSync(program, 0o755);
+  return packImage(folder, { name: DNS_IMAGE, entrypoint: ["/coredns"] }, busybox);
+}
+
 /** Packs the folder's `root` as an image, in the format of `docker save`, and returns the archive's path. */
 export async function packImage(
   folder: string,
-  { name, command }: { name: string; command: string[] },
+  { name, entrypoint, command }: ImageOptions,
   busybox: string,
 ): Promise<string> {
   const tar = (...args: string[]) => runToEnd(busybox, ["tar", "-cf", ...args], { cwd: folder });
@@ -32,7 +51,7 @@ export async function packImage(
   const config = {
     os: "linux",
     architecture: process.arch === "x64" ? "amd64" : process.arch,
-    config: { Env: ["PATH=/bin:/usr/bin"], Cmd: command },
+    config: { Env: ["PATH=/bin:/usr/bin"], Entrypoint: entrypoint, Cmd: command },
     rootfs: { type: "layers", diff_ids: [`sha256:${layer.digest("hex")}`] },
   };
   writeFileSync(join(folder, "config.json"), JSON.stringify(config));

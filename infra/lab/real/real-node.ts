@@ -6,13 +6,24 @@ import type { Cluster } from "../cluster.ts";
 import type { Lab } from "../lab.ts";
 import type { NodeOptions } from "../node-object.ts";
 import { CONTAINERD_SOCKET, startContainerd } from "./containerd.ts";
-import { LAB_ADDRESS } from "./network.ts";
+import { startKubeProxy } from "./kube-proxy.ts";
+import { CLUSTER_DOMAIN, NODE_ADDRESS } from "./network.ts";
 
-export const REAL_NODE_PROGRAMS: ProgramName[] = ["kubelet", "containerd", "runc", "ptp", "busybox"];
+export const REAL_NODE_PROGRAMS: ProgramName[] = [
+  "kubelet",
+  "containerd",
+  "runc",
+  "ptp",
+  "busybox",
+  "kube-proxy",
+  "nft",
+  "coredns",
+  "traefik",
+];
 
 type RealNodeOptions = Pick<NodeOptions, "labels" | "taints"> & { name: string };
 
-/** Gives a cluster a node with a real kubelet and containerd, and so belongs in the sandbox. Resolves when it is Ready. */
+/** Gives a cluster a Ready node with a real kubelet, containerd and kube-proxy, and so belongs in the sandbox. */
 export async function startRealNode(lab: Lab, cluster: Cluster, options: RealNodeOptions): Promise<void> {
   const { name, labels = {} } = options;
   await startContainerd(lab);
@@ -24,7 +35,7 @@ export async function startRealNode(lab: Lab, cluster: Cluster, options: RealNod
     `--kubeconfig=${cluster.kubeconfig}`,
     `--root-dir=${join(folder, "data")}`,
     `--hostname-override=${name}`,
-    `--node-ip=${LAB_ADDRESS}`,
+    `--node-ip=${NODE_ADDRESS}`,
     ...Object.entries(labels).map((label) => `--node-labels=${label.join("=")}`),
   ];
   const nodeIsReady = async () => {
@@ -32,6 +43,7 @@ export async function startRealNode(lab: Lab, cluster: Cluster, options: RealNod
     return node && isReady(node);
   };
   await lab.server({ name: "kubelet", command: await lab.program("kubelet"), args, isReady: nodeIsReady }).start();
+  await startKubeProxy(lab, cluster, name);
 }
 
 function kubeletConfig(folder: string, { authority }: Cluster, { taints }: RealNodeOptions): object {
@@ -44,6 +56,8 @@ function kubeletConfig(folder: string, { authority }: Cluster, { taints }: RealN
     podLogsDir: join(folder, "logs"),
     volumePluginDir: join(folder, "volume-plugins"),
     resolvConf: "",
+    clusterDNS: [NODE_ADDRESS],
+    clusterDomain: CLUSTER_DOMAIN,
     // A change to a mounted ConfigMap or Secret shows within seconds, where the default takes a minute.
     syncFrequency: "5s",
     // The node shares a developer's machine, so it changes no system setting, and ignores a full disk and swap.

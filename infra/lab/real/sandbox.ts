@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { basename, resolve } from "node:path";
 import { UsageError } from "../../../shared/diagnostics/mod.ts";
 import { type Exit, onPath, startChild } from "../../programs/mod.ts";
-import { HOST_API_ADDRESS, LAB_ADDRESS } from "./network.ts";
+import { HOST_API_ADDRESS, HOST_SERVICE_RANGE, NODE_ADDRESS, TENANT_ADDRESS, TENANT_SERVICE_RANGE } from "./network.ts";
 
 /** What a process outside needs in order to enter the sandbox. */
 export interface Sandbox {
@@ -46,8 +46,10 @@ const SET_UP = [
   }),
   "ip link set lo up",
   "ip link add lab type bridge",
-  ...[LAB_ADDRESS, HOST_API_ADDRESS].map((address) => `ip address add ${address}/32 dev lab`),
+  ...[NODE_ADDRESS, HOST_API_ADDRESS, TENANT_ADDRESS].map((address) => `ip address add ${address}/32 dev lab`),
   "ip link set lab up",
+  // A connection from the node needs a route before kube-proxy's rules can redirect it.
+  ...[HOST_SERVICE_RANGE, TENANT_SERVICE_RANGE].map((range) => `ip route add ${range} dev lab src ${NODE_ADDRESS}`),
   '"$@" || exit',
 ].join("\n");
 
