@@ -28,6 +28,7 @@ export default defineCommand({
     cluster: { type: "string", value: "NAME", help: "The cluster, for every side that it has in the config" },
     function: { type: "string", value: "NAME", help: "Only what this function needs when it is deployed alone" },
     kubelet: { type: "boolean", help: "Allow logs and exec, though this copy of the config does not turn them on" },
+    egress: { type: "boolean", help: "Allow a tenant's egress socket, though this copy of the config has none" },
     name: { type: "string", value: "NAME", help: "Of the roles and the account (default: podferry[-FUNCTION])" },
     namespace: { type: "string", short: "n", value: "NAME", default: "podferry", help: "Of the service account" },
     user: { type: "string", value: "NAME", help: "Bind this user, and make no service account" },
@@ -35,7 +36,7 @@ export default defineCommand({
   },
 
   async run({ flags }) {
-    const { namespace, user, kubelet } = flags;
+    const { namespace, user, kubelet, egress } = flags;
     const name = flags.name ?? (flags.function ? shortened(`podferry-${flags.function}`, 63) : "podferry");
     const isForChart = OUTPUT.read(flags.output) === "helm";
     if (isForChart && flags.function)
@@ -50,14 +51,14 @@ export default defineCommand({
     for (const { name: silent, definition } of alone ? [alone] : functions) {
       if (definition.writes && !definition.uses) console.error(`${silent} may write nothing until it has "uses".`);
     }
-    if (isForChart) return printYaml([chartValues(config, functions, cluster)]);
+    if (isForChart) return printYaml([chartValues(config, functions, cluster, { egress })]);
 
     const permissions = alone
       ? functionPermissions(
           alone,
           config.links.filter((link) => link[sideOf(alone.definition)] === cluster),
         )
-      : clusterPermissions(config, functions, cluster, { kubelet });
+      : clusterPermissions(config, functions, cluster, { kubelet, egress });
     const subject: Subject = user ? { kind: "User", name: user } : { kind: "ServiceAccount", namespace, name };
     const account = [
       { apiVersion: "v1", kind: "Namespace", metadata: { name: namespace } },

@@ -1,8 +1,5 @@
-import type { ClusterConfig } from "../../shared/config/mod.ts";
 import { type Logger, UsageError } from "../../shared/diagnostics/mod.ts";
-import type { Deployment } from "../../shared/site/mod.ts";
-
-type Share = Pick<Deployment, "config" | "links" | "clusters">;
+import { type Share, tenantsOf } from "./share.ts";
 
 export function refuseSharedKubeletPort(share: Share): void {
   const takenBy = new Map<string, string>();
@@ -23,9 +20,4 @@ export function adviseOnKubelet(share: Share, log: Logger): void {
     `kubectl logs, exec, attach and port-forward are off in ${without.join(", ")}: ` +
       `to turn them on, set ${setting}, or pass --kubelet HOST:PORT`,
   );
-}
-
-function tenantsOf({ config, links, clusters }: Share): ClusterConfig[] {
-  const isServed = ({ name }: ClusterConfig) => clusters.includes(name) && links.some(({ tenant }) => tenant === name);
-  return Object.values(config.clusters).filter(isServed);
 }

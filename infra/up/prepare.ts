@@ -3,6 +3,7 @@ import type { Logger } from "../../shared/diagnostics/mod.ts";
 import { type Deployment, refuseTwoNames } from "../../shared/site/mod.ts";
 import { loadFunctions } from "../hosting/load-functions.ts";
 import { type Connections, closeAll, connectClusters } from "./connect-clusters.ts";
+import { refuseUnusableEgressSocket } from "./egress-settings.ts";
 import { refuseSharedKubeletPort } from "./kubelet-settings.ts";
 import { type ShareFlags, shareOf } from "./share.ts";
 
@@ -17,6 +18,7 @@ export interface Prepared extends Connections {
 export async function prepare(config: Config, flags: ShareFlags, log: Logger): Promise<Prepared> {
   const share = shareOf(config, flags);
   refuseSharedKubeletPort({ config, ...share });
+  refuseUnusableEgressSocket({ config, ...share });
   const deployment = { config, functions: await loadFunctions(config), ...share };
   const connections = connectClusters(deployment, share.clusters);
   try {

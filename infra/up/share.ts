@@ -1,7 +1,9 @@
-import type { Config } from "../../shared/config/mod.ts";
+import type { ClusterConfig, Config } from "../../shared/config/mod.ts";
 import { UsageError } from "../../shared/diagnostics/mod.ts";
 import { unknownWord } from "../../shared/diagnostics/spelling.ts";
 import type { Deployment } from "../../shared/site/mod.ts";
+
+export type Share = Pick<Deployment, "config" | "links" | "clusters">;
 
 export interface ShareFlags {
   shard?: string;
@@ -29,4 +31,10 @@ export function shareOf(
     clusters,
     links: inShard.filter(({ tenant, host }) => clusters.includes(tenant) || clusters.includes(host)),
   };
+}
+
+/** The tenants whose side this process runs. */
+export function tenantsOf({ config, links, clusters }: Share): ClusterConfig[] {
+  const isServed = ({ name }: ClusterConfig) => clusters.includes(name) && links.some(({ tenant }) => tenant === name);
+  return Object.values(config.clusters).filter(isServed);
 }

@@ -1,5 +1,6 @@
 import { Supervisor, type Task } from "../async/mod.ts";
 import { LeaderElection } from "../bridge/mod.ts";
+import { egressTask } from "../egress/mod.ts";
 import { kubeletTask } from "../kubelet/mod.ts";
 import { siteSettings } from "../link/mod.ts";
 import { SIDES } from "../protocol/mod.ts";
@@ -53,7 +54,7 @@ export class SiteRunner {
       this.#bridge(deployment),
       ...this.#linkSides(deployment),
       ...this.#clusterInstances(deployment),
-      ...this.#kubelet(),
+      ...this.#tenantServers(),
     ]);
   }
 
@@ -85,11 +86,16 @@ export class SiteRunner {
     );
   }
 
-  #kubelet(): Task[] {
+  /** What the tenant's API server dials. */
+  #tenantServers(): Task[] {
     const { name, config, client, bus, log } = this.site;
     const links = () => this.#deployment?.config.links.filter(({ tenant }) => tenant === name) ?? [];
-    if (!config.kubelet || links().length === 0) return [];
-    return [kubeletTask({ config: config.kubelet, tenant: client, bus, links, log })];
+    if (links().length === 0) return [];
+    const options = { tenant: client, bus, links, log };
+    return [
+      ...(config.kubelet ? [kubeletTask({ ...options, config: config.kubelet })] : []),
+      ...(config.egress ? [egressTask({ ...options, socket: config.egress.socket })] : []),
+    ];
   }
 
   #clusterInstances({ config, links, functions }: Deployment): Task[] {

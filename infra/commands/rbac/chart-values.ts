@@ -2,7 +2,7 @@ import type { Config } from "../../../shared/config/mod.ts";
 import { OPTIONAL_SECTIONS } from "../../../shared/policy/mod.ts";
 import type { NamedFunction } from "../../../shared/routing/mod.ts";
 import { BUILT_INS } from "../../hosting/built-ins.ts";
-import { clusterPermissions } from "./cluster-permissions.ts";
+import { clusterPermissions, type PermissionOptions } from "./cluster-permissions.ts";
 import { type Rule, rulesOf } from "./manifests.ts";
 import { beyond } from "./permission.ts";
 
@@ -11,10 +11,15 @@ export function chartValues(
   config: Config,
   functions: NamedFunction[],
   cluster: string,
+  { egress }: Pick<PermissionOptions, "egress"> = {},
 ): { rbac: { extraRules: Rule[] } } {
   const builtIns = functions.filter(({ name }) => Object.hasOwn(BUILT_INS, name));
   const allOff = Object.fromEntries(OPTIONAL_SECTIONS.map((key) => [key, undefined]));
-  const plain = { ...config, links: config.links.map((link) => ({ ...link, ...allOff })) };
-  const extra = beyond(clusterPermissions(config, functions, cluster), clusterPermissions(plain, builtIns, cluster));
+  const clusters = Object.fromEntries(
+    Object.entries(config.clusters).map(([name, settings]) => [name, { ...settings, egress: undefined }]),
+  );
+  const plain = { ...config, clusters, links: config.links.map((link) => ({ ...link, ...allOff })) };
+  const needed = clusterPermissions(config, functions, cluster, { egress });
+  const extra = beyond(needed, clusterPermissions(plain, builtIns, cluster));
   return { rbac: { extraRules: rulesOf(extra) } };
 }

@@ -3,6 +3,7 @@ import { groupOf } from "../../../shared/k8s/mod.ts";
 import type { Side } from "../../../shared/protocol/mod.ts";
 import { type NamedFunction, routingTable, runsFor, sideOf } from "../../../shared/routing/mod.ts";
 import { watchesOf } from "../../../shared/routing/watches.ts";
+import { hostEgressPermissions, tenantEgressPermissions } from "./egress-permissions.ts";
 import { functionPermissions, pluralsIn } from "./function-permissions.ts";
 import { hostKubeletPermissions, tenantKubeletPermissions } from "./kubelet-permissions.ts";
 import { merged, type Permission, type PluralOf } from "./permission.ts";
@@ -10,6 +11,8 @@ import { merged, type Permission, type PluralOf } from "./permission.ts";
 export interface PermissionOptions {
   /** A host's own copy of the config need not say that a tenant has the kubelet API on. This says so instead. */
   kubelet?: boolean;
+  /** Likewise for a tenant's egress socket. */
+  egress?: boolean;
   pluralOf?: PluralOf;
 }
 
@@ -27,7 +30,7 @@ export function clusterPermissions(
   config: Config,
   functions: NamedFunction[],
   cluster: string,
-  { kubelet: forced = false, pluralOf = pluralsIn(functions) }: PermissionOptions = {},
+  { kubelet: forced = false, egress = false, pluralOf = pluralsIn(functions) }: PermissionOptions = {},
 ): Permission[] {
   const table = routingTable(cluster, config.links, functions);
   if (table.linkLanes.length === 0) return [];
@@ -53,11 +56,15 @@ export function clusterPermissions(
   const tenantHasKubelet = table.linkLanes.some(
     ({ side, link }) => side === "host" && config.clusters[link.tenant]?.kubelet,
   );
+  const hasEgress = (side: Side): boolean =>
+    table.linkLanes.some((each) => each.side === side && (egress || config.clusters[each.link.tenant]?.egress));
   return merged([
     ...watching,
     ...acting,
     ...(sides.has("tenant") ? [LEASES, HOLDING] : []),
     ...(sides.has("tenant") && ownKubelet ? tenantKubeletPermissions(ownKubelet) : []),
     ...(sides.has("host") && (forced || tenantHasKubelet) ? hostKubeletPermissions() : []),
+    ...(hasEgress("tenant") ? tenantEgressPermissions() : []),
+    ...(hasEgress("host") ? hostEgressPermissions() : []),
   ]);
 }

@@ -1,13 +1,14 @@
 import type { IncomingMessage } from "node:http";
 import { Readable } from "node:stream";
-import { type Bus, BusUnavailable, type Channel, openChannel } from "../../bus/mod.ts";
+import type { Bus, Channel } from "../../bus/mod.ts";
 import type { Pod } from "../../k8s/mod.ts";
 import type { KubeClient } from "../../kube/mod.ts";
 import type { LinkConfig } from "../../policy/mod.ts";
-import { type Head, KUBELET, type KubeletCall, kubeletCall, readHead } from "../protocol.ts";
+import { type Head, type KubeletCall, kubeletCall, readHead } from "../protocol.ts";
 import { Rejection } from "../rejection.ts";
 import { Authorizer } from "./authorizer.ts";
 import { destinationOf } from "./destination.ts";
+import { openCall } from "./open-call.ts";
 import { routeOf } from "./route.ts";
 
 /** A request that has been granted. What follows the head is still to be read. */
@@ -37,28 +38,12 @@ export class Dispatcher {
     if ("problem" in destination) throw destination.problem;
 
     const call = checked({ ...("draft" in route && route.draft), ...destination.podOrNode });
-    const body = await this.#open(destination.link, call);
+    const body = await openCall(this.#bus, destination.link, call);
     if (signal.aborted) body.destroy();
     signal.addEventListener("abort", () => body.destroy());
     const head = await readHead(body);
     if ("message" in head) throw rejectionFor(head, destination.pod);
     return { call, head, body };
-  }
-
-  async #open(link: LinkConfig, call: KubeletCall): Promise<Channel> {
-    const size = Buffer.byteLength(JSON.stringify(call));
-    const { maxPayload } = this.#bus.server;
-    if (size > maxPayload) {
-      const fix = "send a long script on standard input, or raise its max_payload";
-      throw new Rejection(431, `the command takes ${size} bytes, and NATS carries ${maxPayload}: ${fix}`);
-    }
-    try {
-      return await openChannel(this.#bus, link, KUBELET, call);
-    } catch (error) {
-      if (!(error instanceof BusUnavailable)) throw error;
-      const cause = this.#bus.connected ? "its podferry or its API server is down" : error.message;
-      throw new Rejection(502, `podferry cannot reach ${link.host}: ${cause}`);
-    }
   }
 }
 

@@ -69,7 +69,7 @@ export function refuseOnSocket(socket: Socket, error: unknown): void {
 }
 
 /** Closing with input unread would reset the connection, and take the last of the answer with it. */
-function linger(socket: Socket): void {
+export function linger(socket: Socket): void {
   socket.resume().setTimeout(LINGER_MS, () => socket.destroy());
 }
 
