@@ -1,11 +1,5 @@
 // Checks the classes that a link lends, and those that they stand for.
-import {
-  defaultClassOf,
-  hasStatus,
-  STORAGE_CLASS,
-  type StorageClass,
-  WAITS_FOR_CONSUMER,
-} from "../../../shared/k8s/mod.ts";
+import { defaultClassOf, STORAGE_CLASS, type StorageClass, WAITS_FOR_CONSUMER } from "../../../shared/k8s/mod.ts";
 import type { KubeClient } from "../../../shared/kube/mod.ts";
 import {
   classAlias,
@@ -18,7 +12,7 @@ import {
   whyNotLendable,
 } from "../../../shared/policy/mod.ts";
 import { PROVISIONER } from "../../../shared/protocol/mod.ts";
-import { withTimeout } from "../inspect/mod.ts";
+import { unlessForbidden, withTimeout } from "../inspect/mod.ts";
 import { type Finding, failed, ok, type Setup, warning } from "./finding.ts";
 
 export async function storageClasses(link: LinkConfig, { scope }: Setup): Promise<Finding[]> {
@@ -31,9 +25,7 @@ export async function storageClasses(link: LinkConfig, { scope }: Setup): Promis
 
 /** Without storage, podferry has no right to remove them, and may have none to look. */
 async function leftoverClasses({ tenant, host }: LinkConfig, client: KubeClient): Promise<Finding[]> {
-  const classes = await client
-    .list(STORAGE_CLASS, withTimeout())
-    .catch((error) => (hasStatus(error, 403) ? [] : Promise.reject(error)));
+  const classes = (await unlessForbidden(client.list(STORAGE_CLASS, withTimeout()))) ?? [];
   return classes
     .filter((each) => lentNameOf(each) !== undefined && hostsOf(each).includes(host))
     .map(({ metadata: { name } }) =>

@@ -1,7 +1,7 @@
-import { DEFINITION, groupOf, hasStatus, isCustomKind, type Kind, UnknownKindError } from "../../../shared/k8s/mod.ts";
+import { DEFINITION, groupOf, isCustomKind, type Kind, UnknownKindError } from "../../../shared/k8s/mod.ts";
 import type { KubeClient } from "../../../shared/kube/mod.ts";
 import { runsFor } from "../../../shared/routing/mod.ts";
-import { withTimeout } from "../inspect/mod.ts";
+import { unlessForbidden, withTimeout } from "../inspect/mod.ts";
 import { pluralsIn } from "../rbac/mod.ts";
 import { type Finding, failed, ok, type Setup } from "./finding.ts";
 
@@ -60,10 +60,6 @@ async function checkKind(client: KubeClient, synced: SyncedKind): Promise<Findin
 
 /** The check of permissions reports it if the credentials may not look. */
 async function hasDefinition(client: KubeClient, name: string): Promise<boolean> {
-  try {
-    return (await client.get(DEFINITION, { name }, { metadataOnly: true, ...withTimeout() })) !== undefined;
-  } catch (error) {
-    if (hasStatus(error, 403)) return false;
-    throw error;
-  }
+  const read = client.get(DEFINITION, { name }, { metadataOnly: true, ...withTimeout() });
+  return (await unlessForbidden(read)) !== undefined;
 }

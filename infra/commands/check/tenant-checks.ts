@@ -1,6 +1,6 @@
 // Checks the side effects that a link's mirrors have on the tenant.
 import { visibleTaints } from "../../../functions/taint-filter/taints.ts";
-import { hasStatus, isReady, keyOf, NAMESPACE, NODE, type Node, POD } from "../../../shared/k8s/mod.ts";
+import { isReady, keyOf, NAMESPACE, NODE, type Node, POD } from "../../../shared/k8s/mod.ts";
 import { isMirror, isMirrorOf, type LinkConfig, mirrorName } from "../../../shared/policy/mod.ts";
 import { LABEL, TAINT } from "../../../shared/protocol/mod.ts";
 import {
@@ -10,6 +10,7 @@ import {
   lentNodesOf,
   type Scope,
   unforwardedWorkloads,
+  unlessForbidden,
   withTimeout,
 } from "../inspect/mod.ts";
 import { counted } from "../terminal/mod.ts";
@@ -62,12 +63,12 @@ function podCidrs({ tenant }: LinkConfig, nodes: Node[]): Finding[] {
 
 async function unforwarded(link: LinkConfig, scope: Scope, mirrors: Node[]): Promise<Finding[]> {
   const tenant = scope.client(link.tenant);
-  const [pending, namespaces, daemonSets] = await Promise.all([
+  const [pending, namespaces, daemonSets = []] = await Promise.all([
     tenant.list(POD, { fieldSelector: "status.phase=Pending", ...withTimeout() }),
     tenant.list(NAMESPACE, { metadataOnly: true, ...withTimeout() }),
     // podferry's own RBAC does not allow listing DaemonSets. Their Pending pods show the same problem, once there are
     // mirrors.
-    tenant.list(DAEMON_SET, withTimeout()).catch((error) => (hasStatus(error, 403) ? [] : Promise.reject(error))),
+    unlessForbidden(tenant.list(DAEMON_SET, withTimeout())),
   ]);
   const mirrorNames = new Set(mirrors.map(({ metadata }) => metadata.name));
   const stuck = unforwardedWorkloads(pending.filter(({ spec }) => mirrorNames.has(spec.nodeName ?? "")));

@@ -1,15 +1,16 @@
-import { hasStatus, type KubeObject, keyOf, type PersistentVolume, STORAGE_CLASS } from "../../../shared/k8s/mod.ts";
+import { keyOf, type PersistentVolume, STORAGE_CLASS } from "../../../shared/k8s/mod.ts";
 import type { KubeClient } from "../../../shared/kube/mod.ts";
 import { claimOfStandIn, hostsOf, lentNameOf, termsWithout } from "../../../shared/policy/mod.ts";
-import { standInsIn } from "../inspect/mod.ts";
+import { standInsIn, unlessForbidden } from "../inspect/mod.ts";
 import { type Decision, KEEPS_DATA } from "./decide-object.ts";
 import type { PlanItem, PlanOptions } from "./plan-item.ts";
 
 /** Decides what `down` removes or keeps of a host's classes and stand-ins. The tenant's claims always stay. */
 export async function planStorage(cluster: KubeClient, host: string, { volumes }: PlanOptions): Promise<PlanItem[]> {
-  const [classes, standIns] = await Promise.all([
-    noneIfForbidden(cluster.list(STORAGE_CLASS)),
-    noneIfForbidden(standInsIn(cluster, host)),
+  // The search of all kinds warns of those that may not be listed.
+  const [classes = [], standIns = []] = await Promise.all([
+    unlessForbidden(cluster.list(STORAGE_CLASS)),
+    unlessForbidden(standInsIn(cluster, host)),
   ]);
   const ofClasses = classes
     .filter((each) => lentNameOf(each) !== undefined && hostsOf(each).includes(host))
@@ -27,9 +28,4 @@ function decideStandIn(object: PersistentVolume, volumes: boolean): Decision {
   if (!volumes) return { object, stays: true, note: KEEPS_DATA };
   const claim = object.status?.phase === "Bound" ? claimOfStandIn(object) : undefined;
   return { object, note: claim && `it is Terminating until you delete the claim ${keyOf(claim)}` };
-}
-
-/** The search of all kinds warns of those that may not be listed. */
-function noneIfForbidden<T extends KubeObject>(list: Promise<T[]>): Promise<T[]> {
-  return list.catch((error) => (hasStatus(error, 403) ? [] : Promise.reject(error)));
 }

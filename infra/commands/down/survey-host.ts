@@ -1,8 +1,8 @@
-import { hasStatus, type Kind, type KubeObject, NAMESPACE, POD, VOLUME_CLAIM } from "../../../shared/k8s/mod.ts";
+import { type Kind, type KubeObject, NAMESPACE, POD, VOLUME_CLAIM } from "../../../shared/k8s/mod.ts";
 import type { KubeClient } from "../../../shared/kube/mod.ts";
 import { ownerOf } from "../../../shared/policy/mod.ts";
 import { ANNOTATION, LABEL } from "../../../shared/protocol/mod.ts";
-import { findLabelled, type ServedKind } from "../inspect/mod.ts";
+import { findLabelled, type ServedKind, unlessForbidden } from "../inspect/mod.ts";
 import { search } from "./search.ts";
 
 /** Others put the tenant's label on these: the host's owner on nodes, and Kubernetes on a Service's endpoints. */
@@ -50,8 +50,4 @@ export async function surveyHost(
   const found = await search(cluster, (options) => findLabelled(cluster, labelSelector, isSought, options), warn);
   const labelled = found.filter((object) => !object.metadata.namespace || ownerOf(object));
   return { namespaces, labelled };
-}
-
-function unlessForbidden<T>(read: Promise<T>): Promise<T | undefined> {
-  return read.catch((error) => (hasStatus(error, 403) ? undefined : Promise.reject(error)));
 }

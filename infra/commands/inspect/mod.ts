@@ -13,4 +13,5 @@ export {
   type UnforwardedWorkload,
   unforwardedWorkloads,
 } from "./unforwarded.ts";
+export { unlessForbidden } from "./unless-forbidden.ts";
 export { hostClaimsIn, sizeOf, standInsIn } from "./volumes.ts";
