@@ -5,6 +5,7 @@ import {
   ANNOTATION,
   classAlias,
   hostsOf,
+  isLentBy,
   type LentClass,
   lentNameOf,
   PROVISIONER,
@@ -26,7 +27,7 @@ export function planClasses(lent: LentClass[], tenant: Tenant): Step[] {
     return [{ do: "refuse", names: [lentClass.name, classAlias(tenant.link.host, lentClass.name)] }];
   });
   const withdrawals = tenant.classes
-    .filter((each) => lentNameOf(each) !== undefined && hostsOf(each).includes(tenant.link.host))
+    .filter((each) => isLentBy(each, tenant.link.host))
     .filter(({ metadata }) => !named.some(({ name }) => name === metadata.name))
     .map((current) => withdraw(current, tenant.link));
   return [...offers, ...withdrawals];

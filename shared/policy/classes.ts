@@ -98,6 +98,11 @@ export function lentNameOf(tenantClass: StorageClass): string | undefined {
   return isMade ? source : undefined;
 }
 
+/** Whether podferry made a tenant's class, and this host is among those that lend it. */
+export function isLentBy(tenantClass: StorageClass, host: string): boolean {
+  return lentNameOf(tenantClass) !== undefined && hostsOf(tenantClass).includes(host);
+}
+
 /** The terms that a class keeps when a host leaves it. A class with none must go, since it would allow every node. */
 export function termsWithout({ allowedTopologies = [] }: StorageClass, host: string): TopologyTerm[] {
   return allowedTopologies.filter((term) => (hostOfTerm(term) ?? host) !== host);

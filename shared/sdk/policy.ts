@@ -33,6 +33,7 @@ export {
   hostClassFor,
   hostOfTerm,
   hostsOf,
+  isLentBy,
   isServedClass,
   lentClassesOf,
   lentNameOf,

@@ -3,7 +3,7 @@ import { defaultClassOf, STORAGE_CLASS, type StorageClass, WAITS_FOR_CONSUMER } 
 import type { KubeClient } from "../../../shared/kube/mod.ts";
 import {
   classAlias,
-  hostsOf,
+  isLentBy,
   type LinkConfig,
   lentClassesOf,
   lentNameOf,
@@ -27,7 +27,7 @@ export async function storageClasses(link: LinkConfig, { scope }: Setup): Promis
 async function leftoverClasses({ tenant, host }: LinkConfig, client: KubeClient): Promise<Finding[]> {
   const classes = (await unlessForbidden(client.list(STORAGE_CLASS, withTimeout()))) ?? [];
   return classes
-    .filter((each) => lentNameOf(each) !== undefined && hostsOf(each).includes(host))
+    .filter((each) => isLentBy(each, host))
     .map(({ metadata: { name } }) =>
       warning(
         `storage is off, and ${tenant} still has ${host}'s class ${name}, whose new claims wait for ever`,

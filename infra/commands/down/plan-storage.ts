@@ -1,6 +1,6 @@
 import { keyOf, type PersistentVolume, STORAGE_CLASS } from "../../../shared/k8s/mod.ts";
 import type { KubeClient } from "../../../shared/kube/mod.ts";
-import { claimOfStandIn, hostsOf, lentNameOf, termsWithout } from "../../../shared/policy/mod.ts";
+import { claimOfStandIn, isLentBy, termsWithout } from "../../../shared/policy/mod.ts";
 import { standInsIn, unlessForbidden } from "../inspect/mod.ts";
 import { type Decision, KEEPS_DATA } from "./decide-object.ts";
 import type { PlanItem, PlanOptions } from "./plan-item.ts";
@@ -13,7 +13,7 @@ export async function planStorage(cluster: KubeClient, host: string, { volumes }
     unlessForbidden(standInsIn(cluster, host)),
   ]);
   const ofClasses = classes
-    .filter((each) => lentNameOf(each) !== undefined && hostsOf(each).includes(host))
+    .filter((each) => isLentBy(each, host))
     .map((object): Decision => {
       const allowedTopologies = termsWithout(object, host);
       if (allowedTopologies.length === 0) return { object };
