@@ -1,18 +1,24 @@
 // A pod with a preset `nodeName` never meets the scheduler, which would have selected that node for its claims.
-import { isFinished, isTerminating, type LinkContext, type ObjectName, type Outcome, POD } from "podferry";
+import {
+  isFinished,
+  isTerminating,
+  type LinkContext,
+  type ObjectName,
+  type Outcome,
+  POD,
+  servedClassOf,
+} from "podferry";
 import {
   claimUsesOf,
-  classNameOf,
   mayUse,
   SELECTED_NODE,
-  STORAGE_CLASS,
   selectedNodeOf,
   VOLUME_CLAIM,
   type VolumeClaim,
   WAITS_FOR_CONSUMER,
   wasSeen,
 } from "podferry/k8s";
-import { ANNOTATION, hostClassFor, MOST_CLAIMS_OF_A_POD } from "podferry/policy";
+import { ANNOTATION, MOST_CLAIMS_OF_A_POD } from "podferry/policy";
 
 /** The wait's back-off also paces a node that the host's provisioner hands back again and again. */
 export async function selectForPod(name: ObjectName, context: LinkContext): Promise<Outcome> {
@@ -34,9 +40,7 @@ export async function selectForPod(name: ObjectName, context: LinkContext): Prom
   return unbound === undefined ? undefined : { waitingFor: `its claim ${unbound} to be bound` };
 }
 
-async function needsNode(claim: VolumeClaim, { link, tenant }: LinkContext): Promise<boolean> {
-  const name = classNameOf(claim);
-  if (!name || selectedNodeOf(claim) || claim.metadata.deletionTimestamp) return false;
-  const { object: tenantClass } = await tenant.get(STORAGE_CLASS, { name });
-  return tenantClass?.volumeBindingMode === WAITS_FOR_CONSUMER && hostClassFor(tenantClass, link) !== undefined;
+async function needsNode(claim: VolumeClaim, context: LinkContext): Promise<boolean> {
+  if (selectedNodeOf(claim) || claim.metadata.deletionTimestamp) return false;
+  return (await servedClassOf(claim, context))?.volumeBindingMode === WAITS_FOR_CONSUMER;
 }

@@ -1,21 +1,14 @@
 // A claim whose selected node will give it no volume goes back to the scheduler, as any provisioner would send it.
-import { type CloudEvent, type LinkContext, NODE, type Outcome, parseKey } from "podferry";
-import {
-  classNameOf,
-  SELECTED_NODE,
-  STORAGE_CLASS,
-  selectedNodeOf,
-  VOLUME_CLAIM,
-  type VolumeClaim,
-} from "podferry/k8s";
-import { ANNOTATION, awaits, hostClassFor, isHandedBack, TIMERS, volumeNameFor } from "podferry/policy";
+import { type CloudEvent, type LinkContext, NODE, type Outcome, parseKey, servedClassOf } from "podferry";
+import { SELECTED_NODE, selectedNodeOf, VOLUME_CLAIM } from "podferry/k8s";
+import { ANNOTATION, awaits, isHandedBack, TIMERS, volumeNameFor } from "podferry/policy";
 
 export async function withdrawSelection({ time }: CloudEvent, context: LinkContext): Promise<Outcome> {
   const { key, link, tenant, host, target, now } = context;
   const name = parseKey(key);
   const { object: claim } = await tenant.get(VOLUME_CLAIM, name);
   const selected = claim && selectedNodeOf(claim);
-  if (!selected || claim.spec?.volumeName || !(await isServed(claim, context))) return undefined;
+  if (!selected || claim.spec?.volumeName || !(await servedClassOf(claim, context))) return undefined;
 
   const { object: hostClaim } = await host.get(VOLUME_CLAIM, { ...name, name: volumeNameFor(claim) });
   if (hostClaim && isHandedBack(hostClaim) && awaits(claim, hostClaim, link)) {
@@ -27,12 +20,6 @@ export async function withdrawSelection({ time }: CloudEvent, context: LinkConte
   const isOverdue = now.getTime() - Date.parse(time) >= TIMERS.unboundClaimRecheckMs;
   if (!isOverdue || (await exists(selected, context))) return { againInMs: TIMERS.unboundClaimRecheckMs };
   await target.patch(claim, { metadata: { annotations: { [SELECTED_NODE]: null } } });
-}
-
-async function isServed(claim: VolumeClaim, { link, tenant }: LinkContext): Promise<boolean> {
-  const name = classNameOf(claim);
-  const tenantClass = name ? (await tenant.get(STORAGE_CLASS, { name })).object : undefined;
-  return tenantClass !== undefined && hostClassFor(tenantClass, link) !== undefined;
 }
 
 /** State lacks the mirrors of the tenant's other links. */

@@ -1,5 +1,5 @@
 // Which host claim one of a pod's claims stands for.
-import { type LinkContext, type Pod, Refusal } from "podferry";
+import { type LinkContext, type Pod, Refusal, servedClassOf } from "podferry";
 import {
   type ClaimUse,
   classNameOf,
@@ -11,7 +11,7 @@ import {
   VOLUME_CLAIM,
   type VolumeClaim,
 } from "podferry/k8s";
-import { hostClassFor, isVolumeName, PROVISIONER, REASON, recordedIn, standingFor, whyLost } from "podferry/policy";
+import { isVolumeName, PROVISIONER, REASON, recordedIn, standingFor, whyLost } from "podferry/policy";
 
 /** The storage functions' triggers put these kinds in state. One of pod-forward's own would cost every link a watch. */
 const FROM_STATE = { from: "state" } as const;
@@ -70,11 +70,12 @@ async function recordedClaim(
 }
 
 /** A claim of a class that this host does not serve gets no node from a preset `nodeName`, and so no Event. */
-async function whyUnbound(claim: VolumeClaim, { link, tenant }: LinkContext): Promise<string> {
+async function whyUnbound(claim: VolumeClaim, context: LinkContext): Promise<string> {
+  const { link } = context;
   const name = classNameOf(claim);
-  const tenantClass = name ? (await tenant.get(STORAGE_CLASS, { name }, FROM_STATE)).object : undefined;
-  if (!name || (tenantClass && hostClassFor(tenantClass, link)))
+  if (!name || (await servedClassOf(claim, context, FROM_STATE))) {
     return `has no volume on ${link.host} yet: its Events say why`;
+  }
   return `is of class ${name}, which ${link.host} does not serve: use one that it lends, or the link's storage.standFor`;
 }
 

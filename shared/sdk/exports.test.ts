@@ -7,7 +7,7 @@ import * as policy from "./policy.ts";
 // A release's exports stay for good. Add a name here when it is added; never take one out.
 test("the exports of podferry", () => {
   expect(Object.keys(sdk).sort().join(" ")).toMatchInlineSnapshot(
-    `"ApiError CONFIG_MAP EVENT LABEL NAMESPACE NODE POD Refusal SECRET SERVICE defineFunction defineSync fenced hasStatus isDeletion isFinished isKind isLent isReady isTerminating isVerdictKey keyOf messageOf parseKey recordEvent showVerdict tell untilInvolvedIsKnown untilWatched verdictOn verdictTrigger"`,
+    `"ApiError CONFIG_MAP EVENT LABEL NAMESPACE NODE POD Refusal SECRET SERVICE defineFunction defineSync fenced hasStatus isDeletion isFinished isKind isLent isReady isTerminating isVerdictKey keyOf messageOf parseKey recordEvent servedClassOf showVerdict tell untilInvolvedIsKnown untilWatched verdictOn verdictTrigger"`,
   );
 });
 

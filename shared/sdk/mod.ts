@@ -37,6 +37,7 @@ export { defineFunction } from "./define-function.ts";
 export { type Fenced, fenced } from "./fenced.ts";
 export { isLent } from "./is-lent.ts";
 export { recordEvent, untilInvolvedIsKnown } from "./record-event.ts";
+export { servedClassOf } from "./served-class.ts";
 export { defineSync } from "./sync/define-sync.ts";
 export type { Returned, Sync, SyncedObject } from "./sync/sync.ts";
 export { isVerdictKey, showVerdict, type Verdict, verdictOn, verdictTrigger } from "./sync/verdict.ts";
