@@ -5,7 +5,7 @@ import { DiscardPolicy, StorageType, type StreamInfo } from "nats";
 import { type Lane, streamName, subjectPrefix } from "../protocol/mod.ts";
 import type { Bus } from "./bus.ts";
 import { CODE, hasCode, JetStreamError, unlessRefused } from "./errors.ts";
-import { findStream, replicasOf, writeStream } from "./streams.ts";
+import { findStream, withReplicas, writeStream } from "./streams.ts";
 
 export interface StateSize {
   bytes: number;
@@ -91,9 +91,7 @@ async function canReserve(bus: Bus, lane: Lane, bytes: number): Promise<boolean>
   const reserve = (num_replicas: number): Promise<StreamInfo> =>
     bus.api(({ streams }) => streams.add({ name, storage: StorageType.Memory, max_bytes: bytes, num_replicas }));
   try {
-    await reserve(replicasOf(bus)).catch((error) =>
-      hasCode(error, CODE.noPeers) ? reserve(1) : Promise.reject(error),
-    );
+    await withReplicas(bus, reserve);
     return true;
   } catch (error) {
     if (!(error instanceof JetStreamError)) throw error;

@@ -28,12 +28,25 @@ export async function writeStream(bus: Bus, settings: StreamSettings, found: Str
     if (!found) await bus.api(({ streams }) => streams.add(wanted));
     else if (isOutdated(found.config, wanted)) await bus.api(({ streams }) => streams.update(wanted.name, wanted));
   };
+  const hasAll = await withReplicas(bus, write, found?.config.num_replicas);
+  if (!hasAll && !found) {
+    bus.log.warn(`${settings.name} has no replicas until ${replicasOf(bus)} NATS servers have room for it`);
+  }
+}
+
+/** Writes with the config's replicas or, while too few servers have room, with `fewer`. True if it had them all. */
+export async function withReplicas(
+  bus: Bus,
+  write: (replicas: number) => Promise<unknown>,
+  fewer = 1,
+): Promise<boolean> {
   try {
     await write(replicasOf(bus));
+    return true;
   } catch (error) {
     if (!hasCode(error, CODE.noPeers)) throw error;
-    await write(found?.config.num_replicas ?? 1);
-    if (!found) bus.log.warn(`${settings.name} has no replicas until ${replicasOf(bus)} NATS servers have room for it`);
+    await write(fewer);
+    return false;
   }
 }
 
