@@ -1,5 +1,5 @@
 // A stand-in and its claim show the host claim's size, and a released stand-in goes after its host claim.
-import type { LinkContext, Outcome } from "podferry";
+import type { LinkContext, ObjectName, Outcome } from "podferry";
 import { mergePatch, PERSISTENT_VOLUME, type PersistentVolume, VOLUME_CLAIM, type VolumeClaim } from "podferry/k8s";
 import { claimOfStandIn, mayBeSecondStandIn, ordersDeletion, recordedIn, records } from "podferry/policy";
 
@@ -11,7 +11,7 @@ export async function follow(context: LinkContext): Promise<Outcome> {
   const { object: standIn } = await tenant.get(PERSISTENT_VOLUME, { name });
   const record = standIn && recordedIn(standIn);
   if (record?.host !== link.host || !standIn) return undefined;
-  if (!ordersDeletion(standIn)) return showSize(standIn, context);
+  if (!ordersDeletion(standIn)) return showSize(standIn, record, context);
 
   // An order must outlast its host claim. A second stand-in is none, and would hide that its host claim is an orphan.
   const isOrderFor = (hostClaim: VolumeClaim | undefined): boolean =>
@@ -27,11 +27,14 @@ export async function follow(context: LinkContext): Promise<Outcome> {
 }
 
 /** Kubernetes copies a volume's size to its claim only as it binds them. */
-async function showSize(standIn: PersistentVolume, { tenant, host, target }: LinkContext): Promise<void> {
-  const record = recordedIn(standIn);
+async function showSize(
+  standIn: PersistentVolume,
+  record: ObjectName,
+  { tenant, host, target }: LinkContext,
+): Promise<void> {
   const boundTo = claimOfStandIn(standIn);
   const claim = boundTo && (await tenant.get(VOLUME_CLAIM, boundTo)).object;
-  const hostClaim = record && (await host.get(VOLUME_CLAIM, record)).object;
+  const { object: hostClaim } = await host.get(VOLUME_CLAIM, record);
   const capacity = hostClaim?.status?.capacity;
   if (!hostClaim || !capacity || !records(standIn, hostClaim)) return;
 
