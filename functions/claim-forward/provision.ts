@@ -69,9 +69,9 @@ async function create(claim: VolumeClaim, context: LinkContext): Promise<Outcome
 
 /** A tenant can forge a mirror, so the host checks the node itself. Unset while the host's nodes are not known. */
 async function lentNode(mirror: string, { link, host }: LinkContext): Promise<string | undefined> {
-  const name = nodeNamedBy(link, mirror) ?? mirror;
-  const { state, object: node } = await host.get(NODE, { name });
+  const name = nodeNamedBy(link, mirror);
+  const { state, object: node } = await host.get(NODE, { name: name ?? mirror });
   if (state === "unknown") return undefined;
-  if (node && nodeNamedBy(link, mirror) && (await isLent(node, link, host))) return name;
+  if (node && name && (await isLent(node, link, host))) return name;
   throw new Refusal(REASON.nodeNotLent, `${link.host} lends ${link.tenant} no node for ${mirror}: select another`);
 }
