@@ -6,6 +6,7 @@ import {
   isDnsSubdomain,
   keyOf,
   NAMESPACE,
+  type Namespace,
   type ObjectName,
   PERSISTENT_VOLUME,
   type PersistentVolume,
@@ -47,9 +48,15 @@ export function traceClaims(scope: Scope, tenant: string, pod: Pod | undefined):
   const links = scope.links.filter((link) => link.tenant === tenant && link.storage);
   const uses = pod && links.length > 0 ? claimUsesOf(pod).slice(0, MOST_CLAIMS_OF_A_POD) : [];
   const names = new Set(uses.map(({ claimName }) => claimName));
+  const namespace = pod?.metadata.namespace ?? "";
+  let home: Promise<Namespace | undefined> | undefined;
+  const readHome = (): Promise<Namespace | undefined> => {
+    home ??= scope.client(tenant).get(NAMESPACE, { name: namespace }, withTimeout());
+    return home;
+  };
   return Promise.all(
     [...names].map((name) =>
-      traceClaim(scope, links, { namespace: pod?.metadata.namespace ?? "", name }).catch((error) => ({
+      traceClaim(scope, links, { namespace, name }, readHome).catch((error) => ({
         name,
         now: { [tenant]: `unknown: ${messageOf(error)}` },
       })),
@@ -57,7 +64,12 @@ export function traceClaims(scope: Scope, tenant: string, pod: Pod | undefined):
   );
 }
 
-async function traceClaim(scope: Scope, links: LinkConfig[], claimName: Required<ObjectName>): Promise<ClaimTrace> {
+async function traceClaim(
+  scope: Scope,
+  links: LinkConfig[],
+  claimName: Required<ObjectName>,
+  readHome: () => Promise<Namespace | undefined>,
+): Promise<ClaimTrace> {
   const { tenant } = links[0] as LinkConfig;
   const { namespace, name } = claimName;
   const client = scope.client(tenant);
@@ -82,7 +94,7 @@ async function traceClaim(scope: Scope, links: LinkConfig[], claimName: Required
   if (claim.status?.phase === "Bound") return { name, uid, volumeName, now };
   const className = classNameOf(claim) ?? "";
   const hasClass = isDnsSubdomain(className) && (await client.get(STORAGE_CLASS, { name: className }, withTimeout()));
-  const home = await client.get(NAMESPACE, { name: namespace }, withTimeout());
+  const home = await readHome();
   const why =
     (!hasClass && `${tenant} has no class for it`) ||
     (!links.some((link) => coversNamespace(link, home)) && "its namespace is outside pods.namespaces") ||
