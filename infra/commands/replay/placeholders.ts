@@ -28,9 +28,11 @@ export function withPlaceholders(
   { link, cluster, side: own, fn }: Instance,
   past: Past,
 ) {
+  const isTold = (kind: Kind): boolean =>
+    fn.definition.on.some((trigger) => trigger.side === side && sameKind(trigger, kind));
   /** An object of which the recording has no event. */
   const isPresumed = (kind: Kind, name: ObjectName): boolean => {
-    if (side === "host" && fn.name === "claim-forward") return sameKind(kind, PERSISTENT_VOLUME);
+    if (side === "host" && sameKind(kind, PERSISTENT_VOLUME)) return Boolean(link?.storage) && !isTold(kind);
     if (side !== "tenant" || past.read(clusterLane(link?.tenant ?? cluster), kind, name)) return false;
     if (sameKind(kind, NAMESPACE)) return true;
     const config = sameKind(kind, SECRET) ? "Secret" : sameKind(kind, CONFIG_MAP) && "ConfigMap";
@@ -48,8 +50,7 @@ export function withPlaceholders(
       return isPresumed(kind, metadata) ? filled({ ...kind, metadata } as KubeObject as T) : undefined;
     },
     async list<T extends KubeObject>(kind: Kind<T>, query: Query): Promise<T[]> {
-      const isTold = fn.definition.on.some((trigger) => trigger.side === side && sameKind(trigger, kind));
-      if (side !== own && side === "tenant" && sameKind(kind, SERVICE) && !isTold) {
+      if (side !== own && side === "tenant" && sameKind(kind, SERVICE) && !isTold(kind)) {
         throw new NotListed("the tenant's Services, which no recording holds");
       }
       return recorded.list(kind, query);

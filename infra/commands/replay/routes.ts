@@ -1,4 +1,3 @@
-import claimForward from "../../../functions/claim-forward/mod.ts";
 import {
   type AnyObject,
   isKind,
@@ -17,15 +16,15 @@ import {
   type Instance,
   instancesOf,
   instancesWokenBy,
+  type NamedFunction,
   type Route,
   Router,
   routingTable,
+  withParts,
 } from "../../../shared/routing/mod.ts";
+import { BUILT_INS } from "../../hosting/built-ins.ts";
 import type { LoadedFunction } from "../../hosting/load-functions.ts";
 import { isClusterWide } from "../history/mod.ts";
-
-/** On a link with storage, its triggers put in state the claims that pod-forward reads. */
-const CLAIM_FORWARD = { name: "claim-forward", version: "", definition: claimForward, ...FUNCTION_DEFAULTS };
 
 /** Where events would have gone had the function been running, whether it was or not. It asks the bridges' own router. */
 export class Routes {
@@ -85,11 +84,18 @@ export class Routes {
   }
 
   #routerOf(cluster: string): Router {
-    const router =
-      this.#routers.get(cluster) ?? new Router(routingTable(cluster, this.links, [this.fn, CLAIM_FORWARD]));
+    const router = this.#routers.get(cluster) ?? new Router(routingTable(cluster, this.links, withBuiltIns(this.fn)));
     this.#routers.set(cluster, router);
     return router;
   }
+}
+
+/** A function may read from state what the triggers of its link's other functions put there. */
+function withBuiltIns(fn: NamedFunction): NamedFunction[] {
+  const builtIns = Object.entries(BUILT_INS).flatMap(([name, definition]) =>
+    withParts({ name, version: "", definition, ...FUNCTION_DEFAULTS }),
+  );
+  return [fn, ...builtIns.filter(({ name }) => name !== fn.name)];
 }
 
 /** An object of a lane as its cluster has it. A host's lane has the tenant's names for namespaces. */
