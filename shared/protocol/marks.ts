@@ -61,7 +61,10 @@ export const ANNOTATION = {
   sourceName: "podferry.dev/source-name",
   /** On a host claim that a pod may have mounted, and that so may hold data. */
   used: "podferry.dev/used",
-  /** On a used host claim: the UID of the stand-in through which a pod was last to mount it. */
+  /**
+   * On a host claim: the UID of its owner's stand-in. pod-forward writes it before a pod mounts the claim, and
+   * claim-forward when it sees the tenant's claim bound to a stand-in that might otherwise pass for a second one.
+   */
   standIn: "podferry.dev/stand-in",
   /** On a tenant's claim: the UID of the pod with a preset node for which podferry has selected that node. */
   selectedFor: "podferry.dev/selected-for",
