@@ -29,11 +29,12 @@ export interface Relay {
 
 export type OrphanSurvey = Pick<Status, "orphans" | "unknownOrphans">;
 
+/** A link without storage is searched too: its host claims stay when storage is turned off, and may be orphans. */
 export async function surveyOrphans(scope: Scope, link: LinkConfig, relay: Relay | undefined): Promise<OrphanSurvey> {
   try {
     return { orphans: await orphansOf(scope, link, relay), unknownOrphans: [] };
   } catch (error) {
-    // A link without storage may have had it once, but need not have the rights for it now.
+    // A link without storage need not have the rights for this.
     return { orphans: [], unknownOrphans: link.storage ? [{ link: link.name, error: messageOf(error) }] : [] };
   }
 }
