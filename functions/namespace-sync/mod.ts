@@ -16,6 +16,9 @@ import {
 } from "podferry";
 import { VOLUME_CLAIM } from "podferry/k8s";
 import { ANNOTATION, hostNamespace, TIMERS, tryEach } from "podferry/policy";
+import { announce } from "./announce.ts";
+
+const DNS = "#dns";
 
 /** Why a host namespace stays. No event tells of a change in any of these, so a timer has it looked at again. */
 type Kept = "OutsideSelector" | "HoldsClaims" | "MayNotListClaims";
@@ -25,7 +28,7 @@ const CONTENTS: Kind[] = [POD, CONFIG_MAP, SECRET, SERVICE];
 
 export default defineFunction({
   on: [
-    { side: "tenant", ...NAMESPACE },
+    { side: "tenant", ...NAMESPACE, keys: ({ subject }, { dns }) => (dns ? [subject, subject + DNS] : [subject]) },
     { side: "host", ...NAMESPACE, linkOnly: true },
   ],
   writes: "host",
@@ -39,6 +42,7 @@ export default defineFunction({
 
   async handle(_event, context) {
     const { key: name, tenant, host, target } = context;
+    if (name.endsWith(DNS)) return announce(name.slice(0, -DNS.length), context);
     const { object: onHost } = await host.get(NAMESPACE, { name });
     if (!onHost || onHost.metadata.deletionTimestamp) return undefined;
     const { state } = await tenant.get(NAMESPACE, { name });

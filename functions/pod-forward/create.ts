@@ -31,6 +31,7 @@ import { boundAt } from "./bound-at.ts";
 import { hasOutdatedClaim, hostClaimsOf, markUsed, withHostClaims } from "./claims.ts";
 import { controlledBy, hasController } from "./controller.ts";
 import { awaitedCopy, MissingObject } from "./dependencies.ts";
+import { withTenantDns } from "./dns.ts";
 import { refuseReturn } from "./drain.ts";
 import { hostPodFor } from "./host-pod.ts";
 import { withRecord } from "./record.ts";
@@ -88,7 +89,9 @@ async function attempt(tenantPod: Pod, began: Date, context: LinkContext): Promi
   ]);
   if (waitingForCopy) return waitingForCopy;
 
-  const hostPod = newHostPod(withHostClaims(pod, hostClaims.found), link, placement, home);
+  const translated = newHostPod(withHostClaims(pod, hostClaims.found), link, placement, home);
+  const { hostPod, wait: waitingForDns } = await withTenantDns(translated, tenantPod, context);
+  if (waitingForDns) return waitingForDns;
   let tried: Promise<void> | undefined;
   const dryRun = (): Promise<void> => {
     tried ??= target.dryRun(hostPod).then((stored) => refuseDroppedSafeguards(hostPod, stored, link.host));

@@ -1,3 +1,5 @@
+import balancerAdmit from "../../functions/balancer-admit/mod.ts";
+import balancerStatus from "../../functions/balancer-status/mod.ts";
 import claimBind from "../../functions/claim-bind/mod.ts";
 import claimEvents from "../../functions/claim-events/mod.ts";
 import claimForward from "../../functions/claim-forward/mod.ts";
@@ -6,6 +8,7 @@ import claimSelect from "../../functions/claim-select/mod.ts";
 import classLend from "../../functions/class-lend/mod.ts";
 import classMirror from "../../functions/class-mirror/mod.ts";
 import configCopy from "../../functions/config-copy/mod.ts";
+import endpointCopy from "../../functions/endpoint-copy/mod.ts";
 import eventReflect from "../../functions/event-reflect/mod.ts";
 import namespaceSync from "../../functions/namespace-sync/mod.ts";
 import nodeMirror from "../../functions/node-mirror/mod.ts";
@@ -13,6 +16,7 @@ import podForward from "../../functions/pod-forward/mod.ts";
 import serviceCopy from "../../functions/service-copy/mod.ts";
 import statusReflect from "../../functions/status-reflect/mod.ts";
 import taintFilter from "../../functions/taint-filter/mod.ts";
+import tenantDns from "../../functions/tenant-dns/mod.ts";
 import tokenIssue from "../../functions/token-issue/mod.ts";
 import type { SyncFunction } from "../../shared/sdk/mod.ts";
 
@@ -26,6 +30,10 @@ export const BUILT_INS: Record<string, SyncFunction> = {
   "service-copy": serviceCopy,
   "token-issue": tokenIssue,
   "event-reflect": eventReflect,
+  "tenant-dns": tenantDns,
+  "endpoint-copy": endpointCopy,
+  "balancer-admit": balancerAdmit,
+  "balancer-status": balancerStatus,
   "class-lend": classLend,
   "class-mirror": classMirror,
   "claim-select": claimSelect,

@@ -66,7 +66,11 @@ test.each([
 test("a built-in with a url keeps its triggers in up, and runs here for a command", async () => {
   const config = configWith({ name: "pod-forward", url: "http://127.0.0.1:1", timeout: "5s" });
   const functions = await loadFunctions(config);
-  expect(functions.map(({ name }) => name).sort()).toEqual(Object.keys(BUILT_INS).sort());
+  const withParts = Object.entries(BUILT_INS).flatMap(([name, { parts = {} }]) => [
+    name,
+    ...Object.keys(parts).map((part) => `${name}-${part}`),
+  ]);
+  expect(functions.map(({ name }) => name).sort()).toEqual(withParts.sort());
   expect(functions.filter(({ endpoint }) => endpoint)).toMatchObject([
     { name: "pod-forward", timeoutMs: 5000, definition: { on: BUILT_INS["pod-forward"]?.on, writes: "host" } },
   ]);

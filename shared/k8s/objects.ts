@@ -89,6 +89,9 @@ export const VOLUME_CLAIM: Kind<VolumeClaim> = { apiVersion: "v1", kind: "Persis
 export const PERSISTENT_VOLUME: Kind<PersistentVolume> = { apiVersion: "v1", kind: "PersistentVolume" };
 export const STORAGE_CLASS: Kind<StorageClass> = { apiVersion: "storage.k8s.io/v1", kind: "StorageClass" };
 export const ENDPOINT_SLICE: Kind<EndpointSlice> = { apiVersion: "discovery.k8s.io/v1", kind: "EndpointSlice" };
+/** An EndpointSlice's labels for its Service, and for who keeps it. */
+export const SERVICE_NAME = "kubernetes.io/service-name";
+export const SLICE_MANAGER = "endpointslice.kubernetes.io/managed-by";
 export const INGRESS: Kind<Ingress> = { apiVersion: "networking.k8s.io/v1", kind: "Ingress" };
 export const INGRESS_CLASS: Kind<IngressClass> = { apiVersion: "networking.k8s.io/v1", kind: "IngressClass" };
 export const HTTP_ROUTE: Kind = { apiVersion: "gateway.networking.k8s.io/v1", kind: "HTTPRoute" };

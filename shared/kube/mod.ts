@@ -1,4 +1,5 @@
 export type { ClusterSource } from "./access.ts";
+export { addressesOf } from "./addresses-of.ts";
 export { KubeClient, type ObjectRef, type OpenOptions, type PatchType, type RequestOptions } from "./client.ts";
 export { UnreachableError } from "./errors.ts";
 export { type FollowOptions, follow, type Observer } from "./follow.ts";

@@ -29,6 +29,7 @@ export function siteSettings(
   };
   return {
     terms: tenantSettings,
+    listsNamespaces: true,
     domain,
     storage: storage && { standFor: storage.standFor },
     expose: expose && { default: expose.default },
@@ -57,6 +58,7 @@ export function agreedLink(config: LinkConfig, beats: Record<Side, Heartbeat>, k
     ids: { tenant: beats.tenant.clusterId, host: beats.host.clusterId },
     apiServer,
     domains: { tenant: beats.tenant.domain, host: beats.host.domain },
+    ...(config.dns && { listsNamespaces: beats.tenant.listsNamespaces }),
     ...(kubelet && { kubelet }),
     ...(syncedKinds.length > 0 && { syncedKinds }),
   };

@@ -3,7 +3,7 @@ import { readFile } from "node:fs/promises";
 import { isIP } from "node:net";
 import type { KubeletConfig } from "../config/mod.ts";
 import { type Logger, messageOf } from "../diagnostics/mod.ts";
-import { firstAddressOf } from "../kubelet/tenant/first-address.ts";
+import { addressesOf } from "../kube/mod.ts";
 import { type Link, TIMERS } from "../policy/mod.ts";
 
 /** The address that mirrors name for their kubelet. Many API servers dial only an IP, so a name is resolved here. */
@@ -45,7 +45,7 @@ export class KubeletEndpoint {
 
   async #resolve(): Promise<string> {
     const { advertise, tls } = this.#config;
-    const ip = await firstAddressOf(advertise);
+    const [ip = ""] = await addressesOf(advertise);
     // An API server that verifies the certificate would prefer the IP, and then fail where the name has worked.
     if (tls && "certFile" in tls && !new X509Certificate(await readFile(tls.certFile)).checkIP(ip)) {
       throw new Error(

@@ -3,7 +3,7 @@ import { ANNOTATION, LABEL, OUR_PREFIX } from "../protocol/mod.ts";
 import { matchesAnyPattern } from "./key-patterns.ts";
 import type { LinkConfig } from "./link.ts";
 
-const CONTROL_PLANE_LABELS = ["node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"];
+export const CONTROL_PLANE_LABELS = ["node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"];
 
 /** A tenant's own Karpenter would take a node with these for one that it has made, and stall on it. */
 const KARPENTER_CLAIMS = ["karpenter.sh/nodepool", "karpenter.sh/initialized", "karpenter.sh/registered"];

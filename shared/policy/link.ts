@@ -112,6 +112,8 @@ export interface Link extends LinkConfig {
   apiServer: string;
   /** The tenant's kinds that both sites announce a sync for, and whether a new pod waits for their copies. */
   syncedKinds?: { kind: Kind; holdsPods: boolean }[];
+  /** With `dns`: the tenant's bridge publishes a NamespaceList. */
+  listsNamespaces?: boolean;
   /** Each cluster's DNS domain, where its config names one. */
   domains?: Partial<Record<Side, string>>;
   /** Where the tenant's API server reaches podferry as the mirrors' kubelet, if that is turned on. */

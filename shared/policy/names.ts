@@ -19,6 +19,14 @@ export function systemNamespace(tenant: string): string {
   return `podferry-${tenant.slice(0, 40)}-${suffixOf(tenant)}-system`;
 }
 
+/** What a function calls the system namespace. No tenant namespace can have this name. */
+export const SYSTEM_NAMESPACE = "(system)";
+
+export function isSystemNamespace({ metadata: { name, labels } }: KubeObject): boolean {
+  const tenant = labels?.[LABEL.tenant];
+  return tenant !== undefined && name === systemNamespace(tenant);
+}
+
 export interface Owner {
   tenant: string;
   namespace: string;

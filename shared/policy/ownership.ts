@@ -1,5 +1,6 @@
 import { type KubeObject, NAMESPACE, NODE, sameKind } from "../k8s/mod.ts";
 import { LABEL } from "../protocol/mod.ts";
+import { SYSTEM_NAMESPACE } from "./names.ts";
 
 /** The tenant for which podferry made a host object outside any namespace. A node is the host's, whatever its labels. */
 export function tenantOfClusterScoped(object: KubeObject): string | undefined {
@@ -12,7 +13,7 @@ export function isMadeFor(tenant: string, object: KubeObject): boolean {
   const { labels, namespace, name } = object.metadata;
   const home = sameKind(NAMESPACE, object) ? name : namespace;
   if (!home) return tenantOfClusterScoped(object) === tenant;
-  return labels?.[LABEL.tenant] === tenant && labels[LABEL.tenantNamespace] === home;
+  return labels?.[LABEL.tenant] === tenant && (home === SYSTEM_NAMESPACE || labels[LABEL.tenantNamespace] === home);
 }
 
 /** Whether a host's object is a copy that podferry keeps for the tenant's pods. */

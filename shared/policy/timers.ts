@@ -253,6 +253,13 @@ const timers = {
   tokenSecretRecheckMs: 5000,
   /** A failure that is no refusal is told to the pod's owner once it has lasted this long. */
   tokenPatienceMs: 10_000,
+
+  // The tenant's DNS
+
+  /** How often the name of a tenant's API server is resolved again. */
+  apiAddressRefreshMs: 30_000,
+  /** A host frees a deleted Service's address only a moment later. After this long, the DNS takes another. */
+  dnsAddressPatienceMs: 60_000,
 };
 
 /**

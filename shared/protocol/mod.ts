@@ -5,6 +5,7 @@ export * from "./digest.ts";
 export * from "./lanes.ts";
 export * from "./marks.ts";
 export * from "./memoized.ts";
+export * from "./network-objects.ts";
 export * from "./node-objects.ts";
 export * from "./side.ts";
 export * from "./storage-objects.ts";

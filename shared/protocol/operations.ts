@@ -33,6 +33,8 @@ const heartbeat = z.object({
   peerIds: z.array(z.string()),
   epoch: z.string(),
   terms: tenantSettings.optional(),
+  /** From a tenant whose bridge publishes a NamespaceList. Earlier releases do not. */
+  listsNamespaces: z.boolean().optional(),
   /** From a host: its copy of the config decides this for both sides. */
   patchAnnotation: z.boolean().optional(),
   /** The cluster's DNS domain, where its config names one. */
@@ -74,7 +76,10 @@ const heartbeat = z.object({
 export type Heartbeat = z.infer<typeof heartbeat>;
 
 /** The part of a heartbeat that comes from its site's config. */
-export type SiteSettings = Pick<Heartbeat, "terms" | "patchAnnotation" | "domain" | "storage" | "expose">;
+export type SiteSettings = Pick<
+  Heartbeat,
+  "terms" | "listsNamespaces" | "patchAnnotation" | "domain" | "storage" | "expose"
+>;
 
 // Answered by the leader of a cluster's bridges.
 export const HEARTBEAT = operation("heartbeat", nothing, heartbeat);

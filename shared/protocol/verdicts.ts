@@ -33,6 +33,7 @@ export const REASON = {
   tooLarge: "TooLarge",
   missingReference: "MissingReference",
   waitingForCopy: "WaitingForCopy",
+  waitingForDns: "WaitingForDns",
   notOurs: "HostObjectInTheWay",
   hostRefused: "HostRefused",
   changeRefused: "HostRefusedChange",

@@ -1,21 +1,23 @@
 import { CONFIG_MAP, isAmong, type Kind, SECRET, sameKind } from "../k8s/mod.ts";
 import type { Index, IndexedCluster } from "../policy/indexes/index.ts";
+import { NamespaceIndex } from "../policy/indexes/namespace-index.ts";
 import { ReferenceIndex } from "../policy/indexes/reference-index.ts";
 import { RefusalIndex } from "../policy/indexes/refusal-index.ts";
 import { SetIndex } from "../policy/indexes/set-index.ts";
 import { UnforwardedIndex } from "../policy/indexes/unforwarded-index.ts";
 import { UsageIndex } from "../policy/indexes/usage-index.ts";
-import { NODE_USAGE, REFERENCE, SERVICE_SET, setKindOf } from "../protocol/mod.ts";
+import { NAMESPACE_LIST, NODE_USAGE, REFERENCE, SERVICE_SET, setKindOf } from "../protocol/mod.ts";
 import type { SyncFunction } from "../sdk/mod.ts";
 import { hasSide, kindsInSets, type RoutingTable } from "./table.ts";
 
-const INDEXED_KINDS: Kind[] = [NODE_USAGE, REFERENCE, SERVICE_SET];
+const INDEXED_KINDS: Kind[] = [NAMESPACE_LIST, NODE_USAGE, REFERENCE, SERVICE_SET];
 
 /** The indexes that a cluster's bridge keeps. */
 export function indexesOf(table: RoutingTable, cluster: IndexedCluster): Index[] {
   const ofLinks = table.linkLanes
     .filter(({ side }) => side === "tenant")
     .flatMap((each) => [
+      new NamespaceIndex(each.link, cluster),
       new ReferenceIndex(each.link.name, cluster),
       ...kindsInSets(each).map((kind) => new SetIndex(kind, each.link.name, cluster)),
     ]);

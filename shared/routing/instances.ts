@@ -72,8 +72,9 @@ export function lanesToRead(instance: Instance, side: Side, kind: Kind): Lane[] 
 /** Whether state is sure to hold the kind for this instance, so that a read need not be live. */
 export function isInState(instance: Instance, side: Side, kind: Kind): boolean {
   if (lanesToRead(instance, side, kind).length === 0) return false;
-  if (isVirtual(kind) || instance.fn.definition.on.some((each) => each.side === side && sameKind(each, kind)))
-    return true;
+  const triggers = instance.fn.definition.on.filter((each) => each.side === side && sameKind(each, kind));
+  if (triggers.length > 0) return !triggers.some(({ system }) => system);
+  if (isVirtual(kind)) return true;
   const hostNodeFromAfar = side === "host" && instance.side === "tenant" && sameKind(kind, NODE);
   return isAmong(CORE_KINDS, kind) && !hostNodeFromAfar;
 }

@@ -21,6 +21,7 @@ import {
   isMirror,
   isMirrorOf,
   isOptIn,
+  isSystemNamespace,
   type LinkConfig,
   type Owner,
   ownerOf,
@@ -152,6 +153,8 @@ export class Router {
   }
 
   #asHost(object: KubeObject): Route[] {
+    const home = sameKind(NAMESPACE, object) ? object : this.#namespaces.get(object.metadata.namespace ?? "");
+    if (home && isSystemNamespace(home)) return this.#asSystem(object);
     const owner = this.#ownerOf(object);
     if (owner) return this.#toTenant(owner.tenant, inNamespace(object, owner.namespace));
     const madeFor = tenantOfClusterScoped(object);
@@ -161,12 +164,19 @@ export class Router {
     if (sameKind(POD, object) || (namespace && !this.#namespaces.has(namespace))) return [];
 
     const lanes = this.#lanes("host");
-    if (!isKind(NODE, object)) return this.#spread(object, lanes, lanes, ({ linkOnly }) => !linkOnly);
+    if (!isKind(NODE, object))
+      return this.#spread(object, lanes, lanes, ({ linkOnly, system }) => !linkOnly && !system);
     if (isMirror(object)) return [];
     const isAsked = (each: LinkLane): boolean =>
       triggersOn(each, object).some(({ linkOnly, runsOn }) => !linkOnly && runsOn === "tenant");
     const lending = lanes.filter((each) => isAsked(each) && selectsNode(each.link, object));
     return [this.#toCluster(object), ...lending.map(({ lane }): Route => ({ lane, object, shared: true }))];
+  }
+
+  /** No tenant is told what a system namespace holds. */
+  #asSystem(object: KubeObject): Route[] {
+    const asks = ({ triggers }: LinkLane): boolean => triggers.some((each) => each.system && sameKind(each, object));
+    return this.#lanes("host").some(asks) ? [this.#toCluster(object)] : [];
   }
 
   #toCluster(object: KubeObject): Route {

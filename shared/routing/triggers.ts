@@ -26,7 +26,12 @@ export function triggersAt(link: LinkConfig, side: Side, functions: NamedFunctio
 
 /** Whether the trigger's objects go to the cluster's own lane, and to no link's. */
 export function isLocal(trigger: Trigger, runsOn: Side): boolean {
-  return trigger.local === true && trigger.side === runsOn && !isAmong([POD, NODE, NAMESPACE], trigger);
+  if (trigger.side !== runsOn) return false;
+  return trigger.system === true || (trigger.local === true && !isAmong([POD, NODE, NAMESPACE], trigger));
+}
+
+export function usesSystemNamespace({ on }: SyncFunction): boolean {
+  return on.some(({ system }) => system);
 }
 
 /** Whether the trigger's events have only names and labels. */

@@ -50,18 +50,19 @@ function watchFor(triggers: Trigger[], table: RoutingTable): Watch {
     kind,
     metadataOnly: sameKind(kind, SECRET) || triggers.every(isMetadataOnly),
     keepsAll: sameKind(kind, POD) ? hasSide(table, "tenant") : !sameKind(kind, EVENT) || wantsAllEvents,
-    ...(triggers.every(isNarrow) && narrowing(kind)),
+    ...(triggers.every(isNarrow) && narrowing(kind, triggers)),
   };
 }
 
 /** Such a trigger asks only for what podferry has labelled or, of Events, only for those about pods. */
-export function isNarrow({ linkOnly, where }: Trigger): boolean {
-  return linkOnly === true && !where;
+export function isNarrow({ linkOnly, where, system }: Trigger): boolean {
+  return system === true || (linkOnly === true && !where);
 }
 
-function narrowing(kind: Kind): Partial<Watch> {
+function narrowing(kind: Kind, triggers: Trigger[]): Partial<Watch> {
   if (sameKind(kind, EVENT)) return { fieldSelector: "involvedObject.kind=Pod" };
-  return isAmong([CONFIG_MAP, SECRET, SERVICE], kind) ? { labelSelector: LABEL.tenant } : {};
+  const isLabelled = isAmong([CONFIG_MAP, SECRET, SERVICE], kind) || triggers.every(({ system }) => system);
+  return isLabelled ? { labelSelector: LABEL.tenant } : {};
 }
 
 /** The lists that are tried before this one, so that a new pod does not reach its host ahead of its changed ConfigMap. */

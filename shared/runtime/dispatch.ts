@@ -104,6 +104,7 @@ function contextOf(call: Call, key: string): Context {
     host: new SideReader(call, "host"),
     target: new ClusterWriter(call),
     emit: (object) => emit(call, object, object.metadata, object),
+    resolve: async (hostname) => (await environment.resolve?.(hostname)) ?? [],
     retract: (kind, name) => emit(call, kind, name),
   };
 }

@@ -40,6 +40,7 @@ export interface Environment {
   functions: NamedFunction[];
   state(lane: Lane): State;
   now(): Date;
+  resolve?(hostname: string): Promise<string[]>;
   log: Logger;
   /** A subject holds something that is no event. */
   onDamage(lane: Lane, subject: string): void;

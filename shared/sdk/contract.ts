@@ -57,6 +57,11 @@ export interface Trigger<L extends Link | undefined = Link | undefined> {
    * of none. Pods, Nodes and Namespaces follow the link's policy instead.
    */
   local?: boolean;
+  /**
+   * For a function on a host: what podferry has labelled in the system namespaces of all its links, under the real names.
+   * Only a function with such a trigger reaches its link's, as `SYSTEM_NAMESPACE`, and it reads that live.
+   */
+  system?: boolean;
   /** Events have only names and labels, and a live read from the other side has the contents. */
   confidential?: boolean;
   /**
@@ -103,6 +108,8 @@ export interface Context<L extends Link | undefined = Link | undefined> {
   target: Writer;
   /** Publishes an object for other functions. If the call has read it, as `fenced` does, it replaces no newer one. */
   emit<T extends KubeObject>(object: T): Promise<void>;
+  /** The IP addresses that a name has where the function runs, sorted. A replay and the test harness know none. */
+  resolve(hostname: string): Promise<string[]>;
   /** Ends an emitted object. */
   retract(kind: Kind, name: ObjectName): Promise<void>;
 }

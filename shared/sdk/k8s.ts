@@ -28,6 +28,8 @@ export {
   type Projection,
   pickEntries,
   type Resources,
+  SERVICE_NAME,
+  SLICE_MANAGER,
   STORAGE_CLASS,
   type StorageClass,
   sameKind,

@@ -28,6 +28,7 @@ export {
 } from "../k8s/objects.ts";
 export { isFinished, isReady, isTerminating } from "../k8s/pod-state.ts";
 export type { Link, LinkConfig } from "../policy/link.ts";
+export { SYSTEM_NAMESPACE } from "../policy/names.ts";
 export { type CloudEvent, isDeletion } from "../protocol/cloud-event.ts";
 export { LABEL } from "../protocol/marks.ts";
 export type { Side } from "../protocol/side.ts";

@@ -48,6 +48,7 @@ export { isHostnameWithin } from "../policy/hostnames.ts";
 export { matchesAnyPattern } from "../policy/key-patterns.ts";
 export {
   addedLabels,
+  CONTROL_PLANE_LABELS,
   isLentLabel,
   isLentWithoutWorkers,
   isMirroredLabel,
@@ -73,6 +74,7 @@ export {
   mayExpose,
   mayRoute,
   servicesBeyondTenant,
+  sliceLabels,
   whyForbiddenAddress,
   whyNotRouted,
 } from "../policy/network.ts";
@@ -102,6 +104,15 @@ export { COPY_RECEIPT, type CopyReceipt, REFERENCE, receiptKindOf, setKindOf } f
 export { digest } from "../protocol/digest.ts";
 export { ANNOTATION, METRICS_PATH, OUR_PREFIX, PROVISIONER, TAINT } from "../protocol/marks.ts";
 export { memoized } from "../protocol/memoized.ts";
+export {
+  BALANCER_PLACES,
+  type BalancerPlaces,
+  LENT_NAMESPACE,
+  MOST_LISTED_NAMESPACES,
+  NAMESPACE_LIST,
+  NETWORK_REASON,
+  TENANT_DNS,
+} from "../protocol/network-objects.ts";
 export { NODE_USAGE, NODE_VIEW, type NodeUsage, type NodeView } from "../protocol/node-objects.ts";
 export {
   CLAIM_REASON,

@@ -2,7 +2,7 @@ import { Probe } from "../bridge/mod.ts";
 import { ask, type Bus, type State, StateStream } from "../bus/mod.ts";
 import type { ClusterConfig } from "../config/mod.ts";
 import type { Logger } from "../diagnostics/mod.ts";
-import type { KubeClient } from "../kube/mod.ts";
+import { addressesOf, type KubeClient } from "../kube/mod.ts";
 import { KubeletEndpoint } from "../link/kubelet-endpoint.ts";
 import type { LinkMonitor } from "../link/monitor.ts";
 import { peerOver } from "../link/peer.ts";
@@ -66,6 +66,7 @@ export class Site {
       functions,
       state: (lane) => this.state(lane),
       now: () => new Date(),
+      resolve: addressesOf,
       log: this.log.child({ function: instance.fn.name, link: link?.name }),
       onDamage: (lane, subject) => this.askForRepair(lane, subject),
     };

@@ -18,6 +18,7 @@ const trigger = z.object({
   metadataOnly: flag,
   linkOnly: flag,
   local: flag,
+  system: flag,
   confidential: flag,
   where: callable.optional(),
   keys: callable.optional(),

@@ -3,8 +3,8 @@ import { backOff, pause } from "../../async/mod.ts";
 import { type Logger, messageOf } from "../../diagnostics/mod.ts";
 import type { Kind, KubeObject } from "../../k8s/mod.ts";
 import type { KubeClient } from "../../kube/mod.ts";
+import { addressesOf } from "../../kube/mod.ts";
 import { certificateRequest } from "./certificates.ts";
-import { firstAddressOf } from "./first-address.ts";
 import type { KeyPair } from "./key-pair.ts";
 
 type SigningRequest = KubeObject & {
@@ -52,7 +52,7 @@ export async function keepSigned(signing: Signing, use: (pair: KeyPair) => void,
 
 async function getSigned({ tenant, signerName, address, log }: Signing, signal: AbortSignal): Promise<KeyPair> {
   // Mirrors also name the IP that a name resolves to, and an API server may dial either.
-  const ip = await firstAddressOf(address).catch(() => address);
+  const [ip = address] = await addressesOf(address).catch(() => []);
   const { request, key } = await certificateRequest([...new Set([address, ip])]);
   const { metadata } = await tenant.create<SigningRequest>({
     ...SIGNING_REQUEST,

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { mirrorOf, namespaceOf, RecordingPipeline } from "../../../test/support/pipeline.ts";
 import { sampleLink, samplePod } from "../../../test/support/samples.ts";
-import { NAMESPACE, NODE, POD, type Pod, parseSelector, SERVICE } from "../../k8s/mod.ts";
-import { ANNOTATION, isVirtual } from "../../protocol/mod.ts";
+import { isAmong, NAMESPACE, NODE, POD, type Pod, parseSelector, SERVICE } from "../../k8s/mod.ts";
+import { ANNOTATION, REFERENCE, SERVICE_SET } from "../../protocol/mod.ts";
 import { routingTable } from "../../routing/mod.ts";
 import { MOST_CONFIGS } from "../references.ts";
 
@@ -21,7 +21,11 @@ function setUp({ knowsAllPods = true } = {}) {
     pipeline.set({ ...pod, spec: { ...pod.spec, nodeName: metadata.name } });
   };
   const derived = () =>
-    Object.fromEntries([...pipeline.held.values()].filter(isVirtual).map((each) => [each.metadata.name, each]));
+    Object.fromEntries(
+      [...pipeline.held.values()]
+        .filter((each) => isAmong([REFERENCE, SERVICE_SET], each))
+        .map((each) => [each.metadata.name, each]),
+    );
   return { pipeline, track, derived };
 }
 

@@ -1,6 +1,7 @@
 import type { Stored } from "../../bus/mod.ts";
 import { type Kind, keyOf, type ObjectName } from "../../k8s/mod.ts";
 import { kindToken, type Lane } from "../../protocol/mod.ts";
+import { usesSystemNamespace } from "../../routing/mod.ts";
 import type { Cluster, Environment } from "../environment.ts";
 import { inTenantNames } from "./in-tenant-names.ts";
 import { OwnerGuard } from "./owner-guard.ts";
@@ -51,7 +52,8 @@ export class Call {
   constructor(environment: Environment, cache: ReadCache, conflicts: Set<string>) {
     const { cluster, link, instance } = environment;
     this.environment = environment;
-    this.cluster = link && instance.side === "host" ? inTenantNames(cluster, link.tenant) : cluster;
+    const withSystem = usesSystemNamespace(instance.fn.definition);
+    this.cluster = link && instance.side === "host" ? inTenantNames(cluster, link.tenant, withSystem) : cluster;
     if (link && instance.side === "host") this.guard = new OwnerGuard(link, cluster, this.cluster);
     this.conflicts = conflicts;
     this.#cache = cache;

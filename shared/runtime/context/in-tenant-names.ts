@@ -1,17 +1,26 @@
 import { type Kind, type KubeObject, NAMESPACE, sameKind } from "../../k8s/mod.ts";
-import { homeOf, hostNamespace, inNamespace, ownerOf, tenantOfClusterScoped } from "../../policy/mod.ts";
+import {
+  homeOf,
+  hostNamespace,
+  inNamespace,
+  namespaceOnHost,
+  ownerOf,
+  tenantOfClusterScoped,
+} from "../../policy/mod.ts";
 import { LABEL } from "../../protocol/mod.ts";
 import type { Query } from "../../routing/mod.ts";
 import type { Cluster } from "../environment.ts";
 
 /**
  * A host as one tenant's functions see it: each namespace name stands for that tenant's host namespace, and
- * what podferry made for another tenant is not there.
+ * what podferry made for another tenant is not there. The system namespace is there only `withSystem`, since a
+ * tenant can put any name in its events and questions.
  */
-export function inTenantNames(host: Cluster, tenant: string): Cluster {
+export function inTenantNames(host: Cluster, tenant: string, withSystem = false): Cluster {
+  const onHost = withSystem ? namespaceOnHost : hostNamespace;
   const toHost = <T extends KubeObject>(object: T): T => {
     const home = homeOf(object, object.metadata);
-    return home ? inNamespace(object, hostNamespace(tenant, home)) : object;
+    return home ? inNamespace(object, onHost(tenant, home)) : object;
   };
   const toTenant = <T extends KubeObject>(object: T, home: string | undefined): T =>
     home ? inNamespace(object, home) : object;
@@ -41,7 +50,7 @@ export function inTenantNames(host: Cluster, tenant: string): Cluster {
     async list<T extends KubeObject>(kind: Kind<T>, query: Query): Promise<T[]> {
       const { namespace } = query;
       if (namespace && !sameKind(kind, NAMESPACE)) {
-        const found = await host.list(kind, { ...query, namespace: hostNamespace(tenant, namespace) });
+        const found = await host.list(kind, { ...query, namespace: onHost(tenant, namespace) });
         // An API server ignores the namespace for a kind that has none.
         return found.filter(isVisible).map((object) => toTenant(object, object.metadata.namespace && namespace));
       }

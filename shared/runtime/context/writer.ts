@@ -2,13 +2,15 @@ import { ApiError, type Kind, type KubeObject, NAMESPACE, type Namespace } from 
 import {
   checkOwnership,
   homeOf,
-  hostNamespace,
   hostNamespacePatch,
   type Link,
+  namespaceOnHost,
   newHostNamespace,
   ownerLabels,
+  SYSTEM_NAMESPACE,
 } from "../../policy/mod.ts";
 import { LABEL } from "../../protocol/mod.ts";
+import { usesSystemNamespace } from "../../routing/mod.ts";
 import type { DeleteOptions, PatchOptions, Writer } from "../../sdk/mod.ts";
 import { type Call, conflictKey } from "./call.ts";
 import { SideReader } from "./reader.ts";
@@ -98,16 +100,21 @@ export class ClusterWriter implements Writer {
   }
 
   async #make(link: Link, name: string): Promise<Namespace> {
-    const tenant = new SideReader(this.#call, "tenant");
-    const known = (await tenant.fromState(NAMESPACE, { name })).object;
-    if (!known && !(await tenant.get(NAMESPACE, { name }, { from: "live" })).object) {
+    if (!(await this.#mayMake(name))) {
       throw new Error(`${link.tenant} has no namespace ${name}, so it gets none on the host`);
     }
     const wanted = newHostNamespace(link, name);
     await this.#write(wanted, () => this.#call.cluster.create(wanted, { discard: true }));
     const made = await this.#call.cluster.get(NAMESPACE, { name });
-    if (!made) throw new Error(`the host namespace ${hostNamespace(link.tenant, name)} was removed at once`);
+    if (!made) throw new Error(`the host namespace ${namespaceOnHost(link.tenant, name)} was removed at once`);
     return made;
+  }
+
+  async #mayMake(name: string): Promise<boolean> {
+    if (name === SYSTEM_NAMESPACE) return usesSystemNamespace(this.#call.environment.instance.fn.definition);
+    const tenant = new SideReader(this.#call, "tenant");
+    const known = (await tenant.fromState(NAMESPACE, { name })).object;
+    return Boolean(known ?? (await tenant.get(NAMESPACE, { name }, { from: "live" })).object);
   }
 
   async #marked(object: KubeObject): Promise<KubeObject> {
