@@ -10,6 +10,8 @@ import classMirror from "../../functions/class-mirror/mod.ts";
 import configCopy from "../../functions/config-copy/mod.ts";
 import endpointCopy from "../../functions/endpoint-copy/mod.ts";
 import eventReflect from "../../functions/event-reflect/mod.ts";
+import ingressClass from "../../functions/ingress-class/mod.ts";
+import ingressCopy from "../../functions/ingress-copy/mod.ts";
 import namespaceSync from "../../functions/namespace-sync/mod.ts";
 import nodeMirror from "../../functions/node-mirror/mod.ts";
 import podForward from "../../functions/pod-forward/mod.ts";
@@ -41,4 +43,6 @@ export const BUILT_INS: Record<string, SyncFunction> = {
   "claim-bind": claimBind,
   "claim-release": claimRelease,
   "claim-events": claimEvents,
+  "ingress-class": ingressClass,
+  "ingress-copy": ingressCopy,
 };

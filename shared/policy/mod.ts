@@ -1,14 +1,19 @@
 // podferry's pure rules.
 
+export * from "./allowed-fields.ts";
 export * from "./balancers.ts";
+export * from "./certificates.ts";
+
 export * from "./claims.ts";
 export * from "./classes.ts";
 export * from "./events.ts";
+export * from "./exposed.ts";
 export * from "./forwarding.ts";
 export * from "./grants.ts";
 export * from "./host-namespace.ts";
 export * from "./host-pods.ts";
 export * from "./hostnames.ts";
+export * from "./ingresses.ts";
 export * from "./key-patterns.ts";
 export * from "./lending.ts";
 export * from "./link.ts";

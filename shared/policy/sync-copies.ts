@@ -2,7 +2,7 @@
 //
 //   isCopyForPods     config-copy and service-copy keep it while pods need it
 //   isSyncCopy        a sync keeps it while its source is selected
-//   isMadeByPodferry  either of those, a grant, or a pod's token Secret
+//   isMadeByPodferry  either of those, a grant, a pod's token Secret, or an Ingress's certificate
 //
 // A tenant's ConfigMap or Secret may be wanted both ways, and has one copy. That is the sync's while the sync selects
 // it, and config-copy's before and after. It changes hands by its labels alone, so that no pod ever misses it.
@@ -68,7 +68,8 @@ export function sourceNameOf({ metadata: { namespace, name, annotations } }: Kub
 /** A sync takes none of these as a source. Between clusters that lend to each other, copies would go round for ever. */
 export function isMadeByPodferry(object: KubeObject): boolean {
   const { labels = {} } = object.metadata;
-  return isSyncCopy(object) || isCopyForPods(object) || LABEL.grant in labels || LABEL.renewAt in labels;
+  const hasOwnMark = [LABEL.grant, LABEL.renewAt, LABEL.certificateOf].some((label) => label in labels);
+  return isSyncCopy(object) || isCopyForPods(object) || hasOwnMark;
 }
 
 /** Whether an entry of the link's `sync` selects the object. */

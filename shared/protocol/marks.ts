@@ -3,7 +3,7 @@
 export const OUR_PREFIX = "podferry.dev/";
 
 export const LABEL = {
-  /** On a mirror, its lease and a stand-in: the host's name. */
+  /** On a mirror, its lease, a stand-in and a tenant's IngressClass: the host's name. */
   host: "podferry.dev/host",
   /** On a mirror: its host node's own hostname label, whatever the mirror is called. */
   hostname: "podferry.dev/hostname",
@@ -28,6 +28,8 @@ export const LABEL = {
   returned: "podferry.dev/returned",
   /** On the ConfigMap that lets a host's object go to the tenant: a digest of the kind whose copy has named it. */
   grant: "podferry.dev/grant",
+  /** On the checked copy of a TLS Secret: a digest of the name of the Ingress that it is for. */
+  certificateOf: "podferry.dev/certificate-of",
   /** On a token Secret, in seconds since 1970. It is a label because a Secret's annotations never reach the bus. */
   renewAt: "podferry.dev/renew-at",
 } as const;

@@ -2,6 +2,7 @@
 export * from "./cloud-event.ts";
 export * from "./copy-objects.ts";
 export * from "./digest.ts";
+export * from "./expose-objects.ts";
 export * from "./lanes.ts";
 export * from "./marks.ts";
 export * from "./memoized.ts";

@@ -1,5 +1,8 @@
 import {
   CONFIG_MAP,
+  INGRESS,
+  INGRESS_CLASS,
+  type Ingress,
   isAmong,
   isFinished,
   isKind,
@@ -10,26 +13,35 @@ import {
   type ObjectName,
   POD,
   type Pod,
+  SECRET,
   SERVICE,
   type Service,
   sameKind,
 } from "../k8s/mod.ts";
 import {
+  asksForIngress,
   CONFIG_KINDS,
   coversNamespace,
   grantName,
   hasReference,
   hasRun,
+  ingressClassOf,
   isGrantFor,
+  isIngressClassOf,
   isMirrorOf,
+  keyPairOf,
   type LinkConfig,
   referenceName,
   selectsNode,
+  tlsSecretsOf,
   usesInEffect,
   whyNotForwarded,
+  whyNotTenants,
 } from "../policy/mod.ts";
 import {
   type CloudEvent,
+  INGRESS_CERTIFICATES,
+  type IngressCertificates,
   isDeletion,
   LABEL,
   REFERENCE,
@@ -71,6 +83,7 @@ export class Authoriser implements LiveReads {
   }
 
   async get<T extends KubeObject>(kind: Kind<T>, name: ObjectName): Promise<T | undefined> {
+    if (sameKind(kind, INGRESS_CERTIFICATES)) return (await this.#certificatesOf(name)) as T;
     const disclose = await this.#permit(kind, name);
     const object = await this.#cluster.get(kind, name);
     return object && ((await disclose(object)) as T | undefined);
@@ -111,6 +124,28 @@ export class Authoriser implements LiveReads {
     if (passed.length === 0) return undefined;
     if (passed.some(({ confidential }) => confidential) || (await this.#isGranted(object))) return object;
     return asAskedFor(trim(object, false), passed, triggers);
+  }
+
+  /** The key pairs that an Ingress names, and nothing else of their Secrets. */
+  async #certificatesOf({ namespace, name }: ObjectName): Promise<IngressCertificates> {
+    const ingress = this.#side === "tenant" ? await this.#stored(INGRESS, { namespace, name }) : undefined;
+    if (!ingress || !(await this.#carries(ingress))) {
+      throw new Error(`${this.#link[this.#side]} has no such Ingress that this link carries`);
+    }
+    const secrets = await Promise.all(
+      tlsSecretsOf(ingress).map((name) => this.#cluster.get(SECRET, { namespace, name })),
+    );
+    const keyPairs = secrets.filter((secret) => secret !== undefined).map(keyPairOf);
+    return { ...INGRESS_CERTIFICATES, metadata: { namespace, name }, keyPairs };
+  }
+
+  /** The lane may have an Ingress for another function's sake, and the host refuses some of those that ask for it. */
+  async #carries(ingress: Ingress): Promise<boolean> {
+    const link = this.#link;
+    const hostnames = (ingress.spec?.rules ?? []).map(({ host }) => host);
+    if (!link.expose?.ingressClass || !asksForIngress(ingress, link) || whyNotTenants(hostnames, link)) return false;
+    const named = ingressClassOf(ingress) && (await this.#stored(INGRESS_CLASS, { name: link.host }));
+    return !named || isIngressClassOf(link.host, named);
   }
 
   async #isGranted(object: KubeObject): Promise<boolean> {

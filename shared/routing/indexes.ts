@@ -1,4 +1,5 @@
 import { CONFIG_MAP, isAmong, type Kind, SECRET, sameKind } from "../k8s/mod.ts";
+import { CertificateIndex } from "../policy/indexes/certificate-index.ts";
 import type { Index, IndexedCluster } from "../policy/indexes/index.ts";
 import { NamespaceIndex } from "../policy/indexes/namespace-index.ts";
 import { ReferenceIndex } from "../policy/indexes/reference-index.ts";
@@ -6,11 +7,18 @@ import { RefusalIndex } from "../policy/indexes/refusal-index.ts";
 import { SetIndex } from "../policy/indexes/set-index.ts";
 import { UnforwardedIndex } from "../policy/indexes/unforwarded-index.ts";
 import { UsageIndex } from "../policy/indexes/usage-index.ts";
-import { NAMESPACE_LIST, NODE_USAGE, REFERENCE, SERVICE_SET, setKindOf } from "../protocol/mod.ts";
+import {
+  INGRESS_CERTIFICATES,
+  NAMESPACE_LIST,
+  NODE_USAGE,
+  REFERENCE,
+  SERVICE_SET,
+  setKindOf,
+} from "../protocol/mod.ts";
 import type { SyncFunction } from "../sdk/mod.ts";
 import { hasSide, kindsInSets, type RoutingTable } from "./table.ts";
 
-const INDEXED_KINDS: Kind[] = [NAMESPACE_LIST, NODE_USAGE, REFERENCE, SERVICE_SET];
+const INDEXED_KINDS: Kind[] = [NAMESPACE_LIST, NODE_USAGE, REFERENCE, SERVICE_SET, INGRESS_CERTIFICATES];
 
 /** The indexes that a cluster's bridge keeps. */
 export function indexesOf(table: RoutingTable, cluster: IndexedCluster): Index[] {
@@ -20,6 +28,7 @@ export function indexesOf(table: RoutingTable, cluster: IndexedCluster): Index[]
       new NamespaceIndex(each.link, cluster),
       new ReferenceIndex(each.link.name, cluster),
       ...kindsInSets(each).map((kind) => new SetIndex(kind, each.link.name, cluster)),
+      ...(isAmong(each.triggers, INGRESS_CERTIFICATES) ? [new CertificateIndex(each.link.name, cluster)] : []),
     ]);
   return [
     ...(hasSide(table, "host") ? [new UsageIndex(cluster)] : []),

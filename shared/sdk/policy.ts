@@ -1,6 +1,16 @@
 // What `import … from "podferry/policy"` gives: the rules and virtual objects that the built-ins share.
 
 export {
+  allowFields,
+  allowInteger,
+  allowList,
+  allowOneOf,
+  allowText,
+  type FieldRule,
+  fieldRefusal,
+  refuseField,
+} from "../policy/allowed-fields.ts";
+export {
   asksForBalancer,
   isBalancer,
   isCarriedBalancer,
@@ -9,6 +19,7 @@ export {
   passedAnnotationsOf,
   withoutBalancer,
 } from "../policy/balancers.ts";
+export { whyNotServed } from "../policy/certificates.ts";
 export {
   awaits,
   claimOfStandIn,
@@ -42,9 +53,17 @@ export {
   termsWithout,
 } from "../policy/classes.ts";
 export { involved, reflectedEvent, refusalEvent, warningEvent, withNameReplaced } from "../policy/events.ts";
+export { allowPath, allowPattern, exposedMarks, whyNotTenants } from "../policy/exposed.ts";
 export { hasRun, KEEP_OFF_MIRRORS, whyNotForwarded, withOwnPatch } from "../policy/forwarding.ts";
 export { isHostPodOf, isWithdrawn, pinnedNodeOf, tenantUidOf, withdrawnUid } from "../policy/host-pods.ts";
 export { isHostnameWithin } from "../policy/hostnames.ts";
+export {
+  asksForIngress,
+  ingressClassOf,
+  isIngressClassOf,
+  MOST_TLS_ENTRIES,
+  tlsSecretsOf,
+} from "../policy/ingresses.ts";
 export { matchesAnyPattern } from "../policy/key-patterns.ts";
 export {
   addedLabels,
@@ -102,6 +121,7 @@ export { isDiscarded, podOfTokenSecret, TOKEN_NEED, type TokenNeed } from "../po
 export { GENERATION_FIELD, lastWritten, overlay, writtenNames } from "../policy/written.ts";
 export { COPY_RECEIPT, type CopyReceipt, REFERENCE, receiptKindOf, setKindOf } from "../protocol/copy-objects.ts";
 export { digest } from "../protocol/digest.ts";
+export { EXPOSE_REASON, INGRESS_CERTIFICATES, type KeyPair } from "../protocol/expose-objects.ts";
 export { ANNOTATION, METRICS_PATH, OUR_PREFIX, PROVISIONER, TAINT } from "../protocol/marks.ts";
 export { memoized } from "../protocol/memoized.ts";
 export {

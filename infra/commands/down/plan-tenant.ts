@@ -1,18 +1,28 @@
-import { DEFINITION, isFinished, type KubeObject, NODE, POD, sameKind } from "../../../shared/k8s/mod.ts";
+import {
+  DEFINITION,
+  INGRESS_CLASS,
+  isFinished,
+  type KubeObject,
+  NODE,
+  POD,
+  sameKind,
+} from "../../../shared/k8s/mod.ts";
 import type { KubeClient } from "../../../shared/kube/mod.ts";
+import { isIngressClassOf } from "../../../shared/policy/mod.ts";
 import { LABEL } from "../../../shared/protocol/mod.ts";
-import { asSyncedCopy, findSynced } from "../inspect/mod.ts";
+import { asSyncedCopy, findSynced, unlessForbidden } from "../inspect/mod.ts";
 import { counted } from "../terminal/mod.ts";
 import { decideObject } from "./decide-object.ts";
 import type { PlanItem, PlanOptions } from "./plan-item.ts";
 import { planStorage } from "./plan-storage.ts";
 import { search } from "./search.ts";
 
-/** Decides what `down` removes or keeps in a tenant: a host's mirrors, its storage, and all that syncs have brought. */
+/** Decides what `down` removes or keeps in a tenant: a host's mirrors, its storage, its IngressClass, and all that syncs have brought. */
 export async function planTenant(cluster: KubeClient, host: string, options: PlanOptions): Promise<PlanItem[]> {
   return [
     ...(await planMirrors(cluster, host)),
     ...(await planStorage(cluster, host, options)),
+    ...(await planIngressClass(cluster, host)),
     ...(await planCopies(cluster, host, options)),
   ];
 }
@@ -25,6 +35,12 @@ async function planMirrors(cluster: KubeClient, host: string): Promise<PlanItem[
     const { length } = pods.filter((pod) => pod.spec.nodeName === object.metadata.name && !isFinished(pod));
     return { cluster, object, note: length > 0 ? `which ends ${counted(length, "pod")}` : undefined };
   });
+}
+
+/** Credentials for a link without `expose` may not read classes, and have made none. */
+async function planIngressClass(cluster: KubeClient, host: string): Promise<PlanItem[]> {
+  const object = await unlessForbidden(cluster.get(INGRESS_CLASS, { name: host }));
+  return object && isIngressClassOf(host, object) ? [{ cluster, object }] : [];
 }
 
 async function planCopies(cluster: KubeClient, host: string, { volumes, warn }: PlanOptions): Promise<PlanItem[]> {

@@ -14,7 +14,14 @@ import {
   sameKind,
 } from "../../../shared/k8s/mod.ts";
 import { type IssuedToken, isCopyForPods, referenceName, tokenProjections } from "../../../shared/policy/mod.ts";
-import { clusterLane, linkLane, REFERENCE, type Reference, type Side } from "../../../shared/protocol/mod.ts";
+import {
+  clusterLane,
+  INGRESS_CERTIFICATES,
+  linkLane,
+  REFERENCE,
+  type Reference,
+  type Side,
+} from "../../../shared/protocol/mod.ts";
 import type { Instance, LiveReads, Query } from "../../../shared/routing/mod.ts";
 import { NotListed } from "../../../shared/runtime/mod.ts";
 import type { Past } from "./past.ts";
@@ -44,6 +51,8 @@ export function withPlaceholders(
   };
   return {
     async get<T extends KubeObject>(kind: Kind<T>, { namespace, name }: ObjectName): Promise<T | undefined> {
+      if (sameKind(kind, INGRESS_CERTIFICATES))
+        throw new NotListed("an Ingress's certificates, which no recording holds");
       const found = await recorded.get(kind, { namespace, name });
       if (found) return sameKind(kind, SECRET) || isCopyForPods(found) ? filled(found) : found;
       const metadata = { namespace, name, uid: PLACEHOLDER, resourceVersion: "0" };

@@ -2,7 +2,7 @@ import { type Bus, type State, StateStream } from "../../../shared/bus/mod.ts";
 import type { Logger } from "../../../shared/diagnostics/mod.ts";
 import { agreedLink, identityProblem, peerOver, siteSettings } from "../../../shared/link/mod.ts";
 import type { Link, LinkConfig } from "../../../shared/policy/mod.ts";
-import { type Lane, otherSide, type Side } from "../../../shared/protocol/mod.ts";
+import { isVirtual, type Lane, otherSide, type Side } from "../../../shared/protocol/mod.ts";
 import type { Heartbeat } from "../../../shared/protocol/operations.ts";
 import type { Instance } from "../../../shared/routing/mod.ts";
 import { type Cluster, type Environment, inTenantNames, NotListed, type Peer } from "../../../shared/runtime/mod.ts";
@@ -75,7 +75,10 @@ export class Present {
     const relay = this.#bus && this.#bridged.has(link[side]) ? peerOver(this.#bus, link, side) : undefined;
     const reads = this.cluster({ id: "", cluster: link[side], side, link: link.name }) ?? (relay as Peer);
     return {
-      get: (kind, name) => reads.get(kind, name),
+      // Only the other site can answer for a virtual object.
+      get: (kind, name) =>
+        (isVirtual(kind) ? relay : reads)?.get(kind, name) ??
+        Promise.reject(new NotListed(`the ${kind.kind} that only a running "podferry up" gives`)),
       list: (kind, query) => reads.list(kind, query),
       tokens: (pod) => relay?.tokens(pod) ?? Promise.reject(new NotListed(NEEDS_UP)),
     };

@@ -13,8 +13,20 @@ const CALLBACKS = [
   "changes",
   "ifRefused",
   "status",
+  "statusWithoutCopy",
 ] as const;
-const MEMBERS: string[] = ["kind", "plural", "from", "select", "confidential", "holdsPods", "returns", ...CALLBACKS];
+const MEMBERS: string[] = [
+  "kind",
+  "plural",
+  "from",
+  "select",
+  "confidential",
+  "holdsPods",
+  "returns",
+  "guard",
+  "attachments",
+  ...CALLBACKS,
+];
 
 /** What is wrong with a declaration, if anything. Nothing checks the types of a module. */
 export function problemWith(sync: Sync): string | undefined {
@@ -37,6 +49,14 @@ export function problemWith(sync: Sync): string | undefined {
     return 'status and returns need from: "tenant": a host\'s objects are read-only';
   if (returns?.some(({ kind, namesIn }) => !isKindAtAll(kind) || !namesIn))
     return "each of returns needs a kind and namesIn";
+  const { guard, attachments } = sync;
+  if ((guard || attachments) && (from === "host" || select !== "namespaces"))
+    return 'guard and attachments need from: "tenant", and no selection by pods';
+  const lacks = (member: object | undefined, names: string[]): boolean =>
+    member !== undefined && !names.every((name) => name in Object(member));
+  if (lacks(guard, ["whyRefused", "on"])) return "guard needs whyRefused and on";
+  if (lacks(attachments, ["attach", "prune", "on", "uses"])) return "attachments needs attach, prune, on and uses";
+  if (sync.statusWithoutCopy && !status) return "statusWithoutCopy needs status";
   if (kinds.length > 1 && select !== "namedByPods") return 'several kinds need select: "namedByPods"';
   if (select === "namespaces") {
     return holdsPods ? 'holdsPods needs select: "namespacesWithPods"' : whyNotSynced(kinds[0] as Kind);

@@ -7,6 +7,7 @@ import { copyToHost } from "./copy-to-host.ts";
 import { copyToTenant } from "./copy-to-tenant.ts";
 import { copyNamedByPods } from "./for-pods/copy-named-by-pods.ts";
 import { copySets } from "./for-pods/copy-sets.ts";
+import { guardCopies } from "./guard-copies.ts";
 import { reflectEvents } from "./reflect-events.ts";
 import { reflectStatus } from "./reflect-status.ts";
 import { copyReturned } from "./returns/copy-returned.ts";
@@ -15,7 +16,7 @@ import type { KindSync, Sync, SyncedObject } from "./sync.ts";
 
 /**
  * Declares a kind that is kept on the other side. The result is an ordinary function, with a part for each further job:
- * `events`, `status`, `definition`, and `grant-<kind>` and `return-<kind>` for each kind that it returns.
+ * `events`, `status`, `definition`, `guard`, and `grant-<kind>` and `return-<kind>` for each kind that it returns.
  *
  * @example
  * export default defineSync({
@@ -36,6 +37,7 @@ export function defineSync<T extends KubeObject = SyncedObject>(declaration: Syn
   if (isCustomKind(kind)) parts.definition = copyDefinition(sync);
   if (select === "namespaces" && from === "tenant") parts.events = reflectEvents(sync);
   if (sync.status) parts.status = reflectStatus(sync);
+  if (sync.guard) parts.guard = guardCopies(sync, sync.guard);
   for (const returned of returns) {
     // With a listed sync's name, a part's must still be a DNS label.
     const name = shortened(returned.kind.kind.toLowerCase(), 15);

@@ -25,16 +25,16 @@ export interface CopyHooks {
   isCopyJustChanged?: boolean;
   /** Shows a refusal to the owner of the tenant's object that it is about. */
   onRefusal(refusal: Refusal, about: KubeObject): Promise<void>;
-  /** Runs when nothing has been refused. It gets the source, if the sync selects that. */
-  onDone?(source: SyncedObject | undefined): Promise<void>;
+  /** Runs when nothing has been refused. It gets the source, if the sync selects that, and why an attachment is left out. */
+  onDone?(source: SyncedObject | undefined, leftOut: Refusal | undefined): Promise<void>;
 }
 
 /** Brings the copy of the source that the call's key names in line with that source. */
 export async function reconcileCopy(sync: KindSync, hooks: CopyHooks, context: LinkContext): Promise<Outcome> {
   const call = new CopyCall(sync, hooks, context);
   try {
-    const outcome = await call.run();
-    await hooks.onDone?.(call.source);
+    const outcome = await call.run().finally(() => call.pruneAttachments());
+    await hooks.onDone?.(call.source, call.leftOut);
     return outcome;
   } catch (error) {
     const refusal = refusalOf(error, context.link[otherSide(sync.from)]);
@@ -44,8 +44,12 @@ export async function reconcileCopy(sync: KindSync, hooks: CopyHooks, context: L
   }
 }
 
+/** `refusal` is set where a sync's guard has the source lose its copy. */
+type GuardedState = CopyState & { refusal?: Refusal };
+
 class CopyCall {
   source?: SyncedObject;
+  leftOut?: Refusal;
   readonly #sync: KindSync;
   readonly #hooks: CopyHooks;
   readonly #context: LinkContext;
@@ -54,6 +58,7 @@ class CopyCall {
   /** The side that has the copies. */
   readonly #side: Side;
   #current?: SyncedObject;
+  #wanted?: SyncedObject;
 
   constructor(sync: KindSync, hooks: CopyHooks, context: LinkContext) {
     this.#sync = sync;
@@ -78,8 +83,10 @@ class CopyCall {
     if (source === "unknown") return undefined;
     this.source = source;
 
-    const state = this.#stateFor(source);
+    const state = await this.#guardedStateFor(source);
+    this.#wanted = state.wanted;
     if (state.current && !isSyncCopy(state.current, link[sync.from])) {
+      if (state.refusal) throw state.refusal;
       if (!state.wanted) return undefined;
       state.current = await this.#takeOver(state.current, state.wanted);
     }
@@ -88,12 +95,26 @@ class CopyCall {
     }
     if (state.wanted && !state.current) await this.#refuseOtherScope();
     if (!state.wanted && state.current && (await this.#hooks.handOver?.(state.current))) return undefined;
-    const refusal = state.wanted && (await this.#hooks.prepare?.(state));
+    await this.#attach(state);
+    const refusal = state.wanted ? await this.#hooks.prepare?.(state) : state.refusal;
     const copy = await writeCopy(sync, state, context);
     if (refusal) throw refusal;
     if (!state.wanted) return undefined;
     // A new copy's event wakes the key again, and it gets its status then.
     return (copy && (await this.#showStatus(copy, state))) ?? this.#untilWatched();
+  }
+
+  async pruneAttachments(): Promise<void> {
+    await this.#sync.attachments?.prune(this.#copyName, this.#wanted, this.#context);
+  }
+
+  async #attach(state: CopyState): Promise<void> {
+    const { attachments } = this.#sync;
+    if (!attachments || !state.wanted || !state.source) return;
+    const { copy, warning } = await attachments.attach(state.wanted, state.source, this.#context);
+    state.wanted = copy;
+    this.#wanted = copy;
+    this.leftOut = warning;
   }
 
   /** That the copy was found says nothing about state, since after a conflict it is read live. */
@@ -157,6 +178,19 @@ class CopyCall {
     return from === "state" && isConfidential(sync) ? this.#readSource("live") : object;
   }
 
+  async #guardedStateFor(source: SyncedObject | undefined): Promise<GuardedState> {
+    const { guard } = this.#sync;
+    if (!guard) return this.#stateFor(source);
+    try {
+      const state = this.#stateFor(source);
+      const refusal = state.wanted && (await guard.whyRefused(state.wanted, this.#context));
+      return refusal ? { ...state, wanted: undefined, refusal } : state;
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      return { current: this.#current, wanted: undefined, source, refusal: error };
+    }
+  }
+
   #stateFor(source: SyncedObject | undefined): CopyState {
     const { link } = this.#context;
     const { name } = this.#copyName;
@@ -212,7 +246,7 @@ class CopyCall {
   async #isConfirmed({ wanted }: CopyState): Promise<boolean> {
     const source = await this.#readSource("live");
     if (source === "unknown") return false;
-    const live = this.#stateFor(source);
+    const live = await this.#guardedStateFor(source);
     return endsCopy(this.#sync, live) && sameJson(live.wanted, wanted);
   }
 

@@ -20,21 +20,35 @@ export function reflectStatus(sync: KindSync): SyncFunction<Link> {
     ],
 
     async handle(event, context) {
-      const { key, link, tenant, host } = context;
+      const { key, tenant } = context;
       const isBySource = key.endsWith(BY_SOURCE);
       const name = parseKey(isBySource ? key.slice(0, -BY_SOURCE.length) : key);
       const source = await readWhole(sync, name, tenant);
       if (!source || (await isCarriedEarlier(sync, source, context))) return;
-      const copy = await readWhole(sync, copyNameOf(sync, name, link), host);
-      if (!copy || !isSyncCopy(copy, link.tenant) || sourceUidOf(copy) !== source.metadata.uid) return;
-      const status = sync.status?.(copy, source);
+      const status = await statusFor(sync, source, context);
       if (!status) return;
-      if (status instanceof Promise) throw new Error("status must return an object, and cannot be async");
-      const inSourcesTerms = (observed: number): number => observedGenerationOf(copy, observed);
       const isHeldBack = isBySource && isJustChanged(event, context);
-      return writeStatus(source, withObservedGenerations(status, inSourcesTerms), isHeldBack, context);
+      return writeStatus(source, status, isHeldBack, context);
     },
   };
+}
+
+async function statusFor(sync: KindSync, source: KubeObject, { link, host }: LinkContext): Promise<object | undefined> {
+  const name = copyNameOf(sync, source.metadata, link);
+  const isItsCopy = (object: KubeObject | undefined): boolean =>
+    object !== undefined && isSyncCopy(object, link.tenant) && sourceUidOf(object) === source.metadata.uid;
+  const copy = await readWhole(sync, name, host);
+  if (!copy && sync.statusWithoutCopy) {
+    const { state, last } = await host.get(sync.kind, name);
+    if (state !== "deleted") return undefined;
+    const status = sync.statusWithoutCopy(source, { link, last: isItsCopy(last) ? last : undefined });
+    // A bus that has just been emptied may lack a copy.
+    return status && !(await host.get(sync.kind, name, { from: "live" })).object ? status : undefined;
+  }
+  if (!copy || !isItsCopy(copy)) return undefined;
+  const status = sync.status?.(copy, source);
+  if (status instanceof Promise) throw new Error("status must return an object, and cannot be async");
+  return status && withObservedGenerations(status, (observed) => observedGenerationOf(copy, observed));
 }
 
 /** Where several links carry an object, the first in the config writes its status. */

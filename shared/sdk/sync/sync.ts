@@ -17,7 +17,7 @@ import {
   sourceNameOf,
 } from "../../policy/mod.ts";
 import { ANNOTATION, type Refusal, type Side } from "../../protocol/mod.ts";
-import type { Reader, Trigger } from "../contract.ts";
+import type { LinkContext, Reader, Trigger, Use } from "../contract.ts";
 
 /** An object of a kind that has no type here. */
 // biome-ignore lint/suspicious/noExplicitAny: a declaration must be able to read its own kind's fields with no cast
@@ -27,8 +27,9 @@ export type SyncedObject = KubeObject & Record<string, any>;
 export type Translated<T> = Partial<Omit<T, "metadata">> & { metadata?: { labels?: Labels; annotations?: Labels } };
 
 /**
- * A kind of which the other side of each link keeps copies. All its functions are pure. The engine does the rest: it
- * reads, creates, patches and deletes, leaves alone what it did not make, and shows each refusal on the source.
+ * A kind of which the other side of each link keeps copies. Its functions are pure, but for those of `guard` and
+ * `attachments`. The engine does the rest: it reads, creates, patches and deletes, leaves alone what it did not make,
+ * and shows each refusal on the source.
  */
 export interface Sync<T extends KubeObject = SyncedObject> {
   /** Only with `select: "namedByPods"` may there be several. */
@@ -69,8 +70,32 @@ export interface Sync<T extends KubeObject = SyncedObject> {
   ifRefused?(wanted: T, error: ApiError): T | undefined;
   /** The status of a tenant's source, from its copy. Each `observedGeneration` in it is put in the source's terms. */
   status?(copy: T, source: T): object | undefined;
+  /** The status of a tenant's source that has no copy, if that is to change. `last` is its copy as that ended, if known. */
+  statusWithoutCopy?(source: T, context: { link: Link; last?: T }): object | undefined;
+  /** What the host allows. With a guard, a source that is refused for any reason loses its copy. */
+  guard?: Guard<T>;
+  /** Further objects on the host, which a copy names and which last as long as it does so. */
+  attachments?: Attachments<T>;
   /** What the host's operator makes for a copy, and the tenant is to get. */
   returns?: Returned<T>[];
+}
+
+export interface Guard<T = SyncedObject> {
+  /** Asked of a copy before it is written, and of those on the host whenever they or the link change. It only reads. */
+  whyRefused(copy: T, context: LinkContext): Promise<Refusal | undefined>;
+  /** What else may change the answer. A trigger's `keys` are the namespaces whose copies are asked about; by default, all. */
+  on: Trigger<Link>[];
+  uses?: Use[];
+}
+
+export interface Attachments<T = SyncedObject> {
+  /** Writes them before the copy is written. It returns the copy as it is to be, and why any is left out. */
+  attach(wanted: T, source: T, context: LinkContext): Promise<{ copy: T; warning?: Refusal }>;
+  /** Runs at the end of each call, also of one that fails. It deletes those that neither `wanted` nor the host's copy needs. */
+  prune(name: ObjectName, wanted: T | undefined, context: LinkContext): Promise<void>;
+  /** What else wakes a source's key. */
+  on: Trigger<Link>[];
+  uses: Use[];
 }
 
 export interface Returned<T = SyncedObject> {
