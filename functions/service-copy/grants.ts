@@ -7,7 +7,10 @@ import { portableSpec, type Spec } from "./spec.ts";
 export function grantedSpec(source: Service, link: Link): Spec {
   const range = link.network?.serviceRange;
   const externalIPs = range ? source.spec.clusterIPs?.filter((address) => isWithin([range], address)) : undefined;
-  return { externalIPs, ...(opensNodePorts(source, link) && nodePortsOf({ ...source.spec, type: "NodePort" })) };
+  return {
+    externalIPs: externalIPs?.length ? externalIPs : undefined,
+    ...(opensNodePorts(source, link) && nodePortsOf({ ...source.spec, type: "NodePort" })),
+  };
 }
 
 /**

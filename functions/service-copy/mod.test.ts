@@ -4,6 +4,7 @@ import {
   type LinkContext,
   NAMESPACE,
   NODE,
+  type Reader,
   SERVICE,
   type Service,
   type SyncFunction,
@@ -23,11 +24,39 @@ const host = [{ ...NODE, metadata: { name: "n1" } }];
 const pod = samplePod();
 const written = ({ writes }: Effects): string[] => writes.map(({ verb, object }) => `${verb} ${object.metadata.name}`);
 
-test("a change to one Service of 300 is one write", async () => {
+test.each([
+  ["has a pod", true],
+  ["has had one", false],
+])("in a namespace that %s, a change to one Service of 300 is two reads and one write", async (_what, hasPod) => {
+  const reads: string[] = [];
+  const counted = (side: Reader): Reader => ({
+    remembersSince: async () => new Date(0),
+    get(kind, name, options) {
+      if (options?.from === "live") reads.push(name.name);
+      return side.get(kind, name, options);
+    },
+    list(kind, options) {
+      if (options?.from === "live") reads.push("all");
+      return side.list(kind, options);
+    },
+  });
+  const counting: SyncFunction<LinkContext["link"]> = {
+    ...serviceCopy,
+    handle: (event, context) =>
+      serviceCopy.handle(event, { ...context, host: counted(context.host), tenant: counted(context.tenant) }),
+  };
   const tenant = Array.from({ length: 300 }, (_, index) => service(`web-${index}`));
-  const harness = createHarness(serviceCopy, { tenant, host });
+  const harness = createHarness(counting, { tenant, host });
   expect((await harness.change("tenant", pod)).writes).toHaveLength(300);
+  if (!hasPod) await harness.delete("tenant", pod);
+  reads.length = 0;
   expect(written(await harness.change("tenant", service("web-7", 81)))).toEqual(["patch web-7"]);
+  expect(reads).toEqual(["web-7", "web-7"]);
+});
+
+test("with dns, a namespace that has no pod gets its copies", async () => {
+  const harness = createHarness(serviceCopy, { link: { dns: { image: "coredns", replicas: 1 } } });
+  expect(written(await harness.change("tenant", service("web")))).toEqual(["create web"]);
 });
 
 test.each([

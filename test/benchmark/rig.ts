@@ -20,6 +20,10 @@ export class Rig {
   nodes: string[] = [];
   /** If set, each tenant is lent this many nodes of its own. Otherwise all are lent every node. */
   poolSize?: number;
+  /** Further keys of every link. */
+  linkSettings: object = {};
+  /** By cluster, in place of its own. */
+  readonly kubeconfigs = new Map<string, string>();
   #syncer?: Child;
   #nats?: Child;
   #natsPort = 0;
@@ -70,12 +74,18 @@ export class Rig {
   writeConfig(): string {
     const config = {
       nats: { url: `nats://127.0.0.1:${this.#natsPort}` },
-      clusters: Object.fromEntries([this.host, ...this.tenants].map(({ name, kubeconfig }) => [name, { kubeconfig }])),
+      clusters: Object.fromEntries(
+        [this.host, ...this.tenants].map(({ name, kubeconfig }) => [
+          name,
+          { kubeconfig: this.kubeconfigs.get(name) ?? kubeconfig },
+        ]),
+      ),
       links: this.tenants.map(({ name }, index) => ({
         tenant: name,
         host: this.host.name,
         nodes: this.poolSize ? { selector: `kubernetes.io/hostname in (${this.nodesOf(index)})` } : {},
         pods: { placement: "direct" },
+        ...this.linkSettings,
       })),
     };
     const file = join(this.lab.folder, "podferry.yaml");

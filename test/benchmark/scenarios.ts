@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { claims } from "./claims.ts";
 import { cpuMs, load, median, memoryKiB, requests, watches, writes } from "./gauges.ts";
+import { network } from "./network.ts";
 import { Rig } from "./rig.ts";
 import { Workload } from "./workload.ts";
 
@@ -182,4 +183,5 @@ export const SCENARIOS: Record<string, () => Promise<Row[]>> = {
   tenants: () => twentyTenants(40),
   pools: () => twentyTenants(200, 10),
   claims,
+  network,
 };

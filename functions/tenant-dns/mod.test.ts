@@ -1,0 +1,85 @@
+import {
+  CONFIG_MAP,
+  defineFunction,
+  type Link,
+  type LinkContext,
+  NAMESPACE,
+  SYSTEM_NAMESPACE,
+  type SyncFunction,
+} from "podferry";
+import { LENT_NAMESPACE, MOST_LISTED_NAMESPACES, systemNamespace } from "podferry/policy";
+import { createHarness } from "podferry/testing";
+import { expect, test } from "vitest";
+import { sampleLink } from "../../test/support/samples.ts";
+import { corefileFor } from "./corefile.ts";
+import { keepApi } from "./keep-api.ts";
+import tenantDns from "./mod.ts";
+
+const dns = { image: "coredns", replicas: 2 };
+const shop = { ...NAMESPACE, metadata: { name: "shop" } };
+const lentShop = { ...LENT_NAMESPACE, metadata: { name: "shop" } };
+
+test("nothing but DNS labels reaches the Corefile", () => {
+  const hostile = ["a }\nimport /etc/*", "{$HOME}", "a.b", "", "Shop"];
+  expect(corefileFor(sampleLink(), [...hostile, "shop"])).toEqual(corefileFor(sampleLink(), ["shop"]));
+  expect(corefileFor({ ...sampleLink(), domains: { tenant: "import" } }, []).text).toContain(
+    "\nimport. cluster.local. {",
+  );
+});
+
+test("a Corefile always fits in a ConfigMap, and keeps the first namespaces", () => {
+  const names = Array.from({ length: MOST_LISTED_NAMESPACES }, (_, index) => `${index}`.padEnd(63, "x"));
+  const { text, leftOut } = corefileFor(sampleLink(), names);
+  expect(text.length).toBeLessThan(2 ** 20);
+  expect(leftOut).toEqual(names.slice(-leftOut.length));
+  expect(names.length - leftOut.length).toBeGreaterThan(1200);
+});
+
+test.each([true, undefined])(
+  "the Corefile has the namespaces, whether or not the tenant lists them: %s",
+  async (listsNamespaces) => {
+    const harness = createHarness(tenantDns, { link: { dns, listsNamespaces }, tenant: [shop] });
+    const { writes } = await harness.change("host", lentShop);
+    expect(writes).toMatchObject([
+      { verb: "create", object: { data: { Corefile: expect.stringContaining(" .shop.svc.") } } },
+    ]);
+    expect((await harness.change("host", lentShop)).writes).toEqual([]);
+  },
+);
+
+test("a function with no system trigger cannot be led into the system namespace", async () => {
+  const misled = defineFunction({
+    on: [{ side: "tenant", ...NAMESPACE }],
+    writes: "host",
+    handle: (_event, { target }) =>
+      target.create({ ...CONFIG_MAP, metadata: { namespace: SYSTEM_NAMESPACE, name: "dns" } }),
+  });
+  await expect(createHarness(misled).change("tenant", shop)).rejects.toThrow("dev has no namespace (system)");
+  expect(systemNamespace("dev")).not.toMatch(/-[0-9a-f]{6}$/);
+});
+
+test.each<[string, Partial<Link>, string[]]>([
+  ["an address that the tenant tells", { apiServer: "https://192.0.2.10:6443" }, ["192.0.2.10:6443"]],
+  ["one within the host's ranges", { apiServer: "https://10.244.0.9" }, []],
+  ["one in another form", { apiServer: "https://[::ffff:10.244.0.9]" }, []],
+  ["one that the host's config has", { configuredApiServer: "https://10.244.0.9" }, ["10.244.0.9:443"]],
+  ["loopback, though the host's config has it", { configuredApiServer: "https://127.0.0.1:6443" }, []],
+  [
+    "the passing addresses of a name",
+    { apiServer: "https://dev.example:6443" },
+    ["192.0.2.7:6443", "2001:db8::7:6443"],
+  ],
+])("kubernetes.default leads to %s", async (_what, settings, endpoints) => {
+  const resolve = async () => ["10.244.0.9", "192.0.2.7", "2001:db8::7"];
+  const api: SyncFunction<Link> = {
+    ...tenantDns,
+    handle: (_event, context: LinkContext) => keepApi({ ...context, resolve }),
+  };
+  const harness = createHarness(api, { link: { dns, hostRanges: ["10.244.0.0/16"], ...settings } });
+  const slices = (await harness.change("host", lentShop)).writes
+    .map(({ object }) => object)
+    .filter(({ kind }) => kind === "EndpointSlice");
+  expect(
+    slices.flatMap((slice) => slice.endpoints.map(({ addresses }) => `${addresses}:${slice.ports[0].port}`)),
+  ).toEqual(endpoints);
+});
