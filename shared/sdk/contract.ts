@@ -108,7 +108,7 @@ export interface Context<L extends Link | undefined = Link | undefined> {
   target: Writer;
   /** Publishes an object for other functions. If the call has read it, as `fenced` does, it replaces no newer one. */
   emit<T extends KubeObject>(object: T): Promise<void>;
-  /** The IP addresses that a name has where the function runs, sorted. A replay and the test harness know none. */
+  /** The IP addresses that a name has where the function runs, sorted. A dry run and the test harness know none. */
   resolve(hostname: string): Promise<string[]>;
   /** Ends an emitted object. */
   retract(kind: Kind, name: ObjectName): Promise<void>;

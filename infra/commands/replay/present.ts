@@ -1,5 +1,6 @@
 import { type Bus, type State, StateStream } from "../../../shared/bus/mod.ts";
 import type { Logger } from "../../../shared/diagnostics/mod.ts";
+import { addressesOf } from "../../../shared/kube/mod.ts";
 import { agreedLink, identityProblem, peerOver, siteSettings } from "../../../shared/link/mod.ts";
 import type { Link, LinkConfig } from "../../../shared/policy/mod.ts";
 import { isVirtual, type Lane, otherSide, type Side } from "../../../shared/protocol/mod.ts";
@@ -66,6 +67,7 @@ export class Present {
       functions: [fn],
       state: (lane) => reportingEmits(this.state(lane), report),
       now: () => new Date(),
+      resolve: addressesOf,
       log: log.child({ function: fn.name, link: link?.name }),
       onDamage() {},
     };

@@ -27,6 +27,7 @@ import {
   type Published,
   REFERENCE,
   SERVICE_SET,
+  TENANT_DNS,
 } from "../../../shared/protocol/mod.ts";
 import type { Past } from "./past.ts";
 
@@ -59,6 +60,7 @@ export function addStubs(past: Past, link: LinkConfig, { lane, event }: Publishe
     assumeHostNode(node);
     // A bridge publishes these ahead of the pod.
     assume(lane, SERVICE_SET, { name: namespace });
+    if (link.dns) assume(linkLane(link, "host"), TENANT_DNS, { name: link.tenant }, { address: "0.0.0.0" });
     for (const config of namedConfigs(spec)) {
       const name = { namespace, name: referenceName(config) };
       const fields = { version: VERSION };
