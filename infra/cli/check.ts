@@ -17,9 +17,9 @@ export default defineCommand({
   async run({ flags }) {
     const format = OUTPUT.read(flags.output);
     const config = configFrom(flags);
-    const setup = { scope: new Scope(config, flags), functions: await loadFunctions(config) };
+    const sections = startChecks(new Scope(config, flags), await loadFunctions(config));
     const all: (Finding & { subject: string })[] = [];
-    for (const { subject, findings: coming } of startChecks(setup)) {
+    for (const { subject, findings: coming } of sections) {
       const findings = await coming;
       all.push(...findings.map((finding) => ({ subject, ...finding })));
       if (format === "text" && findings.length > 0) await print(paint("bold", subject), ...findings.flatMap(linesOf));

@@ -29,6 +29,7 @@ export default defineCommand({
     function: { type: "string", value: "NAME", help: "Only what this function needs when it is deployed alone" },
     kubelet: { type: "boolean", help: "Allow logs and exec, though this copy of the config does not turn them on" },
     egress: { type: "boolean", help: "Allow a tenant's egress socket, though this copy of the config has none" },
+    inspect: { type: "boolean", help: "Also allow the reads that only check and status make" },
     name: { type: "string", value: "NAME", help: "Of the roles and the account (default: podferry[-FUNCTION])" },
     namespace: { type: "string", short: "n", value: "NAME", default: "podferry", help: "Of the service account" },
     user: { type: "string", value: "NAME", help: "Bind this user, and make no service account" },
@@ -36,11 +37,16 @@ export default defineCommand({
   },
 
   async run({ flags }) {
-    const { namespace, user, kubelet, egress } = flags;
+    const { namespace, user, kubelet, egress, inspect } = flags;
     const name = flags.name ?? (flags.function ? shortened(`podferry-${flags.function}`, 63) : "podferry");
     const isForChart = OUTPUT.read(flags.output) === "helm";
     if (isForChart && flags.function)
       throw new UsageError("the chart runs all functions: give -o helm or --function, not both");
+    if (inspect && flags.function) {
+      throw new UsageError(
+        "a function's account runs neither check nor status: give --inspect or --function, not both",
+      );
+    }
     for (const [flag, value] of Object.entries({ name, namespace })) {
       if (!isDnsLabel(value)) throw new UsageError(`--${flag} must be a DNS label, not "${value}"`);
     }
@@ -51,14 +57,14 @@ export default defineCommand({
     for (const { name: silent, definition } of alone ? [alone] : functions) {
       if (definition.writes && !definition.uses) console.error(`${silent} may write nothing until it has "uses".`);
     }
-    if (isForChart) return printYaml([chartValues(config, functions, cluster, { egress })]);
+    if (isForChart) return printYaml([chartValues(config, functions, cluster, { egress, inspect })]);
 
     const permissions = alone
       ? functionPermissions(
           alone,
           config.links.filter((link) => link[sideOf(alone.definition)] === cluster),
         )
-      : clusterPermissions(config, functions, cluster, { kubelet, egress });
+      : clusterPermissions(config, functions, cluster, { kubelet, egress, inspect });
     const subject: Subject = user ? { kind: "User", name: user } : { kind: "ServiceAccount", namespace, name };
     const account = [
       { apiVersion: "v1", kind: "Namespace", metadata: { name: namespace } },

@@ -94,6 +94,7 @@ export const SERVICE_NAME = "kubernetes.io/service-name";
 export const SLICE_MANAGER = "endpointslice.kubernetes.io/managed-by";
 export const INGRESS: Kind<Ingress> = { apiVersion: "networking.k8s.io/v1", kind: "Ingress" };
 export const INGRESS_CLASS: Kind<IngressClass> = { apiVersion: "networking.k8s.io/v1", kind: "IngressClass" };
+export const GATEWAY: Kind = { apiVersion: "gateway.networking.k8s.io/v1", kind: "Gateway" };
 export const HTTP_ROUTE: Kind = { apiVersion: "gateway.networking.k8s.io/v1", kind: "HTTPRoute" };
 export const GRPC_ROUTE: Kind = { apiVersion: "gateway.networking.k8s.io/v1", kind: "GRPCRoute" };
 export const DEPLOYMENT: Kind<Deployment> = { apiVersion: "apps/v1", kind: "Deployment" };

@@ -19,6 +19,7 @@ export function siteSettings(
       domain,
       storage: storage && { classes: storage.classes },
       expose: expose && { ...expose, default: undefined },
+      dns: link.dns && true,
     };
   }
   const tenantSettings = {

@@ -55,6 +55,8 @@ const heartbeat = z.object({
       default: z.boolean().optional(),
     })
     .optional(),
+  /** From a host: its config gives the tenant a DNS. */
+  dns: z.boolean().optional(),
   /** The syncs that this site runs for the link. One runs only where both sites name it. */
   syncs: z
     .array(
@@ -78,7 +80,7 @@ export type Heartbeat = z.infer<typeof heartbeat>;
 /** The part of a heartbeat that comes from its site's config. */
 export type SiteSettings = Pick<
   Heartbeat,
-  "terms" | "listsNamespaces" | "patchAnnotation" | "domain" | "storage" | "expose"
+  "terms" | "listsNamespaces" | "patchAnnotation" | "domain" | "storage" | "expose" | "dns"
 >;
 
 // Answered by the leader of a cluster's bridges.

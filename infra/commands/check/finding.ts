@@ -1,13 +1,20 @@
 import type { KubeClient } from "../../../shared/kube/mod.ts";
+import type { LinkConfig } from "../../../shared/policy/mod.ts";
 import type { NamedFunction } from "../../../shared/routing/mod.ts";
-import type { Scope } from "../inspect/mod.ts";
+import type { Heartbeats, Scope } from "../inspect/mod.ts";
+import type { NotCarried, TenantLists, Uncounted } from "../not-carried/mod.ts";
 
 /** What is not `ok` comes with its fix. Only `failed` fails the command. */
-export type Finding = { is: "ok"; what: string } | { is: "warning" | "failed"; what: string; fix: string };
+export type Finding =
+  | { is: "ok"; what: string }
+  | { is: "warning" | "failed"; what: string; fix: string; notCarried?: NotCarried; uncounted?: Uncounted };
 
 export interface Setup {
   scope: Scope;
   functions: NamedFunction[];
+  /** What the link's running sites say. Empty without NATS. */
+  heartbeatsOf(link: LinkConfig): Promise<Heartbeats>;
+  lists: TenantLists;
 }
 
 /**

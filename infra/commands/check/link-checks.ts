@@ -3,13 +3,22 @@ import { identityProblem } from "../../../shared/link/mod.ts";
 import type { LinkConfig } from "../../../shared/policy/mod.ts";
 import { identityOf, lentNodesOf } from "../inspect/mod.ts";
 import { counted } from "../terminal/mod.ts";
+import { bothSites, notCarried } from "./carrying-checks.ts";
 import { type Check, type Finding, failed, ok, type Setup, warning } from "./finding.ts";
 import { realLog } from "./real-log.ts";
 import { storageClasses } from "./storage-checks.ts";
 import { mirrorsInTenant } from "./tenant-checks.ts";
 
 /** These run once the link's clusters have passed their own checks. With `--cluster`, only the chosen one must. */
-export const LINK_CHECKS: Check<LinkConfig>[] = [identities, lentNodes, mirrorsInTenant, storageClasses, realLog];
+export const LINK_CHECKS: Check<LinkConfig>[] = [
+  identities,
+  lentNodes,
+  mirrorsInTenant,
+  storageClasses,
+  bothSites,
+  notCarried,
+  realLog,
+];
 
 async function identities(link: LinkConfig, { scope }: Setup): Promise<Finding[]> {
   if (!scope.sees(link.tenant) || !scope.sees(link.host)) return [];

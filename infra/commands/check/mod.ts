@@ -3,6 +3,9 @@
 import { messageOf } from "../../../shared/diagnostics/mod.ts";
 import type { KubeClient } from "../../../shared/kube/mod.ts";
 import type { LinkConfig } from "../../../shared/policy/mod.ts";
+import type { NamedFunction } from "../../../shared/routing/mod.ts";
+import { type Heartbeats, heartbeatsOf, type Scope } from "../inspect/mod.ts";
+import { TenantLists } from "../not-carried/mod.ts";
 import { counted } from "../terminal/mod.ts";
 import { CLUSTER_CHECKS, reach } from "./cluster-checks.ts";
 import { type Check, type Finding, failed, ok, type Setup } from "./finding.ts";
@@ -18,15 +21,22 @@ export interface Section {
 }
 
 /** Starts every check. The sections are in the order in which to read them. */
-export function startChecks(setup: Setup): Section[] {
-  const { config, clusters, links } = setup.scope;
+export function startChecks(scope: Scope, functions: NamedFunction[]): Section[] {
+  const { config, clusters, links } = scope;
+  const heartbeats = askSites(scope);
+  const setup: Setup = {
+    scope,
+    functions,
+    heartbeatsOf: async ({ name }) => (await heartbeats).get(name) ?? {},
+    lists: new TenantLists(scope),
+  };
   const linked = clusters.filter((name) => links.some(({ tenant, host }) => name === tenant || name === host));
   const ofClusters = new Map(linked.map((name) => [name, checkCluster(name, setup)]));
   const checkLink = async (link: LinkConfig): Promise<Finding[]> => {
     const before = await Promise.all([ofClusters.get(link.tenant) ?? [], ofClusters.get(link.host) ?? []]);
     return before.flat().some(({ is }) => is === "failed") ? [] : runAll(LINK_CHECKS, link, setup);
   };
-  const contents = `${counted(config.links.length, "link")} and ${counted(setup.functions.length, "function")}`;
+  const contents = `${counted(config.links.length, "link")} and ${counted(functions.length, "function")}`;
   const isValid = ok(`${config.file ?? "it"} is valid, with ${contents}`);
   return [
     { subject: "config", findings: Promise.resolve([isValid, ...linkPatterns(config)]) },
@@ -34,6 +44,14 @@ export function startChecks(setup: Setup): Section[] {
     { subject: "NATS", findings: checkNats(setup) },
     ...links.map((link) => ({ subject: `link ${link.name}`, findings: checkLink(link) })),
   ];
+}
+
+/** By link. The checks of NATS report it if there is no bus. */
+async function askSites(scope: Scope): Promise<Map<string, Heartbeats>> {
+  const bus = await scope.connect().catch(messageOf);
+  if (typeof bus === "string") return new Map();
+  const asked = scope.links.map(async (link) => [link.name, await heartbeatsOf(bus, link)] as const);
+  return new Map(await Promise.all(asked).finally(() => bus.close()));
 }
 
 async function checkCluster(name: string, setup: Setup): Promise<Finding[]> {

@@ -1,13 +1,13 @@
 // Checks the side effects that a link's mirrors have on the tenant.
-import { visibleTaints } from "../../../functions/taint-filter/taints.ts";
-import { isReady, keyOf, NAMESPACE, NODE, type Node, POD } from "../../../shared/k8s/mod.ts";
-import { isMirror, isMirrorOf, type LinkConfig, mirrorName } from "../../../shared/policy/mod.ts";
-import { LABEL, TAINT } from "../../../shared/protocol/mod.ts";
+import { keyOf, NAMESPACE, NODE, type Node, POD } from "../../../shared/k8s/mod.ts";
+import { isMirror, type LinkConfig } from "../../../shared/policy/mod.ts";
+import { TAINT } from "../../../shared/protocol/mod.ts";
 import {
   describeUnforwarded,
   HOW_TO_KEEP_OFF,
   harmOf,
-  lentNodesOf,
+  mirrorsOf,
+  needsOptIn,
   type Scope,
   unforwardedWorkloads,
   unlessForbidden,
@@ -17,36 +17,17 @@ import { counted } from "../terminal/mod.ts";
 import { DAEMON_SET, whyStuck } from "./daemon-sets.ts";
 import { type Finding, ok, type Setup, warning } from "./finding.ts";
 
-/** A stub for the nodes of a host that `--cluster` leaves out. */
-const ANY_NODE: Node = { ...NODE, metadata: { name: "node", labels: { "kubernetes.io/os": "linux" } } };
-
 export async function mirrorsInTenant(link: LinkConfig, { scope }: Setup): Promise<Finding[]> {
   if (!scope.sees(link.tenant)) return [];
   const nodes = await scope.client(link.tenant).list(NODE, withTimeout());
-  const hasOwnNodes = nodes.some((node) => !isMirror(node) && isReady(node));
-  const optsIn = hasOwnNodes && link.nodes.taints === undefined;
-  const made = nodes.filter((node) => isMirrorOf(link, node));
-  const mirrors = made.length > 0 ? made : await mirrorsToCome(link, scope, optsIn);
+  const mirrors = await mirrorsOf(link, scope, nodes);
   return [
-    ...(optsIn
+    ...(needsOptIn(link, nodes)
       ? [ok(`${link.tenant} has nodes of its own, so only pods that tolerate ${TAINT.optIn} run on new mirrors`)]
       : []),
     ...podCidrs(link, nodes),
     ...(await unforwarded(link, scope, mirrors)),
   ];
-}
-
-async function mirrorsToCome(link: LinkConfig, scope: Scope, optsIn: boolean): Promise<Node[]> {
-  const lent = scope.sees(link.host) ? await lentNodesOf(scope.client(link.host), link) : [ANY_NODE];
-  const added = optsIn ? [{ key: TAINT.optIn, effect: "NoSchedule" }] : (link.nodes.taints ?? []);
-  return lent.map(({ metadata, spec }) => ({
-    ...NODE,
-    metadata: {
-      name: mirrorName(link, metadata.name),
-      labels: { ...metadata.labels, ...link.nodes.labels, [LABEL.host]: link.host },
-    },
-    spec: { taints: [...visibleTaints(spec?.taints ?? [], link.pods.tolerations), ...added] },
-  }));
 }
 
 /** The controller manager's flags cannot be read, but a node's range shows that it allocates them. */

@@ -1,10 +1,14 @@
 // What the commands that look at a running system have in common.
+
+export { announces } from "./announces.ts";
 export type { DiscoveryOptions, ServedKind } from "./deletable-kinds.ts";
 export { type Found, findLabelled } from "./find-labelled.ts";
+export { fitsOn } from "./fits.ts";
 export { identityOf } from "./identity.ts";
 export { kubeletEndpointOf } from "./kubelet-endpoint.ts";
 export { lentNodesOf } from "./lent-nodes.ts";
-export { heartbeatsOf, SCOPE_OPTIONS, Scope, withTimeout } from "./scope.ts";
+export { mirrorsOf, needsOptIn } from "./mirrors.ts";
+export { type Heartbeats, heartbeatsOf, SCOPE_OPTIONS, Scope, withTimeout } from "./scope.ts";
 export { asSyncedCopy, findSynced, type SyncedCopy } from "./synced-copies.ts";
 export {
   describeUnforwarded,
@@ -13,5 +17,5 @@ export {
   type UnforwardedWorkload,
   unforwardedWorkloads,
 } from "./unforwarded.ts";
-export { unlessForbidden } from "./unless-forbidden.ts";
+export { howToAllowInspection, unlessForbidden } from "./unless-forbidden.ts";
 export { hostClaimsIn, sizeOf, standInsIn } from "./volumes.ts";

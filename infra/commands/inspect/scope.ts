@@ -71,7 +71,9 @@ export function withTimeout(): { signal: AbortSignal } {
 }
 
 /** The heartbeat of each side's leading bridge. A side that has none is left unset. */
-export async function heartbeatsOf(bus: Bus, link: LinkConfig): Promise<Partial<Record<Side, Heartbeat>>> {
+export type Heartbeats = Partial<Record<Side, Heartbeat>>;
+
+export async function heartbeatsOf(bus: Bus, link: LinkConfig): Promise<Heartbeats> {
   const from = (side: Side) => ask(bus, linkLane(link, side), HEARTBEAT, {}, { attempts: 2 }).catch(() => undefined);
   const [tenant, host] = await Promise.all([from("tenant"), from("host")]);
   return { tenant, host };

@@ -11,7 +11,7 @@ export function chartValues(
   config: Config,
   functions: NamedFunction[],
   cluster: string,
-  { egress }: Pick<PermissionOptions, "egress"> = {},
+  options: Pick<PermissionOptions, "egress" | "inspect"> = {},
 ): { rbac: { extraRules: Rule[] } } {
   const builtIns = functions.filter(({ name }) => Object.hasOwn(BUILT_INS, name));
   const allOff = Object.fromEntries(OPTIONAL_SECTIONS.map((key) => [key, undefined]));
@@ -19,7 +19,7 @@ export function chartValues(
     Object.entries(config.clusters).map(([name, settings]) => [name, { ...settings, egress: undefined }]),
   );
   const plain = { ...config, clusters, links: config.links.map((link) => ({ ...link, ...allOff })) };
-  const needed = clusterPermissions(config, functions, cluster, { egress });
+  const needed = clusterPermissions(config, functions, cluster, options);
   const extra = beyond(needed, clusterPermissions(plain, builtIns, cluster));
   return { rbac: { extraRules: rulesOf(extra) } };
 }

@@ -5,6 +5,7 @@ import { type NamedFunction, routingTable, runsFor, sideOf } from "../../../shar
 import { watchesOf } from "../../../shared/routing/watches.ts";
 import { hostEgressPermissions, tenantEgressPermissions } from "./egress-permissions.ts";
 import { functionPermissions, pluralsIn } from "./function-permissions.ts";
+import { inspectionPermissions } from "./inspection-permissions.ts";
 import { hostKubeletPermissions, tenantKubeletPermissions } from "./kubelet-permissions.ts";
 import { merged, type Permission, type PluralOf } from "./permission.ts";
 
@@ -13,6 +14,8 @@ export interface PermissionOptions {
   kubelet?: boolean;
   /** Likewise for a tenant's egress socket. */
   egress?: boolean;
+  /** Adds what only `check` and `status` read. */
+  inspect?: boolean;
   pluralOf?: PluralOf;
 }
 
@@ -30,7 +33,7 @@ export function clusterPermissions(
   config: Config,
   functions: NamedFunction[],
   cluster: string,
-  { kubelet: forced = false, egress = false, pluralOf = pluralsIn(functions) }: PermissionOptions = {},
+  { kubelet: forced = false, egress = false, inspect = false, pluralOf = pluralsIn(functions) }: PermissionOptions = {},
 ): Permission[] {
   const table = routingTable(cluster, config.links, functions);
   if (table.linkLanes.length === 0) return [];
@@ -66,5 +69,6 @@ export function clusterPermissions(
     ...(sides.has("host") && (forced || tenantHasKubelet) ? hostKubeletPermissions() : []),
     ...(hasEgress("tenant") ? tenantEgressPermissions() : []),
     ...(hasEgress("host") ? hostEgressPermissions() : []),
+    ...(inspect ? inspectionPermissions(config.links, cluster) : []),
   ]);
 }

@@ -1,6 +1,7 @@
 import type { LinkConfig } from "../../../shared/policy/mod.ts";
 import type { Report } from "../../../shared/protocol/report.ts";
-import type { Scope } from "../inspect/mod.ts";
+import type { Heartbeats, Scope } from "../inspect/mod.ts";
+import { TenantLists, takeCensus } from "../not-carried/mod.ts";
 import { linkState } from "./link-state.ts";
 import { type OrphanSurvey, type Relay, surveyOrphans } from "./orphans.ts";
 import type { ClusterStatus, Leftover, LinkStatus, ObjectStatus, ProcessFault, Status } from "./status.ts";
@@ -11,8 +12,15 @@ import { syncProblemsOf } from "./sync-problems.ts";
 
 /** Asks NATS and the clusters side by side, and makes do with those that answer. */
 export async function gatherStatus(scope: Scope, signal: AbortSignal): Promise<Status> {
-  const [{ answer, ofLinks }, surveys] = await Promise.all([
-    surveyLinks(scope, signal),
+  const surveying = surveyLinks(scope, signal);
+  const heartbeatsOf = async ({ name }: LinkConfig): Promise<Heartbeats> => {
+    const { answer } = await surveying;
+    return (typeof answer !== "string" && answer.heartbeats.get(name)) || {};
+  };
+  const lists = new TenantLists(scope);
+  const [{ answer, ofLinks }, censuses, surveys] = await Promise.all([
+    surveying,
+    Promise.all(scope.links.map((link) => takeCensus(link, () => heartbeatsOf(link), scope, lists))),
     Promise.all(scope.clusters.map((cluster) => surveyCluster(scope, cluster))),
   ]);
   const bus = typeof answer === "string" ? undefined : answer;
@@ -33,6 +41,8 @@ export async function gatherStatus(scope: Scope, signal: AbortSignal): Promise<S
     objects,
     omitted: (bus?.reports ?? []).reduce((sum, { omitted }) => sum + omitted, 0),
     syncProblems: links.flatMap((link) => syncProblemsOf(link, bus?.heartbeats.get(link.name) ?? {})),
+    notCarried: censuses.flatMap(({ notCarried }) => notCarried),
+    uncounted: censuses.flatMap(({ uncounted }) => uncounted),
     stayingCopies: await stayingCopiesOf(config, links, surveys),
     orphans: ofLinks.flatMap(({ orphans }) => orphans),
     unknownOrphans: ofLinks.flatMap(({ unknownOrphans }) => unknownOrphans),

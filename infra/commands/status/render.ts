@@ -1,5 +1,16 @@
 import { describeUnforwarded, HOW_TO_KEEP_OFF } from "../inspect/mod.ts";
-import { type Cell, counted, indented, paint, paragraphs, roughly, type Style, table } from "../terminal/mod.ts";
+import { describeNotCarried, describeUncounted } from "../not-carried/mod.ts";
+import {
+  type Cell,
+  counted,
+  firstFew,
+  indented,
+  paint,
+  paragraphs,
+  roughly,
+  type Style,
+  table,
+} from "../terminal/mod.ts";
 import type {
   ClusterStatus,
   Leftover,
@@ -11,7 +22,6 @@ import type {
 } from "./status.ts";
 
 const MOST_OBJECTS = 50;
-const MOST_NAMED = 5;
 const STATE_STYLES = { running: "green", stopped: "red", down: "red", unknown: "yellow" } as const;
 
 /** Prints the tables first and the problems last, where they stay in view in a terminal. */
@@ -32,6 +42,7 @@ export function renderStatus(status: Status, now = Date.now()): string[] {
     table(links.map(linkRow), ["LINK", "STATE", "MIRRORS", "HOST PODS", "SHARD"]),
     table(clusters.map(clusterRow), ["CLUSTER", "API", "BRIDGE LEADER", "PROCESSES", "DROPPED"]),
     functionLines(functions),
+    notCarriedLines(status),
     status.stayingCopies.flatMap(stayingLines),
     orphanLines(status),
     leftovers.flatMap(leftoverLines),
@@ -94,6 +105,20 @@ function syncProblemLines({ link, sync, error, fix }: SyncProblem): string[] {
   return [paint("red", `${link}: ${sync}: ${error}`), ...indented([paint("cyan", `fix: ${fix}`)])];
 }
 
+/** The table of clusters already shows a tenant that is left out or does not answer. */
+function notCarriedLines({ notCarried, uncounted, clusters }: Status): string[] {
+  const isReached = ({ link }: { link: string }): boolean =>
+    clusters.some(({ name, reachable }) => reachable && link.startsWith(`${name}:`));
+  return [
+    ...notCarried.flatMap((each) => warningLines(each.link, describeNotCarried(each), each.fix)),
+    ...uncounted.filter(isReached).flatMap((each) => warningLines(each.link, describeUncounted(each), each.fix)),
+  ];
+}
+
+function warningLines(link: string, what: string, fix: string): string[] {
+  return [paint("yellow", `${link}: ${what}`), ...indented([paint("cyan", `fix: ${fix}`)])];
+}
+
 function stayingLines({ link, cluster, apiVersion, kind, left, objects }: StayingCopies): string[] {
   const what = `${counted(objects.length, `${kind} object`)} of ${apiVersion} in ${cluster}`;
   return [
@@ -116,10 +141,6 @@ function orphanLines({ orphans, unknownOrphans }: Status): string[] {
     paint("cyan", "These have no stand-in in their tenant, and keep their data until you delete them on their host."),
     ...unknown,
   ];
-}
-
-function firstFew(names: string[]): string {
-  return [...names.slice(0, MOST_NAMED), ...(names.length > MOST_NAMED ? ["…"] : [])].join(", ");
 }
 
 function leftoverLines({ link, cluster, mirrors, namespaces, pods, copies }: Leftover): string[] {

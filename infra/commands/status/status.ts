@@ -1,6 +1,7 @@
 // What `podferry status -o json` prints. A field that is unset could not be learned.
 import type { Backlog } from "../../../shared/bus/mod.ts";
 import type { UnforwardedWorkload } from "../inspect/mod.ts";
+import type { NotCarried, Uncounted } from "../not-carried/mod.ts";
 
 export interface Status {
   nats: { reachable: boolean; version?: string; error?: string };
@@ -11,8 +12,12 @@ export interface Status {
   objects: ObjectStatus[];
   /** How many more there are than the processes could report. */
   omitted: number;
-  /** What keeps a link's syncs, or its storage, from running, whether they have objects or not. */
+  /** What keeps a link's syncs, storage, exposure or endpoints from running, whether they have objects or not. */
   syncProblems: SyncProblem[];
+  /** What forwarded pods depend on in their tenant, and their link does not carry. */
+  notCarried: NotCarried[];
+  /** The kinds that `notCarried` leaves out because they could not be looked at. */
+  uncounted: Uncounted[];
   stayingCopies: StayingCopies[];
   orphans: Orphan[];
   /** The links whose orphans could not be sought. */

@@ -1,11 +1,12 @@
 import { expect, test } from "vitest";
 import { configFromFlags } from "../../../shared/config/mod.ts";
+import { ENDPOINT_SLICE, INGRESS } from "../../../shared/k8s/mod.ts";
 import type { LinkConfig } from "../../../shared/policy/mod.ts";
 import type { Heartbeat } from "../../../shared/protocol/operations.ts";
 import { syncProblemsOf } from "./sync-problems.ts";
 
 const link = configFromFlags({ tenant: "dev", host: "east" }).links[0] as LinkConfig;
-const widgets = beat([{ name: "widgets" }]);
+const widgets = beat([{ name: "widgets", kind: { apiVersion: "example.test/v1", kind: "Widget" } }]);
 
 function beat(syncs: Heartbeat["syncs"]): Heartbeat {
   return { answering: true, reachable: true, clusterId: "id", peerIds: [], epoch: "1", leader: "one/1", syncs };
@@ -28,4 +29,18 @@ test("storage that only one site turns on is to be mended at the other", () => {
   expect(syncProblemsOf(link, { tenant: { ...beat([]), storage: {} }, host: { ...beat([]), storage: {} } })).toEqual(
     [],
   );
+});
+
+const INGRESSES = [{ name: "ingress-copy", kind: INGRESS, parts: [] }];
+const ENDPOINTS = [{ name: "endpoint-copy", kind: ENDPOINT_SLICE, parts: [] }];
+
+test.each<[Partial<Heartbeat>, Partial<Heartbeat>, string[]]>([
+  [{}, { expose: { loadBalancers: 1 } }, ["expose at dev"]],
+  [{ expose: {} }, {}, ["expose at east"]],
+  [{ expose: {} }, { expose: { gateways: ["edge/shared"] } }, ["expose.gateways at dev"]],
+  [{ expose: {}, syncs: INGRESSES }, { expose: { ingressClass: "traefik" }, syncs: INGRESSES }, []],
+  [{ syncs: ENDPOINTS }, { syncs: ENDPOINTS }, []],
+])("a tenant's %j and a host's %j lack %j", (tenant, host, lacks) => {
+  const problems = syncProblemsOf(link, { tenant: { ...beat([]), ...tenant }, host: { ...beat([]), ...host } });
+  expect(problems.map(({ sync, cluster }) => `${sync} at ${cluster}`)).toEqual(lacks);
 });

@@ -1,8 +1,14 @@
 import { formatDuration } from "../../../shared/k8s/mod.ts";
 
+const MOST_NAMED = 5;
+
 /** `1 pod`, `1,200 pods` */
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export function counted(count: number, noun: string, plural = `${noun}s`): string {
+  return `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
+}
+
+export function firstFew(names: string[]): string {
+  return [...names.slice(0, MOST_NAMED), ...(names.length > MOST_NAMED ? ["…"] : [])].join(", ");
 }
 
 /** A duration with no more digits than a reader needs: `35ms`, `1.2s`, `4m10s`, `2d3h`. */
