@@ -4,7 +4,8 @@ import { ENDPOINT_SLICE, type Kind, type KubeObject, NODE, POD, SERVICE } from "
 import { type FollowOptions, follow, type KubeClient } from "../kube/mod.ts";
 import { Rejection } from "../kubelet/rejection.ts";
 import type { LinkConfig } from "../policy/mod.ts";
-import { Addresses, type ServiceEntry } from "./addresses.ts";
+import { Addresses } from "./addresses.ts";
+import { Balancer } from "./balancer.ts";
 import { type Route, routeTo } from "./route.ts";
 import type { Table } from "./table.ts";
 import type { Target } from "./target.ts";
@@ -18,12 +19,12 @@ const FIRST_LIST_MS = 10_000;
  * because the bridge's run only in the leader, which may be on another machine than the socket.
  */
 export class Router {
+  readonly balancer = new Balancer();
   readonly #tenant: KubeClient;
   readonly #links: () => LinkConfig[];
   readonly #warn: (problem: string) => void;
   readonly #addresses = new Addresses();
   readonly #progress = new Notifier();
-  readonly #turns = new WeakMap<ServiceEntry, number>();
   /** Slices serve only Services without a selector, so nothing else waits for a list of them that fails. */
   #slicesFailed = false;
 
@@ -43,15 +44,10 @@ export class Router {
     ]);
   }
 
-  /** Each connection to a Service begins with its next backend. */
   async route(target: Target, signal: AbortSignal): Promise<Route> {
     if (isIP(target.host)) await this.#untilListed(signal);
     const route = routeTo(target, this.#addresses, this.#links());
-    const { service, backends } = route;
-    if (!service) return route;
-    const first = (this.#turns.get(service) ?? 0) % backends.length;
-    this.#turns.set(service, first + 1);
-    return { ...route, backends: [...backends.slice(first), ...backends.slice(0, first)] };
+    return route.service ? { ...route, backends: this.balancer.order(route.service, route.backends) } : route;
   }
 
   /** Half a list could make an address look like one pod's alone. */

@@ -5,6 +5,7 @@ import type { Bus } from "../bus/mod.ts";
 import { type Logger, messageOf } from "../diagnostics/mod.ts";
 import type { KubeClient } from "../kube/mod.ts";
 import { Rejection } from "../kubelet/rejection.ts";
+import { HostUnreachable } from "../kubelet/tenant/open-call.ts";
 import type { LinkConfig } from "../policy/mod.ts";
 import { Caller } from "./caller.ts";
 import { openPortForward } from "./open-port-forward.ts";
@@ -55,13 +56,17 @@ async function serve(
 ): Promise<void> {
   const serving = linkedAbort(signal);
   const router = new Router(tenant, links, warn);
-  const upstreams: Upstreams = { open: (backend, timeout) => openPortForward(bus, backend, timeout), warn };
+  const open: Upstreams["open"] = (backend, timeouts) =>
+    openPortForward(bus, backend, timeouts).catch((error) => {
+      if (error instanceof HostUnreachable) router.balancer.avoid(backend.link);
+      throw error;
+    });
   const sockets = new Set<Socket>();
 
   const connect = async (caller: Caller, authority: string): Promise<void> => {
     const target = parseTarget(authority);
     if (!target) throw new Rejection(400, "the target must be HOST:PORT");
-    await tunnel(caller, target, await router.route(target, serving.signal), upstreams);
+    await tunnel(caller, target, await router.route(target, serving.signal), { open, warn });
   };
   server.on("error", ({ message }) => warn(message));
   server.on("connection", (socket: Socket) => sockets.add(socket.once("close", () => sockets.delete(socket))));

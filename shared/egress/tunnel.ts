@@ -4,17 +4,19 @@ import { messageOf } from "../diagnostics/mod.ts";
 import { keyOf } from "../k8s/mod.ts";
 import { HostUnreachable } from "../kubelet/tenant/open-call.ts";
 import type { Caller } from "./caller.ts";
+import type { Timeouts } from "./open-port-forward.ts";
 import type { PortForward } from "./port-forward.ts";
 import type { Backend, Route } from "./route.ts";
 import type { Target } from "./target.ts";
 
 export interface Upstreams {
-  open(backend: Backend, signal: AbortSignal): Promise<PortForward>;
+  open(backend: Backend, timeouts: Timeouts): Promise<PortForward>;
   warn(problem: string): void;
 }
 
-/** An API server gives a webhook 10 s by default, which must leave time for another pod. */
+/** An API server gives a webhook 10 s by default, which must leave time for another pod, or to say why not. */
 const FAILOVER_MS = 3000;
+const LAST_TRY_MS = 8000;
 const CONNECT_MS = 20_000;
 /** How containerd, CRI-O and cri-dockerd say that nothing listens on the port. */
 const NEVER_CONNECTED = /failed to connect|connection refused/i;
@@ -26,13 +28,16 @@ export async function tunnel(caller: Caller, target: Target, route: Route, upstr
   while (left[0] && !caller.isGone) {
     const backend = left[0];
     left = left.slice(1);
-    const signal = AbortSignal.timeout(left.length > 0 || route.direct ? FAILOVER_MS : CONNECT_MS);
+    const elsewhere = left.filter(({ link }) => link !== backend.link);
+    const timeoutBefore = (others: Backend[]): number =>
+      others.length > 0 || route.direct ? FAILOVER_MS : LAST_TRY_MS;
+    const timeouts = { hostMs: timeoutBefore(elsewhere), podMs: timeoutBefore(left) };
     try {
-      return await forward(caller, await upstreams.open(backend, signal));
+      return await forward(caller, await upstreams.open(backend, timeouts));
     } catch (error) {
       failure = `pod ${keyOf(backend.pod)}, port ${backend.port}: ${messageOf(error)}`;
       upstreams.warn(failure);
-      if (error instanceof HostUnreachable) left = left.filter(({ link }) => link !== backend.link);
+      if (error instanceof HostUnreachable) left = elsewhere;
     }
   }
   if (!route.direct || caller.isGone) throw new Error(failure);
