@@ -23,7 +23,7 @@ export function withHostFacts({ clusters, links }: Config): LinkConfig[] {
   return links.map((link) => {
     if (!link.dns && !link.network) return link;
     const granted = links.flatMap(({ host, network }) => (host === link.host && network?.serviceRange) || []);
-    const hostRanges = [...(clusters[link.host]?.ranges ?? []), ...granted];
+    const hostRanges = [...(clusters[link.host]?.ranges ?? []), ...granted].sort();
     return { ...link, hostRanges, configuredApiServer: link.dns && clusters[link.tenant]?.apiServer };
   });
 }

@@ -3,8 +3,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { parse } from "yaml";
+import claimForward from "../../../functions/claim-forward/mod.ts";
 import nodeMirror from "../../../functions/node-mirror/mod.ts";
 import { type Config, loadConfig } from "../../../shared/config/mod.ts";
+import { OPTIONAL_SECTIONS } from "../../../shared/policy/mod.ts";
 import { configureFunction } from "../configure-function.ts";
 import { PLATFORMS } from "./mod.ts";
 
@@ -60,3 +62,35 @@ test("the deployed config has its cluster's links as they were, and finds all th
   const named = [environment.PODFERRY_CONFIG, deployed.nats.credsFile, deployed.clusters.dev?.kubeconfig];
   expect(mounted).toEqual(expect.arrayContaining(named));
 });
+
+test.each([
+  ["claim-forward", claimForward, "east"],
+  ["node-mirror", nodeMirror, "dev"],
+])(
+  "the config of %s has each optional section, and the ranges of a link that it leaves out",
+  (name, definition, cluster) => {
+    const whole = load(`
+clusters:
+  dev: { apiServer: "https://dev.example:6443" }
+  test: {}
+  east: { ranges: [10.244.0.0/16, "fd00::/64"] }
+links:
+  - { tenant: test, host: east, network: { serviceRange: 10.113.0.0/16 } }
+  - tenant: dev
+    host: east
+    storage: { classes: [fast], standFor: { standard: fast } }
+    dns: { replicas: 3, hostServices: { registry.infra: registry.shared } }
+    expose: { hostnames: ["*.{tenant}.example"], ingressClass: traefik, nodePorts: 30010-30019, default: true }
+    network: { routed: [10.52.0.0/16], serviceRange: 10.112.0.0/16 }
+`);
+    const built = { ...order, fn: configureFunction(definition, "1", { name }), site: { config: whole, cluster } };
+    const prefix = `PODFERRY_${name.toUpperCase().replace("-", "_")}`;
+    const { links } = load(PLATFORMS.openfaas?.(built).files["function-config.yaml"], {
+      [`${prefix}_TOKEN`]: "token",
+      [`${prefix}_NATS_URL`]: "nats://nats.example",
+    });
+    expect(links).toEqual(whole.links.slice(1));
+    expect(Object.keys(links[0] ?? {})).toEqual(expect.arrayContaining([...OPTIONAL_SECTIONS]));
+    expect(links[0]?.hostRanges).toContain("10.113.0.0/16");
+  },
+);

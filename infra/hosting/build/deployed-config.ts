@@ -1,10 +1,10 @@
 import { isIPv6 } from "node:net";
 import type { ClusterConfig, NatsConfig } from "../../../shared/config/mod.ts";
-import { formatSelector } from "../../../shared/k8s/mod.ts";
 import type { LinkConfig } from "../../../shared/policy/mod.ts";
 import { runsFor, sideOf } from "../../../shared/routing/mod.ts";
 import { variableOf } from "../serve/variables.ts";
 import { type Order, toYaml } from "./target.ts";
+import { writtenLink } from "./written-link.ts";
 
 /** Something that the platform must mount, and that no generated file may hold. */
 export interface MountedSecret {
@@ -46,7 +46,9 @@ export function deployedConfig({ fn, site }: Order, { url, folder, needsKubeconf
   const { on, delivery } = config.functions.find(({ name }) => name === fn.name) ?? {};
   const written = {
     nats: writtenNats(config.nats, mount),
-    clusters: Object.fromEntries(linked.map((name) => [name, name === cluster ? own : {}])),
+    clusters: Object.fromEntries(
+      linked.map((name) => [name, { ...factsOf(name, links), ...(name === cluster && own) }]),
+    ),
     // What was expanded once must not be expanded again.
     links: JSON.parse(JSON.stringify(links.map(writtenLink)).replaceAll("${", () => "$${")),
     functions: [{ name: fn.name, url, token, on, delivery, timeout: `${fn.timeoutMs}ms` }],
@@ -54,22 +56,17 @@ export function deployedConfig({ fn, site }: Order, { url, folder, needsKubeconf
   return { text: toYaml(written), secrets };
 }
 
-function writtenLink({ tenant, host, sync, nodes, pods: { placementTimeoutMs, ...pods } }: LinkConfig): object {
-  return {
-    tenant,
-    host,
-    nodes: {
-      ...nodes,
-      selector: nodes.selector && formatSelector(nodes.selector),
-      taints: nodes.taints?.map(({ key, value, effect }) => `${key}${value ? `=${value}` : ""}:${effect}`),
-    },
-    pods: {
-      ...pods,
-      namespaces: pods.namespaces && formatSelector(pods.namespaces),
-      placementTimeout: `${placementTimeoutMs}ms`,
-    },
-    sync: sync?.map((entry) => ({ ...entry, selector: entry.selector && formatSelector(entry.selector) })),
-  };
+/**
+ * The keys of a cluster from which these links' `hostRanges` and `configuredApiServer` are derived. A range that is
+ * granted by a link which is left out counts as the host's own, so that still no endpoint may lead there.
+ */
+function factsOf(cluster: string, links: LinkConfig[]): Pick<ClusterConfig, "ranges" | "apiServer"> {
+  const hosted = links.filter(({ host }) => host === cluster);
+  const ranges = hosted
+    .find(({ hostRanges }) => hostRanges)
+    ?.hostRanges?.filter((range) => !hosted.some(({ network }) => network?.serviceRange === range));
+  const apiServer = links.find(({ tenant, dns }) => tenant === cluster && dns)?.configuredApiServer;
+  return { ranges, apiServer };
 }
 
 /** A function only tells the mirrors where the kubelet API is, and needs none of its keys. */
