@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { isDnsLabel, isDnsSubdomain, parseCidr } from "../../k8s/mod.ts";
+import { isDnsLabel, isDnsSubdomain, parseCidr, parseIp } from "../../k8s/mod.ts";
 import {
   checkHostnamePattern,
   checkKeyPattern,
@@ -13,6 +13,15 @@ import { flag, integer, parsed, section, text } from "./scalars.ts";
 export const cidr = parsed((written) => {
   parseCidr(written);
   return written;
+});
+
+/** With a mistyped prefix, a range would silently give a tenant more than it seems to. */
+const grantedCidr = parsed((written) => {
+  const [address = ""] = written.toLowerCase().split("/");
+  if (parseCidr(written).first === parseIp(address)?.first) return written;
+  throw new Error(
+    `${JSON.stringify(written)} does not begin at the start of its range, so it covers addresses before ${address}: correct the address or the prefix`,
+  );
 });
 
 const serviceName = parsed((name) => {
@@ -65,8 +74,8 @@ export const exposeSchema: z.ZodType<ExposePolicy | undefined> = section(
 
 export const networkSchema: z.ZodType<NetworkPolicy | undefined> = section(
   z.strictObject({
-    routed: z.array(cidr).optional().describe("The ranges outside the host that its pods can reach."),
-    serviceRange: cidr.optional().describe("The range in which the tenant's own cluster IPs work on the host."),
+    routed: z.array(grantedCidr).optional().describe("The ranges outside the host that its pods can reach."),
+    serviceRange: grantedCidr.optional().describe("The range in which the tenant's own cluster IPs work on the host."),
   }),
 );
 
