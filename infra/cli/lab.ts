@@ -6,8 +6,10 @@ import {
   claimTable,
   currentSandbox,
   deployExample,
+  examplePage,
   instructions,
   Lab,
+  pageQuotation,
   placements,
   placementTable,
   REAL_NODE_PROGRAMS,
@@ -30,7 +32,7 @@ export default defineCommand({
   options: {
     once: { type: "boolean", help: "Exit as soon as the example is Ready" },
     hosts: { type: "string", value: "N", default: "1", help: `The number of host clusters, up to ${MAX_HOSTS}` },
-    "real-node": { type: "boolean", help: "Give the host a real kubelet and containerd; needs root on Linux" },
+    "real-node": { type: "boolean", help: "Give the host a real node, DNS and ingress; needs root on Linux" },
   },
 
   async run({ flags, signal }) {
@@ -81,7 +83,7 @@ async function show(lab: Lab, { hostCount, exitWhenReady }: Plan): Promise<void>
 
   const hosts = hostCount === 1 ? "a host" : `${hostCount} hosts`;
   const sandbox = currentSandbox();
-  const nodes = sandbox ? "Its node has a real kubelet and containerd." : "The nodes are simulated: no container runs.";
+  const nodes = sandbox ? "The host has a real node, DNS and ingress." : "The nodes are simulated: no container runs.";
   console.error(`Starting real control planes for a tenant and ${hosts}. ${nodes}`);
   const demo = await (sandbox ? startRealDemo(lab, sandbox) : startDemo(lab, hostCount));
 
@@ -91,14 +93,17 @@ async function show(lab: Lab, { hostCount, exitWhenReady }: Plan): Promise<void>
   const onKilled = () => console.error("podferry was killed, and is started again.");
   const podferry = lab.server({ name: "podferry", command: process.execPath, args, onKilled });
   const history = asScratch(natsFolderOf(loadConfig(demo.config)));
+  const failWithLog = (error: unknown): never => {
+    lab.signal.throwIfAborted();
+    throw new Error(`${messageOf(error)}. podferry's log ends:\n${lastLines(podferry.log(), 15)}`);
+  };
   await podferry.start();
   try {
-    await deployExample(demo, lab.signal).catch((error) => {
-      lab.signal.throwIfAborted();
-      throw new Error(`${messageOf(error)}. podferry's log ends:\n${lastLines(podferry.log(), 15)}`);
-    });
+    await deployExample(demo, lab.signal).catch(failWithLog);
+    const page = sandbox && (await examplePage({ signal: lab.signal }).catch(failWithLog));
     console.log(`\nThe example is Ready.\n\n${placementTable(demo, await placements(demo))}\n`);
     console.log(`${claimTable(demo, await claimPlacements(demo))}\n`);
+    if (page) console.log(`${pageQuotation(page)}\n`);
     if (!kubectl) return;
 
     console.log(`${instructions(demo, { kubectl, log: podferry.logFile })}\n`);

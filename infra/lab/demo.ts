@@ -1,35 +1,17 @@
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { parseAllDocuments, stringify } from "yaml";
-import realWorkloads from "../../examples/lab/real-node.yaml";
+import { parseAllDocuments } from "yaml";
 import workloads from "../../examples/lab/workloads.yaml";
 import { isDefaultClass, isReady, type KubeObject, NODE, POD, STORAGE_CLASS } from "../../shared/k8s/mod.ts";
 import { LABEL } from "../../shared/protocol/mod.ts";
-import { freePort } from "../programs/mod.ts";
 import type { Cluster } from "./cluster.ts";
+import { DEDICATED, TENANT, writeDemoConfig } from "./demo-config.ts";
 import type { Lab } from "./lab.ts";
-import { startClusterDns } from "./real/cluster-dns.ts";
-import {
-  API_PORT,
-  HOST_API_ADDRESS,
-  HOST_SERVICE_RANGE,
-  TENANT_ADDRESS,
-  TENANT_SERVICE_RANGE,
-} from "./real/network.ts";
-import { startRealNode } from "./real/real-node.ts";
 import type { Sandbox } from "./real/sandbox.ts";
-import { startTraefik } from "./real/traefik.ts";
 import type { ProvisionerOptions } from "./storage/simulated-provisioner.ts";
 import { waitFor } from "./wait-for.ts";
 
-const TENANT = "tenant";
 const DEFAULT_CLASS_NAME = "simulated";
 const NODES_PER_POOL = 2;
 const TIMEOUT_MS = 90_000;
-const DEDICATED = {
-  labels: { pool: "dedicated" },
-  taints: [{ key: "dedicated", value: TENANT, effect: "NoSchedule" }],
-};
 
 /** A tenant with no nodes, and hosts that each set a pool aside for it. */
 export interface Demo {
@@ -61,24 +43,8 @@ type Workload = KubeObject & {
 export async function startDemo(lab: Lab, hostCount: number): Promise<Demo> {
   const names = hostCount === 1 ? ["host"] : Array.from({ length: hostCount }, (_, index) => `host-${index + 1}`);
   const [tenant, ...hosts] = await Promise.all([lab.cluster(TENANT), ...names.map((name) => startHost(lab, name))]);
-  const config = await writeConfig(lab, tenant, hosts, "127.0.0.1");
+  const config = await writeDemoConfig(lab.folder, { tenant, hosts, address: "127.0.0.1" });
   return { tenant, hosts, config, example: workloads, mirrorCount: hostCount * NODES_PER_POOL };
-}
-
-/** One host, whose one node is real. */
-export async function startRealDemo(lab: Lab, sandbox: Sandbox): Promise<Demo> {
-  const [tenant, host] = await Promise.all([
-    lab.cluster(TENANT, { address: TENANT_ADDRESS, port: API_PORT, serviceRange: TENANT_SERVICE_RANGE }),
-    lab.cluster("host", { address: HOST_API_ADDRESS, port: API_PORT, serviceRange: HOST_SERVICE_RANGE }),
-  ]);
-  await Promise.all([
-    startRealNode(lab, host, { name: "host-real", ...DEDICATED }),
-    startClusterDns(lab, host),
-    startTraefik(lab, host),
-  ]);
-  await addStorage(lab, host, { folder: join(lab.folder, "volumes") });
-  const config = await writeConfig(lab, tenant, [host], TENANT_ADDRESS);
-  return { tenant, hosts: [host], config, example: realWorkloads, mirrorCount: 1, sandbox };
 }
 
 /** A host with a dedicated pool, and one more node that it keeps to itself. */
@@ -94,26 +60,9 @@ async function startHost(lab: Lab, name: string): Promise<Cluster> {
   return host;
 }
 
-async function addStorage(lab: Lab, host: Cluster, options?: ProvisionerOptions): Promise<void> {
+export async function addStorage(lab: Lab, host: Cluster, options?: ProvisionerOptions): Promise<void> {
   const provisioner = await lab.provisioner(host.client, options);
   await provisioner.addClass(DEFAULT_CLASS_NAME, { isDefault: true, allowVolumeExpansion: true });
-}
-
-async function writeConfig(lab: Lab, tenant: Cluster, hosts: Cluster[], address: string): Promise<string> {
-  const clusters = {
-    [TENANT]: { kubeconfig: tenant.kubeconfig, kubelet: { listen: `${address}:${await freePort(address)}` } },
-    ...Object.fromEntries(hosts.map(({ name, kubeconfig }) => [name, { kubeconfig }])),
-  };
-  const links = hosts.map(({ name }) => ({
-    tenant: TENANT,
-    host: name,
-    nodes: { selector: "pool=dedicated" },
-    pods: { tolerations: ["dedicated={tenant}:NoSchedule"] },
-    storage: true,
-  }));
-  const file = join(lab.folder, "podferry.yaml");
-  writeFileSync(file, stringify({ clusters, links }));
-  return file;
 }
 
 /** Submits the example to the tenant, and resolves when it is Ready there. podferry must be running. */
@@ -129,8 +78,8 @@ export async function deployExample(demo: Demo, signal: AbortSignal): Promise<vo
   await waitFor("the tenant has a default class", hasDefaultClass, waitOptions);
 
   const example: Workload[] = parseAllDocuments(demo.example).map((document) => document.toJS());
-  for (const workload of example) await client.create(workload);
-  for (const workload of example) {
+  for (const object of example) await client.create(object);
+  for (const workload of example.filter(({ apiVersion }) => apiVersion === "apps/v1")) {
     const readyPods = async () => {
       const status = (await client.get<Workload>(workload, workload.metadata))?.status;
       return status?.numberReady ?? status?.readyReplicas;

@@ -3,6 +3,11 @@ import { onPath } from "../programs/mod.ts";
 import type { ClaimPlacement } from "./claims.ts";
 import type { Cluster } from "./cluster.ts";
 import type { Demo, Placement } from "./demo.ts";
+import { EXAMPLE_HOSTNAME } from "./real/example-page.ts";
+import { NODE_ADDRESS } from "./real/network.ts";
+
+/** A proxy that the user's environment names is out of reach in the lab's network. */
+const FETCH_EXAMPLE = `curl --noproxy '*' --header 'Host: ${EXAMPLE_HOSTNAME}' http://${NODE_ADDRESS}/`;
 
 export function placementTable({ sandbox }: Demo, placements: Placement[]): string {
   return columns([
@@ -16,6 +21,10 @@ export function claimTable({ sandbox }: Demo, placements: ClaimPlacement[]): str
     ["TENANT CLAIM", "STATUS", "SIZE", "HOST", sandbox ? "FOLDER (SIMULATED PROVISIONER)" : "VOLUME (SIMULATED)"],
     ...placements.map(({ claim, status, size, host, volume }) => [claim, status, size, host, volume]),
   ]);
+}
+
+export function pageQuotation(page: string): string {
+  return `Through the host's Traefik, http://${EXAMPLE_HOSTNAME}/ answers:\n${page.replace(/^/gm, "  ")}`;
 }
 
 /** Where a running lab's files are, and commands to paste into another terminal. */
@@ -39,6 +48,7 @@ export function instructions(
     ]),
     "",
     sandbox ? "The lab has a network of its own. Try, as root in another terminal:" : "Try, in another terminal:",
+    ...(sandbox ? [`  ${enter}${FETCH_EXAMPLE}`, on(tenant, "get ingresses,services")] : []),
     on(tenant, "get nodes,pods -o wide"),
     on(tenant, "get storageclasses,pvc,pv"),
     on(tenant, "logs deployment/web"),

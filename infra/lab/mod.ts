@@ -1,12 +1,15 @@
 export { claimPlacements } from "./claims.ts";
 export { type Cluster, type ClusterOptions, SERVICE_ACCOUNT } from "./cluster.ts";
-export { deployExample, placements, startDemo, startRealDemo } from "./demo.ts";
+export { deployExample, placements, startDemo } from "./demo.ts";
 export { FATE_ANNOTATION, type Fate } from "./fate.ts";
-export { claimTable, instructions, placementTable } from "./instructions.ts";
+export { claimTable, instructions, pageQuotation, placementTable } from "./instructions.ts";
 export { Lab } from "./lab.ts";
 export type { NodeOptions } from "./node-object.ts";
 export { importArgs } from "./real/containerd.ts";
+export { examplePage } from "./real/example-page.ts";
 export { IMAGE, packImage } from "./real/image.ts";
+export { NODE_ADDRESS, TENANT_ADDRESS } from "./real/network.ts";
+export { startRealDemo } from "./real/real-demo.ts";
 export { REAL_NODE_PROGRAMS } from "./real/real-node.ts";
 export { currentSandbox, requireSandboxSupport, runInSandbox } from "./real/sandbox.ts";
 export { acceptsConnections, type Server } from "./server.ts";

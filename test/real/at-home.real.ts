@@ -55,8 +55,10 @@ describe.concurrent("a forwarded pod", () => {
   test("has the same variables", async () => {
     const variables = await same(async (terminal) => {
       const api = await apiAddress(terminal);
+      // Only the tenant has the Services of the lab's example.
+      const all = await inside(terminal, "env | grep -v -e ^WEB_ -e ^DB_ | sort");
       // A Service's copy has an address of the host's, which is the one that works there.
-      const text = (await inside(terminal, "env | sort")).replace(/(?<=^STORE_.*)10\.96\.\d+\.\d+/gm, "<service IP>");
+      const text = all.replace(/(?<=^STORE_.*)10\.96\.\d+\.\d+/gm, "<service IP>");
       return text.replace(RegExp(`(?<=^KUBERNETES_.*)${api}`, "gm"), "<its API>").split("\n");
     });
     expect(variables).toEqual(
@@ -86,6 +88,11 @@ describe.concurrent("a forwarded pod", () => {
     // The one line more is what leads the API's usual names to the tenant.
     const names = await same((terminal) => inside(terminal, "hostname; grep -v kubernetes.default /etc/hosts"));
     expect(names).toMatch(/^subject\n.*<pod IP>\tsubject\n.*alias\.test/s);
+  });
+
+  test("has the same resolver settings, but for the server", async () => {
+    const settings = await same((terminal) => inside(terminal, "grep -v ^nameserver /etc/resolv.conf"));
+    expect(settings).toBe("search default.svc.cluster.local svc.cluster.local cluster.local\noptions ndots:5\n");
   });
 
   test("reaches its own cluster's API as its service account, with the mounted token", async () => {

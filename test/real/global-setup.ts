@@ -14,6 +14,8 @@ export interface RealLab {
   config: string;
   log: string;
   podferryCommands: string[];
+  /** The command that fetches the example's page. */
+  fetchCommand: string;
   kubectl: string;
   busybox: string;
 }
@@ -42,6 +44,7 @@ export default async function setUp(project: TestProject): Promise<() => Promise
     config: printed("podferry's config"),
     log: printed("podferry's log"),
     podferryCommands: lab.output().match(/nsenter .* --config .*/g) ?? [],
+    fetchCommand: /nsenter .* curl .*/.exec(lab.output())?.[0] ?? "",
     kubectl: await findProgram("kubectl"),
     busybox: await findProgram("busybox"),
   });

@@ -94,7 +94,7 @@ describe.concurrent("kubectl", () => {
       const forward = tenant.start(`${dialect}kubectl port-forward deployment/web :8080`);
       await forward.says(/127\.0\.0\.1:\d+/);
       const fetch = `busybox wget -qO- http://${/127\.0\.0\.1:\d+/.exec(forward.output())}/`;
-      expect(await tenant.read(`${fetch} && ${fetch}`)).toMatch(/^(Hello from web-\S+\n){2}$/);
+      expect(await tenant.read(`${fetch} && ${fetch}`)).toMatch(/^(Hello from web-\S+\n.*\n){2}$/);
     });
   });
 

@@ -1,0 +1,44 @@
+import { join } from "node:path";
+import example from "../../../examples/lab/real-node.yaml";
+import { addStorage, type Demo } from "../demo.ts";
+import { DEDICATED, type FurtherKeys, TENANT, writeDemoConfig } from "../demo-config.ts";
+import type { Lab } from "../lab.ts";
+import { startClusterDns } from "./cluster-dns.ts";
+import { DNS_IMAGE } from "./image.ts";
+import {
+  API_PORT,
+  HOST_API_ADDRESS,
+  HOST_RANGES,
+  HOST_SERVICE_RANGE,
+  TENANT_ADDRESS,
+  TENANT_SERVICE_RANGE,
+} from "./network.ts";
+import { startRealNode } from "./real-node.ts";
+import type { Sandbox } from "./sandbox.ts";
+import { startTraefik, TRAEFIK_CLASS } from "./traefik.ts";
+
+const NETWORK_KEYS: FurtherKeys = {
+  host: { ranges: HOST_RANGES },
+  link: {
+    dns: { image: DNS_IMAGE, replicas: 1 },
+    expose: { hostnames: ["*.lab.test"], ingressClass: TRAEFIK_CLASS, nodePorts: "30010-30019" },
+    network: { serviceRange: TENANT_SERVICE_RANGE },
+  },
+};
+
+/** One host, which is a whole small cluster on one real node. */
+export async function startRealDemo(lab: Lab, sandbox: Sandbox): Promise<Demo> {
+  const [tenant, host] = await Promise.all([
+    lab.cluster(TENANT, { address: TENANT_ADDRESS, port: API_PORT, serviceRange: TENANT_SERVICE_RANGE }),
+    lab.cluster("host", { address: HOST_API_ADDRESS, port: API_PORT, serviceRange: HOST_SERVICE_RANGE }),
+  ]);
+  await Promise.all([
+    startRealNode(lab, host, { name: "host-real", ...DEDICATED }),
+    startClusterDns(lab, host),
+    startTraefik(lab, host),
+    addStorage(lab, host, { folder: join(lab.folder, "volumes") }),
+  ]);
+  const hosts = [host];
+  const config = await writeDemoConfig(lab.folder, { tenant, hosts, address: TENANT_ADDRESS }, NETWORK_KEYS);
+  return { tenant, hosts, config, example, mirrorCount: 1, sandbox };
+}
