@@ -91,7 +91,7 @@ async function show(lab: Lab, { hostCount, exitWhenReady }: Plan): Promise<void>
   const args = [...process.argv.slice(1, 2), "up", "--config", demo.config];
   // A crash is something to try in a lab, and in a cluster a Deployment would start podferry again too.
   const onKilled = () => console.error("podferry was killed, and is started again.");
-  const podferry = lab.server({ name: "podferry", command: process.execPath, args, onKilled });
+  const podferry = lab.server({ name: "podferry", command: process.execPath, args, gid: demo.gid, onKilled });
   const history = asScratch(natsFolderOf(loadConfig(demo.config)));
   const failWithLog = (error: unknown): never => {
     lab.signal.throwIfAborted();

@@ -15,6 +15,8 @@ export interface ClusterOptions {
   serviceRange?: string;
   /** A Kubernetes release, such as `1.31.4`, in place of the catalog's. */
   version?: string;
+  /** The group in which the API server runs. */
+  gid?: number;
   /** Further flags, which win over the lab's own. */
   apiServerFlags?: string[];
   controllerFlags?: string[];
@@ -52,6 +54,7 @@ export async function startCluster(
       ...servingFlags(url, credentials),
       ...apiServerFlags,
     ],
+    gid: options.gid,
     isReady: () => client.request("GET", "/readyz", { timeoutMs: 2000 }).then(() => true),
   });
   const controllers = await facilities.server(`${name}-controllers`, "kube-controller-manager", {

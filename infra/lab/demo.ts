@@ -22,6 +22,8 @@ export interface Demo {
   /** The workloads for the tenant, in YAML. */
   example: string;
   mirrorCount: number;
+  /** The group in which podferry is to run. */
+  gid?: number;
   /** Set where the node is real. */
   sandbox?: Sandbox;
 }

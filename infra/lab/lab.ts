@@ -80,7 +80,7 @@ export class Lab {
   }
 
   /** A server, not yet started, that logs to `<name>.log` in the lab's folder. */
-  server(options: Pick<ServerOptions, "name" | "command" | "args" | "env" | "isReady" | "onKilled">): Server {
+  server(options: Pick<ServerOptions, "name" | "command" | "args" | "env" | "gid" | "isReady" | "onKilled">): Server {
     const server = new Server({
       ...options,
       logFile: join(this.folder, `${options.name}.log`),

@@ -8,6 +8,7 @@ export interface ServerOptions {
   command: string;
   args: string[];
   env?: NodeJS.ProcessEnv;
+  gid?: number;
   logFile: string;
   /** Truthy once the server does its job. Unset: as soon as it runs. */
   isReady?(): unknown;
@@ -34,10 +35,10 @@ export class Server {
 
   /** Resolves when the server is ready. If it dies first, the error quotes its log. */
   async start(): Promise<void> {
-    const { name, command, args, env, logFile, isReady = () => true, onDeath, onKilled, signal } = this.#options;
+    const { name, command, args, env, gid, logFile, isReady = () => true, onDeath, onKilled, signal } = this.#options;
     signal?.throwIfAborted();
     if (this.#child) throw new Error(`${name} is already running`);
-    const child = startChild(command, args, { env, logFile });
+    const child = startChild(command, args, { env, gid, logFile });
     this.#child = child;
 
     let death: Error | undefined;

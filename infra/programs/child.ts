@@ -6,6 +6,8 @@ export interface ChildOptions {
   /** Added to this process's environment; `undefined` removes a variable. */
   env?: NodeJS.ProcessEnv;
   cwd?: string;
+  /** The group to run in. Only root may choose one. */
+  gid?: number;
   /** The file to which both standard output and standard error are appended. */
   logFile?: string;
   /** Receives the output as it comes, in pieces that need not be whole lines. Not called when `logFile` is set. */
@@ -40,11 +42,12 @@ const GUARDED = `(trap '' INT TERM HUP; read _ <&3; kill -s KILL 0) >/dev/null 2
  * Starts a program that cannot outlive this process. It has its own session, so a terminal's Ctrl-C does not reach it.
  */
 export function startChild(command: string, args: string[], options: ChildOptions = {}): Child {
-  const { env, cwd, logFile, onOutput } = options;
+  const { env, cwd, gid, logFile, onOutput } = options;
   const output = logFile ? openSync(logFile, "a") : onOutput ? "pipe" : "ignore";
   const child = spawn("/bin/sh", ["-c", GUARDED, "podferry", command, ...args], {
     env: { ...process.env, ...env },
     cwd,
+    gid,
     detached: true,
     stdio: ["ignore", output, output, "pipe"],
   });

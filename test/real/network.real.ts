@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, inject, onTestFinished, test } from "vitest";
 import { parseDocument } from "yaml";
 import { createAuthority } from "../../infra/lab/authority.ts";
-import { NODE_ADDRESS } from "../../infra/lab/mod.ts";
+import { NODE_ADDRESS, TENANT_GID } from "../../infra/lab/mod.ts";
 import { SECRET } from "../../shared/k8s/mod.ts";
 import { hostNamespace, systemNamespace } from "../../shared/policy/mod.ts";
 import { until } from "../support/until.ts";
@@ -188,6 +188,17 @@ test("names resolve while podferry is stopped, also from a new DNS pod", async (
   const deleted = await host.read(`kubectl delete pods --all --namespace ${systemNamespace("tenant")}`);
   expect(deleted).toMatch(/^pod "dns-/);
   await expect.poll(() => pageAt("store.shop.svc.cluster.local")).toBe(STORE);
+});
+
+test("the tenant's API server and podferry cannot dial a pod, so only the relay can carry a request there", async () => {
+  const processes = await tenant.read(`ps -A -ww -o gid=,args= | grep "^ *${TENANT_GID} "`);
+  expect(processes).toContain("--etcd-prefix=/tenant");
+  expect(processes).toContain(`up --config ${lab.config}`);
+  for (const target of [`${await podIp("store")}:8080`, await clusterIp(tenant, "shop", "store")]) {
+    expect(await tenant.read(`${CURL} http://${target}/`)).toBe(STORE);
+    const { stderr } = await tenant.run(`setpriv --regid ${TENANT_GID} --keep-groups ${CURL} http://${target}/`);
+    expect(stderr).toContain("Failed to connect");
+  }
 });
 
 describe("from outside", () => {

@@ -4,6 +4,8 @@ import { addStorage, type Demo } from "../demo.ts";
 import { DEDICATED, type FurtherKeys, TENANT, writeDemoConfig } from "../demo-config.ts";
 import type { Lab } from "../lab.ts";
 import { startClusterDns } from "./cluster-dns.ts";
+import { EGRESS_SOCKET, writeEgressSelector } from "./egress-selector.ts";
+import { writeFrontProxy } from "./front-proxy.ts";
 import { DNS_IMAGE } from "./image.ts";
 import {
   API_PORT,
@@ -15,9 +17,11 @@ import {
 } from "./network.ts";
 import { startRealNode } from "./real-node.ts";
 import type { Sandbox } from "./sandbox.ts";
+import { startTenantFirewall, TENANT_GID } from "./tenant-firewall.ts";
 import { startTraefik, TRAEFIK_CLASS } from "./traefik.ts";
 
 const NETWORK_KEYS: FurtherKeys = {
+  tenant: { egress: { socket: EGRESS_SOCKET } },
   host: { ranges: HOST_RANGES },
   link: {
     dns: { image: DNS_IMAGE, replicas: 1 },
@@ -28,17 +32,25 @@ const NETWORK_KEYS: FurtherKeys = {
 
 /** One host, which is a whole small cluster on one real node. */
 export async function startRealDemo(lab: Lab, sandbox: Sandbox): Promise<Demo> {
+  const apiServerFlags = [writeEgressSelector(lab.folder), ...(await writeFrontProxy(lab.folder))];
   const [tenant, host] = await Promise.all([
-    lab.cluster(TENANT, { address: TENANT_ADDRESS, port: API_PORT, serviceRange: TENANT_SERVICE_RANGE }),
+    lab.cluster(TENANT, {
+      address: TENANT_ADDRESS,
+      port: API_PORT,
+      serviceRange: TENANT_SERVICE_RANGE,
+      gid: TENANT_GID,
+      apiServerFlags,
+    }),
     lab.cluster("host", { address: HOST_API_ADDRESS, port: API_PORT, serviceRange: HOST_SERVICE_RANGE }),
   ]);
   await Promise.all([
     startRealNode(lab, host, { name: "host-real", ...DEDICATED }),
     startClusterDns(lab, host),
     startTraefik(lab, host),
+    startTenantFirewall(lab),
     addStorage(lab, host, { folder: join(lab.folder, "volumes") }),
   ]);
   const hosts = [host];
   const config = await writeDemoConfig(lab.folder, { tenant, hosts, address: TENANT_ADDRESS }, NETWORK_KEYS);
-  return { tenant, hosts, config, example, mirrorCount: 1, sandbox };
+  return { tenant, hosts, config, example, mirrorCount: 1, gid: TENANT_GID, sandbox };
 }
