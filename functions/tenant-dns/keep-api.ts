@@ -1,7 +1,7 @@
 // `kubernetes.default`: a Service with no selector, whose endpoints are the tenant's API server.
-import { type Link, type LinkContext, type Outcome, SERVICE, type Service, SYSTEM_NAMESPACE } from "podferry";
+import { type LinkContext, type Outcome, SERVICE, type Service, SYSTEM_NAMESPACE } from "podferry";
 import { ENDPOINT_SLICE, type EndpointSlice, parseIp } from "podferry/k8s";
-import { API_SERVICE, isIpAddress, sliceLabels, TIMERS, whyForbiddenAddress } from "podferry/policy";
+import { API_SERVICE, isIpAddress, sliceLabels, TIMERS, whyForbiddenApiAddress } from "podferry/policy";
 import { keep } from "./keep.ts";
 
 const PORT_NAME = "https";
@@ -13,7 +13,7 @@ export async function keepApi(context: LinkContext): Promise<Outcome> {
   await keep(apiService(), context);
   const addresses = isIpAddress(server) ? [server] : await context.resolve(server);
   const allowed = addresses.filter((address) => {
-    const why = whyRefused(address, link);
+    const why = whyForbiddenApiAddress(address, link);
     if (why)
       log.warn(
         `kubernetes.default does not lead to ${address}, which ${why}: set clusters.${link.tenant}.apiServer in ${link.host}'s config`,
@@ -31,11 +31,6 @@ export async function keepApi(context: LinkContext): Promise<Outcome> {
     if (current) await target.delete(current);
   }
   return isIpAddress(server) ? undefined : { againInMs: TIMERS.apiAddressRefreshMs };
-}
-
-/** The host's own config may name an address within its ranges, as that of a hosted control plane is. */
-function whyRefused(address: string, link: Link): string | undefined {
-  return whyForbiddenAddress(address, link.configuredApiServer ? { ...link, hostRanges: [] } : link);
 }
 
 function apiService(): Service {

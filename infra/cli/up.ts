@@ -5,6 +5,7 @@ import { sameJson } from "../../shared/k8s/mod.ts";
 import { awaitBus, Sites } from "../../shared/site/mod.ts";
 import { blameModule } from "../hosting/modules/origin.ts";
 import { Deployer } from "../up/deployer.ts";
+import { adviseOnDns } from "../up/dns-advice.ts";
 import { embedNats } from "../up/embedded-nats.ts";
 import { followConfig } from "../up/follow-config.ts";
 import { keepHeapFrugal } from "../up/frugal-heap.ts";
@@ -46,6 +47,7 @@ export default defineCommand({
 
     const deployer = await starting;
     adviseOnKubelet(deployer.deployment, log);
+    adviseOnDns(deployer.deployment, log);
 
     let connected: Bus | undefined;
     let runtime: Sites | undefined;

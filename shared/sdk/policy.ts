@@ -94,7 +94,7 @@ export {
   mayRoute,
   servicesBeyondTenant,
   sliceLabels,
-  whyForbiddenAddress,
+  whyForbiddenApiAddress,
   whyNotRouted,
 } from "../policy/network.ts";
 export { isCopyForPods } from "../policy/ownership.ts";

@@ -1,7 +1,8 @@
 import { parseAllDocuments } from "yaml";
 import { BUDGET, NETWORK_POLICY } from "../../infra/commands/not-carried/kinds.ts";
 import type { Status } from "../../infra/commands/status/mod.ts";
-import { INGRESS, type Kind, SERVICE } from "../../shared/k8s/mod.ts";
+import { INGRESS, isReady, type Kind, keyOf, NAMESPACE, POD, SERVICE } from "../../shared/k8s/mod.ts";
+import { hostNamespace, systemNamespace } from "../../shared/policy/mod.ts";
 import { test, until } from "../support/mod.ts";
 
 const WEB = { app: "web" };
@@ -55,4 +56,65 @@ test("check and status count what is not carried, and say where they could not l
   ]);
   const { stdout } = await s.cli("status");
   expect(stdout).toContain(`1 NetworkPolicy that forwarded pods depend on is not carried (${namespace}/web)`);
+});
+
+test("check, status and down follow a tenant's DNS from its start to its end", async ({ scene, expect }) => {
+  const s = await scene();
+  const { namespace, tenant, host } = s;
+  const link = `${tenant.name}:${host.name}`;
+  const system = systemNamespace(tenant.name);
+  const pods = { namespaces: `kubernetes.io/metadata.name=${namespace}` };
+  const clusters = {
+    [tenant.name]: { kubeconfig: tenant.kubeconfig, apiServer: "https://192.0.2.10:6443" },
+    [host.name]: { kubeconfig: host.kubeconfig, ranges: ["192.0.2.0/24"] },
+  };
+  const expose = { loadBalancers: 1, default: true };
+  s.writeConfig({ link: { pods, dns: { replicas: 1 }, expose }, config: { clusters } });
+  const off = s.writeConfig({ link: { pods } }, "off.yaml");
+  const untold = s.writeConfig(
+    { link: { dns: true, expose: { ingressClass: "absent", hostnames: ["a.example"] } } },
+    "untold.yaml",
+  );
+  const gone = s.writeConfig({ config: { clusters, links: [{ tenant: host.name, host: tenant.name }] } }, "gone.yaml");
+  const status = async (...flags: string[]): Promise<Status> =>
+    JSON.parse((await s.cli("status", "-o", "json", ...flags)).stdout);
+  const metadata = { namespace, name: "web" };
+  await s.addNamespace({ on: host });
+  await host.create({ ...SERVICE, metadata, spec: { ports: [{ port: 80 }] } });
+  await tenant.create({ ...SERVICE, metadata, spec: { type: "LoadBalancer", selector: WEB, ports: [{ port: 80 }] } });
+  await s.granted();
+  const up = s.up();
+  const copy = { namespace: hostNamespace(tenant.name, namespace), name: "web" };
+  await until("the copy is a load balancer", async () => (await host.get(SERVICE, copy))?.spec.type === "LoadBalancer");
+  await until("the DNS pod is Ready", async () => (await host.list(POD, { namespace: system })).some(isReady));
+
+  const [running, checked] = await Promise.all([status(), s.cli("check")]);
+  expect(running).toMatchObject({ links: [{ hostPods: 0 }], dns: [{ state: "ready" }], syncProblems: [] });
+  expect(running.leftovers.map((each) => each.link)).not.toContain(link);
+  expect(checked.code).toBe(0);
+  expect(checked.stdout).toMatch(/ranges miss \d+ cluster IP.*DNS is ready.*kubernetes.default leads to 192.0.2.10/s);
+  await up.stop("SIGTERM");
+  expect(up.output()).not.toContain("dns is off");
+
+  const upWithout = s.up("--config", off);
+  await until("the log warns", () => upWithout.output().includes("reaches the host's own shop/db"));
+  await upWithout.stop("SIGTERM");
+  const [frozen, unreachable, left] = await Promise.all([
+    s.cli("check", "--config", off),
+    s.cli("check", "--config", untold),
+    status("--config", gone),
+  ]);
+  expect(frozen.stdout).toMatch(new RegExp(`own shop/db.*both clusters have .*${namespace}/web.*DNS is frozen`, "s"));
+  expect(unreachable.stdout).toMatch(
+    /kubernetes.default gets no endpoint.*loopback.*could not look for the IngressClass/s,
+  );
+  expect(left.leftovers).toContainEqual(expect.objectContaining({ link, systemNamespace: system, pods: [] }));
+
+  const removed = await s.cli("down", "--link", link, "--yes");
+  expect(removed.code).toBe(0);
+  expect(removed.stdout).toContain(`EndpointSlice ${system}/kubernetes-ipv4`);
+  expect(removed.stdout).toContain(`Service ${keyOf(copy)}  (a load balancer`);
+  expect(removed.stdout).toContain(`Namespace ${system}  (with all that is in it: 1 pod)`);
+  expect((await host.get(NAMESPACE, { name: system }))?.status?.phase).not.toBe("Active");
+  expect(await host.get(SERVICE, metadata)).toBeDefined();
 });

@@ -1,8 +1,8 @@
 import type { KubeClient } from "../../../shared/kube/mod.ts";
 import type { LinkConfig } from "../../../shared/policy/mod.ts";
 import type { NamedFunction } from "../../../shared/routing/mod.ts";
-import type { Heartbeats, Scope } from "../inspect/mod.ts";
-import type { NotCarried, TenantLists, Uncounted } from "../not-carried/mod.ts";
+import type { ClusterLists, Heartbeats, Scope } from "../inspect/mod.ts";
+import type { NotCarried, Uncounted } from "../not-carried/mod.ts";
 
 /** What is not `ok` comes with its fix. Only `failed` fails the command. */
 export type Finding =
@@ -14,7 +14,7 @@ export interface Setup {
   functions: NamedFunction[];
   /** What the link's running sites say. Empty without NATS. */
   heartbeatsOf(link: LinkConfig): Promise<Heartbeats>;
-  lists: TenantLists;
+  lists: ClusterLists;
 }
 
 /**

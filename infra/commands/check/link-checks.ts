@@ -4,7 +4,10 @@ import type { LinkConfig } from "../../../shared/policy/mod.ts";
 import { identityOf, lentNodesOf } from "../inspect/mod.ts";
 import { counted } from "../terminal/mod.ts";
 import { bothSites, notCarried } from "./carrying-checks.ts";
+import { apiEndpoint, dnsPods, withoutDns } from "./dns-checks.ts";
+import { waysIn } from "./expose-checks.ts";
 import { type Check, type Finding, failed, ok, type Setup, warning } from "./finding.ts";
+import { podRanges } from "./range-checks.ts";
 import { realLog } from "./real-log.ts";
 import { storageClasses } from "./storage-checks.ts";
 import { mirrorsInTenant } from "./tenant-checks.ts";
@@ -15,6 +18,11 @@ export const LINK_CHECKS: Check<LinkConfig>[] = [
   lentNodes,
   mirrorsInTenant,
   storageClasses,
+  withoutDns,
+  dnsPods,
+  apiEndpoint,
+  podRanges,
+  waysIn,
   bothSites,
   notCarried,
   realLog,

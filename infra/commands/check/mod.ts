@@ -4,8 +4,7 @@ import { messageOf } from "../../../shared/diagnostics/mod.ts";
 import type { KubeClient } from "../../../shared/kube/mod.ts";
 import type { LinkConfig } from "../../../shared/policy/mod.ts";
 import type { NamedFunction } from "../../../shared/routing/mod.ts";
-import { type Heartbeats, heartbeatsOf, type Scope } from "../inspect/mod.ts";
-import { TenantLists } from "../not-carried/mod.ts";
+import { ClusterLists, type Heartbeats, heartbeatsOf, type Scope } from "../inspect/mod.ts";
 import { counted } from "../terminal/mod.ts";
 import { CLUSTER_CHECKS, reach } from "./cluster-checks.ts";
 import { type Check, type Finding, failed, ok, type Setup } from "./finding.ts";
@@ -28,7 +27,7 @@ export function startChecks(scope: Scope, functions: NamedFunction[]): Section[]
     scope,
     functions,
     heartbeatsOf: async ({ name }) => (await heartbeats).get(name) ?? {},
-    lists: new TenantLists(scope),
+    lists: new ClusterLists(scope),
   };
   const linked = clusters.filter((name) => links.some(({ tenant, host }) => name === tenant || name === host));
   const ofClusters = new Map(linked.map((name) => [name, checkCluster(name, setup)]));

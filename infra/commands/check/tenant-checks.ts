@@ -17,9 +17,9 @@ import { counted } from "../terminal/mod.ts";
 import { DAEMON_SET, whyStuck } from "./daemon-sets.ts";
 import { type Finding, ok, type Setup, warning } from "./finding.ts";
 
-export async function mirrorsInTenant(link: LinkConfig, { scope }: Setup): Promise<Finding[]> {
+export async function mirrorsInTenant(link: LinkConfig, { scope, lists }: Setup): Promise<Finding[]> {
   if (!scope.sees(link.tenant)) return [];
-  const nodes = await scope.client(link.tenant).list(NODE, withTimeout());
+  const nodes = await lists.of(link.tenant, NODE);
   const mirrors = await mirrorsOf(link, scope, nodes);
   return [
     ...(needsOptIn(link, nodes)

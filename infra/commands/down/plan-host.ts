@@ -1,4 +1,4 @@
-import type { KubeObject } from "../../../shared/k8s/mod.ts";
+import { type KubeObject, SERVICE, sameKind } from "../../../shared/k8s/mod.ts";
 import type { KubeClient } from "../../../shared/kube/mod.ts";
 import { ANNOTATION, POD_SECURITY_LABEL } from "../../../shared/protocol/mod.ts";
 import { counted } from "../terminal/mod.ts";
@@ -7,7 +7,7 @@ import type { PlanItem, PlanOptions } from "./plan-item.ts";
 import { type HostNamespace, surveyHost } from "./survey-host.ts";
 
 /**
- * Decides what `down` removes or keeps on a host: a tenant's host namespaces, the objects in them, and the
+ * Decides what `down` removes or keeps on a host: a tenant's host and system namespaces, the objects in them, and the
  * cluster-scoped objects that its functions made.
  */
 export async function planHost(
@@ -15,13 +15,19 @@ export async function planHost(
   tenant: string,
   { volumes, warn }: PlanOptions,
 ): Promise<PlanItem[]> {
-  const { namespaces, labelled } = await surveyHost(cluster, tenant, warn);
+  const { namespaces, labelled, entrances } = await surveyHost(cluster, tenant, warn);
   const inside = (namespace: string | undefined) => labelled.filter(({ metadata }) => metadata.namespace === namespace);
   const decisions = [
+    ...entrances.map(decideEntrance),
     ...namespaces.flatMap((each) => decideNamespace(each, inside(each.object.metadata.name), volumes)),
     ...inside(undefined).map((object) => decideObject(object, [], volumes)),
   ];
   return decisions.map((decision) => ({ cluster, ...decision }));
+}
+
+/** These are listed even where their namespace goes whole, since others may depend on them. */
+function decideEntrance(object: KubeObject): Decision {
+  return { object, note: sameKind(SERVICE, object) ? "a load balancer, whose address is given up" : undefined };
 }
 
 function decideNamespace(namespace: HostNamespace, labelled: KubeObject[], volumes: boolean): Decision[] {

@@ -1,6 +1,21 @@
-import { type Kind, type KubeObject, NAMESPACE, POD, VOLUME_CLAIM } from "../../../shared/k8s/mod.ts";
+import {
+  ENDPOINT_SLICE,
+  type Kind,
+  type KubeObject,
+  NAMESPACE,
+  POD,
+  SERVICE,
+  SLICE_MANAGER,
+  VOLUME_CLAIM,
+} from "../../../shared/k8s/mod.ts";
 import type { KubeClient } from "../../../shared/kube/mod.ts";
-import { ownerOf } from "../../../shared/policy/mod.ts";
+import {
+  isBalancer,
+  isSystemNamespace,
+  OUR_SLICE_MANAGER,
+  ownerOf,
+  systemNamespace,
+} from "../../../shared/policy/mod.ts";
 import { ANNOTATION, LABEL } from "../../../shared/protocol/mod.ts";
 import { findLabelled, type ServedKind, unlessForbidden } from "../inspect/mod.ts";
 import { search } from "./search.ts";
@@ -19,7 +34,9 @@ export interface HostNamespace {
 
 export interface HostSurvey {
   namespaces: HostNamespace[];
-  /** Every object with the tenant's labels, whether it is in those namespaces or cluster-scoped. */
+  /** podferry's EndpointSlices and load balancers, which lead traffic across the host's border. */
+  entrances: KubeObject[];
+  /** Every other object with the tenant's labels, whether it is in those namespaces or cluster-scoped. */
   labelled: KubeObject[];
 }
 
@@ -33,7 +50,7 @@ export async function surveyHost(
   const listLabelled = (kind: Kind): Promise<KubeObject[]> => cluster.list(kind, { labelSelector, metadataOnly: true });
   const pods = await listLabelled(POD);
   const namespaces: HostNamespace[] = [];
-  for (const object of (await listLabelled(NAMESPACE)).filter(ownerOf)) {
+  for (const object of (await listLabelled(NAMESPACE)).filter((each) => ownerOf(each) || isSystemNamespace(each))) {
     const { name: namespace, annotations } = object.metadata;
     namespaces.push({
       object,
@@ -48,6 +65,16 @@ export async function surveyHost(
   const isSought = ({ kind, namespaced }: ServedKind): boolean =>
     !NOT_SOUGHT.includes(kind.kind) && (looksInside || !namespaced);
   const found = await search(cluster, (options) => findLabelled(cluster, labelSelector, isSought, options), warn);
-  const labelled = found.filter((object) => !object.metadata.namespace || ownerOf(object));
-  return { namespaces, labelled };
+  const ownSlices = { labelSelector: `${labelSelector},${SLICE_MANAGER}=${OUR_SLICE_MANAGER}`, metadataOnly: true };
+  const [slices = [], services = []] = await Promise.all([
+    // Credentials that may not list slices are those of a link that has made none.
+    unlessForbidden(cluster.list(ENDPOINT_SLICE, ownSlices)),
+    unlessForbidden(cluster.list(SERVICE, { labelSelector })),
+  ]);
+  const isTenants = (object: KubeObject): boolean =>
+    [undefined, systemNamespace(tenant)].includes(object.metadata.namespace) || ownerOf(object) !== undefined;
+  const entrances = [...slices, ...services.filter(isBalancer)].filter(isTenants);
+  const uids = new Set(entrances.map(({ metadata }) => metadata.uid));
+  const labelled = found.filter((object) => isTenants(object) && !uids.has(object.metadata.uid));
+  return { namespaces, labelled, entrances };
 }

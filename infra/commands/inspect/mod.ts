@@ -1,6 +1,7 @@
 // What the commands that look at a running system have in common.
 
 export { announces } from "./announces.ts";
+export { ClusterLists } from "./cluster-lists.ts";
 export type { DiscoveryOptions, ServedKind } from "./deletable-kinds.ts";
 export { type Found, findLabelled } from "./find-labelled.ts";
 export { fitsOn } from "./fits.ts";
@@ -10,6 +11,7 @@ export { lentNodesOf } from "./lent-nodes.ts";
 export { mirrorsOf, needsOptIn } from "./mirrors.ts";
 export { type Heartbeats, heartbeatsOf, SCOPE_OPTIONS, Scope, withTimeout } from "./scope.ts";
 export { asSyncedCopy, findSynced, type SyncedCopy } from "./synced-copies.ts";
+export { describeDns, type TenantDns, tenantDnsOf } from "./tenant-dns.ts";
 export {
   describeUnforwarded,
   HOW_TO_KEEP_OFF,

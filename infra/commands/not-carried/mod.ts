@@ -3,4 +3,3 @@ export { describeNotCarried, describeUncounted } from "./describe.ts";
 export type { NotCarried, Uncounted } from "./gap.ts";
 export { COUNTED_KINDS } from "./kinds.ts";
 export { type Census, takeCensus } from "./take-census.ts";
-export { TenantLists } from "./tenant-lists.ts";

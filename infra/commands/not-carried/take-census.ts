@@ -12,13 +12,13 @@ import {
   VOLUME_CLAIM,
 } from "../../../shared/k8s/mod.ts";
 import type { LinkConfig } from "../../../shared/policy/mod.ts";
+import type { ClusterLists } from "../inspect/mod.ts";
 import { type Heartbeats, howToAllowInspection, mirrorsOf, type Scope } from "../inspect/mod.ts";
 import { findGaps } from "./find-gaps.ts";
 import type { NotCarried, Uncounted } from "./gap.ts";
 import { groupBy } from "./group-by.ts";
 import { COUNTED_KINDS } from "./kinds.ts";
 import type { Subject } from "./subject.ts";
-import type { TenantLists } from "./tenant-lists.ts";
 import { termsOf } from "./terms.ts";
 import { Workloads } from "./workloads.ts";
 
@@ -38,7 +38,7 @@ export async function takeCensus(
   config: LinkConfig,
   askSites: () => Promise<Heartbeats>,
   scope: Scope,
-  lists: TenantLists,
+  lists: ClusterLists,
 ): Promise<Census> {
   const { name, tenant, host } = config;
   const obstacles: Obstacle[] = [];
@@ -72,7 +72,7 @@ export async function takeCensus(
   }
 }
 
-async function workloadsOf(link: LinkConfig, scope: Scope, lists: TenantLists): Promise<Workloads> {
+async function workloadsOf(link: LinkConfig, scope: Scope, lists: ClusterLists): Promise<Workloads> {
   const { tenant } = link;
   const [nodes, namespaces, pods, services] = await Promise.all([
     lists.of(tenant, NODE),

@@ -1,7 +1,8 @@
 import type { LinkConfig } from "../../../shared/policy/mod.ts";
 import type { Report } from "../../../shared/protocol/report.ts";
 import type { Heartbeats, Scope } from "../inspect/mod.ts";
-import { TenantLists, takeCensus } from "../not-carried/mod.ts";
+import { ClusterLists, tenantDnsOf } from "../inspect/mod.ts";
+import { takeCensus } from "../not-carried/mod.ts";
 import { linkState } from "./link-state.ts";
 import { type OrphanSurvey, type Relay, surveyOrphans } from "./orphans.ts";
 import type { ClusterStatus, Leftover, LinkStatus, ObjectStatus, ProcessFault, Status } from "./status.ts";
@@ -17,10 +18,11 @@ export async function gatherStatus(scope: Scope, signal: AbortSignal): Promise<S
     const { answer } = await surveying;
     return (typeof answer !== "string" && answer.heartbeats.get(name)) || {};
   };
-  const lists = new TenantLists(scope);
-  const [{ answer, ofLinks }, censuses, surveys] = await Promise.all([
+  const lists = new ClusterLists(scope);
+  const [{ answer, ofLinks }, censuses, dns, surveys] = await Promise.all([
     surveying,
     Promise.all(scope.links.map((link) => takeCensus(link, () => heartbeatsOf(link), scope, lists))),
+    Promise.all(scope.links.map((link) => tenantDnsOf(link, scope))),
     Promise.all(scope.clusters.map((cluster) => surveyCluster(scope, cluster))),
   ]);
   const bus = typeof answer === "string" ? undefined : answer;
@@ -43,6 +45,7 @@ export async function gatherStatus(scope: Scope, signal: AbortSignal): Promise<S
     syncProblems: links.flatMap((link) => syncProblemsOf(link, bus?.heartbeats.get(link.name) ?? {})),
     notCarried: censuses.flatMap(({ notCarried }) => notCarried),
     uncounted: censuses.flatMap(({ uncounted }) => uncounted),
+    dns: dns.flatMap((each) => each ?? []),
     stayingCopies: await stayingCopiesOf(config, links, surveys),
     orphans: ofLinks.flatMap(({ orphans }) => orphans),
     unknownOrphans: ofLinks.flatMap(({ unknownOrphans }) => unknownOrphans),
@@ -127,12 +130,13 @@ function objectsOf(surveys: Survey[], bus: BusSurvey | undefined): ObjectStatus[
 }
 
 function leftoversOf({ cluster, footprints }: Survey): Leftover[] {
-  return [...footprints].map(([link, { mirrors, namespaces, hostPods, copies }]) => ({
+  return [...footprints].map(([link, { mirrors, namespaces, hostPods, copies, systemNamespace }]) => ({
     link,
     cluster,
     mirrors: mirrors.total,
     namespaces,
     pods: hostPods,
     copies,
+    systemNamespace,
   }));
 }

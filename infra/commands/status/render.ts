@@ -1,4 +1,4 @@
-import { describeUnforwarded, HOW_TO_KEEP_OFF } from "../inspect/mod.ts";
+import { describeDns, describeUnforwarded, HOW_TO_KEEP_OFF, type TenantDns } from "../inspect/mod.ts";
 import { describeNotCarried, describeUncounted } from "../not-carried/mod.ts";
 import {
   type Cell,
@@ -37,11 +37,13 @@ export function renderStatus(status: Status, now = Date.now()): string[] {
     ...refusedReloads.map(({ process, error }) => `${process} has refused a reload, and runs its old config: ${error}`),
     ...links.flatMap(({ name, state, why }) => (why ? `link ${name} is ${state}: ${why}` : [])),
   ];
-  const isWell = alarms.length === 0 && objects.length === 0 && status.syncProblems.length === 0;
+  const hasDns = status.dns.every(({ state }) => state !== "down" && state !== "absent");
+  const isWell = hasDns && alarms.length === 0 && objects.length === 0 && status.syncProblems.length === 0;
   return paragraphs(
     table(links.map(linkRow), ["LINK", "STATE", "MIRRORS", "HOST PODS", "SHARD"]),
     table(clusters.map(clusterRow), ["CLUSTER", "API", "BRIDGE LEADER", "PROCESSES", "DROPPED"]),
     functionLines(functions),
+    status.dns.flatMap(dnsLines),
     notCarriedLines(status),
     status.stayingCopies.flatMap(stayingLines),
     orphanLines(status),
@@ -115,6 +117,11 @@ function notCarriedLines({ notCarried, uncounted, clusters }: Status): string[] 
   ];
 }
 
+function dnsLines(dns: TenantDns): string[] {
+  if (dns.problem) return warningLines(dns.link, describeDns(dns), dns.problem.fix);
+  return [paint(undefined, `${dns.link}: ${describeDns(dns)}`)];
+}
+
 function warningLines(link: string, what: string, fix: string): string[] {
   return [paint("yellow", `${link}: ${what}`), ...indented([paint("cyan", `fix: ${fix}`)])];
 }
@@ -143,12 +150,13 @@ function orphanLines({ orphans, unknownOrphans }: Status): string[] {
   ];
 }
 
-function leftoverLines({ link, cluster, mirrors, namespaces, pods, copies }: Leftover): string[] {
+function leftoverLines({ link, cluster, mirrors, namespaces, pods, copies, systemNamespace }: Leftover): string[] {
   const counts = Object.entries({
     mirror: mirrors,
     "host namespace": namespaces,
     "host pod": pods.length,
     "synced object": copies,
+    "system namespace": systemNamespace ? 1 : 0,
   });
   const what = counts.flatMap(([noun, count]) => (count > 0 ? counted(count, noun) : [])).join(", ");
   return [

@@ -1,6 +1,6 @@
 // What `podferry status -o json` prints. A field that is unset could not be learned.
 import type { Backlog } from "../../../shared/bus/mod.ts";
-import type { UnforwardedWorkload } from "../inspect/mod.ts";
+import type { TenantDns, UnforwardedWorkload } from "../inspect/mod.ts";
 import type { NotCarried, Uncounted } from "../not-carried/mod.ts";
 
 export interface Status {
@@ -18,6 +18,8 @@ export interface Status {
   notCarried: NotCarried[];
   /** The kinds that `notCarried` leaves out because they could not be looked at. */
   uncounted: Uncounted[];
+  /** Each DNS that a link has on its host, or has left there. */
+  dns: TenantDns[];
   stayingCopies: StayingCopies[];
   orphans: Orphan[];
   /** The links whose orphans could not be sought. */
@@ -114,4 +116,6 @@ export interface Leftover {
   pods: string[];
   /** How many synced copies. */
   copies: number;
+  /** Where the tenant's DNS still runs. */
+  systemNamespace?: string;
 }

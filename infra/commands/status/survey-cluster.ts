@@ -1,6 +1,6 @@
 import { messageOf } from "../../../shared/diagnostics/mod.ts";
 import { isReady, keyOf, NAMESPACE, NODE, POD, type Pod } from "../../../shared/k8s/mod.ts";
-import { KEEP_OFF_MIRRORS, ownerOf } from "../../../shared/policy/mod.ts";
+import { isSystemNamespace, KEEP_OFF_MIRRORS, ownerOf } from "../../../shared/policy/mod.ts";
 import { LABEL, REASON } from "../../../shared/protocol/mod.ts";
 import { explained } from "../history/mod.ts";
 import { type Scope, unforwardedWorkloads, withTimeout } from "../inspect/mod.ts";
@@ -16,6 +16,7 @@ export interface Footprint {
   namespaces: number;
   hostPods: string[];
   copies: number;
+  systemNamespace?: string;
 }
 
 export interface Survey extends CopySurvey {
@@ -60,6 +61,9 @@ export async function surveyCluster(scope: Scope, cluster: string): Promise<Surv
     }
     for (const owner of namespaces.flatMap((each) => ownerOf(each) ?? []))
       of(`${owner.tenant}:${cluster}`).namespaces++;
+    for (const { metadata } of namespaces.filter(isSystemNamespace)) {
+      of(`${metadata.labels?.[LABEL.tenant]}:${cluster}`).systemNamespace = metadata.name;
+    }
     for (const pod of hostPods) {
       const owner = ownerOf(pod);
       if (owner) of(`${owner.tenant}:${cluster}`).hostPods.push(keyOf({ ...owner, name: pod.metadata.name }));
