@@ -15,6 +15,7 @@ import ingressCopy from "../../functions/ingress-copy/mod.ts";
 import namespaceSync from "../../functions/namespace-sync/mod.ts";
 import nodeMirror from "../../functions/node-mirror/mod.ts";
 import podForward from "../../functions/pod-forward/mod.ts";
+import routeCopy from "../../functions/route-copy/mod.ts";
 import serviceCopy from "../../functions/service-copy/mod.ts";
 import statusReflect from "../../functions/status-reflect/mod.ts";
 import taintFilter from "../../functions/taint-filter/mod.ts";
@@ -45,4 +46,5 @@ export const BUILT_INS: Record<string, SyncFunction> = {
   "claim-events": claimEvents,
   "ingress-class": ingressClass,
   "ingress-copy": ingressCopy,
+  "route-copy": routeCopy,
 };

@@ -66,10 +66,11 @@ test.each([
 test("a built-in with a url keeps its triggers in up, and runs here for a command", async () => {
   const config = configWith({ name: "pod-forward", url: "http://127.0.0.1:1", timeout: "5s" });
   const functions = await loadFunctions(config);
-  const withParts = Object.entries(BUILT_INS).flatMap(([name, { parts = {} }]) => [
+  const namesOf = (name, { parts = {} }) => [
     name,
-    ...Object.keys(parts).map((part) => `${name}-${part}`),
-  ]);
+    ...Object.entries(parts).flatMap(([key, part]) => namesOf(`${name}-${key}`, part)),
+  ];
+  const withParts = Object.entries(BUILT_INS).flatMap(([name, definition]) => namesOf(name, definition));
   expect(functions.map(({ name }) => name).sort()).toEqual(withParts.sort());
   expect(functions.filter(({ endpoint }) => endpoint)).toMatchObject([
     { name: "pod-forward", timeoutMs: 5000, definition: { on: BUILT_INS["pod-forward"]?.on, writes: "host" } },

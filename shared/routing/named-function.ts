@@ -33,7 +33,7 @@ export function runsFor({ links, definition }: NamedFunction, link: LinkConfig):
   return (!links || matchesAnyPattern(links, link.name)) && (definition.runsFor?.(link) ?? true);
 }
 
-/** A function, followed by its parts, which have its settings. */
+/** A function, followed by its parts, which have its settings. A part may be a sync, with parts of its own. */
 export function withParts(fn: NamedFunction): NamedFunction[] {
   const { sync, parts = {} } = fn.definition;
   // Every release carries ConfigMaps, Secrets and Services for pods, and the first announces nothing.
@@ -41,6 +41,8 @@ export function withParts(fn: NamedFunction): NamedFunction[] {
   const main = sync && !isInEveryRelease ? { ...fn, syncName: fn.name } : fn;
   return [
     main,
-    ...Object.entries(parts).map(([key, definition]) => ({ ...main, name: `${fn.name}-${key}`, definition })),
+    ...Object.entries(parts).flatMap(([key, definition]) =>
+      withParts({ ...main, name: `${fn.name}-${key}`, definition }),
+    ),
   ];
 }

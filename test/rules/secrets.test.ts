@@ -1,6 +1,5 @@
 // ConfigMaps, Secrets and tokens reach the host, and nothing else that could give them away.
 import { randomBytes } from "node:crypto";
-import { connect } from "nats";
 import { pino } from "pino";
 import { expect } from "vitest";
 import { ask, Bus } from "../../shared/bus/mod.ts";
@@ -9,31 +8,14 @@ import { CONFIG_MAP, type Kind, type KubeObject, type Pod, SECRET } from "../../
 import { hostNamespace, tokenSecretName } from "../../shared/policy/mod.ts";
 import { LABEL, linkLane } from "../../shared/protocol/mod.ts";
 import { GET, LIST, TOKENS } from "../../shared/protocol/operations.ts";
-import { type Scene, test, until } from "../support/mod.ts";
+import { allStreams } from "../support/all-streams.ts";
+import { test, until } from "../support/mod.ts";
 import { becomes } from "./pod-checks.ts";
 
 const MEBIBYTE = 1 << 20;
 
 interface Review {
   status: { authenticated?: boolean; user: { username: string; extra: Record<string, string[]> } };
-}
-
-/** Every message of every stream, as text. */
-async function allStreams({ nats }: Scene): Promise<string> {
-  const connection = await connect({ servers: nats.url });
-  const { streams } = await connection.jetstreamManager();
-  const texts: string[] = [];
-  for await (const { config, state } of streams.list()) {
-    // State has gaps where a message was superseded.
-    const read = (seq: number) =>
-      streams.getMessage(config.name, { seq }).then(
-        (message) => message.string(),
-        () => "",
-      );
-    texts.push(...(await Promise.all(Array.from({ length: state.last_seq }, (_, index) => read(index + 1)))));
-  }
-  await connection.close();
-  return texts.join("\n");
 }
 
 test("1 MiB of settings and renewed tokens reach the host, and no stream or log", async ({ scene: open }) => {

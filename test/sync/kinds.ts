@@ -25,10 +25,18 @@ export async function define(
 ): Promise<void> {
   const group = groupOf(kind);
   const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
-  const version = { name: "v1", served: true, storage: true, schema, subresources: hasStatus ? { status: {} } : {} };
+  const version = {
+    name: kind.apiVersion.slice(group.length + 1),
+    served: true,
+    storage: true,
+    schema,
+    subresources: hasStatus ? { status: {} } : {},
+  };
+  // An API server takes no definition in a group of Kubernetes' own without this.
+  const annotations = { "api-approved.kubernetes.io": "unapproved, for a test" };
   const definition = {
     ...DEFINITION,
-    metadata: { name: `${plural}.${group}`, labels: { "test.example/scene": id } },
+    metadata: { name: `${plural}.${group}`, labels: { "test.example/scene": id }, annotations },
     spec: { group, scope, names: { kind: kind.kind, plural }, versions: [version] },
   };
   await Promise.all(clusters.map((cluster) => cluster.create(definition)));

@@ -14,6 +14,7 @@ const CALLBACKS = [
   "ifRefused",
   "status",
   "statusWithoutCopy",
+  "mergeStatus",
 ] as const;
 const MEMBERS: string[] = [
   "kind",
@@ -56,7 +57,7 @@ export function problemWith(sync: Sync): string | undefined {
     member !== undefined && !names.every((name) => name in Object(member));
   if (lacks(guard, ["whyRefused", "on"])) return "guard needs whyRefused and on";
   if (lacks(attachments, ["attach", "prune", "on", "uses"])) return "attachments needs attach, prune, on and uses";
-  if (sync.statusWithoutCopy && !status) return "statusWithoutCopy needs status";
+  if ((sync.statusWithoutCopy || sync.mergeStatus) && !status) return "statusWithoutCopy and mergeStatus need status";
   if (kinds.length > 1 && select !== "namedByPods") return 'several kinds need select: "namedByPods"';
   if (select === "namespaces") {
     return holdsPods ? 'holdsPods needs select: "namespacesWithPods"' : whyNotSynced(kinds[0] as Kind);

@@ -1,4 +1,4 @@
-import { type KubeObject, NAMESPACE, parseKey } from "../../k8s/mod.ts";
+import { type KubeObject, NAMESPACE, type ObjectName, parseKey } from "../../k8s/mod.ts";
 import { coversNamespace, isSyncCopy, type Link, type LinkConfig, sourceUidOf } from "../../policy/mod.ts";
 import type { LinkContext, SyncFunction } from "../contract.ts";
 import { observedGenerationOf } from "./last-write.ts";
@@ -20,35 +20,47 @@ export function reflectStatus(sync: KindSync): SyncFunction<Link> {
     ],
 
     async handle(event, context) {
-      const { key, tenant } = context;
+      const { key, link, tenant, host } = context;
       const isBySource = key.endsWith(BY_SOURCE);
       const name = parseKey(isBySource ? key.slice(0, -BY_SOURCE.length) : key);
       const source = await readWhole(sync, name, tenant);
-      if (!source || (await isCarriedEarlier(sync, source, context))) return;
-      const status = await statusFor(sync, source, context);
+      if (!source || (!sync.mergeStatus && (await isCarriedEarlier(sync, source, context)))) return;
+      const copyName = copyNameOf(sync, name, link);
+      const copy = await readWhole(sync, copyName, host);
+      const own = copy
+        ? statusOfCopy(sync, copy, source, link)
+        : await statusWithoutCopy(sync, copyName, source, context);
+      const status = own && sync.mergeStatus ? sync.mergeStatus(own, source, { link }) : own;
       if (!status) return;
+      // A bus that has just been emptied may lack a copy.
+      if (!copy && (await host.get(kind, copyName, { from: "live" })).object) return;
       const isHeldBack = isBySource && isJustChanged(event, context);
       return writeStatus(source, status, isHeldBack, context);
     },
   };
 }
 
-async function statusFor(sync: KindSync, source: KubeObject, { link, host }: LinkContext): Promise<object | undefined> {
-  const name = copyNameOf(sync, source.metadata, link);
-  const isItsCopy = (object: KubeObject | undefined): boolean =>
-    object !== undefined && isSyncCopy(object, link.tenant) && sourceUidOf(object) === source.metadata.uid;
-  const copy = await readWhole(sync, name, host);
-  if (!copy && sync.statusWithoutCopy) {
-    const { state, last } = await host.get(sync.kind, name);
-    if (state !== "deleted") return undefined;
-    const status = sync.statusWithoutCopy(source, { link, last: isItsCopy(last) ? last : undefined });
-    // A bus that has just been emptied may lack a copy.
-    return status && !(await host.get(sync.kind, name, { from: "live" })).object ? status : undefined;
-  }
-  if (!copy || !isItsCopy(copy)) return undefined;
-  const status = sync.status?.(copy, source);
+function statusOfCopy(sync: KindSync, copy: KubeObject, source: KubeObject, link: Link): object | undefined {
+  if (!isCopyOf(source, copy, link)) return undefined;
+  const status = sync.status?.(copy, source, { link });
   if (status instanceof Promise) throw new Error("status must return an object, and cannot be async");
   return status && withObservedGenerations(status, (observed) => observedGenerationOf(copy, observed));
+}
+
+async function statusWithoutCopy(
+  sync: KindSync,
+  copyName: ObjectName,
+  source: KubeObject,
+  { link, host }: LinkContext,
+): Promise<object | undefined> {
+  if (!sync.statusWithoutCopy) return undefined;
+  const { state, last } = await host.get(sync.kind, copyName);
+  if (state !== "deleted") return undefined;
+  return sync.statusWithoutCopy(source, { link, last: last && isCopyOf(source, last, link) ? last : undefined });
+}
+
+function isCopyOf(source: KubeObject, copy: KubeObject, { tenant }: LinkConfig): boolean {
+  return isSyncCopy(copy, tenant) && sourceUidOf(copy) === source.metadata.uid;
 }
 
 /** Where several links carry an object, the first in the config writes its status. */

@@ -69,9 +69,11 @@ export interface Sync<T extends KubeObject = SyncedObject> {
   /** Another copy to try, when the API server has refused to create this one. */
   ifRefused?(wanted: T, error: ApiError): T | undefined;
   /** The status of a tenant's source, from its copy. Each `observedGeneration` in it is put in the source's terms. */
-  status?(copy: T, source: T): object | undefined;
+  status?(copy: T, source: T, context: { link: Link }): object | undefined;
   /** The status of a tenant's source that has no copy, if that is to change. `last` is its copy as that ended, if known. */
   statusWithoutCopy?(source: T, context: { link: Link; last?: T }): object | undefined;
+  /** For a status that has several writers: all of it, given this link's share, if it is to change. Each link then writes. */
+  mergeStatus?(own: object, source: T, context: { link: Link }): object | undefined;
   /** What the host allows. With a guard, a source that is refused for any reason loses its copy. */
   guard?: Guard<T>;
   /** Further objects on the host, which a copy names and which last as long as it does so. */
