@@ -98,6 +98,9 @@ test("with two sites, the host serves an Ingress and its certificate only while 
 
   await Promise.all(sites.map((site) => site.stop("SIGTERM")));
   expect(sites.map((site) => site.output()).join()).not.toMatch(/forbidden/i);
-  expect((await s.cli("down", "--yes", "--config", tenantConfig, "--cluster", tenant.name)).code).toBe(0);
+  const link = `${tenant.name}:${host.name}`;
+  expect((await s.cli("down", "--link", link, "--yes", "--config", tenantConfig, "--cluster", tenant.name)).code).toBe(
+    0,
+  );
   expect(await tenant.get(INGRESS_CLASS, { name: host.name })).toBeUndefined();
 });

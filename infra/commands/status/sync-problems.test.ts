@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { configFromFlags } from "../../../shared/config/mod.ts";
-import { ENDPOINT_SLICE, INGRESS } from "../../../shared/k8s/mod.ts";
+import { ENDPOINT_SLICE, GRPC_ROUTE, INGRESS } from "../../../shared/k8s/mod.ts";
 import type { LinkConfig } from "../../../shared/policy/mod.ts";
 import type { Heartbeat } from "../../../shared/protocol/operations.ts";
 import { syncProblemsOf } from "./sync-problems.ts";
@@ -39,6 +39,11 @@ test.each<[Partial<Heartbeat>, Partial<Heartbeat>, string[]]>([
   [{ expose: {} }, {}, ["expose at east"]],
   [{ expose: {} }, { expose: { gateways: ["edge/shared"] } }, ["expose.gateways at dev"]],
   [{ expose: {}, syncs: INGRESSES }, { expose: { ingressClass: "traefik" }, syncs: INGRESSES }, []],
+  [
+    { expose: {}, syncs: [{ name: "route-copy-grpc", kind: GRPC_ROUTE, parts: [], problem: "no such kind" }] },
+    { expose: {} },
+    [],
+  ],
   [{ syncs: ENDPOINTS }, { syncs: ENDPOINTS }, []],
 ])("a tenant's %j and a host's %j lack %j", (tenant, host, lacks) => {
   const problems = syncProblemsOf(link, { tenant: { ...beat([]), ...tenant }, host: { ...beat([]), ...host } });

@@ -15,7 +15,7 @@ export function syncProblemsOf(link: LinkConfig, heartbeats: Partial<Record<Side
     for (const { name, parts, problem } of heartbeats[side]?.syncs ?? []) {
       const peers = ofPeer?.syncs?.find((each) => each.name === name);
       // A built-in that only one site runs is told by the key that turns it on.
-      if (ofPeer && !peers && Object.hasOwn(BUILT_INS, name)) continue;
+      if (ofPeer && !peers && isBuiltIn(name)) continue;
       const about = { link: link.name, sync: name };
       if (problem) {
         const fix = `"podferry check --cluster ${cluster}" names the kinds and the rights that it lacks`;
@@ -28,6 +28,13 @@ export function syncProblemsOf(link: LinkConfig, heartbeats: Partial<Record<Side
     }
   }
   return problems;
+}
+
+/** A built-in's part may be a sync of its own. */
+function isBuiltIn(sync: string): boolean {
+  return Object.entries(BUILT_INS).some(
+    ([name, { parts = {} }]) => sync === name || Object.keys(parts).some((part) => sync === `${name}-${part}`),
+  );
 }
 
 function whyNotAnnounced({ syncs }: Heartbeat, cluster: string, peer: string): Pick<SyncProblem, "error" | "fix"> {
