@@ -72,7 +72,10 @@ test("check, status and down follow a tenant's DNS from its start to its end", a
   s.writeConfig({ link: { pods, dns: { replicas: 1 }, expose }, config: { clusters } });
   const off = s.writeConfig({ link: { pods } }, "off.yaml");
   const untold = s.writeConfig(
-    { link: { dns: true, expose: { ingressClass: "absent", hostnames: ["a.example"] } } },
+    {
+      link: { dns: true, expose: { ingressClass: "absent", hostnames: ["a.example"] } },
+      permissions: [{ group: "networking.k8s.io", resource: "ingressclasses", verbs: ["get"] }],
+    },
     "untold.yaml",
   );
   const gone = s.writeConfig({ config: { clusters, links: [{ tenant: host.name, host: tenant.name }] } }, "gone.yaml");
@@ -105,9 +108,7 @@ test("check, status and down follow a tenant's DNS from its start to its end", a
     status("--config", gone),
   ]);
   expect(frozen.stdout).toMatch(new RegExp(`own shop/db.*both clusters have .*${namespace}/web.*DNS is frozen`, "s"));
-  expect(unreachable.stdout).toMatch(
-    /kubernetes.default gets no endpoint.*loopback.*could not look for the IngressClass/s,
-  );
+  expect(unreachable.stdout).toMatch(/kubernetes.default gets no endpoint.*loopback.*has no IngressClass absent/s);
   expect(left.leftovers).toContainEqual(expect.objectContaining({ link, systemNamespace: system, pods: [] }));
 
   const removed = await s.cli("down", "--link", link, "--yes");

@@ -1,5 +1,5 @@
 import { INGRESS, type Ingress, keyOf } from "../../../shared/k8s/mod.ts";
-import type { LinkConfig } from "../../../shared/policy/mod.ts";
+import { asksForIngress, ingressClassOf, type LinkConfig } from "../../../shared/policy/mod.ts";
 import type { Cause, Gap } from "./gap.ts";
 import type { Subject } from "./subject.ts";
 
@@ -8,7 +8,7 @@ export async function ingressGaps({ link, siblings, workloads, list }: Subject):
   if (workloads.serving.size === 0) return [];
   return ((await list(INGRESS)) ?? [])
     .filter((ingress) => backendsOf(ingress).some((key) => workloads.serving.has(key)))
-    .filter((ingress) => !siblings.some((sibling) => asksFor(ingress, sibling)))
+    .filter((ingress) => !siblings.some((sibling) => asksForIngress(ingress, sibling)))
     .flatMap((ingress) => {
       const cause = causeOf(ingress, link);
       return cause ? [{ kind: INGRESS.kind, object: ingress.metadata, ...cause }] : [];
@@ -24,19 +24,10 @@ function causeOf(ingress: Ingress, link: LinkConfig): Cause | undefined {
       fix: `set expose.ingressClass and expose.hostnames in the config of both sites, and give each "ingressClassName: ${host}"`,
     };
   }
-  if (asksFor(ingress, link)) return undefined;
+  if (asksForIngress(ingress, link)) return undefined;
   const fix = `give each "ingressClassName: ${host}"`;
-  if (classOf(ingress)) return { key: "expose.ingressClass", why: `the class is not ${host}`, fix };
+  if (ingressClassOf(ingress)) return { key: "expose.ingressClass", why: `the class is not ${host}`, fix };
   return { key: "expose.default", why: "no class is named", fix: `${fix}, or set the link's expose.default` };
-}
-
-function asksFor(ingress: Ingress, { host, expose }: LinkConfig): boolean {
-  const className = classOf(ingress);
-  return className ? className === host : expose?.default === true;
-}
-
-function classOf({ metadata, spec }: Ingress): string | undefined {
-  return spec?.ingressClassName ?? metadata.annotations?.["kubernetes.io/ingress.class"];
 }
 
 function backendsOf({ metadata: { namespace }, spec }: Ingress): string[] {
