@@ -1,20 +1,10 @@
 // Finds the webhooks that run in forwarded pods.
 import { isIPv6 } from "node:net";
-import {
-  hasStatus,
-  type Kind,
-  type KubeObject,
-  keyOf,
-  NODE,
-  type Node,
-  POD,
-  type Pod,
-  SERVICE,
-} from "../../../shared/k8s/mod.ts";
+import { type Kind, type KubeObject, keyOf, NODE, type Node, POD, type Pod, SERVICE } from "../../../shared/k8s/mod.ts";
 import type { KubeClient } from "../../../shared/kube/mod.ts";
 import { isMirrorOf, type LinkConfig } from "../../../shared/policy/mod.ts";
 import { LABEL } from "../../../shared/protocol/mod.ts";
-import { withTimeout } from "../inspect/mod.ts";
+import { unlessForbidden, withTimeout } from "../inspect/mod.ts";
 import type { Webhook } from "./webhook-coverage.ts";
 
 const CONFIGURATIONS: Kind<KubeObject & { webhooks?: Webhook[] }>[] = ["Mutating", "Validating"].map((type) => ({
@@ -50,10 +40,8 @@ export async function forwardedServices(tenant: KubeClient, links: LinkConfig[])
 
 /** podferry's own RBAC allows this list only where the tenant has an egress socket. */
 async function webhooksOf(tenant: KubeClient): Promise<Webhook[]> {
-  const lists = CONFIGURATIONS.map((kind) =>
-    tenant.list(kind, withTimeout()).catch((error) => (hasStatus(error, 403) ? [] : Promise.reject(error))),
-  );
-  return (await Promise.all(lists)).flat().flatMap(({ webhooks = [] }) => webhooks);
+  const lists = CONFIGURATIONS.map((kind) => unlessForbidden(tenant.list(kind, withTimeout())));
+  return (await Promise.all(lists)).flatMap((list) => list ?? []).flatMap(({ webhooks = [] }) => webhooks);
 }
 
 async function behind(
