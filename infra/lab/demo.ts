@@ -1,6 +1,7 @@
 import { parseAllDocuments } from "yaml";
 import workloads from "../../examples/lab/workloads.yaml";
 import { isDefaultClass, isReady, type KubeObject, NODE, POD, STORAGE_CLASS } from "../../shared/k8s/mod.ts";
+import { systemNamespace } from "../../shared/policy/mod.ts";
 import { LABEL } from "../../shared/protocol/mod.ts";
 import type { Cluster } from "./cluster.ts";
 import { DEDICATED, TENANT, writeDemoConfig } from "./demo-config.ts";
@@ -98,7 +99,8 @@ export async function deployExample(demo: Demo, signal: AbortSignal): Promise<vo
 export async function placements({ hosts }: Demo): Promise<Placement[]> {
   const onHost = async ({ name: host, client }: Cluster): Promise<Placement[]> => {
     const hostPods = await client.list(POD, { labelSelector: `${LABEL.tenant}=${TENANT}` });
-    return hostPods.map(({ metadata, spec, status }) => ({
+    const forwarded = hostPods.filter(({ metadata }) => metadata.namespace !== systemNamespace(TENANT));
+    return forwarded.map(({ metadata, spec, status }) => ({
       pod: metadata.name,
       status: status?.phase ?? "",
       host,
