@@ -62,9 +62,7 @@ function around(rules: string, domains: string[]): string {
   return `. {
 errors
 reload 2s 1s
-health :${HEALTH_PORT} {
- lameduck 5s
-}
+health :${HEALTH_PORT}
 ready :${READY_PORT}
 forward . /etc/resolv.conf
 }

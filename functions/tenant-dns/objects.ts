@@ -71,6 +71,8 @@ function container({ dns }: Link): Container {
       failureThreshold: 5,
     },
     livenessProbe: { httpGet: { path: "/health", port: HEALTH_PORT }, timeoutSeconds: 5, failureThreshold: 6 },
+    // It answers until kube-proxy has dropped it. CoreDNS's own `lameduck` would, in 1.8.4, also delay every reload.
+    lifecycle: { preStop: { sleep: { seconds: 5 } } },
     securityContext: {
       allowPrivilegeEscalation: false,
       readOnlyRootFilesystem: true,

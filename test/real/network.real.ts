@@ -27,7 +27,6 @@ const host = new Terminal("host");
 const SHOP_ON_HOST = hostNamespace("tenant", "shop");
 const STORE = "the tenant's store\n";
 const CURL = "curl --silent --show-error --noproxy '*' --max-time 10";
-const NEW_NAMESPACE_LIMIT_MS = 10_000;
 
 /** A pod to ask from. The forwarded one is entered through the host, so that no question needs podferry. */
 const FORWARDED = `kubectl exec --namespace ${SHOP_ON_HOST} asker`;
@@ -165,19 +164,29 @@ describe("in a forwarded pod", () => {
   });
 });
 
-test("a new namespace's names resolve within 10 s", async () => {
-  const seconds: string[] = [];
-  for (const name of ["first", "second", "third"]) {
-    const fullName = `fresh.${name}.svc.cluster.local`;
-    expect(await addressesOf(fullName)).toEqual([]);
-    const start = performance.now();
-    await tenant.apply(namespace(name), service(name, "fresh"));
-    await until(`${fullName} resolves`, async () => (await addressesOf(fullName)).length > 0, 90_000);
-    const elapsed = performance.now() - start;
-    seconds.push((elapsed / 1000).toFixed(1));
-    expect(elapsed).toBeLessThan(NEW_NAMESPACE_LIMIT_MS);
-  }
-  console.log(`New namespaces' names resolved after ${seconds.join(" s, ")} s`);
+/** Makes a namespace with a Service, and returns how long that Service's name took to resolve. */
+async function secondsUntilNamed(name: string): Promise<number> {
+  const fullName = `fresh.${name}.svc.cluster.local`;
+  const start = performance.now();
+  await tenant.apply(namespace(name), service(name, "fresh"));
+  await until(`${fullName} resolves`, async () => (await addressesOf(fullName)).length > 0, 90_000);
+  return (performance.now() - start) / 1000;
+}
+
+test("a new namespace's names resolve within 10 s, also if the DNS is still reloading for the one before", async () => {
+  const log = host.start(`kubectl logs --follow --namespace ${systemNamespace("tenant")} deployment/dns`);
+  const alone = await secondsUntilNamed("alone");
+  await log.says("CoreDNS-");
+  const reloads = (): number => log.output().match(/Reloading$/gm)?.length ?? 0;
+  const before = reloads();
+  const afterReloadBegins = until("the next reload begins", () => reloads() > before, 90_000);
+  const overlapping = await Promise.all([
+    secondsUntilNamed("earlier"),
+    afterReloadBegins.then(() => secondsUntilNamed("later")),
+  ]);
+  const seconds = [alone, ...overlapping];
+  console.log(`New namespaces' names resolved after ${seconds.map((each) => `${each.toFixed(1)} s`).join(", ")}`);
+  expect(Math.max(...seconds)).toBeLessThan(10);
 });
 
 test("names resolve while podferry is stopped, also from a new DNS pod", async () => {
