@@ -20,13 +20,15 @@ import {
   type BalancerPlaces,
   isCarriedBalancer,
   isCopyForPods,
+  MOST_BALANCER_PORTS,
+  mayBeBalancer,
   mayExpose,
   NETWORK_REASON,
   REASON,
   withoutBalancer,
 } from "podferry/policy";
 import { balancerPatch } from "./balancer.ts";
-import { keepPlaces, MOST_PORTS, mayHavePlace } from "./places.ts";
+import { keepPlaces } from "./places.ts";
 
 const PLACES = "#places";
 
@@ -91,10 +93,10 @@ async function reconcile(name: ObjectName, context: LinkContext): Promise<Outcom
 
 function whyNoPlace(source: Service, places: BalancerPlaces | undefined, context: LinkContext): Refusal | undefined {
   const { key, link } = context;
-  if (!mayHavePlace(source, context)) {
+  if (!mayBeBalancer(source, link)) {
     return new Refusal(
       REASON.tooLarge,
-      `a load balancer on ${link.host} may have ${MOST_PORTS} ports: split the Service`,
+      `a load balancer on ${link.host} may have ${MOST_BALANCER_PORTS} ports: split the Service`,
     );
   }
   const limit = link.expose?.loadBalancers ?? 0;
@@ -111,7 +113,7 @@ async function carry(source: Service, { link, tenant, host, target }: LinkContex
   if (!patch) return undefined;
   // service-copy reads the original live, and may just have ended a load balancer that the bus still asks for.
   const live = isCarriedBalancer(copy) ? source : (await tenant.get(SERVICE, source.metadata, { from: "live" })).object;
-  if (!live || !asksForBalancer(live, link)) return { waitingFor: `the bus to agree with ${link.tenant}` };
+  if (!live || !mayBeBalancer(live, link)) return { waitingFor: `the bus to agree with ${link.tenant}` };
   await target.patch(copy, patch);
   return undefined;
 }

@@ -1,5 +1,5 @@
 import { fenced, keyOf, LABEL, type LinkContext, type Outcome, SERVICE, type Service } from "podferry";
-import { asksForBalancer, BALANCER_PLACES, type BalancerPlaces } from "podferry/policy";
+import { BALANCER_PLACES, type BalancerPlaces, mayBeBalancer } from "podferry/policy";
 
 /** Decides, in one fenced object, which Services get a load balancer. So two replicas never give out the same place. */
 export async function keepPlaces(context: LinkContext): Promise<Outcome> {
@@ -7,7 +7,7 @@ export async function keepPlaces(context: LinkContext): Promise<Outcome> {
   const metadata = { name: link.tenant };
   const places = await fenced(BALANCER_PLACES, metadata, host, context);
   const carried = oldestFirst(await host.list(SERVICE, { labelSelector: LABEL.balancer, from: "live" }));
-  const asking = oldestFirst(await tenant.list(SERVICE, { where: (source) => mayHavePlace(source, context) }));
+  const asking = oldestFirst(await tenant.list(SERVICE, { where: (source) => mayBeBalancer(source, link) }));
   const next = nextPlaces(link.expose?.loadBalancers ?? 0, {
     carried,
     promised: places.current?.admitted ?? [],
@@ -16,13 +16,6 @@ export async function keepPlaces(context: LinkContext): Promise<Outcome> {
   await places.emit({ ...BALANCER_PLACES, metadata, ...next });
   const ending = carried.find((key) => !asking.includes(key) || next.excess.includes(key));
   return ending ? { waitingFor: `the load balancer of ${ending} to end` } : undefined;
-}
-
-/** Each port of a load balancer takes a node port, and all of a host's tenants share those. */
-export const MOST_PORTS = 100;
-
-export function mayHavePlace(source: Service, { link }: LinkContext): boolean {
-  return asksForBalancer(source, link) && (source.spec.ports?.length ?? 0) <= MOST_PORTS;
 }
 
 /** Those that are carried keep their place, and so do those that were given one a moment ago. */

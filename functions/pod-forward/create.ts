@@ -40,9 +40,6 @@ import { tenantResourcesOf, withoutTenantResources } from "./tenant-resources.ts
 import { awaitTokens, giveUpTokens } from "./tokens.ts";
 import { refuseHostStorage } from "./volumes.ts";
 
-/** How far the tenant's clock may be ahead of the host side's. */
-const SKEW_MS = 5000;
-
 /** A pod's mirror, and the host node that it stands for. */
 interface Placement {
   mirror: Node;
@@ -133,7 +130,7 @@ function newHostPod(pod: Pod, link: Link, { mirror, node }: Placement, home: Nam
 /** If the bus has forgotten no host pod since this pod was bound, its creation costs the tenant no read. */
 async function isSurelyFirst(pod: Pod, { host }: LinkContext): Promise<boolean> {
   const since = await host.remembersSince(POD);
-  return since !== undefined && since.getTime() + SKEW_MS < boundAt(pod);
+  return since !== undefined && since.getTime() + TIMERS.clockSkewMs < boundAt(pod);
 }
 
 async function hasHostPod(pod: Pod, { host }: LinkContext): Promise<boolean> {

@@ -2,10 +2,10 @@
 import { defineSync, keyOf, SERVICE } from "podferry";
 import { mergePatch } from "podferry/k8s";
 import {
-  asksForBalancer,
   copiesAllServices,
   isApiServerService,
   isCarriedBalancer,
+  mayBeBalancer,
   withoutBalancer,
 } from "podferry/policy";
 import { comparedSpecs, grantedSpec } from "./grants.ts";
@@ -29,9 +29,9 @@ export default defineSync({
     current.metadata.deletionTimestamp !== undefined || !canBecome(current, portableSpec(wanted)),
 
   changes(current, wanted, { link, source = wanted }) {
-    const mayBeBalancer = Boolean(link.expose?.loadBalancers) && asksForBalancer(source, link);
+    const staysBalancer = Boolean(link.expose?.loadBalancers) && mayBeBalancer(source, link);
     // The copy's own event brings any further change.
-    if (isCarriedBalancer(current) && !mayBeBalancer) return withoutBalancer(current);
+    if (isCarriedBalancer(current) && !staysBalancer) return withoutBalancer(current);
     const spec = { ...mergePatch(...comparedSpecs(current, wanted, source, link)), ...familiesPatch(current, wanted) };
     return Object.keys(spec).length > 0 ? { spec } : undefined;
   },

@@ -61,7 +61,7 @@ interface PatchOptions extends CreateOptions {
   type?: PatchType;
 }
 
-interface DeleteOptions {
+export interface DeleteOptions {
   uid?: string;
   resourceVersion?: string;
   gracePeriodSeconds?: number;

@@ -24,6 +24,13 @@ export function asksForBalancer(source: Service, link: LinkConfig): boolean {
   return loadBalancerClass ? loadBalancerClass === balancerClassOf(link) : link.expose?.default === true;
 }
 
+/** Each port of a load balancer takes a node port, and all of a host's tenants share those. */
+export const MOST_BALANCER_PORTS = 100;
+
+export function mayBeBalancer(source: Service, link: LinkConfig): boolean {
+  return asksForBalancer(source, link) && (source.spec.ports?.length ?? 0) <= MOST_BALANCER_PORTS;
+}
+
 export function isGrantedPort(nodePort: number | undefined, { expose }: LinkConfig): boolean {
   const { first = 1, last = 0 } = expose?.nodePorts ?? {};
   return nodePort !== undefined && nodePort >= first && nodePort <= last;

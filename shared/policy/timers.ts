@@ -254,6 +254,11 @@ const timers = {
   /** A failure that is no refusal is told to the pod's owner once it has lasted this long. */
   tokenPatienceMs: 10_000,
 
+  // Comparing the times of two sites
+
+  /** How far the tenant's clock may be from that of the host's site. */
+  clockSkewMs: 5000,
+
   // The tenant's DNS
 
   /** How often the name of a tenant's API server is resolved again. */

@@ -1,17 +1,12 @@
 import type { State } from "../bus/mod.ts";
 import type { Logger } from "../diagnostics/mod.ts";
 import type { Kind, KubeObject, Pod } from "../k8s/mod.ts";
+import type { DeleteOptions } from "../kube/client.ts";
 import type { IssuedToken, Link } from "../policy/mod.ts";
 import type { Lane } from "../protocol/mod.ts";
 import type { Instance } from "../routing/instances.ts";
 import type { LiveReads, NamedFunction } from "../routing/mod.ts";
 import type { PatchOptions } from "../sdk/mod.ts";
-
-export interface Deletion {
-  uid?: string;
-  resourceVersion?: string;
-  gracePeriodSeconds?: number;
-}
 
 /** A cluster's API. A refusal is an `ApiError`. */
 export interface Cluster extends LiveReads {
@@ -21,7 +16,7 @@ export interface Cluster extends LiveReads {
   dryRun?<T extends KubeObject>(object: T): Promise<T>;
   apply(object: KubeObject): Promise<unknown>;
   patch<T extends KubeObject>(object: T, patch: object, options: PatchOptions): Promise<T>;
-  delete(object: KubeObject, options: Deletion): Promise<unknown>;
+  delete(object: KubeObject, options: DeleteOptions): Promise<unknown>;
 }
 
 /** The link's other side, as far as it lets this one see. It speaks in the tenant's namespace names. */

@@ -15,6 +15,8 @@ export {
   isBalancer,
   isCarriedBalancer,
   isGrantedPort,
+  MOST_BALANCER_PORTS,
+  mayBeBalancer,
   opensNodePorts,
   passedAnnotationsOf,
   withoutBalancer,

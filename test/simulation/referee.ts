@@ -3,6 +3,7 @@ import type { Change, Side } from "../../shared/protocol/mod.ts";
 import type { MemoryCluster } from "../../shared/testing/memory/mod.ts";
 import { ClaimReferee } from "./claim-referee.ts";
 import { PodReferee } from "./pod-referee.ts";
+import { ServiceReferee } from "./service-referee.ts";
 import { type Features, hasPods } from "./setting.ts";
 import { nameOf } from "./summary.ts";
 import type { Tenant } from "./tenant.ts";
@@ -70,6 +71,7 @@ export class Referee {
       const referees: LinkReferee[] = [];
       if (hasPods(features)) referees.push(new PodReferee(this, timeline, tenant));
       if (features.widgets) referees.push(new WidgetReferee(this, tenant));
+      if (features.services) referees.push(new ServiceReferee(this, tenant, features.services === "all"));
       if (features.claims) referees.push(new ClaimReferee(this, tenant));
       this.#linkReferees.set(tenant, referees);
       tenant.cluster.onChange((change, object, before) => {

@@ -56,6 +56,15 @@ const CLAIM_WORK = [
   "clone claim",
 ] as const;
 
+const SERVICE_WORK = [
+  "set service",
+  "set service",
+  "set many services",
+  "delete service",
+  "delete service's copy",
+  "edit service's copy",
+] as const;
+
 const FAULTS = [
   "crash before a write",
   "crash after a write",
@@ -80,6 +89,7 @@ const CLAIM_FAULTS = [
 export type PodWork = (typeof POD_WORK)[number];
 export type WidgetWork = (typeof WIDGET_WORK)[number];
 export type ClaimWork = (typeof CLAIM_WORK)[number];
+export type ServiceWork = (typeof SERVICE_WORK)[number];
 export type Fault = (typeof FAULTS)[number] | (typeof CLAIM_FAULTS)[number];
 
 /** How many of every twenty-five schedules play what. The more one plays, the slower it is, and the fewer races it has. */
@@ -94,9 +104,16 @@ const SHARES: { share: number; features: Features }[] = [
 ];
 const MIX = SHARES.flatMap(({ share, features }) => Array<Features>(share).fill(features));
 
+/** Every tenth seed plays one of these instead. */
+const WITH_SERVICES: Features[] = [
+  { links: 1, pods: true, widgets: false, services: "for pods" },
+  { links: 1, pods: true, widgets: false, services: "all" },
+  { links: 2, pods: true, widgets: false, services: "for pods" },
+];
+
 export interface Action {
   atMs: number;
-  does: PodWork | WidgetWork | ClaimWork | Fault;
+  does: PodWork | WidgetWork | ClaimWork | ServiceWork | Fault;
   /** The index of the link that it happens to. */
   link: number;
   /** Which of two: pods, widgets, claims, replicas, or sides of the link. */
@@ -128,7 +145,7 @@ export interface Provocation {
 
 export function scheduleOf(seed: number, provocation?: Provocation): Schedule {
   const random = new Random(~seed);
-  const features = provocation?.features ?? random.pick(MIX);
+  const features = provocation?.features ?? random.pick(seed % 10 === 0 ? WITH_SERVICES : MIX);
   const choices = choicesFor(features, random);
   const longestGapMs = provocation ? random.pick([128, 1024, 8192]) : 16_384;
   const actions = openingFor(features);
@@ -160,17 +177,19 @@ function paceFor({ claims }: Features, random: Random): { calmMs: number; shorte
 }
 
 /** Races need a few kinds of action again and again, so each schedule draws from its own few. */
-function choicesFor({ pods, widgets, claims }: Features, random: Random): Action["does"][] {
+function choicesFor({ pods, widgets, claims, services }: Features, random: Random): Action["does"][] {
   const some = <T>(all: readonly T[], count: number): T[] => Array.from({ length: count }, () => random.pick(all));
   const work = [...(pods ? POD_WORK : []), ...(widgets ? WIDGET_WORK : []), ...(claims ? CLAIM_WORK : [])];
   const faults = [...FAULTS, ...(claims ? CLAIM_FAULTS : [])];
+  if (services) return [...some(SERVICE_WORK, 5), ...some(work, 2), ...some(faults, 3)];
   return [...some(work, 5), ...some(faults, 3)];
 }
 
 /** All tenants begin with objects of the same names. */
-function openingFor({ links, pods, widgets, claims }: Features): Action[] {
+function openingFor({ links, pods, widgets, claims, services }: Features): Action[] {
   const actions: Action[] = [];
   for (let link = 0; link < links; link++) {
+    if (services) actions.push({ atMs: 0, does: "set service", link, which: 0, forMs: 0 });
     if (pods) actions.push({ atMs: 0, does: "create pod", link, which: 0, forMs: 0 });
     if (widgets) actions.push({ atMs: 0, does: "create widget", link, which: 0, forMs: 0 });
     if (claims) actions.push({ atMs: 0, does: "use claim", link, which: 0, forMs: 0 });

@@ -33,6 +33,8 @@ export interface Features {
   widgets: boolean;
   /** Claims come with pods of their own. */
   claims?: boolean;
+  /** With pods: Services, which are copied for those pods, or all of them. */
+  services?: "for pods" | "all";
 }
 
 export function hasPods({ pods, claims = false }: Features): boolean {
@@ -74,9 +76,10 @@ function linksFor(features: Features): Link[] {
   const tenants = TENANTS.slice(0, features.links);
   const sync = features.widgets ? [{ ...WIDGET, from: "tenant" }] : undefined;
   const storage = features.claims ? { classes: Object.values(CLASS_NAMES) } : undefined;
+  const network = features.services === "all" ? (index: number) => ({ serviceRange: `10.${index}.0.0/16` }) : undefined;
   const written = {
     clusters: Object.fromEntries([HOST, ...tenants].map((name) => [name, {}])),
-    links: tenants.map((tenant) => ({ tenant, host: HOST, sync, storage })),
+    links: tenants.map((tenant, index) => ({ tenant, host: HOST, sync, storage, network: network?.(index) })),
   };
   const config = resolveConfig(written, "/", []) as Config;
   return config.links.map((link) => ({

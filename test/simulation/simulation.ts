@@ -22,7 +22,7 @@ import { Tenant } from "./tenant.ts";
 import { Timeline } from "./timeline.ts";
 import { VolumeController } from "./volume-controller.ts";
 import { WIDGET } from "./widget.ts";
-import { podWork, widgetWork } from "./work.ts";
+import { podWork, serviceWork, widgetWork } from "./work.ts";
 
 export interface Options {
   without?: Guard;
@@ -119,6 +119,7 @@ class Simulation {
     const effects = {
       ...podWork(target, this.#kubelet),
       ...widgetWork(target, this.#operator),
+      ...serviceWork(target),
       ...claimWork(target),
       ...this.#faults(action, SIDES[which] === "host" ? HOST : tenant.name),
     };

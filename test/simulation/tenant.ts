@@ -7,6 +7,7 @@ import {
   type PersistentVolume,
   POD,
   type Pod,
+  SERVICE,
   VOLUME_CLAIM,
   type VolumeClaim,
 } from "../../shared/k8s/mod.ts";
@@ -58,6 +59,14 @@ export class Tenant {
   setConfig(revision: number): void {
     const metadata = { namespace: NAMESPACE_NAME, name: CONFIG_NAME };
     this.cluster.set({ ...CONFIG_MAP, metadata, data: { owner: this.name, revision: String(revision) } });
+  }
+
+  /** A later state of it has a higher port. */
+  setService(name: string, port: number): void {
+    const spec = { type: "ClusterIP", selector: { owner: this.name }, ports: [{ port }] };
+    const current = this.own(SERVICE, name);
+    if (current) void this.cluster.patch(current, { spec });
+    else void this.cluster.create({ ...SERVICE, metadata: { namespace: NAMESPACE_NAME, name }, spec });
   }
 
   createPod(name: string, mountsConfig: boolean): void {

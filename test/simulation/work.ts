@@ -1,8 +1,9 @@
 // What each action of people and clusters does. One whose object is not there does nothing.
-import { NODE, POD } from "../../shared/k8s/mod.ts";
+import { NODE, POD, SERVICE } from "../../shared/k8s/mod.ts";
+import { MOST_LISTED_CHANGES } from "../../shared/protocol/mod.ts";
 import type { Kubelet } from "./kubelet.ts";
 import type { Operator } from "./operator.ts";
-import type { PodWork, WidgetWork } from "./schedule.ts";
+import type { PodWork, ServiceWork, WidgetWork } from "./schedule.ts";
 import { NODE_NAME } from "./setting.ts";
 import type { Tenant } from "./tenant.ts";
 import { WIDGET } from "./widget.ts";
@@ -62,6 +63,23 @@ export function widgetWork({ tenant, which, revision }: Target, operator: Operat
     "delete widget": () => source && cluster.delete(source),
     "delete copy": () => copy && host.delete(copy),
     "report status": () => copy && operator.reportAgain(copy),
+  };
+}
+
+export function serviceWork({ tenant, which, revision }: Target): Record<ServiceWork, () => unknown> {
+  const name = `service-${which}`;
+  const source = tenant.own(SERVICE, name);
+  const copy = tenant.onHost(SERVICE, name);
+  return {
+    "set service": () => tenant.setService(name, revision),
+    // More changes than a set lists, of which the first is to this Service.
+    "set many services": () => {
+      tenant.setService(name, revision);
+      for (let count = 0; count < MOST_LISTED_CHANGES; count++) tenant.setService("busy", revision * 100 + count);
+    },
+    "delete service": () => source && tenant.cluster.delete(source),
+    "delete service's copy": () => copy && tenant.host.delete(copy),
+    "edit service's copy": () => copy && tenant.host.patch(copy, { spec: { ports: [{ port: 0 }] } }),
   };
 }
 

@@ -11,9 +11,10 @@ import {
   sameJson,
   sameKind,
 } from "../../k8s/mod.ts";
+import type { DeleteOptions } from "../../kube/client.ts";
 import type { Change } from "../../protocol/mod.ts";
 import type { Query } from "../../routing/mod.ts";
-import type { Cluster, Deletion } from "../../runtime/environment.ts";
+import type { Cluster } from "../../runtime/environment.ts";
 import type { PatchOptions } from "../../sdk/mod.ts";
 import { asCreated, asFirstGeneration, asStored, asTerminating, isReleased, withGeneration } from "./lifecycle.ts";
 import { mergeJson, patched } from "./patched.ts";
@@ -134,7 +135,7 @@ export class MemoryCluster implements Cluster {
   }
 
   /** Resolves with false if the object was already gone. */
-  async delete(object: KubeObject, options: Deletion = {}): Promise<boolean> {
+  async delete(object: KubeObject, options: DeleteOptions = {}): Promise<boolean> {
     const current = this.peek(object, object.metadata) as AnyObject | undefined;
     if (!current) return false;
     if ((options.uid ?? current.metadata.uid) !== current.metadata.uid) {

@@ -1,5 +1,5 @@
 import { type ObjectName, parseKey } from "../../../k8s/mod.ts";
-import { isCopyForPods, isLasting, type Link } from "../../../policy/mod.ts";
+import { isCopyForPods, isLasting, type Link, TIMERS } from "../../../policy/mod.ts";
 import {
   type CloudEvent,
   type CopyReceipt,
@@ -55,7 +55,7 @@ export function copySets(sync: KindSync): SyncFunction<Link> {
       const isByReceipt = context.key.endsWith(RECEIPT);
       const name = parseKey(isByReceipt ? context.key.slice(0, -RECEIPT.length) : context.key);
       const state = await readSet(sync, name.namespace ?? name.name, context);
-      if (!state) return undefined;
+      if (!state) return { waitingFor: "the bus to have the tenant's namespaces" };
       if (name.namespace) return keepOne(sync, state, name, context);
       // A slow replica may take back a receipt that pods wait for. No other change of a receipt leaves work to do.
       if (isByReceipt && (state.extent !== "all" || state.receipt.current?.version !== undefined)) return undefined;
@@ -69,9 +69,15 @@ export function copySets(sync: KindSync): SyncFunction<Link> {
 async function readSet(sync: KindSync, namespace: string, context: LinkContext): Promise<SetState | undefined> {
   const began = context.now;
   const receipt = await fenced(receiptKindOf(sync.kind), { name: namespace }, context.host, context);
-  const { state, object: set } = await context.tenant.get(setKindOf(sync.kind), { name: namespace });
-  if (state === "unknown") return undefined;
+  const { object: set, last } = await context.tenant.get(setKindOf(sync.kind), { name: namespace });
+  if (!set && !last && !(await wasListedBefore(began, sync, context))) return undefined;
   return { namespace, set, receipt, began, extent: await extentOf(sync, set, receipt.current, context) };
+}
+
+/** With no set, all copies go, and the tenant answers no live read. A bus that was being filled again must not pass for that. */
+async function wasListedBefore(began: Date, { kind }: KindSync, { tenant }: LinkContext): Promise<boolean> {
+  const since = await tenant.remembersSince(setKindOf(kind));
+  return since !== undefined && since.getTime() + TIMERS.clockSkewMs < began.getTime();
 }
 
 async function extentOf(
