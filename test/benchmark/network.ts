@@ -17,8 +17,8 @@ const GAP_MS = 250;
 /** Longer than the timer by which a new copy is looked at once more. */
 const SETTLE_MS = 20_000;
 const PATIENCE = { timeoutMs: 600_000 };
-/** Leases and the probe of a cluster's identity go by the clock, so they are no part of a change. */
-const BY_THE_CLOCK = /\/leases\b|\/namespaces\/kube-system$|watch=/;
+/** Leases, the list of their nodes, and the probe of a cluster's identity go by the clock, so they are no part of a change. */
+const BY_THE_CLOCK = /\/leases\b|\/nodes\?|\/namespaces\/kube-system$|watch=/;
 
 interface Cost {
   requests: number;
