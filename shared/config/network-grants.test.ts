@@ -85,8 +85,6 @@ test.each([
   ["dns: { replica: 1 }", 'dns.replica: unknown key "replica"; did you mean "replicas"?'],
   ["dns: { hostServices: { a.b: c.d.svc } }", '"c.d.svc" does not name a Service'],
   ["dns: { hostServices: { registry: a.b } }", '"registry" does not name a Service'],
-  ["expose: { ingressClass: traefik }", "expose: needs hostnames"],
-  ["expose: { gateways: [edge/shared], hostnames: [] }", "expose: needs hostnames"],
   ["expose: { ingressClass: Traefik }", "expose.ingressClass: expected the name of an IngressClass"],
   ["expose: { gateways: [shared] }", 'expose.gateways[0]: "shared" does not name a Gateway'],
   ['expose: { hostnames: ["*"] }', 'expose.hostnames[0]: "*" is not a hostname pattern'],

@@ -28,7 +28,7 @@ export function withHostFacts({ clusters, links }: Config): LinkConfig[] {
   });
 }
 
-function* ownProblems({ host, network, expose }: LinkConfig, ranges: string[]): Generator<Problem> {
+function* ownProblems({ host, network }: LinkConfig, ranges: string[]): Generator<Problem> {
   if (network?.routed?.length && ranges.length === 0) {
     const message = `needs clusters.${host}.ranges, so that no endpoint can lead to ${host}'s own pods, Services or nodes`;
     yield { path: ["network", "routed"], message };
@@ -37,10 +37,6 @@ function* ownProblems({ host, network, expose }: LinkConfig, ranges: string[]): 
   if (taken) {
     const message = `${network.serviceRange} overlaps ${taken} in clusters.${host}.ranges: grant a range that ${host} does not use`;
     yield { path: ["network", "serviceRange"], message };
-  }
-  if ((expose?.ingressClass || expose?.gateways?.length) && !expose.hostnames?.length) {
-    const message = 'needs hostnames, or every Ingress and route is refused: add one such as "*.{tenant}.apps.example"';
-    yield { path: ["expose"], message };
   }
 }
 

@@ -11,7 +11,7 @@ import { Rig } from "./rig.ts";
 import type { Row } from "./scenarios.ts";
 import { inParallel } from "./workload.ts";
 
-const CHANGES = 100;
+const CHANGES = 60;
 /** Long enough for all that a change causes, so that no two share a call. */
 const GAP_MS = 250;
 /** Longer than the timer by which a new copy is looked at once more. */

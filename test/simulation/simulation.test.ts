@@ -37,13 +37,20 @@ for (const without of Object.keys(GUARDS) as Guard[]) {
 }
 
 test.sequential("a pod is woken by its ConfigMap's receipt, and starts seconds later if that news is lost", async () => {
-  expect(await msUntilHostPod({ loss: 0 })).toBeLessThan(1000);
-  expect(await msUntilHostPod({ loss: 1 })).toBeGreaterThan(5000);
+  expect(await longestWait({ loss: 0 })).toBeLessThan(1000);
+  expect(await longestWait({ loss: 1 })).toBeGreaterThan(5000);
 });
 
-async function msUntilHostPod({ loss }: { loss: number }): Promise<number | undefined> {
+/** With some seeds the receipt is there before the pod looks for it. */
+async function longestWait({ loss }: { loss: number }): Promise<number> {
+  const waits: number[] = [];
+  for (let seed = 1; seed <= 8; seed++) waits.push((await msUntilHostPod(seed, loss)) ?? Number.NaN);
+  return Math.max(...waits);
+}
+
+async function msUntilHostPod(seed: number, loss: number): Promise<number | undefined> {
   const schedule: Schedule = {
-    seed: 1,
+    seed,
     features: { links: 1, pods: true, widgets: false },
     turbulence: 0,
     loss,

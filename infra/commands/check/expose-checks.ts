@@ -25,8 +25,11 @@ export async function waysIn({ host, expose = {} }: LinkConfig, { scope }: Setup
       `make it, or correct the link's ${key}`,
     );
   };
-  const { ingressClass, gateways = [] } = expose;
+  const { ingressClass, gateways = [], hostnames = [] } = expose;
+  const hasNoHostname = (ingressClass || gateways.length > 0) && hostnames.length === 0;
+  const fix = 'give the link expose.hostnames, such as "*.{tenant}.apps.example"';
   return Promise.all([
+    ...(hasNoHostname ? [warning("the link has no hostname, so every Ingress and route is refused", fix)] : []),
     ...(ingressClass ? [look(INGRESS_CLASS, ingressClass, "expose.ingressClass")] : []),
     ...gateways.map((gateway) => look(GATEWAY, gateway, "expose.gateways")),
   ]);
