@@ -8,7 +8,8 @@ export const READY_PORT = 8181;
 
 /** A ConfigMap holds 1 MiB. */
 const MOST_BYTES = 1_000_000;
-const ZONES = ["svc", "pod"];
+/** Newer releases of CoreDNS refuse a pattern of over 10,000 characters. */
+const NAMES_IN_A_PATTERN = 100;
 
 export interface Corefile {
   text: string;
@@ -24,26 +25,25 @@ export function corefileFor(link: Link, namespaces: string[]): Corefile {
     `rewrite stop name exact ${name}.svc.${inTenant}. ${target}.svc.${onHost}.\n`,
     translating(`.${name}.svc.${inTenant}.`, `.${target}.svc.${onHost}.`),
   ]);
-  // A tenant may name a namespace like one of its host namespaces, so all of its own names come first.
   const translations: string[] = [];
-  const passes: string[] = [];
+  const homes: string[] = [];
   const leftOut: string[] = [];
   let bytes = beyond.join("").length;
   for (const namespace of namespaces.filter(isDnsLabel)) {
     const home = hostNamespace(link.tenant, namespace);
-    const own = ZONES.map((zone) =>
-      translating(`.${namespace}.${zone}.${inTenant}.`, `.${home}.${zone}.${onHost}.`),
-    ).join("");
-    const passed = ZONES.map((zone) => passing(`.${home}.${zone}.${onHost}.`)).join("");
-    bytes += own.length + passed.length;
+    const own =
+      translating(`.${namespace}.svc.${inTenant}.`, `.${home}.svc.${onHost}.`) +
+      translating(`.${namespace}.pod.${inTenant}.`, `.${home}.pod.${onHost}.`);
+    bytes += own.length + home.length;
     if (bytes > MOST_BYTES) {
       leftOut.push(namespace);
       continue;
     }
     translations.push(own);
-    passes.push(passed);
+    homes.push(home);
   }
-  const rules = [...beyond, ...translations, ...passes].join("");
+  // A tenant may name a namespace like one of its host namespaces, so all of its own names come first.
+  const rules = [...beyond, ...translations, ...passing(homes, onHost)].join("");
   // The final dot keeps a domain such as `import` from being read as a directive.
   return { text: around(rules, [...new Set([`${inTenant}.`, `${onHost}.`])]), leftOut };
 }
@@ -53,8 +53,13 @@ function translating(suffix: string, replacement: string): string {
 }
 
 /** SRV records, reverse lookups and a pod's own full name have the host namespace in them. */
-function passing(suffix: string): string {
-  return `rewrite stop name suffix ${suffix} ${suffix}\n`;
+function* passing(homes: string[], domain: string): Iterable<string> {
+  const ending = `(?:svc|pod).${domain}`.replaceAll(".", "[.]");
+  for (let start = 0; start < homes.length; start += NAMES_IN_A_PATTERN) {
+    const any = homes.slice(start, start + NAMES_IN_A_PATTERN).join("|");
+    // CoreDNS ends the replacement with a dot of its own.
+    yield `rewrite stop name regex ^(.+[.](?:${any})[.]${ending})[.]$ {1}\n`;
+  }
 }
 
 /** Any name that no rule takes is NXDOMAIN. A client ignores that answer unless `answer auto` gives it back its question. */

@@ -32,7 +32,7 @@ test("a Corefile always fits in a ConfigMap, and keeps the first namespaces", ()
   const { text, leftOut } = corefileFor(sampleLink(), names);
   expect(text.length).toBeLessThan(2 ** 20);
   expect(leftOut).toEqual(names.slice(-leftOut.length));
-  expect(names.length - leftOut.length).toBeGreaterThan(1200);
+  expect(names.length - leftOut.length).toBeGreaterThan(2000);
 });
 
 test.each([true, undefined])(

@@ -38,6 +38,7 @@ export interface Package {
 }
 
 const KUBERNETES = "1.34.3";
+const COREDNS = "1.12.1";
 const ETCD = "v3.6.4";
 const HELM = "v4.2.0";
 const NATS = "v2.10.29";
@@ -120,7 +121,7 @@ export const CATALOG = [
         "nats-server",
       ),
   },
-  // The rest are for the lab's real node. A containerd on PATH may be Docker's, and a busybox or a CoreDNS may be linked
+  // The rest are for the lab's real node, and CoreDNS for the tests too. A containerd on PATH may be Docker's, and a busybox or a CoreDNS may be linked
   // dynamically, which would not run in the images that are made of them.
   {
     id: `kubelet-${KUBERNETES}`,
@@ -168,6 +169,10 @@ export const CATALOG = [
     homepage: "https://coredns.io/",
     programs: ["coredns"],
     conda: ["coredns>=1.8.4,<2"],
+    downloads({ os, arch }) {
+      const url = `https://github.com/coredns/coredns/releases/download/v${COREDNS}/coredns_${COREDNS}_${os}_${arch}.tgz`;
+      return [{ url, checksumUrl: `${url}.sha256`, program: "coredns", member: "coredns" }];
+    },
   },
   {
     id: "traefik-3",
