@@ -1,12 +1,11 @@
-import { messageOf } from "../../diagnostics/mod.ts";
 import { type KubeObject, NAMESPACE, type ObjectName, parseKey, sameJson, UnknownKindError } from "../../k8s/mod.ts";
-import { isCopyForPods, isReturned, isSyncCopy, syncLabels, TIMERS } from "../../policy/mod.ts";
-import { ANNOTATION, LABEL, otherSide, Refusal, type Side, SYNC_REASON } from "../../protocol/mod.ts";
+import { isCopyForPods, isReturned, isSyncCopy, TIMERS } from "../../policy/mod.ts";
+import { LABEL, otherSide, Refusal, type Side, SYNC_REASON } from "../../protocol/mod.ts";
 import type { LinkContext, Outcome, Reader, ReadOptions } from "../contract.ts";
 import { untilWatched } from "../until-watched.ts";
+import { copyStateFor, type GuardedState } from "./copy-state.ts";
 import { nameInUse, refusalOf } from "./refusals.ts";
 import { copyNameOf, isConfidential, isWhole, type KindSync, type SyncedObject, selects } from "./sync.ts";
-import { wantedCopy, withMarks } from "./wanted-copy.ts";
 import { type CopyState, endsCopy, writeCopy } from "./write-copy.ts";
 import { withObservedGenerations, writeStatus } from "./write-status.ts";
 
@@ -44,9 +43,6 @@ export async function reconcileCopy(sync: KindSync, hooks: CopyHooks, context: L
   }
 }
 
-/** `refusal` is set where a sync's guard has the source lose its copy. */
-type GuardedState = CopyState & { refusal?: Refusal };
-
 class CopyCall {
   source?: SyncedObject;
   leftOut?: Refusal;
@@ -83,7 +79,7 @@ class CopyCall {
     if (source === "unknown") return undefined;
     this.source = source;
 
-    const state = await this.#guardedStateFor(source);
+    const state = await this.#stateFor(source);
     this.#wanted = state.wanted;
     if (state.current && !isSyncCopy(state.current, link[sync.from])) {
       if (state.refusal) throw state.refusal;
@@ -178,38 +174,9 @@ class CopyCall {
     return from === "state" && isConfidential(sync) ? this.#readSource("live") : object;
   }
 
-  async #guardedStateFor(source: SyncedObject | undefined): Promise<GuardedState> {
-    const { guard } = this.#sync;
-    if (!guard) return this.#stateFor(source);
-    try {
-      const state = this.#stateFor(source);
-      const refusal = state.wanted && (await guard.whyRefused(state.wanted, this.#context));
-      return refusal ? { ...state, wanted: undefined, refusal } : state;
-    } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      return { current: this.#current, wanted: undefined, source, refusal: error };
-    }
-  }
-
-  #stateFor(source: SyncedObject | undefined): CopyState {
-    const { link } = this.#context;
-    const { name } = this.#copyName;
-    const copy = source && this.#translate(source);
-    const annotations = name === this.#name.name ? undefined : { [ANNOTATION.sourceName]: this.#name.name };
-    const labels = source && syncLabels(source, name, link[this.#sync.from]);
-    const returned = this.#hooks.isReturned && { [LABEL.returned]: "true" };
-    const wanted = copy && withMarks(copy, { ...labels, ...returned }, annotations);
-    return { current: this.#current, wanted, source };
-  }
-
-  #translate(source: SyncedObject): SyncedObject | undefined {
-    try {
-      return wantedCopy(this.#sync, source, this.#copyName, this.#context.link);
-    } catch (error) {
-      if (error instanceof Refusal) throw error;
-      const refusal = new Refusal(SYNC_REASON.notTranslated, `the sync cannot translate it: ${messageOf(error)}`);
-      throw Object.assign(refusal, { stack: (error as Error | undefined)?.stack });
-    }
+  #stateFor(source: SyncedObject | undefined): Promise<GuardedState> {
+    const observed = { name: this.#name, source, current: this.#current, isReturned: this.#hooks.isReturned };
+    return copyStateFor(this.#sync, observed, this.#context);
   }
 
   #isAnotherFunctions(): boolean {
@@ -246,7 +213,7 @@ class CopyCall {
   async #isConfirmed({ wanted }: CopyState): Promise<boolean> {
     const source = await this.#readSource("live");
     if (source === "unknown") return false;
-    const live = await this.#guardedStateFor(source);
+    const live = await this.#stateFor(source);
     return endsCopy(this.#sync, live) && sameJson(live.wanted, wanted);
   }
 
