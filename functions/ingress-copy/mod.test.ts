@@ -1,4 +1,4 @@
-import { defineFunction, SECRET } from "podferry";
+import { defineFunction, defineSync, SECRET } from "podferry";
 import { INGRESS, INGRESS_CLASS } from "podferry/k8s";
 import { INGRESS_CERTIFICATES, SYNC_VERDICT } from "podferry/policy";
 import { createHarness } from "podferry/testing";
@@ -154,6 +154,13 @@ test("a Secret that a pod has brought under the name of the checked copy is neit
   expect(copy.spec.tls).toEqual([{ hosts: [HOST] }]);
   expect(secrets).toMatchObject([{ data: squatter.data }]);
   expect(verdict).toMatch(/^CertificateRefused: .*another Secret/);
+});
+
+test("no Secret of the tenant's is copied under the name of a checked one", async () => {
+  const harness = createHarness(defineSync({ kind: SECRET, from: "tenant" }));
+  const squatter = tlsSecret(named(certificateName("shop", "tls")), good);
+  await expect(harness.change("tenant", squatter)).rejects.toThrow("for an Ingress's certificate");
+  expect(await harness.host.list(SECRET)).toEqual([]);
 });
 
 test.for([

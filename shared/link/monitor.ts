@@ -10,9 +10,9 @@ import type { LinkSite } from "./link-site.ts";
 export type LinkState =
   /**
    * Both clusters answer and are who they were. `epochs` changes when a lane may have lost something, and `syncs`
-   * names the syncs and parts that both sites announce.
+   * names the syncs and parts that both sites announce. `hostParts` names the parts that the host does.
    */
-  | { is: "open"; link: Link; epochs: string; syncs: string[] }
+  | { is: "open"; link: Link; epochs: string; syncs: string[]; hostParts: string[] }
   /** The bus works, and the other side has been silent for some time. */
   | { is: "peer lost" }
   /** Nothing can be said of the other side: the bus or this side is not working, or has only just begun to. */
@@ -75,7 +75,8 @@ export class LinkMonitor {
     if (why) return { is: "stopped", why };
     const link = agreedLink(this.config, beats, kubelet);
     const syncs = agreedSyncs(beats).flatMap(({ name, parts }) => [name, ...parts]);
-    return { is: "open", link, epochs: `${beats.tenant.epoch} ${beats.host.epoch}`, syncs };
+    const hostParts = (beats.host.syncs ?? []).flatMap(({ parts }) => parts);
+    return { is: "open", link, epochs: `${beats.tenant.epoch} ${beats.host.epoch}`, syncs, hostParts };
   }
 
   /** That this side's own bridge is heard shows that the bus works, so that the other's silence means something. */

@@ -32,6 +32,11 @@ export function tlsSecretsOf({ spec }: Ingress): string[] {
   return [...new Set(entries.map(({ secretName = "" }) => secretName).filter(isDnsSubdomain))];
 }
 
+/** Whether a host keeps this name for the checked copy of an Ingress's certificate. */
+export function isCertificateName(name: string): boolean {
+  return /^podferry-tls-[0-9a-f]{16}$/.test(name);
+}
+
 /** All that a host gets of a Secret that an Ingress names. */
 export function keyPairOf({ metadata, data = {} }: Secret): KeyPair {
   const { "tls.crt": certificate, "tls.key": key } = data;

@@ -33,6 +33,11 @@ export function runsFor({ links, definition }: NamedFunction, link: LinkConfig):
   return (!links || matchesAnyPattern(links, link.name)) && (definition.runsFor?.(link) ?? true);
 }
 
+/** Whether it is the part of a sync that deletes the copies which the host does not allow. */
+export function isGuard({ name, syncName }: NamedFunction): boolean {
+  return syncName !== undefined && name === `${syncName}-guard`;
+}
+
 /** A function, followed by its parts, which have its settings. A part may be a sync, with parts of its own. */
 export function withParts(fn: NamedFunction): NamedFunction[] {
   const { sync, parts = {} } = fn.definition;

@@ -5,7 +5,7 @@ import { serveRelay } from "../link/serve-relay.ts";
 import type { LinkConfig } from "../policy/mod.ts";
 import { digest, type Side } from "../protocol/mod.ts";
 import { consumersOf, type Instance } from "../routing/instances.ts";
-import { earlierLinksOf, type NamedFunction, runsFor } from "../routing/mod.ts";
+import { earlierLinksOf, isGuard, type NamedFunction, runsFor } from "../routing/mod.ts";
 import { Worker } from "../runtime/worker.ts";
 import { consume } from "./consume.ts";
 import type { Site } from "./site.ts";
@@ -42,7 +42,7 @@ export async function runLinkSide(site: Site, linkSide: LinkSide, signal: AbortS
 function whileOpen(
   site: Site,
   { side, instances, functions }: LinkSide,
-  { link, epochs, syncs }: LinkState & { is: "open" },
+  { link, epochs, syncs, hostParts }: LinkState & { is: "open" },
 ): Task[] {
   const relay: Task = {
     name: "relay",
@@ -52,10 +52,14 @@ function whileOpen(
       return untilAborted(signal);
     },
   };
-  const agreed = instances.filter(
-    ({ fn }) => runsFor(fn, link) && (fn.syncName === undefined || syncs.includes(fn.name)),
-  );
-  const workers = agreed.map((instance): Task => {
+  const isAgreed = ({ fn }: Instance): boolean =>
+    runsFor(fn, link) && (fn.syncName === undefined || syncs.includes(fn.name));
+  // The copies stay when a tenant's site drops a sync, so that must not switch off the host's checks of them.
+  const isHostsGuard = ({ fn }: Instance): boolean => isGuard(fn) && hostParts.includes(fn.name);
+  const running = instances.filter((instance) => isAgreed(instance) || isHostsGuard(instance));
+  const workers = running.map((instance): Task => {
+    // The other site serves no consumer for a function that it does not run.
+    const consumers = consumersOf(instance).filter(({ lane }) => isAgreed(instance) || lane.cluster === site.name);
     const revision = digest(
       JSON.stringify([{ ...link, shard: undefined }, instance.fn.version, earlierLinksOf(instance)]),
       16,
@@ -63,9 +67,9 @@ function whileOpen(
     const hasNeighbours = (): boolean => instance.fn.definition.writes === "host" && site.tenantCount > 1;
     const run = (signal: AbortSignal): Promise<void> => {
       const worker = new Worker(site.environmentFor(instance, functions, link), hasNeighbours);
-      return consume(site, worker, consumersOf(instance), { revision, epochs }, signal);
+      return consume(site, worker, consumers, { revision, epochs }, signal);
     };
-    return { name: instance.fn.name, spec: [revision, epochs], run };
+    return { name: instance.fn.name, spec: [revision, epochs, isAgreed(instance)], run };
   });
   return [relay, ...workers];
 }

@@ -96,6 +96,24 @@ test("with two sites, the host serves an Ingress and its certificate only while 
   await eventOn(s, lent, "HostnameRefused");
   expect(await copyOf("lent")).toBeUndefined();
 
+  // A tenant's site that runs no ingress-copy does not end the host's checks, and one with no `expose` is served nothing.
+  const late = await tenant.create(sampleService({ namespace, name: "late" }));
+  await tenant.create(tlsSecret({ namespace, name: "late" }, good));
+  await submit("late", "late.dev.example", { to: "late", tls: [{ secretName: "late" }] });
+  await until("late is served", () => servedFor("late"));
+  configure(tenant, { loadBalancers: 1 });
+  await until("the host has heard", async () => {
+    const { syncProblems } = await statusOf(s, "--config", hostConfig, "--cluster", host.name);
+    return syncProblems.some(({ sync }) => sync === "expose.ingressClass");
+  });
+  await tenant.patch(late, { spec: { type: "ExternalName", externalName: "db.example" } });
+  await until("late is removed", async () => !(await copyOf("late")) && (await certificates()).length === 0);
+  expect(await copyOf("shop")).toBeDefined();
+  configure(tenant, undefined);
+  await until("shop is removed", async () => !(await copyOf("shop")));
+  configure(tenant, true);
+  await until("shop is back", () => copyOf("shop"));
+
   await Promise.all(sites.map((site) => site.stop("SIGTERM")));
   expect(sites.map((site) => site.output()).join()).not.toMatch(/forbidden/i);
   const link = `${tenant.name}:${host.name}`;

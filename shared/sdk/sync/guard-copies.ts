@@ -1,4 +1,4 @@
-import { keyOf, type ObjectName, parseKey } from "../../k8s/mod.ts";
+import { keyOf, type ObjectName, parseKey, sameKind } from "../../k8s/mod.ts";
 import { isSyncCopy, type Link, tryEach } from "../../policy/mod.ts";
 import { isDeletion } from "../../protocol/mod.ts";
 import type { LinkContext, SyncFunction, Trigger } from "../contract.ts";
@@ -9,7 +9,7 @@ const ALL_COPIES = "#all";
 
 /**
  * Deletes the copies that a sync's guard no longer allows. It goes by the copy and not by its source, so it also works
- * where the source is unknown, has left the link, or cannot be written.
+ * where the source is unknown, has left the link, or cannot be written, and where only the host runs the sync.
  */
 export function guardCopies(sync: KindSync, guard: Guard): SyncFunction<Link> {
   const { kind, plural } = sync;
@@ -23,15 +23,25 @@ export function guardCopies(sync: KindSync, guard: Guard): SyncFunction<Link> {
       ...guard.on.map(wakingAll),
     ],
     writes: "host",
-    uses: [{ ...kind, plural, verbs: ["delete"] }, ...(guard.uses ?? [])],
+    uses: [{ ...kind, plural, verbs: ["delete"] }, ...(guard.uses ?? []), ...(sync.attachments?.uses ?? [])],
 
     async handle(_event, context) {
       const { key, host } = context;
-      if (!key.endsWith(ALL_COPIES)) return deleteIfRefused(sync, guard, parseKey(key), context);
+      if (!key.endsWith(ALL_COPIES)) return check(sync, guard, parseKey(key), context);
       const copies = await host.list(kind, { namespace: key.slice(0, -ALL_COPIES.length) || undefined });
-      await tryEach(copies.map((copy) => () => deleteIfRefused(sync, guard, copy.metadata, context)));
+      await tryEach(copies.map((copy) => () => check(sync, guard, copy.metadata, context)));
     },
   };
+}
+
+async function check(sync: KindSync, guard: Guard, name: ObjectName, context: LinkContext): Promise<void> {
+  try {
+    await deleteIfRefused(sync, guard, name, context);
+  } finally {
+    // Otherwise the sync's main function does this.
+    const isAgreed = context.link.syncedKinds?.some(({ kind }) => sameKind(kind, sync.kind));
+    if (!isAgreed) await sync.attachments?.prune(name, undefined, context);
+  }
 }
 
 async function deleteIfRefused(sync: KindSync, guard: Guard, name: ObjectName, context: LinkContext): Promise<void> {

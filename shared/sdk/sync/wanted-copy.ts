@@ -1,6 +1,6 @@
 import { isMapping, type Labels, type ObjectName, pickEntries, SECRET, sameKind } from "../../k8s/mod.ts";
-import { type Link, matchesAnyPattern } from "../../policy/mod.ts";
-import { ANNOTATION, OUR_PREFIX, REASON, Refusal } from "../../protocol/mod.ts";
+import { isCertificateName, type Link, matchesAnyPattern } from "../../policy/mod.ts";
+import { ANNOTATION, OUR_PREFIX, REASON, Refusal, SYNC_REASON } from "../../protocol/mod.ts";
 import type { Sync, SyncedObject, Translated } from "./sync.ts";
 
 /** It holds all of the source, also what `translate` leaves out. */
@@ -15,6 +15,11 @@ export function fieldsOf({ apiVersion, kind, metadata, status, ...fields }: Sync
 export function wantedCopy(sync: Sync, source: SyncedObject, name: ObjectName, link: Link): SyncedObject | undefined {
   const tooLarge = source.metadata.annotations?.[ANNOTATION.tooLarge];
   if (tooLarge) throw new Refusal(REASON.tooLarge, `it is too large to be copied: ${tooLarge}`);
+  // An Ingress on the host may name it, and its controller would then serve a certificate that nobody has checked.
+  if (sync.from === "tenant" && sameKind(SECRET, source) && isCertificateName(name.name)) {
+    const message = `${link.host} keeps the name ${name.name} for an Ingress's certificate: rename the Secret`;
+    throw new Refusal(SYNC_REASON.nameInUse, message);
+  }
   const translated = sync.translate ? sync.translate(source, { link }) : { ...source };
   if (!translated) return undefined;
   if (!isMapping(translated) || translated instanceof Promise)
