@@ -48,3 +48,10 @@ export const BUILT_INS: Record<string, SyncFunction> = {
   "ingress-copy": ingressCopy,
   "route-copy": routeCopy,
 };
+
+/** Whether the name is a built-in's or that of one of its parts, which may be a sync of its own. */
+export function isBuiltIn(name: string): boolean {
+  return Object.entries(BUILT_INS).some(
+    ([main, { parts = {} }]) => name === main || Object.keys(parts).some((part) => name === `${main}-${part}`),
+  );
+}

@@ -8,13 +8,12 @@ import {
   type Labels,
   type Node,
   type Pod,
+  SERVICE_NAME,
   type Service,
 } from "../k8s/mod.ts";
 import { LABEL } from "../protocol/mod.ts";
 import { Table } from "./table.ts";
 import { canonical } from "./target.ts";
-
-const SERVICE_NAME_LABEL = "kubernetes.io/service-name";
 
 export interface NodeEntry {
   addresses: string[];
@@ -92,7 +91,7 @@ function serviceEntry({ metadata: { namespace = "", name }, spec }: Service): Se
 }
 
 function sliceEntry({ metadata, endpoints, ports }: EndpointSlice): SliceEntry | undefined {
-  const name = metadata.labels?.[SERVICE_NAME_LABEL];
+  const name = metadata.labels?.[SERVICE_NAME];
   if (!name) return undefined;
   const ready = (endpoints ?? []).filter(({ conditions }) => conditions?.ready !== false);
   return {

@@ -10,6 +10,12 @@ export interface Requirement {
 /** Requirements that must all hold, so an empty selector selects everything. */
 export type Selector = Requirement[];
 
+/** A selector as an object's spec has it. A node selector term's requirements have the form of its expressions. */
+export interface LabelSelector {
+  matchLabels?: Labels;
+  matchExpressions?: { key: string; operator: string; values?: string[] }[];
+}
+
 const PRESENCE = /^(!\s*)?([^\s!=<>(),]+)$/;
 const COMPARISON = /^([^\s!=<>(),]+)\s*(==|!=|=|<|>)\s*([^\s!=<>(),]*)$/;
 const MEMBERSHIP = /^([^\s!=<>(),]+)\s+(in|notin)\s*\(([^()]*)\)$/;
@@ -23,6 +29,17 @@ export function matchesSelector(selector: Selector, labels: Labels | undefined):
   return selector.every((requirement) =>
     holds(requirement, labels && Object.hasOwn(labels, requirement.key) ? labels[requirement.key] : undefined),
   );
+}
+
+export function matchesLabelSelector(
+  { matchLabels = {}, matchExpressions = [] }: LabelSelector,
+  labels: Labels | undefined,
+): boolean {
+  const selector: Selector = [
+    ...Object.entries(matchLabels).map(([key, value]): Requirement => ({ key, operator: "In", values: [value] })),
+    ...matchExpressions.map(({ key, operator, values = [] }) => ({ key, operator, values }) as Requirement),
+  ];
+  return matchesSelector(selector, labels);
 }
 
 export function formatSelector(selector: Selector): string {

@@ -27,6 +27,7 @@ test("check and status name the workloads that are stuck on mirrors, and check t
   const isStuck = async () => (await tenant.list(POD, { namespace })).filter(({ status }) => status?.reason);
   await until("all five pods say why they wait", async () => (await isStuck()).length === 5);
   const [check, status] = await Promise.all([s.cli("check"), s.cli("status")]);
+  expect(check.stdout).toContain("could not look for webhooks");
   for (const { code, stdout } of [check, status]) {
     expect(code).toBe(0);
     expect(stdout).toContain(

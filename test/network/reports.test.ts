@@ -33,10 +33,15 @@ test("check and status count what is not carried, and say where they could not l
   ]);
   expect(keysIn(confined)).toEqual(["expose.loadBalancers 1", "storage 1"]);
   expect(confined.uncounted).toMatchObject([
-    { kinds: expect.arrayContaining(["Ingress", "NetworkPolicy", "PodDisruptionBudget"]) },
+    {
+      kinds: expect.arrayContaining(["Ingress", "NetworkPolicy", "PodDisruptionBudget"]),
+      keys: expect.arrayContaining(["expose.ingressClass", "network.policies", "pods.budgets"]),
+    },
   ]);
   expect(checked.code).toBe(0);
-  expect(checked.stdout).toMatch(/1 PersistentVolumeClaim .*storage: true.*could not look for .*Ingresses.*--inspect/s);
+  expect(checked.stdout).toMatch(
+    /1 PersistentVolumeClaim .*storage: true.*could not look for .*Ingresses.*pods.budgets.*--inspect/s,
+  );
   expect(checked.stdout).not.toContain("\u001b");
 
   await s.addRoles(

@@ -53,6 +53,10 @@ test("a route and its grant are carried, though the tenant has no definitions an
   const own = { parentRef: shared, controllerName: `podferry.dev/${host.name}`, conditions };
   expect(await until("the status is back", () => entries(2))).toEqual([atHome, own]);
 
+  const checked = await s.cli("check");
+  expect(checked.stdout).toContain("it has no kind GRPCRoute");
+  expect(checked.code, "a kind that the host lacks fails no check").toBe(0);
+
   await tenant.patch(api, { spec: { type: "ExternalName", externalName: "db.example" } });
   await tenant.delete(grant);
   await eventOn(s, route, "BackendRefused");

@@ -6,22 +6,37 @@ import { socketPathProblem } from "../../../shared/egress/mod.ts";
 import { isReady, type KubeObject, type Labels, NAMESPACE, POD } from "../../../shared/k8s/mod.ts";
 import type { KubeClient } from "../../../shared/kube/mod.ts";
 import { coversNamespace, type LinkConfig } from "../../../shared/policy/mod.ts";
-import { withTimeout } from "../inspect/mod.ts";
+import { howToAllowInspection, UNFINISHED, unlessForbidden, withTimeout } from "../inspect/mod.ts";
 import { clusterPermissions } from "../rbac/mod.ts";
 import { type Finding, failed, ok, type Setup, warning } from "./finding.ts";
 import { blockedWrites, type Writes } from "./webhook-coverage.ts";
-import { type ForwardedService, forwardedServices, mirrorsOf } from "./webhook-services.ts";
+import { type ForwardedService, forwardedServices, listMirrors } from "./webhook-services.ts";
 
 export async function egress(tenant: KubeClient, setup: Setup): Promise<Finding[]> {
   const { config } = setup.scope;
   const links = config.links.filter((link) => link.tenant === tenant.name);
   if (links.length === 0) return [];
   const socket = config.clusters[tenant.name]?.egress?.socket;
-  const services = await forwardedServices(tenant, links);
+  const found = await forwardedServices(tenant, links);
+  const services = found ?? [];
   return [
+    ...(found ? [] : await unseenWebhooks(tenant, links, setup)),
     ...(socket ? await socketFindings(tenant.name, socket, services) : withoutSocket(tenant.name, links, services)),
     ...(await lockOuts(tenant, links, services, setup)),
   ];
+}
+
+/** While no pod is on a mirror, none can be a webhook's. */
+async function unseenWebhooks(tenant: KubeClient, links: LinkConfig[], { lists }: Setup): Promise<Finding[]> {
+  // The check of permissions reports it if these may not be listed either.
+  const [mirrors = [], pods = []] = await Promise.all([
+    unlessForbidden(listMirrors(tenant, links)),
+    unlessForbidden(lists.of(tenant.name, POD, { fieldSelector: UNFINISHED })),
+  ]);
+  const names = new Set(mirrors.map(({ metadata }) => metadata.name));
+  if (!pods.some(({ spec }) => names.has(spec.nodeName ?? ""))) return [];
+  const what = "could not look for webhooks that run in forwarded pods: these credentials may not list them";
+  return [warning(what, howToAllowInspection(tenant.name))];
 }
 
 /** The file for the API server's `--egress-selector-config-file`, as one line. */
@@ -87,7 +102,7 @@ async function writesIn(tenant: KubeClient, links: LinkConfig[], { scope, functi
   const [user, namespaces, mirrors, pods] = await Promise.all([
     userIn(tenant),
     tenant.list(NAMESPACE, { metadataOnly: true, ...withTimeout() }),
-    mirrorsOf(tenant, links),
+    listMirrors(tenant, links),
     tenant.list(POD, { metadataOnly: true, ...withTimeout() }),
   ]);
   const labelsOf = ({ metadata }: KubeObject): Labels | undefined => metadata.labels;

@@ -1,9 +1,10 @@
 import { DEFINITION, groupOf, isCustomKind, type Kind, UnknownKindError } from "../../../shared/k8s/mod.ts";
 import type { KubeClient } from "../../../shared/kube/mod.ts";
 import { runsFor } from "../../../shared/routing/mod.ts";
+import { isBuiltIn } from "../../hosting/built-ins.ts";
 import { unlessForbidden, withTimeout } from "../inspect/mod.ts";
 import { pluralsIn } from "../rbac/mod.ts";
-import { type Finding, failed, ok, type Setup } from "./finding.ts";
+import { type Finding, failed, ok, type Setup, warning } from "./finding.ts";
 
 interface SyncedKind {
   kind: Kind;
@@ -50,9 +51,15 @@ async function checkKind(client: KubeClient, synced: SyncedKind): Promise<Findin
     return failed(`it calls ${named} "${served.plural}", and ${by} has "${plural}"`, fix);
   }
   const lack = `it has no kind ${named}, which ${by} carries`;
-  if (!synced.getsDefinition) return failed(lack, "check the spelling, or install its CRD");
+  // No config names a built-in's kinds, and a cluster may have only some of the Gateway API's.
+  const isOptional = isBuiltIn(by);
+  if (!synced.getsDefinition) {
+    if (isOptional) return warning(lack, "install its CRD, if such objects are to be carried");
+    return failed(lack, "check the spelling, or install its CRD");
+  }
   const definition = `${plural}.${groupOf(kind)}`;
   if (await hasDefinition(client, definition)) {
+    if (isOptional) return warning(lack, `upgrade its own CRD ${definition}, if such objects are to be carried`);
     return failed(lack, `name a version that its own CRD ${definition} serves, or upgrade that CRD`);
   }
   return ok(`it has no kind ${named} yet, and is to get its host's definition`);

@@ -1,11 +1,6 @@
 // Which of podferry's own writes an admission webhook is asked about.
-import { type KubeObject, type Labels, matchesSelector, type Selector } from "../../../shared/k8s/mod.ts";
+import { type KubeObject, type LabelSelector, type Labels, matchesLabelSelector } from "../../../shared/k8s/mod.ts";
 import type { Permission } from "../rbac/mod.ts";
-
-interface LabelSelector {
-  matchLabels?: Labels;
-  matchExpressions?: { key: string; operator: Selector[number]["operator"]; values?: string[] }[];
-}
 
 interface Rule {
   operations?: string[];
@@ -78,24 +73,20 @@ function ruleCovers(rule: Rule, permission: Permission): boolean {
 }
 
 /** A namespace selector never leaves out a cluster-scoped object. */
-function selectsNamespace({ namespaceSelector }: Webhook, permission: Permission, { namespaces }: Writes): boolean {
+function selectsNamespace(
+  { namespaceSelector = {} }: Webhook,
+  permission: Permission,
+  { namespaces }: Writes,
+): boolean {
   if (isClusterScoped(permission)) return true;
   return namespaces
     .filter(({ name, isLent }) => (permission.namespace ? name === permission.namespace : isLent))
-    .some(({ labels }) => selects(namespaceSelector, labels));
+    .some(({ labels }) => matchesLabelSelector(namespaceSelector, labels));
 }
 
-function selectsObject({ objectSelector }: Webhook, permission: Permission, { labels }: Writes): boolean {
+function selectsObject({ objectSelector = {} }: Webhook, permission: Permission, { labels }: Writes): boolean {
   const known = labels[mainResourceOf(permission)] ?? [];
-  return (known.length > 0 ? known : [undefined]).some((each) => selects(objectSelector, each));
-}
-
-function selects({ matchLabels = {}, matchExpressions = [] }: LabelSelector = {}, labels: Labels | undefined): boolean {
-  const selector: Selector = [
-    ...Object.entries(matchLabels).map(([key, value]) => ({ key, operator: "In" as const, values: [value] })),
-    ...matchExpressions.map(({ key, operator, values = [] }) => ({ key, operator, values })),
-  ];
-  return matchesSelector(selector, labels);
+  return (known.length > 0 ? known : [undefined]).some((each) => matchesLabelSelector(objectSelector, each));
 }
 
 function isClusterScoped(permission: Permission): boolean {

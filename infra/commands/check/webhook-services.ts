@@ -1,16 +1,13 @@
 // Finds the webhooks that run in forwarded pods.
 import { isIPv6 } from "node:net";
-import { type Kind, type KubeObject, keyOf, NODE, type Node, POD, type Pod, SERVICE } from "../../../shared/k8s/mod.ts";
+import { type KubeObject, keyOf, NODE, type Node, POD, type Pod, SERVICE } from "../../../shared/k8s/mod.ts";
 import type { KubeClient } from "../../../shared/kube/mod.ts";
 import { isMirrorOf, type LinkConfig } from "../../../shared/policy/mod.ts";
 import { LABEL } from "../../../shared/protocol/mod.ts";
-import { unlessForbidden, withTimeout } from "../inspect/mod.ts";
+import { unlessForbidden, WEBHOOK_CONFIGURATIONS, withTimeout } from "../inspect/mod.ts";
 import type { Webhook } from "./webhook-coverage.ts";
 
-const CONFIGURATIONS: Kind<KubeObject & { webhooks?: Webhook[] }>[] = ["Mutating", "Validating"].map((type) => ({
-  apiVersion: "admissionregistration.k8s.io/v1",
-  kind: `${type}WebhookConfiguration`,
-}));
+type Configuration = KubeObject & { webhooks?: Webhook[] };
 
 /** A Service that webhooks name, and whose selector has forwarded pods. */
 export interface ForwardedService {
@@ -21,10 +18,16 @@ export interface ForwardedService {
   webhooks: Webhook[];
 }
 
-export async function forwardedServices(tenant: KubeClient, links: LinkConfig[]): Promise<ForwardedService[]> {
-  const webhooks = (await webhooksOf(tenant)).filter(({ clientConfig }) => clientConfig.service);
+/** Unset if the credentials may not list webhooks, as podferry's own may only where the tenant has an egress socket. */
+export async function forwardedServices(
+  tenant: KubeClient,
+  links: LinkConfig[],
+): Promise<ForwardedService[] | undefined> {
+  const all = await unlessForbidden(webhooksOf(tenant));
+  if (!all) return undefined;
+  const webhooks = all.filter(({ clientConfig }) => clientConfig.service);
   if (webhooks.length === 0) return [];
-  const mirrors = new Set((await mirrorsOf(tenant, links)).map(({ metadata }) => metadata.name));
+  const mirrors = new Set((await listMirrors(tenant, links)).map(({ metadata }) => metadata.name));
   const found = new Map<string, ForwardedService>();
   for (const webhook of webhooks) {
     const { namespace = "", name = "", port = 443 } = webhook.clientConfig.service ?? {};
@@ -38,10 +41,9 @@ export async function forwardedServices(tenant: KubeClient, links: LinkConfig[])
     .filter(({ pods }) => pods.length > 0);
 }
 
-/** podferry's own RBAC allows this list only where the tenant has an egress socket. */
 async function webhooksOf(tenant: KubeClient): Promise<Webhook[]> {
-  const lists = CONFIGURATIONS.map((kind) => unlessForbidden(tenant.list(kind, withTimeout())));
-  return (await Promise.all(lists)).flatMap((list) => list ?? []).flatMap(({ webhooks = [] }) => webhooks);
+  const lists = WEBHOOK_CONFIGURATIONS.map((kind) => tenant.list<Configuration>(kind, withTimeout()));
+  return (await Promise.all(lists)).flat().flatMap(({ webhooks = [] }) => webhooks);
 }
 
 async function behind(
@@ -58,7 +60,7 @@ async function behind(
   return { target: clusterIP === "None" ? undefined : `${host}:${port}`, pods };
 }
 
-export async function mirrorsOf(tenant: KubeClient, links: LinkConfig[]): Promise<Node[]> {
+export async function listMirrors(tenant: KubeClient, links: LinkConfig[]): Promise<Node[]> {
   const nodes = await tenant.list(NODE, { labelSelector: LABEL.host, metadataOnly: true, ...withTimeout() });
   return nodes.filter((node) => links.some((link) => isMirrorOf(link, node)));
 }

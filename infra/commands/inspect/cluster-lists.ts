@@ -2,6 +2,9 @@ import { type Kind, type KubeObject, UnknownKindError } from "../../../shared/k8
 import type { ListOptions } from "../../../shared/kube/mod.ts";
 import { type Scope, withTimeout } from "./scope.ts";
 
+/** The field selector for the pods that have not ended. */
+export const UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed";
+
 /** Lists each kind of each cluster once, however many links it is in. A kind that a cluster lacks has no objects. */
 export class ClusterLists {
   readonly #scope: Scope;

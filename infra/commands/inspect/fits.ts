@@ -1,11 +1,4 @@
-import {
-  type Labels,
-  matchesSelector,
-  type Node,
-  type PodSpec,
-  type Requirement,
-  tolerates,
-} from "../../../shared/k8s/mod.ts";
+import { matchesLabelSelector, type Node, type PodSpec, tolerates } from "../../../shared/k8s/mod.ts";
 
 /** Whether a pod's node selector, affinity and tolerations let it run on the node. Resources are not looked at. */
 export function fitsOn(spec: PodSpec, node: Node): boolean {
@@ -20,18 +13,9 @@ function selects({ nodeName, nodeSelector = {}, affinity }: PodSpec, { metadata:
   return terms.some(({ matchExpressions = [], matchFields = [] }) => {
     // An empty term selects no node.
     if (matchExpressions.length + matchFields.length === 0) return false;
-    return allHold(matchExpressions, labels) && allHold(matchFields, { "metadata.name": name });
+    const hasLabels = matchesLabelSelector({ matchExpressions }, labels);
+    return hasLabels && matchesLabelSelector({ matchExpressions: matchFields }, { "metadata.name": name });
   });
-}
-
-function allHold(
-  requirements: { key: string; operator: string; values?: string[] }[],
-  labels: Labels | undefined,
-): boolean {
-  return matchesSelector(
-    requirements.map(({ values = [], ...rest }) => ({ ...rest, values }) as Requirement),
-    labels,
-  );
 }
 
 /** Kubernetes' own taints come and go, and it gives a DaemonSet's pods tolerations for them. */

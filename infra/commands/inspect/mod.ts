@@ -1,7 +1,7 @@
 // What the commands that look at a running system have in common.
 
 export { announces } from "./announces.ts";
-export { ClusterLists } from "./cluster-lists.ts";
+export { ClusterLists, UNFINISHED } from "./cluster-lists.ts";
 export type { DiscoveryOptions, ServedKind } from "./deletable-kinds.ts";
 export { type Found, findLabelled } from "./find-labelled.ts";
 export { fitsOn } from "./fits.ts";
@@ -21,3 +21,4 @@ export {
 } from "./unforwarded.ts";
 export { howToAllowInspection, unlessForbidden } from "./unless-forbidden.ts";
 export { hostClaimsIn, sizeOf, standInsIn } from "./volumes.ts";
+export { WEBHOOK_CONFIGURATIONS } from "./webhook-configurations.ts";

@@ -1,14 +1,17 @@
-import { SERVICE, type Service } from "../../../shared/k8s/mod.ts";
-import { asksForBalancer, balancerClassOf, type LinkConfig } from "../../../shared/policy/mod.ts";
+import { keyOf, SERVICE, type Service } from "../../../shared/k8s/mod.ts";
+import { asksForBalancer, balancerClassOf, isBalancer, type LinkConfig } from "../../../shared/policy/mod.ts";
 import type { Cause, Gap } from "./gap.ts";
 import type { Subject } from "./subject.ts";
 
-/** The LoadBalancer Services of forwarded pods that get no load balancer from any of the tenant's links. */
+/** The LoadBalancer Services that select forwarded pods or name the host's class, and get no load balancer from any link. */
 export async function balancerGaps({ link, siblings, workloads, list }: Subject): Promise<Gap[]> {
-  const asking = ((await list(SERVICE)) ?? []).filter((service) => asksForBalancer(service, link));
+  const balancers = ((await list(SERVICE)) ?? []).filter(isBalancer);
+  const isForLink = ({ metadata, spec }: Service): boolean =>
+    spec.loadBalancerClass === balancerClassOf(link) || workloads.serving.has(keyOf(metadata));
+  const asking = balancers.filter((service) => asksForBalancer(service, link));
   const overLimit = new Set(asking.sort(byPrecedence).slice(link.expose?.loadBalancers ?? 0));
-  return [...workloads.serving.values()]
-    .filter(({ spec }) => spec.type === "LoadBalancer")
+  return balancers
+    .filter(isForLink)
     .filter((service) => !siblings.some((sibling) => asksForBalancer(service, sibling)))
     .filter((service) => !asksForBalancer(service, link) || overLimit.has(service))
     .map((service) => ({ kind: SERVICE.kind, object: service.metadata, ...causeOf(service, link) }));
@@ -35,7 +38,8 @@ function causeOf(service: Service, link: LinkConfig): Cause {
   }
   // The class of a LoadBalancer Service cannot be changed.
   const fix = `make each Service again with ${naming}`;
-  if (service.spec.loadBalancerClass) return { key, why: "the load balancer is of another class", fix };
+  if (service.spec.loadBalancerClass)
+    return { key, why: `the load balancer is of a class that ${key} does not serve`, fix };
   return {
     key: "expose.default",
     why: "the load balancer names no class",

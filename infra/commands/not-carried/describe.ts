@@ -10,7 +10,7 @@ export function describeNotCarried({ kind, count, objects, why }: NotCarried): s
   return `${subject} ${count === 1 ? "is" : "are"} ${carried} (${firstFew(objects)}): ${why}`;
 }
 
-export function describeUncounted({ kinds, error }: Uncounted): string {
+export function describeUncounted({ kinds, keys, error }: Uncounted): string {
   const plurals = kinds.map((kind) => PLURALS[kind] ?? `${kind}s`);
-  return `could not look for ${plurals.join(", ")} that are not carried: ${error}`;
+  return `could not look for ${plurals.join(", ")} that are not carried (see ${keys.join(", ")}): ${error}`;
 }

@@ -78,6 +78,7 @@ test.each<[string, Settings, KubeObject[], string?]>([
   ["an Ingress without expose", {}, [...web, ingress()], "expose.ingressClass shop/it"],
   ["a default backend", {}, [...web, made(INGRESS, { defaultBackend: { service: { name: "web" } } })], "expose.ingressClass shop/it"],
   ["an Ingress for other pods", {}, [...web, ingress({}, {}, "other")]],
+  ["an Ingress for other pods that names the host", {}, [pod({}), ingress({ ingressClassName: "east" })], "expose.ingressClass shop/it"],
   ["an Ingress of another namespace", {}, [...web, ingress({}, { namespace: "other" })]],
   ["an Ingress with no class", { expose: TRAEFIK }, [...web, ingress()], "expose.default shop/it"],
   ["an Ingress with no class, by default", { expose: { ...TRAEFIK, default: true } }, [...web, ingress()]],
@@ -89,10 +90,13 @@ test.each<[string, Settings, KubeObject[], string?]>([
 
   ["a route without expose", {}, [...web, route({ name: "shared" })], "expose.gateways shop/it"],
   ["a route to a lent Gateway", { expose: { gateways: ["edge/shared"] } }, [...web, route({ namespace: "edge", name: "shared" })]],
+  ["a malformed route", {}, [...web, made(HTTP_ROUTE, { parentRefs: "a", rules: [null, { backendRefs: [null, { name: "web" }] }] })], "expose.gateways shop/it"],
   ["a route to its namesake", { expose: { gateways: ["edge/shared"] } }, [...web, route({ name: "shared" })], "expose.gateways shop/it"],
   ["a route to another namespace's Service", {}, [...web, route({ name: "shared" }, { namespace: "other" })]],
 
   ["a load balancer without expose", {}, [...web, balancer(OURS)], "expose.loadBalancers shop/it"],
+  ["a load balancer for other pods", {}, [...web, balancer({ selector: { app: "db" } })]],
+  ["a load balancer for other pods that names the host", {}, [...web, balancer({ ...OURS, selector: { app: "db" } })], "expose.loadBalancers shop/it"],
   ["a load balancer within the limit", { expose: { loadBalancers: 1 } }, [...web, balancer(OURS)]],
   ["a load balancer with no class", { expose: { loadBalancers: 1 } }, [...web, balancer()], "expose.default shop/it"],
   ["a load balancer for another host", { sibling: { expose: { default: true } } }, [...web, balancer()]],

@@ -27,6 +27,8 @@ export interface NotCarried extends Cause {
 export interface Uncounted {
   link: string;
   kinds: string[];
+  /** The keys of a link that carry those kinds. */
+  keys: string[];
   error: string;
   fix: string;
 }

@@ -3,11 +3,11 @@ import { asksForIngress, ingressClassOf, type LinkConfig } from "../../../shared
 import type { Cause, Gap } from "./gap.ts";
 import type { Subject } from "./subject.ts";
 
-/** The Ingresses that lead to forwarded pods, and that none of the tenant's links takes. */
+/** The Ingresses that lead to forwarded pods or name the host's class, and that none of the tenant's links takes. */
 export async function ingressGaps({ link, siblings, workloads, list }: Subject): Promise<Gap[]> {
-  if (workloads.serving.size === 0) return [];
+  const leadsToForwarded = (ingress: Ingress): boolean => backendsOf(ingress).some((key) => workloads.serving.has(key));
   return ((await list(INGRESS)) ?? [])
-    .filter((ingress) => backendsOf(ingress).some((key) => workloads.serving.has(key)))
+    .filter((ingress) => ingressClassOf(ingress) === link.host || leadsToForwarded(ingress))
     .filter((ingress) => !siblings.some((sibling) => asksForIngress(ingress, sibling)))
     .flatMap((ingress) => {
       const cause = causeOf(ingress, link);
@@ -26,7 +26,13 @@ function causeOf(ingress: Ingress, link: LinkConfig): Cause | undefined {
   }
   if (asksForIngress(ingress, link)) return undefined;
   const fix = `give each "ingressClassName: ${host}"`;
-  if (ingressClassOf(ingress)) return { key: "expose.ingressClass", why: `the class is not ${host}`, fix };
+  if (ingressClassOf(ingress)) {
+    return {
+      key: "expose.ingressClass",
+      why: `the class is not ${host}, the one that expose.ingressClass serves`,
+      fix,
+    };
+  }
   return { key: "expose.default", why: "no class is named", fix: `${fix}, or set the link's expose.default` };
 }
 

@@ -4,14 +4,10 @@ import {
   INGRESS,
   type Kind,
   type KubeObject,
-  type Labels,
-  type Requirement,
+  type LabelSelector,
+  SERVICE,
+  VOLUME_CLAIM,
 } from "../../../shared/k8s/mod.ts";
-
-export interface LabelSelector {
-  matchLabels?: Labels;
-  matchExpressions?: (Omit<Requirement, "values"> & { values?: string[] })[];
-}
 
 interface ObjectReference {
   kind?: string;
@@ -30,3 +26,14 @@ export const BUDGET: Kind<Budget> = { apiVersion: "policy/v1", kind: "PodDisrupt
 
 /** The kinds that are counted, and that `up` may have no right to list. */
 export const COUNTED_KINDS: Kind[] = [INGRESS, HTTP_ROUTE, GRPC_ROUTE, NETWORK_POLICY, BUDGET];
+
+/** By kind: the key of a link that has it carried. */
+export const CARRYING_KEYS: Record<string, string> = {
+  [VOLUME_CLAIM.kind]: "storage",
+  [SERVICE.kind]: "expose.loadBalancers",
+  [INGRESS.kind]: "expose.ingressClass",
+  [HTTP_ROUTE.kind]: "expose.gateways",
+  [GRPC_ROUTE.kind]: "expose.gateways",
+  [NETWORK_POLICY.kind]: "network.policies",
+  [BUDGET.kind]: "pods.budgets",
+};

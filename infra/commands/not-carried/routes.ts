@@ -1,4 +1,4 @@
-import { GRPC_ROUTE, HTTP_ROUTE, keyOf } from "../../../shared/k8s/mod.ts";
+import { GRPC_ROUTE, HTTP_ROUTE, isMapping, keyOf } from "../../../shared/k8s/mod.ts";
 import type { LinkConfig } from "../../../shared/policy/mod.ts";
 import type { Cause, Gap } from "./gap.ts";
 import type { Route } from "./kinds.ts";
@@ -28,14 +28,19 @@ function causeOf({ host, expose }: LinkConfig): Cause {
 }
 
 function backendsOf({ metadata, spec }: Route): string[] {
-  return (spec?.rules ?? [])
-    .flatMap(({ backendRefs }) => backendRefs ?? [])
+  return objectsIn(spec?.rules)
+    .flatMap(({ backendRefs }) => objectsIn(backendRefs))
     .filter(({ kind = "Service" }) => kind === "Service")
     .map(({ namespace = metadata.namespace, name }) => keyOf({ namespace, name }));
 }
 
 function parentsOf({ metadata, spec }: Route): string[] {
-  return (spec?.parentRefs ?? [])
+  return objectsIn(spec?.parentRefs)
     .filter(({ kind = "Gateway" }) => kind === "Gateway")
     .map(({ namespace = metadata.namespace, name }) => keyOf({ namespace, name }));
+}
+
+/** A tenant's own definition of a route may take anything, and one bad route must not end the count of all else. */
+function objectsIn<T>(list: T[] | undefined): T[] {
+  return Array.isArray(list) ? list.filter(isMapping) : [];
 }

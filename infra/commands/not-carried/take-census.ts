@@ -12,17 +12,22 @@ import {
   VOLUME_CLAIM,
 } from "../../../shared/k8s/mod.ts";
 import type { LinkConfig } from "../../../shared/policy/mod.ts";
-import type { ClusterLists } from "../inspect/mod.ts";
-import { type Heartbeats, howToAllowInspection, mirrorsOf, type Scope } from "../inspect/mod.ts";
+import {
+  type ClusterLists,
+  type Heartbeats,
+  howToAllowInspection,
+  mirrorsOf,
+  type Scope,
+  UNFINISHED,
+} from "../inspect/mod.ts";
 import { findGaps } from "./find-gaps.ts";
 import type { NotCarried, Uncounted } from "./gap.ts";
 import { groupBy } from "./group-by.ts";
-import { COUNTED_KINDS } from "./kinds.ts";
+import { CARRYING_KEYS, COUNTED_KINDS } from "./kinds.ts";
 import type { Subject } from "./subject.ts";
 import { termsOf } from "./terms.ts";
 import { Workloads } from "./workloads.ts";
 
-const UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed";
 const ALL_KINDS = [VOLUME_CLAIM, SERVICE, ...COUNTED_KINDS];
 const EXPOSED_KINDS = [INGRESS, HTTP_ROUTE, GRPC_ROUTE, SERVICE];
 
@@ -91,7 +96,8 @@ function obstacleOf(error: unknown, tenant: string): Omit<Obstacle, "kinds"> {
 
 function grouped(link: string, obstacles: Obstacle[]): Uncounted[] {
   return [...groupBy(obstacles, ({ error }) => error)].map(([error, alike]) => {
-    const kinds = new Set(alike.flatMap((each) => each.kinds.map(({ kind }) => kind)));
-    return { link, kinds: [...kinds].sort(), error, fix: (alike[0] as Obstacle).fix };
+    const kinds = [...new Set(alike.flatMap((each) => each.kinds.map(({ kind }) => kind)))].sort();
+    const keys = [...new Set(kinds.flatMap((kind) => CARRYING_KEYS[kind] ?? []))];
+    return { link, kinds, keys, error, fix: (alike[0] as Obstacle).fix };
   });
 }

@@ -2,7 +2,8 @@ import {
   isFinished,
   type KubeObject,
   keyOf,
-  matchesSelector,
+  type LabelSelector,
+  matchesLabelSelector,
   type Namespace,
   type Node,
   type Pod,
@@ -11,7 +12,6 @@ import {
 import { isApiServerService, type LinkConfig, whyNotForwarded } from "../../../shared/policy/mod.ts";
 import { fitsOn } from "../inspect/mod.ts";
 import { groupBy } from "./group-by.ts";
-import type { LabelSelector } from "./kinds.ts";
 
 export interface TenantContents {
   mirrors: Node[];
@@ -71,15 +71,7 @@ export function selectorOf({ spec: { type, selector = {} } }: Service): LabelSel
 
 function selected(pods: Pod[] | undefined, selector: LabelSelector | undefined): Pod[] {
   if (!pods || !selector) return [];
-  const requirements = [
-    ...Object.entries(selector.matchLabels ?? {}).map(([key, value]) => ({
-      key,
-      operator: "In" as const,
-      values: [value],
-    })),
-    ...(selector.matchExpressions ?? []).map(({ values = [], ...rest }) => ({ ...rest, values })),
-  ];
-  return pods.filter(({ metadata }) => matchesSelector(requirements, metadata.labels));
+  return pods.filter(({ metadata }) => matchesLabelSelector(selector, metadata.labels));
 }
 
 function byNamespace(pods: Pod[]): Map<string | undefined, Pod[]> {

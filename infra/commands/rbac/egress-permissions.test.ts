@@ -18,3 +18,9 @@ test.each([
   const { extraRules } = chartValues(config, functions, cluster, { egress }).rbac;
   expect(extraRules.flatMap(({ resources }) => resources).sort()).toEqual(expected);
 });
+
+test("without a socket, --inspect lets check list the webhooks", () => {
+  const { extraRules } = chartValues(plain, functions, "dev", { inspect: true }).rbac;
+  const webhooks = ["mutatingwebhookconfigurations", "validatingwebhookconfigurations"];
+  expect(extraRules.flatMap(({ resources }) => resources)).toEqual(expect.arrayContaining(webhooks));
+});

@@ -1,3 +1,5 @@
+import { groupOf, guessPlural } from "../../../shared/k8s/mod.ts";
+import { WEBHOOK_CONFIGURATIONS } from "../inspect/mod.ts";
 import type { Permission } from "./permission.ts";
 
 const neededBy = ["the egress socket"];
@@ -7,12 +9,7 @@ export function tenantEgressPermissions(): Permission[] {
   return [
     ...["nodes", "pods", "services"].map((resource) => ({ group: "", resource, verbs: watching })),
     { group: "discovery.k8s.io", resource: "endpointslices", verbs: watching },
-    // For `check`, which warns of the webhooks that can lock podferry out.
-    ...["mutating", "validating"].map((type) => ({
-      group: "admissionregistration.k8s.io",
-      resource: `${type}webhookconfigurations`,
-      verbs: ["list"],
-    })),
+    ...WEBHOOK_CONFIGURATIONS.map((kind) => ({ group: groupOf(kind), resource: guessPlural(kind), verbs: ["list"] })),
   ].map((permission) => ({ ...permission, neededBy }));
 }
 

@@ -1,7 +1,7 @@
 import type { LinkConfig } from "../../../shared/policy/mod.ts";
 import { otherSide, SIDES, type Side } from "../../../shared/protocol/mod.ts";
 import type { Heartbeat } from "../../../shared/protocol/operations.ts";
-import { BUILT_INS } from "../../hosting/built-ins.ts";
+import { isBuiltIn } from "../../hosting/built-ins.ts";
 import { oneSidedSections } from "./one-sided-sections.ts";
 import type { SyncProblem } from "./status.ts";
 
@@ -28,13 +28,6 @@ export function syncProblemsOf(link: LinkConfig, heartbeats: Partial<Record<Side
     }
   }
   return problems;
-}
-
-/** A built-in's part may be a sync of its own. */
-function isBuiltIn(sync: string): boolean {
-  return Object.entries(BUILT_INS).some(
-    ([name, { parts = {} }]) => sync === name || Object.keys(parts).some((part) => sync === `${name}-${part}`),
-  );
 }
 
 function whyNotAnnounced({ syncs }: Heartbeat, cluster: string, peer: string): Pick<SyncProblem, "error" | "fix"> {
