@@ -11,7 +11,8 @@ export async function keepApi(context: LinkContext): Promise<Outcome> {
   const { hostname, port, protocol } = new URL(link.configuredApiServer ?? link.apiServer);
   const server = hostname.replace(/^\[|\]$/g, "");
   await keep(apiService(), context);
-  const addresses = isIpAddress(server) ? [server] : await context.resolve(server);
+  const written = link.configuredApiServer ? server : hostAsWritten(link.apiServer);
+  const addresses = isIpAddress(server) ? [written] : await context.resolve(server);
   const allowed = addresses.filter((address) => {
     const why = whyForbiddenApiAddress(address, link);
     if (why)
@@ -31,6 +32,12 @@ export async function keepApi(context: LinkContext): Promise<Outcome> {
     if (current) await target.delete(current);
   }
   return isIpAddress(server) ? undefined : { againInMs: TIMERS.apiAddressRefreshMs };
+}
+
+/** A URL's parser reads `10.0244.0.91` as `10.164.0.91`, where other programs read another address, or none. */
+function hostAsWritten(url: string): string {
+  const [, bracketed, plain] = /\/\/(?:[^/]*@)?(?:\[(.*?)\]|([^:/?#]*))/.exec(url) ?? [];
+  return bracketed ?? plain ?? url;
 }
 
 function apiService(): Service {

@@ -1,4 +1,4 @@
-import { LABEL, type LinkContext, NAMESPACE, POD, SYSTEM_NAMESPACE } from "podferry";
+import { CONFIG_MAP, LABEL, type LinkContext, NAMESPACE, POD, SYSTEM_NAMESPACE } from "podferry";
 import { ANNOTATION, digest, MOST_LISTED_NAMESPACES, NAMESPACE_LIST, tryEach } from "podferry/policy";
 import { corefileFor } from "./corefile.ts";
 import { recorded, update } from "./keep.ts";
@@ -6,8 +6,7 @@ import { DNS_NAME, dnsConfigMap } from "./objects.ts";
 
 export async function keepCorefile(context: LinkContext): Promise<void> {
   const { link, host, target } = context;
-  const name = dnsConfigMap("");
-  const { object: current } = await host.get(name, name.metadata);
+  const { object: current } = await host.get(CONFIG_MAP, { namespace: SYSTEM_NAMESPACE, name: DNS_NAME });
   const namespaces = await lentNamespaces(context);
   if (!namespaces) return;
   const { text, leftOut } = corefileFor(link, namespaces);

@@ -6,27 +6,28 @@ import {
   type Kind,
   type Link,
   NAMESPACE,
+  NODE,
   POD,
   SERVICE,
   type Trigger,
 } from "podferry";
 import { DEPLOYMENT, ENDPOINT_SLICE } from "podferry/k8s";
 import { API_SERVICE, LENT_NAMESPACE, systemNamespace } from "podferry/policy";
-import { keep } from "./keep.ts";
 import { keepAddress } from "./keep-address.ts";
 import { keepApi } from "./keep-api.ts";
 import { keepCorefile } from "./keep-corefile.ts";
-import { dnsDeployment } from "./objects.ts";
+import { keepDeployment, mayEndWorkers } from "./keep-deployment.ts";
 
 export default defineFunction({
   on: [
-    // The first Corefile makes the system namespace, whose event brings all the rest.
+    // The first write makes the system namespace, whose event brings all the rest.
     { side: "host", ...LENT_NAMESPACE, keys: () => ["corefile"] },
     inSystemNamespace(NAMESPACE, () => ["address", "api", "corefile", "deployment"]),
     inSystemNamespace(CONFIG_MAP, () => ["corefile"]),
     inSystemNamespace(DEPLOYMENT, () => ["deployment"]),
     inSystemNamespace(SERVICE, (name) => [name === API_SERVICE ? "api" : "address"]),
     inSystemNamespace(ENDPOINT_SLICE, (name) => (name.startsWith(API_SERVICE) ? ["api"] : [])),
+    { side: "host", ...NODE, keys: (event, link) => (mayEndWorkers(event, link) ? ["deployment"] : []) },
   ],
   writes: "host",
   uses: [
@@ -46,7 +47,7 @@ export default defineFunction({
       case "corefile":
         return keepCorefile(context);
       default:
-        return keep(dnsDeployment(context.link), context);
+        return keepDeployment(context);
     }
   },
 });

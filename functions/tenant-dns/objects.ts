@@ -26,14 +26,15 @@ export function dnsService(): Service {
   return { ...SERVICE, metadata: METADATA, spec: { selector: DNS_LABELS, ports } };
 }
 
-export function dnsDeployment(link: Link): Deployment {
-  const template = { metadata: { labels: { ...DNS_LABELS, [LABEL.tenant]: link.tenant } }, spec: podSpec(link) };
+export function dnsDeployment(link: Link, lendsControlPlane: boolean): Deployment {
+  const labels = { ...DNS_LABELS, [LABEL.tenant]: link.tenant };
+  const template = { metadata: { labels }, spec: podSpec(link, lendsControlPlane) };
   const spec = { replicas: link.dns?.replicas, selector: { matchLabels: DNS_LABELS }, template };
   return { ...DEPLOYMENT, metadata: METADATA, spec };
 }
 
 /** It meets the `restricted` level. */
-function podSpec(link: Link): PodSpec {
+function podSpec(link: Link, lendsControlPlane: boolean): PodSpec {
   const apart = { labelSelector: { matchLabels: DNS_LABELS }, topologyKey: "kubernetes.io/hostname" };
   return {
     automountServiceAccountToken: false,
@@ -50,7 +51,7 @@ function podSpec(link: Link): PodSpec {
     },
     tolerations: link.pods.tolerations,
     affinity: {
-      nodeAffinity: lentNodes(link),
+      nodeAffinity: lentNodes(link, lendsControlPlane),
       podAntiAffinity: { preferredDuringSchedulingIgnoredDuringExecution: [{ weight: 100, podAffinityTerm: apart }] },
     },
   };
@@ -82,14 +83,11 @@ function container({ dns }: Link): Container {
   };
 }
 
-/** A host's own mirrors are never lent. Without a selector its control plane is, but only while it has no workers. */
-function lentNodes({ nodes }: Link): NonNullable<PodSpec["affinity"]>["nodeAffinity"] {
+/** A host's own mirrors are never lent. */
+function lentNodes({ nodes }: Link, lendsControlPlane: boolean): NonNullable<PodSpec["affinity"]>["nodeAffinity"] {
   const without = (key: string) => ({ key, operator: "DoesNotExist" });
+  const selected = nodes.selector ?? (lendsControlPlane ? [] : CONTROL_PLANE_LABELS.map(without));
   const linux = { key: "kubernetes.io/os", operator: "NotIn", values: ["windows"] };
-  const matchExpressions = [...(nodes.selector ?? []), without(LABEL.host), linux];
-  const workers = { weight: 100, preference: { matchExpressions: CONTROL_PLANE_LABELS.map(without) } };
-  return {
-    requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [{ matchExpressions }] },
-    preferredDuringSchedulingIgnoredDuringExecution: nodes.selector ? [] : [workers],
-  };
+  const matchExpressions = [...selected, without(LABEL.host), linux];
+  return { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [{ matchExpressions }] } };
 }

@@ -265,6 +265,8 @@ const timers = {
   apiAddressRefreshMs: 30_000,
   /** A host frees a deleted Service's address only a moment later. After this long, the DNS takes another. */
   dnsAddressPatienceMs: 60_000,
+  /** How often a DNS that runs on the control plane, for want of workers, looks for one. */
+  dnsPlacementRecheckMs: 30_000,
 };
 
 /**
