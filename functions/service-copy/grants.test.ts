@@ -1,6 +1,7 @@
-import { LABEL, type Link, SERVICE, type Service } from "podferry";
+import { LABEL, type Link, SERVICE, type Service, type SyncFunction } from "podferry";
 import { createHarness } from "podferry/testing";
 import { expect, test } from "vitest";
+import { ApiError } from "../../shared/k8s/mod.ts";
 import serviceCopy from "./mod.ts";
 
 const metadata = { namespace: "shop", name: "web" };
@@ -70,4 +71,52 @@ test("a load balancer keeps the host's node ports, and ends when its original or
   expect(await copyOf(asking, link, carried, mark)).toEqual(carried);
   expect(await copyOf({ ...asking, loadBalancerClass: "podferry.dev/west" }, link, carried, mark)).toEqual(closed);
   expect(await copyOf(asking, {}, carried, mark)).toEqual(closed);
+});
+
+test("a load balancer gives up a node port that is no longer granted, and keeps the others", async () => {
+  const asking = { type: "LoadBalancer", loadBalancerClass: "podferry.dev/east", ports: ports(30011, 30020, 32000) };
+  const carried = { type: "LoadBalancer", ports: ports(30011, 30020, 31000) };
+  const link = { expose: { ...granting.expose, loadBalancers: 1 } };
+  expect(await copyOf(asking, link, carried, { [LABEL.balancer]: "true" })).toEqual({
+    type: "LoadBalancer",
+    allocateLoadBalancerNodePorts: false,
+    ports: ports(30011, undefined, 31000),
+  });
+});
+
+/** service-copy, on a host that refuses every write which has one of these fields. */
+function refusing(fields: string[]): SyncFunction {
+  const admit = (written: object): void => {
+    const field = fields.find((each) => JSON.stringify(written).includes(`"${each}":`));
+    if (field) throw new ApiError(422, "Invalid", `spec.${field} is refused`);
+  };
+  return {
+    ...serviceCopy,
+    handle(event, context) {
+      const { target } = context;
+      const create = async (object: Service) => {
+        admit(object);
+        return target.create(object);
+      };
+      const patch = async (seen: Service, change: object) => {
+        admit(change);
+        return target.patch(seen, change);
+      };
+      return serviceCopy.handle(event, { ...context, target: { ...target, create, patch } as typeof target });
+    },
+  };
+}
+
+test.each<[string[], Service["spec"]]>([
+  [["nodePort"], { ...closed, externalIPs: open.externalIPs }],
+  [["externalIPs"], { type: "NodePort", ports: open.ports }],
+  [["nodePort", "externalIPs"], closed],
+])("a copy is made, and follows its original, without the %j that the host refuses", async (fields, rest) => {
+  const harness = createHarness(refusing(fields), { link: granting });
+  for (const app of ["blue", "green"]) {
+    const source = service({ type: "NodePort", clusterIPs: ["10.112.0.7"], ports: ports(30011), selector: { app } });
+    const failure = await harness.change("tenant", source).then(() => undefined, String);
+    expect((await harness.host.get(SERVICE, metadata))?.spec).toEqual({ ...rest, selector: { app } });
+    if (app === "green") expect(failure).toContain("is refused");
+  }
 });

@@ -15,7 +15,7 @@ test.each<[LinkConfig["expose"], string[]]>([
   [{ default: true }, ["ingressClass", "gateways", "loadBalancers"]],
   [{ ingressClass: "traefik", hostnames: ["a.example"] }, ["ingressClass"]],
   [{ gateways: ["edge/shared"], loadBalancers: 1 }, ["gateways", "loadBalancers"]],
-  [{ gateways: [], loadBalancers: 0 }, []],
+  [{ gateways: [], loadBalancers: 0 }, ["loadBalancers"]],
   [{ nodePorts: { first: 30010, last: 30019 } }, []],
 ])("expose: %j runs %j", (expose, keys) => {
   const all = ["ingressClass", "gateways", "loadBalancers"] as const;
@@ -29,8 +29,8 @@ test.each<[Settings, boolean, boolean]>([
   [{ expose: {} }, false, true],
   [{ network: {} }, true, false],
   [{ network: { routed: ["10.52.0.0/16"] } }, true, true],
-  [{ network: { routed: [] } }, false, false],
-  [{ network: { routed: [], serviceRange: "10.112.0.0/16" } }, false, true],
+  [{ network: { routed: [] } }, true, false],
+  [{ network: { serviceRange: "10.112.0.0/16" } }, false, true],
 ])("%j routes: %s, and copies all Services: %s", (settings, routes, copiesAll) => {
   expect([mayRoute(linkWith(settings)), copiesAllServices(linkWith(settings))]).toEqual([routes, copiesAll]);
 });

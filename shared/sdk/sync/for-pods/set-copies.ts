@@ -1,4 +1,5 @@
 // The objects on the host that stand for those of one tenant namespace.
+import { ApiError } from "../../../k8s/mod.ts";
 import { isCopyForPods, isLasting } from "../../../policy/mod.ts";
 import { LABEL, REASON } from "../../../protocol/mod.ts";
 import type { LinkContext, Outcome, Reader } from "../../contract.ts";
@@ -6,7 +7,10 @@ import { untilWatched } from "../../until-watched.ts";
 import { nameInUse } from "../refusals.ts";
 import type { KindSync, SyncedObject } from "../sync.ts";
 import { wantedCopy, withMarks } from "../wanted-copy.ts";
-import { writeCopy } from "../write-copy.ts";
+import { type CopyState, writeCopy } from "../write-copy.ts";
+
+/** How often one write may do without a further part that the host refuses. */
+const MOST_CONCESSIONS = 2;
 
 /** Which of a namespace's objects have copies: all, those that have one already, or none. */
 export type Extent = "all" | "existing" | "none";
@@ -41,7 +45,8 @@ export async function keepCopies(sync: KindSync, scope: Scope, context: LinkCont
       if (copy) throw nameInUse(REASON.notOurs, link.host, current);
       return;
     }
-    await writeCopy(sync, { current, wanted: copy && withMarks(copy, { [LABEL.copy]: "true" }), source }, context);
+    const wanted = copy && withMarks(copy, { [LABEL.copy]: "true" });
+    await writeWhatIsAccepted(sync, { current, wanted, source }, context);
     if (copy) copied.push(name);
   };
   const failures = new Map<string, unknown>();
@@ -56,6 +61,25 @@ export async function keepCopies(sync: KindSync, scope: Scope, context: LinkCont
   );
   const pending = [...failures.keys(), ...(outcome ? copied : [])];
   return { outcome, pending, failure: errors.find((error) => !isLasting(error)) ?? errors[0] };
+}
+
+/** A part of a copy that the host refuses must not hold up every later change to the rest. The refusal is still thrown. */
+async function writeWhatIsAccepted(
+  sync: KindSync,
+  state: CopyState,
+  context: LinkContext,
+  concessions = MOST_CONCESSIONS,
+): Promise<void> {
+  try {
+    await writeCopy(sync, state, context);
+  } catch (error) {
+    if (concessions === 0 || !state.wanted || !(error instanceof ApiError)) throw error;
+    const less = sync.ifRefused?.(state.wanted, error);
+    // Through JSON, as every wanted copy is, so that a field which is undefined is missing.
+    const wanted = less && JSON.parse(JSON.stringify(less));
+    if (wanted) await writeWhatIsAccepted(sync, { ...state, wanted }, context, concessions - 1);
+    throw error;
+  }
 }
 
 async function readLive(
