@@ -55,8 +55,7 @@ export default defineFunction({
     if (isVerdictKey(key)) return showVerdict(context);
     if (key.endsWith(HOST_EVENT)) return reflectEvent(parseKey(key.slice(0, -HOST_EVENT.length)), context);
     if (!key.endsWith(BY_SOURCE)) return reflectStatus(parseKey(key), false, context);
-    const isJustChanged = now.getTime() - Date.parse(time) < TIMERS.statusPatienceMs;
-    return reflectStatus(parseKey(key.slice(0, -BY_SOURCE.length)), isJustChanged, context);
+    return reflectStatus(parseKey(key.slice(0, -BY_SOURCE.length)), isRecent(time, now), context);
   },
 });
 
@@ -73,18 +72,23 @@ function keysOfEvent(event: CloudEvent): string[] {
 
 async function reflectStatus(
   name: ObjectName,
-  isHeldBack: boolean,
-  { link, tenant, host, target }: LinkContext,
+  isJustChanged: boolean,
+  { link, now, tenant, host, target }: LinkContext,
 ): Promise<Outcome> {
   const { object: source } = await tenant.get(SERVICE, name);
   if (!source || !asksForBalancer(source, link)) return undefined;
   const { state, object: copy } = await host.get(SERVICE, name);
   const ingress = ingressOf(copy);
   if (state === "unknown" || sameJson(source.status?.loadBalancer?.ingress, ingress)) return undefined;
-  if (isHeldBack)
+  // A Service that is made again may find its copy still there, and no other event brings it that status.
+  if (isJustChanged && !isRecent(source.metadata.creationTimestamp, now))
     return { waitingFor: `its status to stop changing in ${link.tenant}: does a controller there write it too?` };
   await target.patch(source, { status: { loadBalancer: { ingress: ingress ?? null } } }, { subresource: "status" });
   return undefined;
+}
+
+function isRecent(time: string | undefined, now: Date): boolean {
+  return now.getTime() - Date.parse(time ?? "") < TIMERS.statusPatienceMs;
 }
 
 /** Without `ipMode: Proxy`, the tenant's own kube-proxy would take the address for itself, and bypass the host. */
