@@ -1,18 +1,16 @@
 // `kubernetes.default`: a Service with no selector, whose endpoints are the tenant's API server.
 import { type LinkContext, type Outcome, SERVICE, type Service, SYSTEM_NAMESPACE } from "podferry";
 import { ENDPOINT_SLICE, type EndpointSlice, parseIp } from "podferry/k8s";
-import { API_SERVICE, isIpAddress, sliceLabels, TIMERS, whyForbiddenApiAddress } from "podferry/policy";
+import { API_SERVICE, apiEndpointOf, sliceLabels, TIMERS, whyForbiddenApiAddress } from "podferry/policy";
 import { keep } from "./keep.ts";
 
 const PORT_NAME = "https";
 
 export async function keepApi(context: LinkContext): Promise<Outcome> {
   const { link, log, host, target } = context;
-  const { hostname, port, protocol } = new URL(link.configuredApiServer ?? link.apiServer);
-  const server = hostname.replace(/^\[|\]$/g, "");
+  const { server, port, isName } = apiEndpointOf(link, link.apiServer);
   await keep(apiService(), context);
-  const written = link.configuredApiServer ? server : hostAsWritten(link.apiServer);
-  const addresses = isIpAddress(server) ? [written] : await context.resolve(server);
+  const addresses = isName ? await context.resolve(server) : [server];
   const allowed = addresses.filter((address) => {
     const why = whyForbiddenApiAddress(address, link);
     if (why)
@@ -23,7 +21,7 @@ export async function keepApi(context: LinkContext): Promise<Outcome> {
   });
   for (const family of ["IPv4", "IPv6"]) {
     const own = allowed.filter((address) => parseIp(address)?.family === family);
-    const wanted = apiSlice(family, own, Number(port || (protocol === "http:" ? 80 : 443)));
+    const wanted = apiSlice(family, own, port);
     if (own.length > 0) {
       await keep(wanted, context);
       continue;
@@ -31,13 +29,7 @@ export async function keepApi(context: LinkContext): Promise<Outcome> {
     const { object: current } = await host.get(ENDPOINT_SLICE, wanted.metadata);
     if (current) await target.delete(current);
   }
-  return isIpAddress(server) ? undefined : { againInMs: TIMERS.apiAddressRefreshMs };
-}
-
-/** A URL's parser reads `10.0244.0.91` as `10.164.0.91`, where other programs read another address, or none. */
-function hostAsWritten(url: string): string {
-  const [, bracketed, plain] = /\/\/(?:[^/]*@)?(?:\[(.*?)\]|([^:/?#]*))/.exec(url) ?? [];
-  return bracketed ?? plain ?? url;
+  return isName ? { againInMs: TIMERS.apiAddressRefreshMs } : undefined;
 }
 
 function apiService(): Service {

@@ -90,6 +90,7 @@ export {
 } from "../policy/names.ts";
 export {
   API_SERVICE,
+  apiEndpointOf,
   copiesAllServices,
   isWithin,
   mayExpose,

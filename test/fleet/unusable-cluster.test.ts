@@ -48,7 +48,12 @@ test("a cluster's unusable kubeconfig holds up only its links, and shows as a re
 
   workspace.write(`${s.id}/podferry.yaml`, `${written}functions: [{ module: absent.ts }]\n`);
   await up.says("the old one stays");
-  expect((await status()).refusedReloads).toMatchObject([{ error: expect.stringContaining("absent.ts") }]);
+  // On a busy machine, a process may answer the roll call too late for one status.
+  const refused = await until("status shows the refusal", async () => {
+    const { refusedReloads } = await status();
+    return refusedReloads.length > 0 && refusedReloads;
+  });
+  expect(refused).toMatchObject([{ error: expect.stringContaining("absent.ts") }]);
   expect(await metrics()).toContain("podferry_config_reload_ok 0");
   workspace.write(`${s.id}/podferry.yaml`, written);
   await until("the refusal is over", async () => (await metrics()).includes("podferry_config_reload_ok 1"));

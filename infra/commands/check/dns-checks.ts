@@ -2,7 +2,7 @@
 import { messageOf } from "../../../shared/diagnostics/mod.ts";
 import { keyOf, SERVICE } from "../../../shared/k8s/mod.ts";
 import { addressesOf } from "../../../shared/kube/mod.ts";
-import { isIpAddress, type LinkConfig, whyForbiddenApiAddress } from "../../../shared/policy/mod.ts";
+import { apiEndpointOf, type LinkConfig, whyForbiddenApiAddress } from "../../../shared/policy/mod.ts";
 import { HOW_TO_TURN_DNS_ON, harmWithoutDns } from "../../up/dns-advice.ts";
 import { describeDns, type Scope, tenantDnsOf, withTimeout } from "../inspect/mod.ts";
 import { firstFew } from "../terminal/mod.ts";
@@ -46,10 +46,10 @@ export async function apiEndpoint(link: LinkConfig, { scope, heartbeatsOf }: Set
   const told = (await heartbeatsOf(link)).tenant?.terms?.apiServer;
   const url = link.configuredApiServer ?? told ?? (scope.sees(tenant) ? scope.client(tenant).server : undefined);
   if (!url) return [];
-  const server = new URL(url).hostname.replace(/^\[|\]$/g, "");
+  const { server, isName } = apiEndpointOf(link, url);
   const lack = "kubernetes.default gets no endpoint";
   const fix = `set clusters.${tenant}.apiServer in ${host}'s config to a URL that ${host}'s pods can reach, and not on loopback`;
-  const addresses = isIpAddress(server) ? [server] : await addressesOf(server).catch(messageOf);
+  const addresses = isName ? await addressesOf(server).catch(messageOf) : [server];
   if (typeof addresses === "string") return [warning(`${lack}, since ${server} does not resolve: ${addresses}`, fix)];
   const allowed = addresses.filter((address) => !whyForbiddenApiAddress(address, link));
   if (allowed.length > 0) return [ok(`kubernetes.default leads to ${firstFew(allowed)}`)];

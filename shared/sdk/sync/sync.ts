@@ -66,7 +66,7 @@ export interface Sync<T extends KubeObject = SyncedObject> {
   mustRecreate?(current: T, wanted: T): boolean;
   /** The merge patch that brings a copy up to date, if it needs one. By default, it has what differs from the last write. */
   changes?(current: T, wanted: T, context: { link: Link; source?: T }): object | undefined;
-  /** Another copy to try, when the API server has refused to create this one. */
+  /** Another copy to try, when the API server has refused to create this one, or with `namespacesWithPods` to patch it. */
   ifRefused?(wanted: T, error: ApiError): T | undefined;
   /** The status of a tenant's source, from its copy. Each `observedGeneration` in it is put in the source's terms. */
   status?(copy: T, source: T, context: { link: Link }): object | undefined;
