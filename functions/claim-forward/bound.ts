@@ -27,6 +27,9 @@ export async function followBound(claim: VolumeClaim, context: LinkContext): Pro
   if (!storage) return undefined;
   const isKnown = await checkLent(hostClaim.spec?.storageClassName, context);
   if (!isKnown) return { waitingFor: `the list of ${link.host}'s classes` };
+  // The claim was read before the host claim, which a faster replica may have given a newer size in between.
+  const { object: newest } = await tenant.get(VOLUME_CLAIM, claim.metadata);
+  if (newest?.metadata.resourceVersion !== claim.metadata.resourceVersion) return { againInMs: 0 };
   await target.patch(hostClaim, { spec: { resources: { requests: { storage } } } });
 }
 

@@ -17,6 +17,7 @@ import {
   UNSELECTED,
   VOLUME_NAME,
 } from "../../test/support/storage-samples.ts";
+import { followBound } from "./bound.ts";
 import claimForward from "./mod.ts";
 
 const annotated = (annotations) => ({ metadata: { annotations } });
@@ -185,6 +186,20 @@ test.each([
   const hostClaim = boundHostClaim(asking(asked), { status: { capacity: { storage: "2Gi" } } });
   const { writes } = await forwarded(boundClaim(asking(wanted)), { tenant: [standIn()], host: [hostClaim] });
   expect(writes.map(({ patch }) => patch)).toEqual(patched ? [asking(patched)] : []);
+});
+
+test("a slow replica does not take back the size that a faster one has asked for", async () => {
+  const older = boundClaim(asking("2Gi"), { metadata: { resourceVersion: "older" } });
+  const slow = { ...claimForward, handle: (_event, context) => followBound(older, context) };
+  const harness = createHarness(slow, {
+    link: { storage: {} },
+    tenant: [standIn()],
+    host: [lentClasses(), boundHostClaim(asking("3Gi"), { status: { capacity: { storage: "1Gi" } } })],
+  });
+  expect(await harness.change("tenant", boundClaim(asking("3Gi")))).toMatchObject({
+    writes: [],
+    calls: [{ outcome: { againInMs: 0 } }],
+  });
 });
 
 const onLabel = (key) => ({ matchExpressions: [{ key, operator: "In", values: ["a"] }] });
