@@ -52,7 +52,7 @@ export default defineFunction({
     context.key === PLACES ? keepPlaces(context) : reconcile(parseKey(context.key), context),
 });
 
-/** A copy that is made again, or has stopped being a load balancer, may be one that has a place. */
+/** A copy that is no load balancer wakes its own key too, since its Service may be admitted and waiting for it. */
 function keysOfCopy({ data, shared, subject }: CloudEvent): string[] {
   if (shared || !isCopyForPods(data)) return [];
   return isCarriedBalancer(data) ? [PLACES, subject] : [subject];

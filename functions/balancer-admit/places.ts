@@ -18,7 +18,7 @@ export async function keepPlaces(context: LinkContext): Promise<Outcome> {
   return ending ? { waitingFor: `the load balancer of ${ending} to end` } : undefined;
 }
 
-/** Those that are carried keep their place, and so do those that were given one a moment ago. */
+/** Picks up to `limit` Services: first those that are load balancers now, then those just admitted, then the rest. */
 export function nextPlaces(
   limit: number,
   { carried, promised, asking }: Record<"carried" | "promised" | "asking", string[]>,

@@ -21,7 +21,7 @@ import { sameJson } from "podferry/k8s";
 import { asksForBalancer, involved, isCarriedBalancer, mayExpose, reflectedEvent, TIMERS } from "podferry/policy";
 
 const HOST_EVENT = "#event";
-/** Apart from the copy's key, whose news must not wait with it. */
+/** Ends the key that a change of the source wakes. That key may wait, and must not delay a new status from the copy. */
 const BY_SOURCE = "#source";
 
 export default defineFunction({

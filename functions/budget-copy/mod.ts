@@ -71,7 +71,7 @@ async function keepAll(namespace: string, context: LinkContext): Promise<Outcome
   return outcomes.find(Boolean);
 }
 
-/** One call looks at most once. */
+/** Finds the overdue pods on first use, and gives the same answer for the rest of the call. */
 function overdueIn(namespace: string, context: LinkContext): () => Promise<OverduePod[]> {
   const { link, host } = context;
   const look = async (): Promise<OverduePod[]> => {

@@ -13,7 +13,8 @@ export async function follow(context: LinkContext): Promise<Outcome> {
   if (record?.host !== link.host || !standIn) return undefined;
   if (!ordersDeletion(standIn)) return showSize(standIn, record, context);
 
-  // An order must outlast its host claim. A second stand-in is none, and would hide that its host claim is an orphan.
+  // A stand-in that orders a deletion stays until its host claim is gone. One that may be a second stand-in orders
+  // nothing, and is deleted, since it would hide that its host claim is an orphan.
   const isOrderFor = (hostClaim: VolumeClaim | undefined): boolean =>
     hostClaim !== undefined && records(standIn, hostClaim) && !mayBeSecondStandIn(standIn, hostClaim);
   const known = await host.get(VOLUME_CLAIM, record);

@@ -18,7 +18,7 @@ import { explainUnheard } from "./unheard.ts";
 
 const CLAIM = "#claim";
 
-/** The tenant's own controllers say these of its claim. */
+/** The tenant's own controllers give its claim Events with these reasons, so the host's would only repeat them. */
 const SAID_AT_HOME = ["WaitForFirstConsumer", "WaitForPodScheduled", "ExternalProvisioning", "ExternalExpanding"];
 
 export default defineFunction({

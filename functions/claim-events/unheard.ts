@@ -1,4 +1,4 @@
-// Why a claim waits of which the host never hears, or which never gets a node.
+// Explains an unbound claim that the host cannot: its namespace is outside the link, or its class is not lent.
 import { type LinkContext, NAMESPACE, NODE, type ObjectName, type Outcome, recordEvent } from "podferry";
 import { classNameOf, STORAGE_CLASS, selectedNodeOf, VOLUME_CLAIM, type VolumeClaim } from "podferry/k8s";
 import { CLAIM_REASON, involved, isMirrorOf, LENT_CLASSES, REASON, TIMERS, warningEvent } from "podferry/policy";

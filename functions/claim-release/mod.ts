@@ -1,4 +1,4 @@
-// Deletes a host claim whose data its owner has given up, or that holds none. Nothing else deletes one but `down`.
+// Deletes a host claim whose data its owner has given up, or that holds none. Only `podferry down` deletes one too.
 import {
   type CloudEvent,
   defineFunction,

@@ -1,4 +1,4 @@
-// Keeps the selected node of a tenant's claim, where the tenant's scheduler does not.
+// Sets a claim's selected node for a pod that bypasses the scheduler, and removes one that will give it no volume.
 import { type CloudEvent, defineFunction, isDeletion, isKind, keyOf, NODE, POD, parseKey } from "podferry";
 import { claimUsesOf, STORAGE_CLASS, VOLUME_CLAIM, wasSeen } from "podferry/k8s";
 import { hasStorage, isHandedBack, isServedClass, sourceOfHostClaim } from "podferry/policy";

@@ -40,7 +40,10 @@ function nameFor(lentClass: LentClass, lent: LentClass[], tenant: Tenant): strin
   return canHave(alias, lentClass, tenant) && !lent.some((each) => each.name === alias) ? alias : undefined;
 }
 
-/** The first link that lends a name keeps it. While a later one has it, the first shows its claim by its alias. */
+/**
+ * Whether an earlier link lends a class of this name with another reclaim policy. That link gets the name. While a
+ * later link still holds it, the earlier one's class under its alias is what makes the later one give way.
+ */
 function givesWay({ name, reclaimPolicy }: LentClass, { classes, earlierHosts }: Tenant): boolean {
   const namesakes = classes.filter((each) => lentNameOf(each) === name);
   const [first] = earlierHosts.flatMap((host) => namesakes.filter((each) => hostsOf(each).includes(host)));

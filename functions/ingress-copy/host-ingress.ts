@@ -22,7 +22,7 @@ type Spec = NonNullable<Ingress["spec"]>;
 const MOST_RULES = 256;
 const MOST_PATHS = 256;
 
-/** The guard says whose it is. */
+/** Any text passes here. The sync's guard checks that the hostname is the tenant's. */
 const hostname = allowText(() => true, "a hostname");
 const label = allowText(isDnsLabel, "a DNS label");
 

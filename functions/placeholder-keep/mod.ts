@@ -80,7 +80,7 @@ async function reconcile(context: LinkContext): Promise<Outcome> {
   const answer = await fenced(NODE_ANSWER, metadata, host, context);
   const { object: list } = await host.get(PLACEHOLDER_LIST, { name: link.tenant });
   const { state, object: sent } = await tenant.get(NODE_REQUEST, metadata);
-  // A place is given to a key, so a request cannot name another.
+  // Placeholders are counted by key, so the name comes from the key and not from what the tenant has sent.
   const request = sent && { ...sent, metadata };
   if (!list || state === "unknown") return undefined;
   const placeholder = list.placeholders.find((each) => requestKeyOf(each) === key);
@@ -131,7 +131,7 @@ async function createIfPromised(
   try {
     const placeholder = await newPlaceholder(request, design, context);
     if (!placeholder) return { outcome: { waitingFor: "the priority classes that the link lends" } };
-    // A place that is withdrawn stays empty for only so long.
+    // A withdrawn promise is honoured only for `freshReadMs`, so the create must not rest on an old read.
     if (context.now.getTime() - readAt > TIMERS.freshReadMs / 2) return { outcome: { againInMs: 0 } };
     await createPlaceholder(placeholder, context);
   } catch (error) {

@@ -32,7 +32,7 @@ const CONTAINER = "podferry-placeholder";
 export interface Design {
   spec: PodSpec;
   constraints: Constraints;
-  /** A placeholder that was made from another is replaced. */
+  /** A digest of the two. A pending placeholder with another version is replaced. */
   version: string;
 }
 

@@ -145,7 +145,10 @@ function newHostPod(pod: Pod, link: Link, { mirror, node }: Placement, home: Nam
   };
 }
 
-/** If the bus has forgotten no host pod since this pod was bound, its creation costs the tenant no read. */
+/**
+ * Whether state remembers every host pod since this pod was bound. If so, the pod cannot have run already, and no live
+ * read of the tenant is needed to rule that out.
+ */
 async function isSurelyFirst(pod: Pod, { host }: LinkContext): Promise<boolean> {
   const since = await host.remembersSince(POD);
   return since !== undefined && since.getTime() + TIMERS.clockSkewMs < boundAt(pod);

@@ -67,7 +67,7 @@ type Check = () => Promise<Wait | undefined>;
 /** What waits for the copies. */
 interface Waiter {
   namespace: string;
-  /** Copies of this time will do, in epoch milliseconds. */
+  /** A copy that is current as of this time is new enough. In epoch milliseconds. */
   createdAt: number;
   /** Gathers the objects that are missing and do not hold it up. */
   doesWithout: NamedConfig[];
@@ -181,7 +181,7 @@ function receiptOf(config: NamedConfig, namespace: string): AwaitedObject {
   return { kind: COPY_RECEIPT, name: { namespace, name: referenceName(config) } };
 }
 
-/** The copy of an object that keeps changing is never the newest. */
+/** A copy from after the pod was made will do too, since that of an object which keeps changing is never the newest. */
 function isNewEnough({ version, asOf = "" }: CopyReceipt, newest: string | undefined, { createdAt }: Waiter): boolean {
   return version === newest || Date.parse(asOf) >= createdAt;
 }

@@ -14,7 +14,10 @@ export type Step =
 
 const NOTHING: Step = { do: "nothing" };
 
-/** The host's rows of the deletion table. */
+/**
+ * What to do on the host for one pod's name, given the tenant pod and the host pod. It is pure. status-reflect's
+ * `nextStep` is its counterpart in the tenant.
+ */
 export function nextStep(inTenant: Found<Pod>, onHost: Found<Pod>): Step {
   if (inTenant.state === "unknown" || onHost.state === "unknown") return NOTHING;
   const tenantPod = inTenant.object;

@@ -53,7 +53,9 @@ function withHostsFile(container: Container): Container {
   return { ...container, volumeMounts: [...volumeMounts, { name: NAME, mountPath: HOSTS_FILE, subPath: "hosts" }] };
 }
 
-/** With those of a container that runs after it, the pod keeps its QoS class, its total and its standing with a quota. */
+/**
+ * The init container gets the first container's resources, so the pod's QoS class, total and quota use stay the same.
+ */
 function resourcesFor({ containers: [first] }: PodSpec): Container["resources"] {
   const isBasic = (name: string): boolean => ["cpu", "memory", "ephemeral-storage"].includes(name);
   const { requests, limits } = first?.resources ?? {};

@@ -42,7 +42,10 @@ export async function withPolicies(
   return { hostPod: { ...hostPod, metadata: { ...hostPod.metadata, labels: opened } } };
 }
 
-/** What a running pod's open labels need after these changes. Made with them, it leaves no moment in between. */
+/**
+ * The change to a running pod's open labels that its label `changes` call for. Both go in one patch, so that the pod is
+ * never open while a policy selects it.
+ */
 export async function openingChanges(hostPod: Pod, changes: Change[], { link, host }: LinkContext): Promise<Change[]> {
   if (!isIsolated(link)) return [];
   const { object: receipt } = await host.get(

@@ -7,7 +7,7 @@ import { withTenantFields } from "./downward.ts";
 const HARMLESS = ["emptyDir", "configMap", "secret", "downwardAPI", "image", "projected"];
 const CLAIMS = ["persistentVolumeClaim", "ephemeral"];
 const HARMLESS_PROJECTIONS = ["configMap", "secret", "downwardAPI", "serviceAccountToken", "clusterTrustBundle"];
-/** A request for one names the pod's UID under the signature of a key that only the host's kubelet has. */
+/** A PodCertificateRequest names the pod's UID, and is signed with a key that only the host's kubelet has. */
 const NO_POD_CERTIFICATE =
   "which the tenant cannot issue for a key that stays on a host's node: mount a Secret instead";
 

@@ -85,7 +85,10 @@ function namespaceOf({ data }: CloudEvent): string[] {
   return data.metadata.namespace ? [data.metadata.namespace] : [];
 }
 
-/** A timer repeats every key of its event, so the one for the API's name hangs on an event that wakes nothing else. */
+/**
+ * A timer repeats every key of its event. So the key that resolves the API's name again is woken by the receipt's
+ * event, which wakes nothing else.
+ */
 function keysOfReceipt(event: CloudEvent, link: Link): string[] {
   return !isDeletion(event) && apiEndpointOf(link, link.apiServer).isName ? [event.subject + API] : [];
 }

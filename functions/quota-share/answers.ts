@@ -1,4 +1,4 @@
-// What each need is told. It is pure.
+// Decides which of the writes that wait for quota are granted, and which are denied. It is pure.
 import { isEnforced, type Quota, type QuotaNeed, TIMERS } from "podferry/policy";
 import { type Amounts, amountsOf } from "./amounts.ts";
 import { type Answer, ageOf } from "./needs.ts";

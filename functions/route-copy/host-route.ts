@@ -6,7 +6,7 @@ import { ruleFields } from "./rule-fields.ts";
 
 const MOST_PARENTS = 32;
 
-/** The guard says whose it is. */
+/** Any text passes here. The sync's guard checks that the hostname is the tenant's. */
 const hostname = allowText(() => true, "a hostname");
 const listener = allowFields({
   sectionName: allowText(isDnsSubdomain, "a listener's name"),

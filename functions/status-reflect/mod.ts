@@ -74,7 +74,7 @@ function saysNothingYet(event: CloudEvent): boolean {
   return isKind(POD, data) && !wasSeen(data) && !isTerminating(data) && !isDeletion(event);
 }
 
-/** Nothing can be known of a tenant pod that has only just been made. Its host pod or its verdict wakes the key. */
+/** A tenant pod that has only just been made has nothing to reflect yet. Its host pod or its verdict wakes the key. */
 function isUntouched(event: CloudEvent): boolean {
   const { data } = event;
   return isKind(POD, data) && isJustMade(event) && !wasSeen(data) && !data.status?.reason;

@@ -12,7 +12,9 @@ export type Step =
 
 const NOTHING: Step = { do: "nothing" };
 
-/** The tenant's rows of the deletion table. */
+/**
+ * What to do to a tenant pod, given its host pod. It is pure. pod-forward's `nextStep` is its counterpart on the host.
+ */
 export function nextStep(tenantPod: Pod, onHost: Found<Pod>): Step {
   if (onHost.state === "unknown") return NOTHING;
   const [hostPod, last] = [onHost.object, onHost.last].map((pod) => (isHostPodOf(tenantPod, pod) ? pod : undefined));

@@ -16,7 +16,7 @@ import { dnsDeployment } from "./objects.ts";
 export async function keepDeployment(context: LinkContext): Promise<Outcome> {
   const isOnControlPlane = await lendsControlPlane(context);
   await keep(dnsDeployment(context.link, isOnControlPlane), context);
-  // The first worker ends that, and a worker's events do not wake this key.
+  // The DNS leaves the control plane once the host has a worker, and a worker's events do not wake this key.
   return isOnControlPlane ? { againInMs: TIMERS.dnsPlacementRecheckMs } : undefined;
 }
 

@@ -14,7 +14,7 @@ export async function update<T extends KubeObject>(current: T, wanted: T, { targ
   if (!contains(current, patch)) await target.patch(current, patch);
 }
 
-/** The digest tells of a field that is no longer wanted. */
+/** The object with a digest of itself in an annotation, so that dropping a field from it also counts as a change. */
 export function recorded<T extends KubeObject>(wanted: T): T {
   const annotations = { [ANNOTATION.written]: digest(JSON.stringify(wanted), 12) };
   return { ...wanted, metadata: { ...wanted.metadata, annotations } };

@@ -57,7 +57,7 @@ export default defineFunction({
 
   async handle(event, context) {
     const { tenant, host } = context;
-    // Served on its own, it may be called by a release whose keys have no uid.
+    // When it is deployed separately, an older release of `podferry up` may call it with a key that has no UID.
     const key = context.key.includes("#") ? context.key : keysOf(event)[0];
     if (!key) return undefined;
     const [podKey = "", uid = ""] = key.split("#");

@@ -1,4 +1,4 @@
-/** Apart from the composer, whose types would bring the `yaml` package into podferry's own. */
+/** Bounds on a YAML text. They are apart from compose-yaml.ts, whose types would bring `yaml` into podferry's own. */
 export interface SyntaxLimits {
   depth: number;
   /** Scalars, anchors, aliases, punctuation, comments, line ends and runs of spaces. */

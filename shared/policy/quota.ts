@@ -53,7 +53,10 @@ export function totalUse(quota: Quota, uses: Resources[]): Resources {
   return Object.fromEntries(totals);
 }
 
-/** State lists one object after another, so needs are filed under these in place of namespaces, and listed side by side. */
+/**
+ * A list of state reads one object at a time. So needs are filed under these sixteen names in place of namespaces,
+ * which can be listed in parallel.
+ */
 export const NEED_SHARDS = [..."0123456789abcdef"];
 
 /** The name of the need for a write of this object. */

@@ -136,7 +136,7 @@ export function hasReference({ name }: ConfigName): boolean {
   return name.length <= 253 && /^[a-z0-9][a-z0-9.-]*$/.test(name);
 }
 
-/** For a message. */
+/** The object as a message names it, such as `Secret login`. A name that is too long to exist is cut short. */
 export function describeConfig({ kind, name }: ConfigName): string {
   return name.length <= 253 ? `${kind} ${name}` : `${kind} ${name.slice(0, 40)}… (${name.length} characters)`;
 }

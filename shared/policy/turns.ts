@@ -1,4 +1,5 @@
-// A pod asks one host at a time. Whose turn it is stands on the pod, so that it outlasts a restart and a lost bus.
+// A pod asks one host at a time for a node. An annotation on the pod says which, so that this outlasts a restart and a
+// lost bus.
 import type { Pod } from "../k8s/mod.ts";
 import { ANNOTATION, type Turn } from "../protocol/mod.ts";
 

@@ -10,7 +10,7 @@ export const LABEL = {
   /** On a host namespace and all that podferry makes in it. */
   tenant: "podferry.dev/tenant",
   tenantNamespace: "podferry.dev/tenant-namespace",
-  /** On what podferry runs on a host for a tenant: `dns` or `placeholder`. */
+  /** On what podferry keeps on a host for its own work: `dns`, `placeholder`, `quota` or `function`. */
   component: "podferry.dev/component",
   /** On a host pod, its token Secret, and a host claim. */
   tenantUid: "podferry.dev/tenant-uid",

@@ -1,7 +1,7 @@
 /** A Corefile asks for the name of each of its namespaces in turn, and may have 2,500. */
 const MOST_KEPT = 5000;
 
-/** A pure function of a text that is asked the same few questions for every event, and answers each once. */
+/** Caches a pure function of a text, for one that gets the same few texts with every event. */
 export function memoized<T>(compute: (text: string) => T): (text: string) => T {
   const answers = new Map<string, T>();
   return (text) => {

@@ -108,7 +108,7 @@ export function isMarker(subject: string): boolean {
   return subject.startsWith("_");
 }
 
-/** A function's place in one stream, for one kind. All replicas share it. */
+/** A JetStream consumer: a function's position in one stream, for one kind. All replicas share it. */
 export interface Consumer {
   name: string;
   streamType: StreamType;

@@ -1,7 +1,7 @@
 import { isKind, type KubeObject, NODE, POD, pickEntries, SECRET, sameKind } from "../k8s/mod.ts";
 import { ANNOTATION, OUR_PREFIX } from "./marks.ts";
 
-/** StreamCapacity for an event's attributes and for the headers that NATS adds. */
+/** Room for an event's attributes and for the headers that NATS adds. */
 const ENVELOPE_BYTES = 4096;
 const FIELD_BYTES = 32 * 1024;
 

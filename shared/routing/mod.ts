@@ -1,4 +1,4 @@
-// One table: where an object goes, what it wakes, and what a peer may read. All of it is pure.
+// One table: where an object goes, what it wakes, and what a peer may read. Nothing here opens a connection.
 export * from "./authoriser.ts";
 export * from "./indexes.ts";
 export * from "./instances.ts";

@@ -23,7 +23,10 @@ export interface Watch {
   metadataOnly: boolean;
   labelSelector?: string;
   fieldSelector?: string;
-  /** Whether it keeps what no link is given now. A host alone keeps none of other people's pods and Events. */
+  /**
+   * Whether the bridge also stores objects that no link gets now. In a cluster that is only a host, it stores no pods
+   * or Events of the host's own.
+   */
   keepsAll: boolean;
 }
 

@@ -6,7 +6,9 @@ import type { LinkContext, Trigger, Use } from "./contract.ts";
 
 const MOST_BACKENDS = 256;
 
-/** For a guard that calls `whyNotBackends`. Only a Service that no backend may be wakes it, for that namespace. */
+/**
+ * The trigger for a guard that calls `whyNotBackends`. It wakes a namespace when a Service there must not be a backend.
+ */
 export const REFUSED_BACKENDS: Trigger<Link> = {
   side: "host",
   ...SERVICE,
@@ -50,7 +52,9 @@ async function readOnHost(name: ObjectName, { host }: LinkContext): Promise<Serv
   return object && !isRefused(object) ? object : (await host.get(SERVICE, name, { from: "live" })).object;
 }
 
-/** State has the spec only of those that are refused. */
+/**
+ * Whether a host's Service must not be a backend. State has the spec of just those, and only the metadata of others.
+ */
 function isRefused(object: KubeObject): boolean {
   return isKind(SERVICE, object) && (!isCopyForPods(object) || object.spec?.type === "ExternalName");
 }

@@ -9,7 +9,7 @@ import type { Outcome, Reader } from "./contract.ts";
 export async function untilWatched(side: Reader, kind: Kind, names: ObjectName[]): Promise<Outcome> {
   if (names.length === 0) return undefined;
   const again = { againInMs: TIMERS.unwatchedRecheckMs };
-  // Before the list is complete, a read would have the call repeated much sooner.
+  // Before the list is complete, a read would be `unknown`, and the runtime would retry much sooner than this timer.
   if (!(await side.remembersSince(kind))) return again;
   const found = await Promise.all(names.map((name) => side.get(kind, name, { from: "state" })));
   return found.every(({ object }) => object) ? undefined : again;

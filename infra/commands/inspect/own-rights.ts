@@ -13,7 +13,7 @@ interface Rule {
   resourceNames?: string[];
 }
 
-/** What a client's credentials may do. It asks each question once, so it is for one moment. */
+/** What a client's credentials may do. It caches each answer, so make a new one to see a change. */
 export class OwnRights {
   readonly #client: KubeClient;
   readonly #answers = new Map<string, Promise<unknown>>();

@@ -23,7 +23,7 @@ export interface NotCarried extends Cause {
   objects: string[];
 }
 
-/** Kinds that could not be looked at, so that no count of them means nothing. */
+/** Kinds that could not be listed, so that their absence from the report does not mean that all are carried. */
 export interface Uncounted {
   link: string;
   kinds: string[];

@@ -1,6 +1,6 @@
 import type { Kind } from "../../../shared/k8s/mod.ts";
 
-/** Leave to do some things to one resource. */
+/** The right to use some verbs on one resource. */
 export interface Permission {
   /** Empty for the core group. */
   group: string;

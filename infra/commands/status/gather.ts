@@ -59,7 +59,7 @@ export async function gatherStatus(scope: Scope, signal: AbortSignal): Promise<S
   };
 }
 
-/** What takes the bus, or can use it. */
+/** The part of the survey that needs NATS, or that is better with it. */
 async function surveyLinks(
   scope: Scope,
   signal: AbortSignal,

@@ -12,7 +12,9 @@ export class Members {
     return this.#digests.size > 0 ? this.#combined.toString(16) : undefined;
   }
 
-  /** Takes in a change, or a deletion with no version. One that is not listed ends the list, which may have no gap. */
+  /**
+   * Takes in a change, or a deletion with no version. Unless it `isListed`, it clears `changes`, which may have no gap.
+   */
   update(name: string, resourceVersion: string | undefined, isListed: boolean): void {
     const before = this.#digests.get(name);
     const now = resourceVersion === undefined ? undefined : BigInt(`0x${digest(`${name} ${resourceVersion}`, 16)}`);

@@ -91,7 +91,7 @@ export class QuotaUseIndex extends ShareIndex<Resources> implements Index {
     return { ...QUOTA_USE, metadata: { name }, hard, used: totalUse(hard, uses) };
   }
 
-  /** It has one key, so the least time of a round paces it. */
+  /** It has one key, so `shortestRoundMs` alone limits how often that is published. */
   gapMs(): number {
     return 0;
   }

@@ -43,7 +43,7 @@ export function copyToHost(sync: KindSync): SyncFunction<Link> {
   };
 }
 
-/** While pods name a ConfigMap or Secret, its copy stays, and config-copy keeps it from then on. */
+/** While pods name a ConfigMap or Secret, its copy is not deleted, but handed over to config-copy. */
 async function handOverToPods(copy: KubeObject, { tenant, target }: LinkContext): Promise<boolean> {
   if (!isAmong(Object.values(CONFIG_KINDS), copy)) return false;
   const { namespace, name } = copy.metadata;

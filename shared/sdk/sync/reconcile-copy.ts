@@ -113,7 +113,10 @@ class CopyCall {
     this.leftOut = warning;
   }
 
-  /** That the copy was found says nothing about state, since after a conflict it is read live. */
+  /**
+   * Has the key looked at again until state has the copy. `#current` does not show that, since it may be from a live
+   * read.
+   */
   async #untilWatched(): Promise<Outcome> {
     const { kind } = this.#sync;
     const side = this.#context[this.#side];

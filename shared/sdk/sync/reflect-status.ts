@@ -5,7 +5,7 @@ import { observedGenerationOf } from "./last-write.ts";
 import { copyNameOf, hostCopyTrigger, type KindSync, readWhole, selects, sourceTrigger } from "./sync.ts";
 import { isJustChanged, withObservedGenerations, writeStatus } from "./write-status.ts";
 
-/** The key that a change of the source wakes. It is apart from the copy's, whose news must not wait with it. */
+/** Ends the key that a change of the source wakes. That key may wait, and must not delay a new status from the copy. */
 const BY_SOURCE = "#source";
 
 /** A copy's status on the host → its source's in the tenant. */

@@ -4,7 +4,7 @@ import type { CloudEvent } from "../../protocol/mod.ts";
 import type { LinkContext, Outcome } from "../contract.ts";
 import type { SyncedObject } from "./sync.ts";
 
-/** Whether the event is too new for the status that it shows to be put right. */
+/** Whether the event is so recent that the status is not corrected yet, in case a controller is still writing it. */
 export function isJustChanged({ time }: CloudEvent, { now }: LinkContext): boolean {
   return now.getTime() - Date.parse(time) < TIMERS.statusPatienceMs;
 }
@@ -25,7 +25,8 @@ export async function writeStatus(
     await target.patch(object, { status: patch }, { subresource: "status" });
   } catch (error) {
     if (!hasStatus(error, 404)) throw error;
-    // Without the subresource, this write raises the generation. So that it does not cause the next, that is no change.
+    // Without the subresource, a write of the status raises the generation. A difference in `observedGeneration` alone
+    // is therefore not written, or each write would cause the next.
     const withoutGenerations = (each: object | undefined): object => withObservedGenerations(each ?? {}, () => 1);
     if (exactPatch(withoutGenerations(object.status), withoutGenerations(status)))
       await target.patch(object, { status: patch });

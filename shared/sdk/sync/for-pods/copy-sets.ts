@@ -74,7 +74,10 @@ async function readSet(sync: KindSync, namespace: string, context: LinkContext):
   return { namespace, set, receipt, began, extent: await extentOf(sync, set, receipt.current, context) };
 }
 
-/** With no set, all copies go, and the tenant answers no live read. A bus that was being filled again must not pass for that. */
+/**
+ * Whether the list of sets was complete before the call began. A missing set deletes all of a namespace's copies, and
+ * no live read can confirm it, so a bus that is still being refilled must not be believed.
+ */
 async function wasListedBefore(began: Date, { kind }: KindSync, { tenant }: LinkContext): Promise<boolean> {
   const since = await tenant.remembersSince(setKindOf(kind));
   return since !== undefined && since.getTime() + TIMERS.clockSkewMs < began.getTime();

@@ -44,7 +44,7 @@ function usesBy(pod: Pod, { kind, name }: Original, link: LinkConfig): ConfigUse
   return configs.find((config) => config.kind === kind && config.name === name)?.uses ?? [];
 }
 
-/** pod-forward reports a bad patch. */
+/** A pod with an invalid patch counts as unpatched. pod-forward tells its owner of the error. */
 function patchedIfValid(pod: Pod, link: LinkConfig): Pod {
   try {
     return withOwnPatch(pod, link);

@@ -9,7 +9,7 @@ import type { KindSync, SyncedObject } from "../sync.ts";
 import { wantedCopy, withMarks } from "../wanted-copy.ts";
 import { type CopyState, writeCopy } from "../write-copy.ts";
 
-/** How often one write may do without a further part that the host refuses. */
+/** How many times one write is tried again without a further part that the host has refused. */
 const MOST_CONCESSIONS = 2;
 
 /** Which of a namespace's objects have copies: all, those that have one already, or none. */
@@ -26,7 +26,7 @@ export interface Kept {
   outcome: Outcome;
   /** The names that must be looked at again. */
   pending: string[];
-  /** It is a verdict only if nothing else has gone wrong. */
+  /** The first error that may pass or, if there is none, the first refusal. */
   failure?: unknown;
 }
 

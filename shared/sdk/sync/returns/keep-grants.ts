@@ -34,7 +34,7 @@ export function keepGrants(sync: KindSync, returned: Returned): SyncFunction<Lin
         else await target.delete(grant);
         return undefined;
       }
-      // No event has this name when a copy stops giving it.
+      // No event wakes this key when a copy stops naming the object, so an open grant is polled.
       return object ? bind(sync, returned, name, context) : { againInMs: 10 * TIMERS.openGrantLifeMs };
     },
   };

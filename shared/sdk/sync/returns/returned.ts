@@ -90,7 +90,7 @@ export interface Granted {
   isBound: boolean;
 }
 
-/** Whether the copy for which a grant was opened gives its name at this moment. */
+/** Whether the copy for which a grant was opened still names the object, by a live read. */
 export async function isStillNamed(
   sync: KindSync,
   returned: Returned,
