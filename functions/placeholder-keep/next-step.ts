@@ -30,6 +30,7 @@ export interface Situation {
   now: number;
 }
 
+/** What to do for one NodeRequest, given its last answer and its placeholder. It is pure. */
 export function nextStep({ request, answer, placeholder, now }: Situation, link: Link): Step {
   const { host } = link;
   const deletes = placeholder && !placeholder.isTerminating ? true : undefined;

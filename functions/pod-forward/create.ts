@@ -76,6 +76,10 @@ export async function create(tenantPod: Pod, began: Date, context: LinkContext):
   }
 }
 
+/**
+ * Runs the checks and waits that come before a host pod, and then creates it. It throws a `Refusal` for a pod that
+ * cannot run.
+ */
 async function attempt(tenantPod: Pod, began: Date, context: LinkContext): Promise<Outcome> {
   const { link, target } = context;
   const { namespace = "", annotations } = tenantPod.metadata;

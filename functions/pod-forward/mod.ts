@@ -1,4 +1,5 @@
-// Tenant pod → host pod.
+// Tenant pod → host pod. It reads both, next-step.ts decides, and create.ts or follow.ts acts. host-pod.ts is the pure
+// translation, and status-reflect carries the status back.
 import {
   type CloudEvent,
   CONFIG_MAP,

@@ -1,4 +1,5 @@
-// Host pod → tenant pod.
+// Host pod → tenant pod. It does in the tenant what a kubelet would: it writes the pod's status, and finishes its
+// deletion. Until a kubelet has reported, the status says what holds the pod up.
 
 import {
   type CloudEvent,

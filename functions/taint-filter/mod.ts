@@ -1,4 +1,5 @@
-// Host node + link policy → that link's view of the node.
+// Host node + link policy → that link's view of the node: its labels, the taints that the link does not tolerate, and
+// its free capacity. node-mirror makes the mirror from that.
 
 import { type CloudEvent, defineFunction, fenced, isLent, type Link, NODE } from "podferry";
 import { isLentWithoutWorkers, mirrorName, NODE_USAGE, NODE_VIEW, nodeNamedBy, TIMERS } from "podferry/policy";

@@ -1,3 +1,5 @@
+// Real control planes on this machine, with simulated nodes or a real one, for `podferry lab` and the tests.
+
 export { claimPlacements } from "./claims.ts";
 export { type Cluster, type ClusterOptions, SERVICE_ACCOUNT } from "./cluster.ts";
 export { type Demo, deployExample, placements, startDemo } from "./demo.ts";

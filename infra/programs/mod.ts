@@ -1,3 +1,5 @@
+// Finds or installs the programs that podferry runs, such as nats-server and etcd, and runs them as child processes.
+
 export type { ProgramName } from "./catalog.ts";
 export { type Child, type ChildOptions, describeExit, type Exit, startChild } from "./child.ts";
 export { unpackDebs } from "./debian-packages.ts";

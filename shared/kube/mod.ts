@@ -1,3 +1,5 @@
+// A client for Kubernetes API servers: `KubeClient` makes requests, and `follow` lists and watches a kind.
+
 export { type Access, type ClusterSource, findAccess } from "./access.ts";
 export { addressesOf } from "./addresses-of.ts";
 export { KubeClient, type ObjectRef, type OpenOptions, type PatchType, type RequestOptions } from "./client.ts";

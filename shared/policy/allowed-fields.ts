@@ -8,7 +8,14 @@ export type FieldRule<T = unknown> = (value: unknown, path: string) => T;
 
 type Allowed<Rules extends Record<string, FieldRule>> = { [Name in keyof Rules]?: ReturnType<Rules[Name]> };
 
-/** Any other field is refused, since leaving it out might open what it was to protect. */
+/**
+ * The rule for an object with these fields. Any other field is refused, since leaving it out might open what it was to
+ * protect.
+ *
+ * @example
+ * const port = allowFields({ name: allowText(isDnsLabel, "a DNS label"), number: allowInteger(1, 65535) });
+ * const checked = port(source.spec.port, "spec.port");
+ */
 export function allowFields<Rules extends Record<string, FieldRule>>(rules: Rules): FieldRule<Allowed<Rules>> {
   return (value, path) => {
     if (!isMapping(value)) throw fieldRefusal(path, "must be an object");

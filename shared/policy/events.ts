@@ -66,7 +66,7 @@ export function reflectedEvent(
   };
 }
 
-/** A name may be short, so only a whole word counts. */
+/** The text with one name in place of another. A name may be short, so only a whole word counts. */
 export function withNameReplaced(text: string, name: string | undefined, replacement: string | undefined): string {
   return text.replace(/\w([\w.-]*\w)?/g, (word) => (word === name ? (replacement ?? word) : word));
 }

@@ -9,7 +9,10 @@ import type { LinkConfig } from "./link.ts";
 
 const LONGEST_PATH = 1024;
 
-/** No label is carried, since a host's controllers may choose by labels what they serve. */
+/**
+ * The labels and annotations of an Ingress's or a route's copy. No label is carried, since a host's controllers may
+ * choose by labels what they serve.
+ */
 export function exposedMarks(
   { metadata }: KubeObject,
   { expose }: LinkConfig,
@@ -18,7 +21,7 @@ export function exposedMarks(
   return { labels: {}, annotations: pickEntries(metadata.annotations, isAllowed) };
 }
 
-/** With no hostname, an Ingress's rule or a route would take the requests for all. */
+/** Why these hostnames are not all the tenant's. With none, an Ingress's rule or a route would take every request. */
 export function whyNotTenants(hostnames: (string | undefined)[], link: LinkConfig): Refusal | undefined {
   const patterns = link.expose?.hostnames ?? [];
   const granted = `expose.hostnames on ${link.host} (${patterns.join(", ") || "none"})`;

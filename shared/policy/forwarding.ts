@@ -22,7 +22,7 @@ export interface Surroundings {
   namespaceLabels?: Labels;
 }
 
-/** For a pod's spec, as one line of YAML. */
+/** The affinity that keeps a pod off all mirrors, as one line of YAML for a message. */
 export const KEEP_OFF_MIRRORS = `affinity: { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [{ matchExpressions: [{ key: ${LABEL.host}, operator: DoesNotExist }] }] } } }`;
 
 /** Whether the link covers a tenant namespace. Under a selector, one that is not known yet is not covered. */
@@ -47,7 +47,10 @@ export function whyNotForwarded(pod: Pod, around: Surroundings, { pods }: LinkCo
   return undefined;
 }
 
-/** A pod that never left its tenant also gets the phase Failed when it is deleted, but from no kubelet. */
+/**
+ * Whether a kubelet has reported on the pod. Unlike `wasSeen`, it does not go by the phase Failed, which a pod that
+ * never left its tenant also gets when it is deleted.
+ */
 export function hasRun(pod: Pod): boolean {
   const { status } = pod;
   return wasSeen(status?.phase === "Failed" ? { ...pod, status: { ...status, phase: "Pending" } } : pod);

@@ -19,7 +19,10 @@ export function tenantUidOf(hostPod: Pod): string | undefined {
   return isWithdrawn(hostPod) ? label?.slice(0, -WITHDRAWN.length) : label;
 }
 
-/** A withdrawn pod counts only if it got a node before its deletion, since it may then have run. */
+/**
+ * Whether the host pod was made for this very tenant pod, by UID. A withdrawn one counts only if it got a node before
+ * its deletion, since it may then have run.
+ */
 export function isHostPodOf(tenantPod: Pod, hostPod: Pod | undefined): boolean {
   if (!hostPod || (isWithdrawn(hostPod) && !hostPod.spec.nodeName)) return false;
   return tenantUidOf(hostPod) === tenantPod.metadata.uid;

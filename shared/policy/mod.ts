@@ -1,4 +1,5 @@
-// podferry's pure rules.
+// podferry's pure rules, which functions, bridges and commands share: what a link lends and forwards, and how what it
+// makes is named and recognised. Start with link.ts. indexes/ derives a bridge's virtual objects.
 
 export * from "./allowed-fields.ts";
 export * from "./balancers.ts";

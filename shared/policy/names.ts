@@ -10,6 +10,7 @@ export function shortened(name: string, limit: number): string {
 
 const suffixOf = memoized((owner) => digest(owner, 6));
 
+/** The host's namespace for one of a tenant's: `<tenant>-<namespace>-<hash>`, cut to fit. A stored format. */
 export function hostNamespace(tenant: string, namespace: string): string {
   return `${`${tenant}-${namespace}`.slice(0, 56)}-${suffixOf(`${tenant}/${namespace}`)}`;
 }
@@ -48,6 +49,7 @@ export function inNamespace<T extends KubeObject>(object: T, namespace: string):
   return { ...object, metadata: { ...object.metadata, [field]: namespace } };
 }
 
+/** The name of a host node's mirror, by the link's `nodes.name`. */
 export function mirrorName({ nodes }: LinkConfig, node: string): string {
   return nodes.name.replace("{node}", node);
 }

@@ -126,7 +126,10 @@ function driverSecrets({ csi, azureFile, ...others }: Volume): (string | undefin
   return [csi?.nodePublishSecretRef?.name, azureFile?.secretName, ...sources.map((source) => source?.secretRef?.name)];
 }
 
-/** An API server does not validate the name in a volume, so a pod may well name `other-namespace/login`. */
+/**
+ * Whether an object can have this name. An API server does not validate the name in a volume, so a pod may well name
+ * `other-namespace/login`.
+ */
 export function canExist({ name }: ConfigName): boolean {
   return isDnsSubdomain(name);
 }
@@ -150,10 +153,12 @@ export function parseReferenceName(text: string): ConfigName {
   return { kind: text.startsWith("secret.") ? "Secret" : "ConfigMap", name: text.slice(text.indexOf(".") + 1) };
 }
 
+/** The name of a ConfigMap's or Secret's copy. It differs only for those that a platform puts in every namespace. */
 export function nameOnHost({ kind, name }: ConfigName): string {
   return (kind === "ConfigMap" && PLATFORM_CONFIG_MAPS.get(name)) || name;
 }
 
+/** The name of the second copy that an `aliased` use reads. See `ConfigUse`. */
 export function aliasOf({ name }: ConfigName): string {
   return ALIAS_PREFIX + name;
 }

@@ -20,6 +20,7 @@ export function trim(object: KubeObject, metadataOnly: boolean): KubeObject {
   return ordered;
 }
 
+/** Why an object's JSON does not fit in one NATS message, if it does not. */
 export function whyTooLarge(json: string, maxPayload: number): string | undefined {
   const limit = maxPayload - ENVELOPE_BYTES;
   if (json.length * 3 <= limit || Buffer.byteLength(json) <= limit) return undefined;

@@ -68,7 +68,12 @@ export function boundedMessage(message: string): string {
   return `${start} … ${message.slice(-300).replace(/^[\udc00-\udfff]/, "")}`;
 }
 
-/** Something that policy does not allow, told to the object's owner under a stable reason. */
+/**
+ * Something that policy does not allow, told to the object's owner under a stable reason.
+ *
+ * @example
+ * throw new Refusal("TooManyReplicas", "a Widget may have 3 replicas at most: lower spec.replicas");
+ */
 export class Refusal extends Error {
   readonly reason: string;
 

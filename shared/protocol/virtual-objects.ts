@@ -7,6 +7,7 @@ export function isVirtual({ apiVersion }: Kind): boolean {
   return apiVersion === API_VERSION;
 }
 
+/** A kind of `podferry.dev/v1`, for objects that a function emits and that no cluster holds. */
 export function virtualKind<T extends KubeObject>(kind: string): Kind<T> {
   return { apiVersion: API_VERSION, kind };
 }

@@ -80,6 +80,7 @@ export function isInState(instance: Instance, side: Side, kind: Kind): boolean {
   return isAmong(CORE_KINDS, kind) && !hostNodeFromAfar;
 }
 
+/** The JetStream consumers from which an instance takes its events: one for each kind in each lane that wakes it. */
 export function consumersOf(instance: Instance): Consumer[] {
   const { name, definition } = instance.fn;
   const streamType = definition.delivery === "every" ? "history" : "state";

@@ -18,6 +18,7 @@ import { indexSourcesOf, wholeSourcesOf } from "./indexes.ts";
 import { CORE_KINDS, hasSide, type RoutingTable } from "./table.ts";
 import { isMetadataOnly } from "./triggers.ts";
 
+/** What a bridge asks its cluster for, of one kind. */
 export interface Watch {
   kind: Kind;
   metadataOnly: boolean;

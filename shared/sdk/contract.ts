@@ -7,7 +7,9 @@ import type { AnyObject, Kind, KubeObject, Namespace, ObjectName, Pod } from "..
 import type { IssuedToken, Link, LinkConfig } from "../policy/mod.ts";
 import type { CloudEvent, Side } from "../protocol/mod.ts";
 
+/** What a function's module exports by default. See `defineFunction` for an example. */
 export interface SyncFunction<L extends Link | undefined = Link | undefined> {
+  /** The kinds whose events wake it. */
   on: Trigger<L>[];
   /** The one side that `target` reaches, and on which the function runs. */
   writes?: Side;
@@ -102,8 +104,11 @@ export interface AwaitedObject {
   name: ObjectName;
 }
 
+/** All that one call of a function may read and write. */
 export interface Context<L extends Link | undefined = Link | undefined> {
+  /** What to reconcile. By default it is the event's subject: `namespace/name`, or `name`. */
   key: string;
+  /** The link that this call is for. Unset where the function runs for a cluster as a whole. */
   link: L;
   /** For a sync or an `ordered` function in a tenant: the links that it runs for there, before this one in the config. */
   earlierLinks: LinkConfig[];
@@ -111,18 +116,24 @@ export interface Context<L extends Link | undefined = Link | undefined> {
   readonly log: Logger;
   tenant: TenantReader;
   host: Reader;
+  /** Writes to the side that the function's `writes` names. */
   target: Writer;
   /** Publishes an object for other functions. If the call has read it, as `fenced` does, it replaces no newer one. */
   emit<T extends KubeObject>(object: T): Promise<void>;
   /** The IP addresses that a name has where the function runs, sorted. A dry run and the test harness know none. */
   resolve(hostname: string): Promise<string[]>;
-  /** Ends an emitted object. */
+  /** Deletes an object that was emitted. */
   retract(kind: Kind, name: ObjectName): Promise<void>;
 }
 
+/** The context of a function that runs once for each link. */
 export type LinkContext = Context<Link>;
 
-/** After `unknown`, the function is called again. `deleted` from the bus is no proof: confirm it live before you act. */
+/**
+ * The result of a read. `last` is a deleted object as it ended, where state remembers that. `unknown` means that state
+ * cannot tell yet, and the function is then called again. `deleted` from state is no proof: confirm it live before you
+ * act.
+ */
 export type Found<T> =
   | { state: "present"; object: T; last?: undefined }
   | { state: "deleted"; object?: undefined; last?: T }
@@ -147,7 +158,7 @@ export interface ListOptions<T> extends ReadOptions {
   limit?: number;
 }
 
-/** Namespaces have the tenant's names, on a host too. */
+/** Reads one side of a link. Namespaces have the tenant's names, on a host too. */
 export interface Reader {
   get<T extends KubeObject>(kind: Kind<T>, name: ObjectName, options?: ReadOptions): Promise<Found<T>>;
   list<T extends KubeObject>(kind: Kind<T>, options?: ListOptions<T>): Promise<T[]>;
@@ -172,8 +183,8 @@ export interface DeleteOptions {
 }
 
 /**
- * On a conflict, the function starts over, and reads that object live. On a link's host, it refuses to change or
- * delete an object that podferry did not make for that link's tenant.
+ * Writes to one cluster. On a conflict, the function starts over, and reads that object live. On a link's host, it
+ * refuses to change or delete an object that podferry did not make for that link's tenant.
  */
 export interface Writer {
   apply<T extends KubeObject>(object: T): Promise<void>;

@@ -1,4 +1,4 @@
-// What `import … from "podferry"` gives.
+// What `import … from "podferry"` gives. Start with contract.ts for a function, or sync/sync.ts for a synced kind.
 
 export { messageOf } from "../diagnostics/errors.ts";
 export type { Logger } from "../diagnostics/logger.ts";

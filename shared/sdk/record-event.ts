@@ -22,7 +22,7 @@ export async function recordEvent(
   if (patch) await target.patch(current, patch);
 }
 
-/** The outcome for a host's Event whose object is not in state. */
+/** The outcome for a host's Event whose object is not in state: wait while the Event is new, and then give it up. */
 export function untilInvolvedIsKnown({ time }: CloudEvent, { now }: Context): Outcome {
   return now.getTime() - Date.parse(time) < TIMERS.eventHeadStartMs
     ? { waitingFor: "the object that the Event is about" }

@@ -1,3 +1,5 @@
+// The keys of `podferry.yaml`, with their defaults and descriptions. podferry.schema.json is written from these.
+
 import * as z from "zod";
 import type { Config, LinksFrom } from "../config.ts";
 import { clusterSchema, kubeletSchema } from "./cluster.ts";

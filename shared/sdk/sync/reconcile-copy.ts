@@ -12,6 +12,7 @@ import { withObservedGenerations, writeStatus } from "./write-status.ts";
 /** Narrows a sync's selection by what takes a read. `from` is `live` where the answer may delete a copy. */
 export type Admit = (source: KubeObject, hasCopy: boolean, options: ReadOptions) => Promise<boolean | "unknown">;
 
+/** What differs between the functions that share `reconcileCopy`. */
 export interface CopyHooks {
   admit?: Admit;
   /** Set for `returns`. A sync from the host may carry the same kind, and neither touches the other's copies. */

@@ -82,6 +82,7 @@ export interface Sync<T extends KubeObject = SyncedObject> {
   returns?: Returned<T>[];
 }
 
+/** A check that the host applies to a sync's copies. It deletes a copy that is refused, even one that passed before. */
 export interface Guard<T = SyncedObject> {
   /** Asked of a copy before it is written, and of those on the host whenever they or the link change. It only reads. */
   whyRefused(copy: T, context: LinkContext): Promise<Refusal | undefined>;
@@ -90,6 +91,7 @@ export interface Guard<T = SyncedObject> {
   uses?: Use[];
 }
 
+/** Objects that a sync writes on the host beside a copy, such as an Ingress's certificates. */
 export interface Attachments<T = SyncedObject> {
   /** Writes them before the copy is written. It returns the copy as it is to be, and why any is left out. */
   attach(wanted: T, source: T, context: LinkContext): Promise<{ copy: T; warning?: Refusal }>;
@@ -100,6 +102,7 @@ export interface Attachments<T = SyncedObject> {
   uses: Use[];
 }
 
+/** A kind that the host's operator makes for a copy and that is copied back, such as a Certificate's Secret. */
 export interface Returned<T = SyncedObject> {
   kind: Kind;
   plural?: string;

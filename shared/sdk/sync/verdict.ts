@@ -21,6 +21,15 @@ export interface Verdict {
   retract(): Promise<void>;
 }
 
+/**
+ * The verdict on one of the tenant's objects. As with `fenced`, call this before you read the object.
+ *
+ * @example
+ * const verdict = await verdictOn(SERVICE, name, context);
+ * const { object: service } = await context.tenant.get(SERVICE, name);
+ * const refusal = service && whyRefused(service);
+ * await (refusal ? verdict.emit(refusal, service) : verdict.retract());
+ */
 export async function verdictOn(kind: Kind, { namespace, name }: ObjectName, context: LinkContext): Promise<Verdict> {
   const metadata = { namespace, name: `${kindToken(kind)}.${name}` };
   const verdict = await fenced(SYNC_VERDICT, metadata, context.host, context);
@@ -40,6 +49,7 @@ export function verdictTrigger(kind: Kind): Trigger<Link> {
   return { side: "host", ...SYNC_VERDICT, keys: (event) => (isOnKind(event) ? [event.subject + VERDICT] : []) };
 }
 
+/** Whether `verdictTrigger` has woken this key, so that the call is for `showVerdict`. */
 export function isVerdictKey(key: string): boolean {
   return key.endsWith(VERDICT);
 }
