@@ -33,12 +33,12 @@ export async function keepCopy(
 ): Promise<Outcome> {
   const { link, tenant, host } = context;
   const verdict = await verdictOn(BUDGET, name, context);
-  const told = await fenced(BUDGET_LIFT, name, host, context);
+  const lastLift = await fenced(BUDGET_LIFT, name, host, context);
   const onHost = await host.get(BUDGET, name);
   const { state, object: budget } = await tenant.get(BUDGET, name);
   if (state === "unknown" || onHost.state === "unknown") return undefined;
   if (!budget) {
-    await Promise.all([verdict.retract(), told.retract()]);
+    await Promise.all([verdict.retract(), lastLift.retract()]);
     return removeOrphan(onHost.object, context);
   }
   const count = await tenant.get(BUDGET_COUNT, name);
@@ -48,7 +48,7 @@ export async function keepCopy(
   const spec = warning ? undefined : hostSpecOf(budget, count.object);
   const held = spec && nodeHeldBy(spec.selector, await overdue());
   const lift = liftOf(budget, held, onHost.last, link);
-  if (lift) await told.emit(lift);
+  if (lift) await lastLift.emit(lift);
   try {
     const outcome = await write(name, budget, held ? undefined : spec, onHost, context);
     await (warning ? verdict.emit(warning, budget) : verdict.retract());

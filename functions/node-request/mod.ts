@@ -40,7 +40,7 @@ export default defineFunction({
   handle({ time }, context) {
     const { key } = context;
     if (key.endsWith(TURN)) return passTurn(parseKey(key.slice(0, -TURN.length)), Date.parse(time), context);
-    return tellOwner(parseKey(key), context);
+    return recordAnswer(parseKey(key), context);
   },
 });
 
@@ -50,7 +50,7 @@ function keysOfPod(event: CloudEvent): string[] {
   return event.data.turn ? [event.subject + TURN] : [event.subject];
 }
 
-async function tellOwner(name: ObjectName, context: LinkContext): Promise<void> {
+async function recordAnswer(name: ObjectName, context: LinkContext): Promise<void> {
   const { link, tenant, host, now } = context;
   const { object: unschedulable } = await tenant.get(UNSCHEDULABLE_POD, name);
   if (!unschedulable) return;

@@ -22,14 +22,14 @@ export async function newPlaceholder(
   // The lowest class that an autoscaler heeds. A higher one would preempt other tenants' pods, and call for no node.
   const heeded = lent.filter(({ value }) => value !== undefined && value >= LEAST_PLACEHOLDER_PRIORITY);
   const priorityClassName = priorityClassFor(LEAST_PLACEHOLDER_PRIORITY, heeded)?.name;
-  const [home, shunned] = await Promise.all([
+  const [hostNamespace, shunned] = await Promise.all([
     target.namespace(request.metadata.namespace ?? ""),
     shunnedLabels(context),
   ]);
   const pod = placeholderFor(request, design, shunned);
   return {
     ...pod,
-    metadata: { ...pod.metadata, ...controlledBy(home, link.tenant) },
+    metadata: { ...pod.metadata, ...controlledBy(hostNamespace, link.tenant) },
     spec: { ...pod.spec, priorityClassName },
   };
 }

@@ -94,15 +94,15 @@ async function attempt(tenantPod: Pod, began: Date, context: LinkContext): Promi
   refuseHostStorage(pod.spec, link);
   const hostClaims = await hostClaimsOf(pod, context);
   if (hostClaims.wait) return hostClaims.wait;
-  const [home, waitingForCopy, isFirst] = await Promise.all([
+  const [hostNamespace, waitingForCopy, isFirst] = await Promise.all([
     target.namespace(namespace),
     awaitedCopy(pod, context),
     isSurelyFirst(tenantPod, context),
   ]);
   if (waitingForCopy) return waitingForCopy;
 
-  const translated = newHostPod(withHostClaims(pod, hostClaims.found), link, placement, home);
-  const guarded = await withPolicies(translated, tenantPod, home, context);
+  const translated = newHostPod(withHostClaims(pod, hostClaims.found), link, placement, hostNamespace);
+  const guarded = await withPolicies(translated, tenantPod, hostNamespace, context);
   if (guarded.wait) return guarded.wait;
   await refuseDroppedLabels(pod, context);
   const ranked = await withLentPriority(guarded.hostPod, tenantPod, context);
@@ -134,7 +134,7 @@ async function attempt(tenantPod: Pod, began: Date, context: LinkContext): Promi
   return target.create(hostPod);
 }
 
-function newHostPod(pod: Pod, link: Link, { mirror, node }: Placement, home: Namespace): Pod {
+function newHostPod(pod: Pod, link: Link, { mirror, node }: Placement, hostNamespace: Namespace): Pod {
   // Ephemeral containers can only be added to a pod that exists, so the generation that added one is yet to be carried.
   const generation = pod.spec.ephemeralContainers?.length ? 0 : pod.metadata.generation;
   const wanted = withoutTenantResources(
@@ -144,7 +144,7 @@ function newHostPod(pod: Pod, link: Link, { mirror, node }: Placement, home: Nam
   const { metadata, spec } = withRecord(wanted, generation);
   return {
     ...POD,
-    metadata: { ...metadata, ...(hasController(pod) && controlledBy(home, link.tenant)) },
+    metadata: { ...metadata, ...(hasController(pod) && controlledBy(hostNamespace, link.tenant)) },
     spec: { ...spec, ephemeralContainers: undefined },
   };
 }

@@ -21,7 +21,7 @@ import { type Change, together } from "./changes.ts";
 export async function withPolicies(
   hostPod: Pod,
   pod: Pod,
-  home: Namespace,
+  hostNamespace: Namespace,
   context: LinkContext,
 ): Promise<{ hostPod: Pod; wait?: Outcome }> {
   const { link, host } = context;
@@ -29,13 +29,13 @@ export async function withPolicies(
     const message = `${link.host} isolates ${link.tenant}'s pods, and no policy holds for one with hostNetwork: take that out of the pod`;
     throw new Refusal(REASON.hostNetwork, message);
   }
-  const { object: receipt } = hasPolicies(link) ? await host.get(POLICY_RECEIPT, home.metadata, { shared: true }) : {};
-  if (hasPolicies(link) && !(await vouchesFor(receipt, home, context))) {
+  const { object: receipt } = hasPolicies(link) ? await host.get(POLICY_RECEIPT, hostNamespace.metadata, { shared: true }) : {};
+  if (hasPolicies(link) && !(await vouchesFor(receipt, hostNamespace, context))) {
     await tellWhy(pod, receipt?.failure, context);
     return { hostPod, wait: { waitingFor: "its namespace's network policies" } };
   }
   // An isolation that has been turned off may still be there, and would shut a pod with no open labels in.
-  if (!isIsolated(link) && !home.metadata.annotations?.[ANNOTATION.isolated]) return { hostPod };
+  if (!isIsolated(link) && !hostNamespace.metadata.annotations?.[ANNOTATION.isolated]) return { hostPod };
   const { labels } = hostPod.metadata;
   const all = Object.entries({ ...labels, ...openLabelChanges(labels, receipt?.selectors) });
   const opened = Object.fromEntries(all.filter(([, value]) => value !== null)) as Labels;

@@ -29,9 +29,9 @@ export async function keepNamespace(namespace: string, context: LinkContext): Pr
     : (await setOf(namespace, context))?.policies?.length;
   if (!isNeeded) return receipt.retract();
 
-  const home = await target.namespace(namespace);
+  const hostNamespace = await target.namespace(namespace);
   const current = await host.list(NETWORK_POLICY, { namespace, from: "live" });
-  const wasConfirmed = receipt.current?.isConfirmed === true && receipt.current.namespaceUid === home.metadata.uid;
+  const wasConfirmed = receipt.current?.isConfirmed === true && receipt.current.namespaceUid === hostNamespace.metadata.uid;
   const sources = await sourcesOf(namespace, current.filter(isCopy), wasConfirmed, context);
   const apiAddresses = await apiAddressesOf(context, receipt.current?.apiAddresses);
   const setting = { namespace, link, essentials: essentialRules(link, apiAddresses) };
@@ -42,7 +42,7 @@ export async function keepNamespace(namespace: string, context: LinkContext): Pr
   const selectors = selectorsOf(copies);
   if (isIsolated(link)) {
     for (const copy of sources.kept) await writer.write(keptCopy(copy, setting));
-    await isolate(home, selectors, writer, context);
+    await isolate(hostNamespace, selectors, writer, context);
   }
   for (const copy of sources.ended) await writer.delete(copy);
   if (writer.interruption) throw writer.interruption;
@@ -51,7 +51,7 @@ export async function keepNamespace(namespace: string, context: LinkContext): Pr
   await receipt.emit({
     ...POLICY_RECEIPT,
     metadata: name,
-    namespaceUid: home.metadata.uid,
+    namespaceUid: hostNamespace.metadata.uid,
     settings: policySettingsOf(link),
     version: sources.version,
     isConfirmed: sources.isConfirmed,
@@ -77,17 +77,17 @@ function selectorsOf(copies: KubeNetworkPolicy[]): PolicySelectors {
 
 /** Pods that already run get their labels before they are shut in, so that they lose none of their own traffic. */
 async function isolate(
-  home: Namespace,
+  hostNamespace: Namespace,
   selectors: PolicySelectors,
   writer: PolicyWriter,
   context: LinkContext,
 ): Promise<void> {
   // The mark comes first, since an isolation that lacked it would never be taken away.
-  if (!home.metadata.annotations?.[ANNOTATION.isolated]) {
-    await context.target.patch(home, { metadata: { annotations: { [ANNOTATION.isolated]: "true" } } });
+  if (!hostNamespace.metadata.annotations?.[ANNOTATION.isolated]) {
+    await context.target.patch(hostNamespace, { metadata: { annotations: { [ANNOTATION.isolated]: "true" } } });
   }
   if (!writer.has(ISOLATION.baseline)) {
-    await relabelPods(home.metadata.name, selectors, "live", context).catch((error) =>
+    await relabelPods(hostNamespace.metadata.name, selectors, "live", context).catch((error) =>
       context.log.debug(`a pod is labelled only after its namespace is isolated: ${messageOf(error)}`),
     );
   }

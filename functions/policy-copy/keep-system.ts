@@ -11,8 +11,8 @@ const OTHER_DNS_PORT = 5353;
 
 export async function keepSystem(context: LinkContext): Promise<void> {
   const { link, host, target } = context;
-  const { object: home } = await host.get(NAMESPACE, { name: SYSTEM_NAMESPACE });
-  if (!home || home.metadata.deletionTimestamp) return;
+  const { object: namespace } = await host.get(NAMESPACE, { name: SYSTEM_NAMESPACE });
+  if (!namespace || namespace.metadata.deletionTimestamp) return;
   const wanted = systemPolicy(link);
   const { object: current } = await host.get(NETWORK_POLICY, wanted.metadata);
   if (isIsolated(link)) await writePolicy(wanted, current, context);

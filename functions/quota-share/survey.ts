@@ -91,10 +91,10 @@ function leaverOf(name: string, pods: Pod[], entry: Entry | undefined, quota: Qu
 }
 
 async function makeShare(namespace: string, quota: Quota, { target }: LinkContext): Promise<void> {
-  const home = await target.namespace(namespace);
+  const hostNamespace = await target.namespace(namespace);
   // quota-lift goes by this mark, since a link with no quota watches no ResourceQuota.
-  if (!home.metadata.annotations?.[ANNOTATION.quota]) {
-    await target.patch(home, { metadata: { annotations: { [ANNOTATION.quota]: "true" } } });
+  if (!hostNamespace.metadata.annotations?.[ANNOTATION.quota]) {
+    await target.patch(hostNamespace, { metadata: { annotations: { [ANNOTATION.quota]: "true" } } });
   }
   const metadata = { namespace, name: SHARE_NAME, labels: { [LABEL.component]: SHARE_COMPONENT } };
   await target.create({ ...RESOURCE_QUOTA, metadata, spec: { hard: quantitiesOf(quota, {}) } });

@@ -26,24 +26,24 @@ export function corefileFor(link: Link, namespaces: string[]): Corefile {
     translating(`.${name}.svc.${inTenant}.`, `.${target}.svc.${onHost}.`),
   ]);
   const translations: string[] = [];
-  const homes: string[] = [];
+  const namesOnHost: string[] = [];
   const leftOut: string[] = [];
   let bytes = beyond.join("").length;
   for (const namespace of namespaces.filter(isDnsLabel)) {
-    const home = hostNamespace(link.tenant, namespace);
+    const nameOnHost = hostNamespace(link.tenant, namespace);
     const own =
-      translating(`.${namespace}.svc.${inTenant}.`, `.${home}.svc.${onHost}.`) +
-      translating(`.${namespace}.pod.${inTenant}.`, `.${home}.pod.${onHost}.`);
-    bytes += own.length + home.length;
+      translating(`.${namespace}.svc.${inTenant}.`, `.${nameOnHost}.svc.${onHost}.`) +
+      translating(`.${namespace}.pod.${inTenant}.`, `.${nameOnHost}.pod.${onHost}.`);
+    bytes += own.length + nameOnHost.length;
     if (bytes > MOST_BYTES) {
       leftOut.push(namespace);
       continue;
     }
     translations.push(own);
-    homes.push(home);
+    namesOnHost.push(nameOnHost);
   }
   // A tenant may name a namespace like one of its host namespaces, so all of its own names come first.
-  const rules = [...beyond, ...translations, ...passing(homes, onHost)].join("");
+  const rules = [...beyond, ...translations, ...passing(namesOnHost, onHost)].join("");
   // The final dot keeps a domain such as `import` from being read as a directive.
   return { text: around(rules, [...new Set([`${inTenant}.`, `${onHost}.`])]), leftOut };
 }
@@ -53,10 +53,10 @@ function translating(suffix: string, replacement: string): string {
 }
 
 /** SRV records, reverse lookups and a pod's own full name have the host namespace in them. */
-function* passing(homes: string[], domain: string): Iterable<string> {
+function* passing(namesOnHost: string[], domain: string): Iterable<string> {
   const ending = `(?:svc|pod).${domain}`.replaceAll(".", "[.]");
-  for (let start = 0; start < homes.length; start += NAMES_IN_A_PATTERN) {
-    const any = homes.slice(start, start + NAMES_IN_A_PATTERN).join("|");
+  for (let start = 0; start < namesOnHost.length; start += NAMES_IN_A_PATTERN) {
+    const any = namesOnHost.slice(start, start + NAMES_IN_A_PATTERN).join("|");
     // CoreDNS ends the replacement with a dot of its own.
     yield `rewrite stop name regex ^(.+[.](?:${any})[.]${ending})[.]$ {1}\n`;
   }

@@ -8,7 +8,7 @@ import { dnsService } from "./objects.ts";
 export async function keepAddress(wokenAt: string, context: LinkContext): Promise<Outcome> {
   const { link, log, now, host, target } = context;
   const metadata = { name: link.tenant };
-  const told = await fenced(TENANT_DNS, metadata, host, context);
+  const tenantDns = await fenced(TENANT_DNS, metadata, host, context);
   const namespace = await target.namespace(SYSTEM_NAMESPACE);
   const noted = namespace.metadata.annotations?.[ANNOTATION.dnsAddress];
   const note = async (address: string): Promise<void> => {
@@ -20,20 +20,20 @@ export async function keepAddress(wokenAt: string, context: LinkContext): Promis
   const address = current?.spec.clusterIP ?? "";
   if (current && isIpAddress(address)) {
     await note(address);
-    await told.emit({ ...TENANT_DNS, metadata, address });
+    await tenantDns.emit({ ...TENANT_DNS, metadata, address });
     return update(current, wanted, context);
   }
 
   // One that an edit has made an ExternalName, or headless, must be made again.
   if (current) await target.delete(current);
-  const former = noted ?? told.current?.address;
+  const former = noted ?? tenantDns.current?.address;
   try {
     await create(former, context);
   } catch (error) {
     if (!former || !hasStatus(error, 422)) throw error;
     // Another Service may have the address now, so new pods wait, and only the namespace remembers it.
     await note(former);
-    await told.retract();
+    await tenantDns.retract();
     if (now.getTime() - Date.parse(wokenAt) <= TIMERS.dnsAddressPatienceMs) throw error;
     log.warn(
       `${link.host} no longer has ${former} free for the DNS of ${link.tenant}: restart the pods that still use it`,

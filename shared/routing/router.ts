@@ -153,8 +153,8 @@ export class Router {
   }
 
   #asHost(object: KubeObject): Route[] {
-    const home = sameKind(NAMESPACE, object) ? object : this.#namespaces.get(object.metadata.namespace ?? "");
-    if (home && isSystemNamespace(home)) return this.#asSystem(object);
+    const within = sameKind(NAMESPACE, object) ? object : this.#namespaces.get(object.metadata.namespace ?? "");
+    if (within && isSystemNamespace(within)) return this.#asSystem(object);
     const owner = this.#ownerOf(object);
     if (owner) return this.#toTenant(owner.tenant, inNamespace(object, owner.namespace));
     const madeFor = tenantOfClusterScoped(object);

@@ -25,7 +25,7 @@ import type { NotCarried, Uncounted } from "./gap.ts";
 import { groupBy } from "./group-by.ts";
 import { CARRYING_KEYS, COUNTED_KINDS } from "./kinds.ts";
 import type { Subject } from "./subject.ts";
-import { termsOf } from "./terms.ts";
+import { carriedBy } from "./carried-by.ts";
 import { Workloads } from "./workloads.ts";
 
 const ALL_KINDS = [VOLUME_CLAIM, SERVICE, ...COUNTED_KINDS];
@@ -64,7 +64,7 @@ export async function takeCensus(
     });
   try {
     const [beats, workloads] = await Promise.all([askSites(), workloadsOf(config, scope, lists)]);
-    const { link, isRouted, knowsOffers } = termsOf(config, beats, scope.sees(host));
+    const { link, isRouted, knowsOffers } = carriedBy(config, beats, scope.sees(host));
     if (!knowsOffers) {
       const error = `only ${host}'s config says what it exposes, and the link is not running`;
       obstacles.push({ kinds: EXPOSED_KINDS, error, fix: 'ask again while "podferry up" runs at both sites' });

@@ -7,7 +7,7 @@ import { type Instance, runsPerLink } from "../../../shared/routing/mod.ts";
 import { type Environment, inTenantNames } from "../../../shared/runtime/mod.ts";
 import { type Call, type CallObserver, Calls, idOf } from "./calls.ts";
 import { Past } from "./past.ts";
-import { placeholderTokens, withPlaceholders } from "./placeholders.ts";
+import { fakeTokens, withFakes } from "./fakes.ts";
 import type { Routes } from "./routes.ts";
 import { addStubs } from "./stubs.ts";
 import { reportingEmits, reportingWrites, type WriteListener } from "./writes.ts";
@@ -92,13 +92,13 @@ export class DryRun {
     const own = past.cluster(instance.cluster);
     const readsOf = (side: Side, of: Link) => {
       const cluster = past.cluster(of[side]);
-      return withPlaceholders(side === "host" ? inTenantNames(cluster, of.tenant) : cluster, side, instance, past);
+      return withFakes(side === "host" ? inTenantNames(cluster, of.tenant) : cluster, side, instance, past);
     };
     return {
       instance,
       link,
-      peer: link && { ...readsOf(otherSide(instance.side), link), tokens: placeholderTokens },
-      cluster: { ...reportingWrites(own, report), ...withPlaceholders(own, instance.side, instance, past) },
+      peer: link && { ...readsOf(otherSide(instance.side), link), tokens: fakeTokens },
+      cluster: { ...reportingWrites(own, report), ...withFakes(own, instance.side, instance, past) },
       functions: [fn],
       state: (lane) => reportingEmits(past.state(lane), report),
       now: () => this.#now,

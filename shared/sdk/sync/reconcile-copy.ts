@@ -6,7 +6,7 @@ import { untilWatched } from "../until-watched.ts";
 import { copyStateFor, type GuardedState } from "./copy-state.ts";
 import { nameInUse, refusalOf } from "./refusals.ts";
 import { copyNameOf, isConfidential, isWhole, type KindSync, type SyncedObject, selects } from "./sync.ts";
-import { type CopyState, endsCopy, writeCopy } from "./write-copy.ts";
+import { type CopyState, deletesCopy, writeCopy } from "./write-copy.ts";
 import { withObservedGenerations, writeStatus } from "./write-status.ts";
 
 /** Narrows a sync's selection by what takes a read. `from` is `live` where the answer may delete a copy. */
@@ -87,7 +87,7 @@ class CopyCall {
       if (!state.wanted) return undefined;
       state.current = await this.#takeOver(state.current, state.wanted);
     }
-    if (namespace !== "deleted" && endsCopy(sync, state) && !(await this.#isConfirmed(state))) {
+    if (namespace !== "deleted" && deletesCopy(sync, state) && !(await this.#isConfirmed(state))) {
       return { waitingFor: `the bus to agree with ${link[sync.from]}` };
     }
     if (state.wanted && !state.current) await this.#refuseOtherScope();
@@ -218,7 +218,7 @@ class CopyCall {
     const source = await this.#readSource("live");
     if (source === "unknown") return false;
     const live = await this.#stateFor(source);
-    return endsCopy(this.#sync, live) && sameJson(live.wanted, wanted);
+    return deletesCopy(this.#sync, live) && sameJson(live.wanted, wanted);
   }
 
   /** A host's object shows its status in the tenant. */

@@ -36,7 +36,7 @@ export interface CopyState {
 }
 
 /** Whether `writeCopy` would delete what is there. */
-export function endsCopy(sync: Sync, { current, wanted }: CopyState): boolean {
+export function deletesCopy(sync: Sync, { current, wanted }: CopyState): boolean {
   if (!current || !wanted) return current !== undefined;
   if (sourceUidOf(current) !== sourceUidOf(wanted) || sync.mustRecreate?.(current, wanted)) return true;
   if (!isAmong([CONFIG_MAP, SECRET], current)) return false;
@@ -50,7 +50,7 @@ export function endsCopy(sync: Sync, { current, wanted }: CopyState): boolean {
 export async function writeCopy(sync: Sync, state: CopyState, context: LinkContext): Promise<SyncedObject | undefined> {
   const { current, wanted, source } = state;
   const { link, target } = context;
-  if (current && wanted && !endsCopy(sync, state)) {
+  if (current && wanted && !deletesCopy(sync, state)) {
     const patch = sync.changes
       ? sync.changes(current, wanted, { link, source })
       : changesOf(sync, current, wanted, source);

@@ -32,10 +32,10 @@ import type { Instance, LiveReads, Query } from "../../../shared/routing/mod.ts"
 import { NotListed } from "../../../shared/runtime/mod.ts";
 import type { Past } from "./past.ts";
 
-const PLACEHOLDER = "placeholder";
+const FAKE_TEXT = "placeholder";
 
-/** Live reads of one side, with placeholders for what a recording cannot have. */
-export function withPlaceholders(
+/** Live reads of one side, with fakes for what a recording cannot have. */
+export function withFakes(
   recorded: LiveReads,
   side: Side,
   { link, cluster, side: own, fn }: Instance,
@@ -61,7 +61,7 @@ export function withPlaceholders(
         throw new NotListed("an Ingress's certificates, which no recording holds");
       const found = await recorded.get(kind, { namespace, name });
       if (found) return sameKind(kind, SECRET) || isCopyForPods(found) ? filled(found) : found;
-      const metadata = { namespace, name, uid: PLACEHOLDER, resourceVersion: "0" };
+      const metadata = { namespace, name, uid: FAKE_TEXT, resourceVersion: "0" };
       return isPresumed(kind, metadata) ? filled({ ...kind, metadata } as KubeObject as T) : undefined;
     },
     async list<T extends KubeObject>(kind: Kind<T>, query: Query): Promise<T[]> {
@@ -73,16 +73,16 @@ export function withPlaceholders(
   } satisfies LiveReads;
 }
 
-export async function placeholderTokens({ spec }: Pod): Promise<Record<string, IssuedToken>> {
+export async function fakeTokens({ spec }: Pod): Promise<Record<string, IssuedToken>> {
   const bundles = [...trustBundleProjections(spec).keys()].map((key) => [key, { expirationSeconds: 3600 }] as const);
   const tokens = [...tokenProjections(spec), ...bundles].map(([key, { expirationSeconds = 3600 }]) => [
     key,
-    { token: PLACEHOLDER, lifetimeSeconds: expirationSeconds },
+    { token: FAKE_TEXT, lifetimeSeconds: expirationSeconds },
   ]);
   return Object.fromEntries(tokens);
 }
 
 function filled<T extends KubeObject>(object: T): T {
-  const value = sameKind(object, SECRET) ? btoa(PLACEHOLDER) : sameKind(object, CONFIG_MAP) && PLACEHOLDER;
-  return value ? { data: { [PLACEHOLDER]: value }, ...object } : object;
+  const value = sameKind(object, SECRET) ? btoa(FAKE_TEXT) : sameKind(object, CONFIG_MAP) && FAKE_TEXT;
+  return value ? { data: { [FAKE_TEXT]: value }, ...object } : object;
 }

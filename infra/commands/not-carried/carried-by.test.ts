@@ -5,7 +5,7 @@ import type { LinkConfig } from "../../../shared/policy/mod.ts";
 import type { Side } from "../../../shared/protocol/mod.ts";
 import type { Heartbeat } from "../../../shared/protocol/operations.ts";
 import { sampleLink } from "../../../test/support/samples.ts";
-import { termsOf } from "./terms.ts";
+import { carriedBy } from "./carried-by.ts";
 
 type Settings = Partial<LinkConfig>;
 
@@ -23,8 +23,8 @@ test.each<[Settings, Settings, LinkConfig["expose"], boolean]>([
   [{ ...OFFERS, network: {} }, {}, undefined, false],
   [{}, OFFERS, undefined, false],
 ])("a tenant's %j and a host's %j expose %j, and route: %s", (tenants, hosts, expose, isRouted) => {
-  const terms = termsOf(linkWith(tenants), { tenant: beatOf("tenant", tenants), host: beatOf("host", hosts) }, false);
-  expect([terms.link.expose, terms.isRouted]).toEqual([expose, isRouted]);
+  const carried = carriedBy(linkWith(tenants), { tenant: beatOf("tenant", tenants), host: beatOf("host", hosts) }, false);
+  expect([carried.link.expose, carried.isRouted]).toEqual([expose, isRouted]);
 });
 
 test.each<[Settings, boolean, boolean]>([
@@ -33,7 +33,7 @@ test.each<[Settings, boolean, boolean]>([
   [OFFERS, false, true],
   [{}, false, true],
 ])("with no site running, %j as the host's config too (%s) tells the offers: %s", (settings, isHostsToo, knows) => {
-  expect(termsOf(linkWith(settings), {}, isHostsToo).knowsOffers).toBe(knows);
+  expect(carriedBy(linkWith(settings), {}, isHostsToo).knowsOffers).toBe(knows);
 });
 
 test.each([true, false])("a tenant's budgets and policies are carried only if the host has them too (%s)", (has) => {
@@ -41,6 +41,6 @@ test.each([true, false])("a tenant's budgets and policies are carried only if th
   const announced = { policies: {}, syncs: [{ name: "budget-copy", kind: BUDGET, parts: [] }] };
   const tenant = { ...beatOf("tenant", tenants), ...announced };
   const host = { ...beatOf("host", {}), ...(has && announced) };
-  const { link } = termsOf(linkWith(tenants), { tenant, host }, false);
+  const { link } = carriedBy(linkWith(tenants), { tenant, host }, false);
   expect([Boolean(link.pods.budgets), Boolean(link.network?.policies)]).toEqual([has, has]);
 });

@@ -4,7 +4,7 @@ import { type LinkConfig, mayExpose, mayRoute } from "../../../shared/policy/mod
 import { announces, type Heartbeats } from "../inspect/mod.ts";
 import type { Subject } from "./subject.ts";
 
-export interface Terms extends Pick<Subject, "link" | "isRouted"> {
+export interface Carried extends Pick<Subject, "link" | "isRouted"> {
   /** Whether it is known what the host offers under `expose`. */
   knowsOffers: boolean;
 }
@@ -13,7 +13,7 @@ export interface Terms extends Pick<Subject, "link" | "isRouted"> {
  * What a link carries, by its tenant's config and by what the running sites announce. Unless that config is the host's
  * too, it may leave the routed ranges and the offers to the host.
  */
-export function termsOf(config: LinkConfig, { tenant, host }: Heartbeats, isHostsToo: boolean): Terms {
+export function carriedBy(config: LinkConfig, { tenant, host }: Heartbeats, isHostsToo: boolean): Carried {
   const mayBeRouted = isHostsToo ? Boolean(config.network?.routed?.length) : mayRoute(config);
   if (!tenant?.terms || !host) {
     const takesAllOffers = mayExpose(config, "ingressClass") && !config.expose?.ingressClass;
