@@ -1,5 +1,5 @@
 /** Each request in flight takes a connection. */
-export const MOST_IN_FLIGHT = 64;
+const MOST_IN_FLIGHT = 64;
 /** After this long without a 429, the limit returns to `MOST_IN_FLIGHT`. */
 const RECOVERY_MS = 30_000;
 const FLOOR = 2;

@@ -13,7 +13,7 @@ const headerText = z.string().regex(/^[ -~]{1,200}$/);
 /** A pod as the tenant knows it. */
 const pod = z.object({ namespace: label, name, uid: z.string().min(1) });
 
-export const logOptions = z.object({
+const logOptions = z.object({
   follow: z.boolean(),
   previous: z.boolean(),
   timestamps: z.boolean(),

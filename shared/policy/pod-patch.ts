@@ -4,7 +4,7 @@ import { parseBoundedYaml, type YamlScalar } from "../k8s/bounded-yaml.ts";
 import { YamlError } from "../k8s/compose-yaml.ts";
 import { isMapping, type Mapping, type Path, type Pod, strategicMerge } from "../k8s/mod.ts";
 
-export const POD_PATCH_LIMITS = {
+const POD_PATCH_LIMITS = {
   bytes: 64 * 1024,
   depth: 32,
   tokens: 50_000,

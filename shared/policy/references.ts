@@ -21,7 +21,7 @@ export const CONFIG_KINDS = { ConfigMap: CONFIG_MAP, Secret: SECRET } satisfies 
 export const MOST_CONFIGS = 2000;
 
 /** How many of them it may do without. Each costs the host an empty copy while the tenant lacks it. */
-export const MOST_OPTIONAL_CONFIGS = 100;
+const MOST_OPTIONAL_CONFIGS = 100;
 
 export interface ConfigName {
   kind: ConfigKind;

@@ -1,7 +1,7 @@
 import { type AnyObject, type Kind, type KubeObject, keyOf } from "../k8s/mod.ts";
 
 /** Sites upgrade separately, so each event says how it is laid out. */
-export const EVENT_FORMAT = 1;
+const EVENT_FORMAT = 1;
 
 export type Change = "changed" | "deleted";
 

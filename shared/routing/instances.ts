@@ -44,7 +44,7 @@ export function instancesOf(fn: NamedFunction, links: LinkConfig[]): Instance[] 
 }
 
 /** The lanes whose events of a kind wake an instance. */
-export function lanesThatWake(
+function lanesThatWake(
   { fn, side: own, cluster, link, clusterLinks }: Instance,
   side: Side,
   kind: Kind,
