@@ -1,4 +1,4 @@
-// Deletes a host claim whose data its owner has given up, or that holds none. Only `podferry down` deletes one too.
+// Deletes a host claim whose data its owner has given up, or that holds none. No other function ever deletes one.
 import {
   type CloudEvent,
   defineFunction,

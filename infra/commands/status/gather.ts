@@ -59,7 +59,7 @@ export async function gatherStatus(scope: Scope, signal: AbortSignal): Promise<S
   };
 }
 
-/** The part of the survey that needs NATS, or that is better with it. */
+/** Asks NATS, and seeks the orphans, which takes the relay for a side that `--cluster` leaves out. */
 async function surveyLinks(
   scope: Scope,
   signal: AbortSignal,
