@@ -29,7 +29,9 @@ export async function withPolicies(
     const message = `${link.host} isolates ${link.tenant}'s pods, and no policy holds for one with hostNetwork: take that out of the pod`;
     throw new Refusal(REASON.hostNetwork, message);
   }
-  const { object: receipt } = hasPolicies(link) ? await host.get(POLICY_RECEIPT, hostNamespace.metadata, { shared: true }) : {};
+  const { object: receipt } = hasPolicies(link)
+    ? await host.get(POLICY_RECEIPT, hostNamespace.metadata, { shared: true })
+    : {};
   if (hasPolicies(link) && !(await vouchesFor(receipt, hostNamespace, context))) {
     await tellWhy(pod, receipt?.failure, context);
     return { hostPod, wait: { waitingFor: "its namespace's network policies" } };

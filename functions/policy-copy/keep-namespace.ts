@@ -31,7 +31,8 @@ export async function keepNamespace(namespace: string, context: LinkContext): Pr
 
   const hostNamespace = await target.namespace(namespace);
   const current = await host.list(NETWORK_POLICY, { namespace, from: "live" });
-  const wasConfirmed = receipt.current?.isConfirmed === true && receipt.current.namespaceUid === hostNamespace.metadata.uid;
+  const wasConfirmed =
+    receipt.current?.isConfirmed === true && receipt.current.namespaceUid === hostNamespace.metadata.uid;
   const sources = await sourcesOf(namespace, current.filter(isCopy), wasConfirmed, context);
   const apiAddresses = await apiAddressesOf(context, receipt.current?.apiAddresses);
   const setting = { namespace, link, essentials: essentialRules(link, apiAddresses) };

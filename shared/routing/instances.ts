@@ -44,11 +44,7 @@ export function instancesOf(fn: NamedFunction, links: LinkConfig[]): Instance[] 
 }
 
 /** The lanes whose events of a kind wake an instance. */
-function lanesThatWake(
-  { fn, side: own, cluster, link, clusterLinks }: Instance,
-  side: Side,
-  kind: Kind,
-): Lane[] {
+function lanesThatWake({ fn, side: own, cluster, link, clusterLinks }: Instance, side: Side, kind: Kind): Lane[] {
   if (link) {
     const isAskedLocally = fn.definition.on.some(
       (each) => each.side === side && sameKind(each, kind) && isLocal(each, own),

@@ -23,7 +23,11 @@ test.each<[Settings, Settings, LinkConfig["expose"], boolean]>([
   [{ ...OFFERS, network: {} }, {}, undefined, false],
   [{}, OFFERS, undefined, false],
 ])("a tenant's %j and a host's %j expose %j, and route: %s", (tenants, hosts, expose, isRouted) => {
-  const carried = carriedBy(linkWith(tenants), { tenant: beatOf("tenant", tenants), host: beatOf("host", hosts) }, false);
+  const carried = carriedBy(
+    linkWith(tenants),
+    { tenant: beatOf("tenant", tenants), host: beatOf("host", hosts) },
+    false,
+  );
   expect([carried.link.expose, carried.isRouted]).toEqual([expose, isRouted]);
 });
 

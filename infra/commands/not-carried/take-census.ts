@@ -20,12 +20,12 @@ import {
   type Scope,
   UNFINISHED,
 } from "../inspect/mod.ts";
+import { carriedBy } from "./carried-by.ts";
 import { findGaps } from "./find-gaps.ts";
 import type { NotCarried, Uncounted } from "./gap.ts";
 import { groupBy } from "./group-by.ts";
 import { CARRYING_KEYS, COUNTED_KINDS } from "./kinds.ts";
 import type { Subject } from "./subject.ts";
-import { carriedBy } from "./carried-by.ts";
 import { Workloads } from "./workloads.ts";
 
 const ALL_KINDS = [VOLUME_CLAIM, SERVICE, ...COUNTED_KINDS];

@@ -6,8 +6,8 @@ import { ANNOTATION, type CloudEvent, otherSide, type Published, type Side } fro
 import { type Instance, runsPerLink } from "../../../shared/routing/mod.ts";
 import { type Environment, inTenantNames } from "../../../shared/runtime/mod.ts";
 import { type Call, type CallObserver, Calls, idOf } from "./calls.ts";
-import { Past } from "./past.ts";
 import { fakeTokens, withFakes } from "./fakes.ts";
+import { Past } from "./past.ts";
 import type { Routes } from "./routes.ts";
 import { addStubs } from "./stubs.ts";
 import { reportingEmits, reportingWrites, type WriteListener } from "./writes.ts";

@@ -35,12 +35,7 @@ import type { Past } from "./past.ts";
 const FAKE_TEXT = "placeholder";
 
 /** Live reads of one side, with fakes for what a recording cannot have. */
-export function withFakes(
-  recorded: LiveReads,
-  side: Side,
-  { link, cluster, side: own, fn }: Instance,
-  past: Past,
-) {
+export function withFakes(recorded: LiveReads, side: Side, { link, cluster, side: own, fn }: Instance, past: Past) {
   const isTold = (kind: Kind): boolean =>
     fn.definition.on.some((trigger) => trigger.side === side && sameKind(trigger, kind));
   /** An object of which the recording has no event. */
