@@ -7,8 +7,7 @@ import { type Logger, messageOf } from "../../../shared/diagnostics/mod.ts";
 import type { KubeClient } from "../../../shared/kube/mod.ts";
 import { TIMERS } from "../../../shared/policy/mod.ts";
 import { clusterLane, linkLane, SIDES } from "../../../shared/protocol/mod.ts";
-import { needsWrite, type PlanItem, planHost, planTenant, remove } from "../../commands/down/mod.ts";
-import { connectToServed } from "./served-tenant.ts";
+import { connectToServed, needsWrite, type PlanItem, planHost, planTenant, remove } from "../../commands/down/mod.ts";
 
 export interface Clearing {
   object: LinkObject;

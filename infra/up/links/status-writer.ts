@@ -42,10 +42,11 @@ export class StatusWriter {
     );
     this.#written = { said, at: now };
     const before = object.status?.conditions?.find(({ type }) => type === "Ready");
-    if (readiness.status !== "Unknown" && before?.reason !== readiness.reason) await this.#tell(object, readiness);
+    if (readiness.status !== "Unknown" && before?.reason !== readiness.reason)
+      await this.#recordEvent(object, readiness);
   }
 
-  async #tell(object: LinkObject, { reason, message }: Readiness): Promise<void> {
+  async #recordEvent(object: LinkObject, { reason, message }: Readiness): Promise<void> {
     const isNormal = reason === LINK_REASON.running || reason === LINK_REASON.deleting;
     this.#log[isNormal ? "info" : "warn"](`the Link ${object.metadata.name} is ${reason}: ${message}`);
     const event = warningEvent(involved(object), { reason, message }, new Date());

@@ -1,7 +1,7 @@
 import type { LinkObject } from "../../../shared/config/links/mod.ts";
 import type { ClusterConfig } from "../../../shared/config/mod.ts";
 import { KubeClient } from "../../../shared/kube/mod.ts";
-import { withTimeout } from "../../commands/inspect/scope.ts";
+import { withTimeout } from "../inspect/scope.ts";
 
 /**
  * Connects to a Link's tenant, or throws why it may not be cleared. Only the cluster that was served under the Link's
