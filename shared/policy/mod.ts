@@ -27,6 +27,7 @@ export * from "./ownership.ts";
 export * from "./placeholders.ts";
 export * from "./pod-patch.ts";
 export * from "./priority-classes.ts";
+export * from "./projections.ts";
 export * from "./quota.ts";
 export * from "./quota-defaults.ts";
 export * from "./quota-keys.ts";

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import type { PodSpec } from "../k8s/mod.ts";
+import { tokenProjections } from "./projections.ts";
 import {
   canExist,
   describeConfig,
@@ -8,7 +9,6 @@ import {
   namedConfigs,
   parseReferenceName,
   referenceName,
-  tokenProjections,
 } from "./references.ts";
 
 const name = "x";

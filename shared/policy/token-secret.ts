@@ -3,7 +3,7 @@
 import { type KubeObject, type Labels, type ObjectName, POD, type Pod, SECRET, type Secret } from "../k8s/mod.ts";
 import { LABEL, virtualKind } from "../protocol/mod.ts";
 import { tokenSecretName } from "./names.ts";
-import { type IssuedToken, trustBundleProjections } from "./references.ts";
+import { type IssuedToken, trustBundleProjections } from "./projections.ts";
 import { TIMERS } from "./timers.ts";
 
 /** As a kubelet does, a token that lasts much longer is still renewed daily. */

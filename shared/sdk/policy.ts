@@ -141,6 +141,7 @@ export {
   priorityClassFor,
   withPriorityClass,
 } from "../policy/priority-classes.ts";
+export { type IssuedToken, tokenKey, tokenProjections, trustBundleProjections } from "../policy/projections.ts";
 export {
   hasQuota,
   isEnforced,
@@ -161,15 +162,11 @@ export {
   type ConfigKind,
   canExist,
   describeConfig,
-  type IssuedToken,
   isReservedName,
   type NamedConfig,
   namedConfigs,
   nameOnHost,
   referenceName,
-  tokenKey,
-  tokenProjections,
-  trustBundleProjections,
   volumesUsedBy,
   whyTooMany,
 } from "../policy/references.ts";
