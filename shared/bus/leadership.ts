@@ -22,7 +22,7 @@ export function assertLive(leadership: Leadership): void {
   if (!leadership.isLive()) throw new Error("this process does not know that it still leads");
 }
 
-export interface Candidate {
+export interface LeaderCallbacks {
   /** Runs in each leadership won. The leadership ends when this does. */
   lead(leadership: Leadership): Promise<void>;
   /** While this is false, the process gives its leadership up and stands for no other. */
@@ -30,7 +30,12 @@ export interface Candidate {
 }
 
 /** Stands for election until the signal aborts. */
-export async function campaign(bus: Bus, cluster: string, candidate: Candidate, signal: AbortSignal): Promise<void> {
+export async function campaign(
+  bus: Bus,
+  cluster: string,
+  callbacks: LeaderCallbacks,
+  signal: AbortSignal,
+): Promise<void> {
   const { stream, subject } = leaderStream(cluster);
   const key = { name: stream, subjects: [subject], storage: StorageType.Memory, max_msgs_per_subject: 1 };
   const ensureKey = (): Promise<void> => ensureStream(bus, { ...key, max_age: nanos(TIMERS.leaderKeyLifeMs) });
@@ -42,7 +47,7 @@ export async function campaign(bus: Bus, cluster: string, candidate: Candidate, 
     try {
       if (!ensured) await ensureKey();
       ensured = true;
-      if (candidate.isFit()) await leadOnce(bus, cluster, candidate, signal);
+      if (callbacks.isFit()) await leadOnce(bus, cluster, callbacks, signal);
       reported = "";
     } catch (error) {
       const unexpected = !(ensured && error instanceof BusUnavailable) && bus.connected;
@@ -56,7 +61,7 @@ export async function campaign(bus: Bus, cluster: string, candidate: Candidate, 
   clearInterval(upkeep);
 }
 
-async function leadOnce(bus: Bus, cluster: string, { lead, isFit }: Candidate, stop: AbortSignal): Promise<void> {
+async function leadOnce(bus: Bus, cluster: string, { lead, isFit }: LeaderCallbacks, stop: AbortSignal): Promise<void> {
   const key = new LeaderKey(bus, cluster);
   if (!(await key.take())) return;
 

@@ -7,7 +7,7 @@ import { configureParts } from "../configure-function.ts";
 import { contain } from "../modules/contain.ts";
 import { blameModule } from "../modules/origin.ts";
 import { hostFunction } from "./host-function.ts";
-import type { Host } from "./server.ts";
+import type { HostedFunction } from "./server.ts";
 import { withMountedSecrets } from "./variables.ts";
 
 export interface Bundled {
@@ -19,7 +19,7 @@ export interface Bundled {
 }
 
 /** A bundle's function, under its entry in the config file. */
-export function hostBundled(definition: SyncFunction, bundled: Bundled, file: string, port: number): Host {
+export function hostBundled(definition: SyncFunction, bundled: Bundled, file: string, port: number): HostedFunction {
   const { name, version, isBuiltIn, mainName } = bundled;
   const env = withMountedSecrets();
   const log = createLogger();

@@ -7,7 +7,7 @@ import type { NamedFunction } from "../../../shared/routing/mod.ts";
 import type { HttpError } from "../http/binding.ts";
 import { authenticate, type Trust } from "./authenticate.ts";
 import { Dispatcher } from "./dispatcher.ts";
-import type { Host } from "./server.ts";
+import type { HostedFunction } from "./server.ts";
 
 export interface Hosting {
   config: Config;
@@ -16,7 +16,7 @@ export interface Hosting {
   log: Logger;
 }
 
-export function hostFunction(fn: NamedFunction, { config, port, env, log }: Hosting): Host {
+export function hostFunction(fn: NamedFunction, { config, port, env, log }: Hosting): HostedFunction {
   const token = config.functions.find(({ name }) => name === fn.name)?.token ?? env.PODFERRY_TOKEN?.trim();
   const issuer = fn.callers && connectIssuer(fn, config);
   const trust: Trust = { token, callers: fn.callers && issuer && { ...fn.callers, reviews: new Reviews(issuer) } };

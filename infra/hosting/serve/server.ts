@@ -7,7 +7,7 @@ import type { Outcome, Trigger } from "../../../shared/sdk/contract.ts";
 import { encodeHeader, fromHttp, HEADER, HttpError, type KeyedEvent } from "../http/binding.ts";
 
 /** A function that is ready for events. */
-export interface Host {
+export interface HostedFunction {
   /** Throws an `HttpError` unless a caller with this Authorization header may post events. */
   authenticate(authorization: string | undefined): Promise<void>;
   /** An `HttpError` that it throws is the answer, and any other is a 500. */
@@ -17,7 +17,7 @@ export interface Host {
 
 export interface ServerOptions {
   port: number;
-  ready(): Promise<Host>;
+  ready(): Promise<HostedFunction>;
   signal: AbortSignal;
 }
 
@@ -70,7 +70,8 @@ async function answer(request: IncomingMessage, { ready, signal }: ServerOptions
   const { method, url = "", headers } = request;
   if (signal.aborted) throw new HttpError(503, "the function is stopping");
   // The cause is for the log, not for a caller who has shown no token.
-  const loaded = (): Promise<Host> => ready().catch(() => Promise.reject(new HttpError(503, "it cannot start")));
+  const loaded = (): Promise<HostedFunction> =>
+    ready().catch(() => Promise.reject(new HttpError(503, "it cannot start")));
   if (method !== "POST") {
     const path = url.replace(/\?.*/, "");
     if (PROBES.ready.includes(path)) await loaded();

@@ -148,8 +148,10 @@ export class QuotaGate {
     // The answer may have come since the write began.
     const isAnswered = !isSame && Object.keys(refused).length === 0;
     if (!isAnswered) await emit(this.#call, QUOTA_NEED, need.metadata, need);
-    const isOver = isDenied(need, this.#link);
-    const error = isOver ? quotaExceeded(need, this.#link) : new NoRoomYet("a larger share of the quota", need.since);
+    const isOverQuota = isDenied(need, this.#link);
+    const error = isOverQuota
+      ? quotaExceeded(need, this.#link)
+      : new NoRoomYet("a larger share of the quota", need.since);
     return this.#waiting(error, { kind: QUOTA_NEED, name: need.metadata });
   }
 
