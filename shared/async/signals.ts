@@ -25,7 +25,7 @@ export function sleeper(milliseconds: number, signal: AbortSignal): { woken: Pro
 
 const wakersBySignal = new WeakMap<AbortSignal, Set<() => void>>();
 
-/** A signal's sleepers share one listener, since adding and removing one costs more than the rest of a pause. */
+/** All that waits for a signal shares one listener, since adding and removing one costs more than the rest of a pause. */
 function wakersOf(signal: AbortSignal): Set<() => void> {
   const known = wakersBySignal.get(signal);
   if (known) return known;
@@ -38,20 +38,25 @@ function wakersOf(signal: AbortSignal): Set<() => void> {
   return wakers;
 }
 
+/** Returns the function that takes the listener away. It is not called for a signal that has aborted already. */
+export function onAbort(signal: AbortSignal, listener: () => void): () => void {
+  const wakers = wakersOf(signal).add(listener);
+  return () => wakers.delete(listener);
+}
+
 export function untilAborted(signal: AbortSignal): Promise<void> {
   if (signal.aborted) return Promise.resolve();
-  return new Promise((resolve) => signal.addEventListener("abort", () => resolve(), { once: true }));
+  return new Promise((resolve) => onAbort(signal, resolve));
 }
 
 /**
- * A controller that also aborts when its parent does. Unlike Node 20's `AbortSignal.any`, it removes its listener from
- * the parent once it has aborted.
+ * A controller that also aborts when its parent does. Unlike Node 20's `AbortSignal.any`, it is let go of by the parent
+ * once it has aborted.
  */
 export function linkedAbort(parent: AbortSignal): AbortController {
   const controller = new AbortController();
   const abort = (): void => controller.abort();
-  setMaxListeners(0, parent, controller.signal);
   if (parent.aborted) abort();
-  else parent.addEventListener("abort", abort, { signal: controller.signal });
+  else onAbort(controller.signal, onAbort(parent, abort));
   return controller;
 }

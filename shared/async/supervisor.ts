@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { type Logger, messageOf } from "../diagnostics/mod.ts";
 import { linkedAbort, pause, untilAborted } from "./signals.ts";
 
@@ -10,9 +11,11 @@ export interface Task {
 }
 
 interface Running {
-  spec: string | undefined;
-  controller: AbortController;
-  ended: Promise<void>;
+  specHash: string;
+  isWanted: boolean;
+  /** Of its present run, and of the pause before that. */
+  controller?: AbortController;
+  ended?: Promise<void>;
 }
 
 const RESTART_MS = 1000;
@@ -31,15 +34,17 @@ export class Supervisor {
   /** Starts the tasks that are new, restarts those whose spec has changed, and stops those that are not listed. */
   run(tasks: Task[]): void {
     const names = new Set(tasks.map(({ name }) => name));
-    for (const [name, { controller }] of this.#running) if (!names.has(name)) controller.abort();
+    for (const [name, running] of this.#running) if (!names.has(name)) stop(running);
     for (const task of tasks) {
       const before = this.#running.get(task.name);
-      const spec = JSON.stringify(task.spec);
-      if (before && before.spec === spec && !before.controller.signal.aborted) continue;
-      before?.controller.abort();
-      const controller = linkedAbort(this.#signal);
-      const ended = this.#runWithRestarts(task, controller.signal, before?.ended);
-      this.#running.set(task.name, { spec, controller, ended });
+      const specHash = createHash("sha256")
+        .update(JSON.stringify([task.spec]))
+        .digest("base64");
+      if (before?.specHash === specHash && before.isWanted) continue;
+      if (before) stop(before);
+      const running: Running = { specHash, isWanted: true };
+      running.ended = this.#runWithRestarts(task, running, before?.ended);
+      this.#running.set(task.name, running);
     }
   }
 
@@ -49,13 +54,20 @@ export class Supervisor {
     await Promise.all([...this.#running.values()].map(({ ended }) => ended));
   }
 
-  async #runWithRestarts(task: Task, signal: AbortSignal, predecessor?: Promise<void>): Promise<void> {
+  async #runWithRestarts(task: Task, running: Running, predecessor?: Promise<void>): Promise<void> {
     await predecessor;
-    while (!signal.aborted) {
-      const attempt = linkedAbort(signal);
-      await task.run(attempt.signal).catch((error) => this.#log.error(`${task.name} failed: ${messageOf(error)}`));
-      attempt.abort();
-      await pause(RESTART_MS, signal);
+    for (let isFirst = true; running.isWanted && !this.#signal.aborted; isFirst = false) {
+      running.controller = linkedAbort(this.#signal);
+      const { signal } = running.controller;
+      if (!isFirst) await pause(RESTART_MS, signal);
+      if (signal.aborted) return;
+      await task.run(signal).catch((error) => this.#log.error(`${task.name} failed: ${messageOf(error)}`));
+      running.controller.abort();
     }
   }
+}
+
+function stop(running: Running): void {
+  running.isWanted = false;
+  running.controller?.abort();
 }

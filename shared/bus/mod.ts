@@ -11,7 +11,7 @@ export {
   type Revision,
 } from "./consumers.ts";
 export { BusTimeout, BusUnavailable, JetStreamError, unlessFull } from "./errors.ts";
-export { untilFirstEvent } from "./first-event.ts";
+export { untilFirstEvent } from "./first-events.ts";
 export { type Extent, type HistoryEntry, HistoryReader } from "./history-reader.ts";
 export { LastSeen } from "./last-seen.ts";
 export { assertLive, campaign, type Leadership } from "./leadership.ts";

@@ -6,7 +6,8 @@ import { HEARTBEAT, type Heartbeat } from "../protocol/operations.ts";
 /** A side whose bridge has not answered is unset. */
 export type Beats = Record<Side, Heartbeat | undefined>;
 
-const byBus = new WeakMap<Bus, Map<string, Heartbeats>>();
+/** A link's entry lasts as long as one of its monitors does. */
+const byBus = new WeakMap<Bus, Map<string, WeakRef<Heartbeats>>>();
 
 /** Asks one link's bridges for their heartbeats. Where a process runs both sides, they ask together. */
 export class Heartbeats {
@@ -17,9 +18,10 @@ export class Heartbeats {
   #asking?: Promise<Beats>;
 
   static of(bus: Bus, link: string): Heartbeats {
-    const byLink = byBus.get(bus) ?? new Map<string, Heartbeats>();
-    const heartbeats = byLink.get(link) ?? new Heartbeats(bus, link);
-    byBus.set(bus, byLink.set(link, heartbeats));
+    const byLink = byBus.get(bus) ?? new Map<string, WeakRef<Heartbeats>>();
+    for (const [name, each] of byLink) if (!each.deref()) byLink.delete(name);
+    const heartbeats = byLink.get(link)?.deref() ?? new Heartbeats(bus, link);
+    byBus.set(bus, byLink.set(link, new WeakRef(heartbeats)));
     return heartbeats;
   }
 

@@ -9,6 +9,8 @@ export interface RigOptions {
   replicas: number;
   /** The scene's own clusters, whose API servers may be stopped. */
   clusters?: Record<Side, Cluster>;
+  /** Adds a link to another tenant, which is lent no node. */
+  withIdleLink?: boolean;
 }
 
 /** A scene in which all that podferry depends on can be made to fail: its processes, NATS, and the way to each API. */
@@ -19,22 +21,24 @@ export class Rig {
   readonly clusters: RigOptions["clusters"];
   nats!: Nats;
 
-  static async open(scene: Scene, { replicas, clusters }: RigOptions): Promise<Rig> {
+  static async open(scene: Scene, { replicas, clusters, withIdleLink }: RigOptions): Promise<Rig> {
     const rig = new Rig(scene, clusters);
-    const { tenant, host, workspace } = scene;
+    const { tenant, host, spare, workspace } = scene;
     await scene.nats.stop();
     // Its limits are small enough for a test to reach.
     const name = `small-nats-${scene.id}`;
     const stores = `store_dir: "${join(workspace.folder, name)}", max_memory_store: 24MB, max_file_store: 24MB`;
     rig.nats = await startNats(workspace, name, { settings: ["max_payload: 128KB", `jetstream { ${stores} }`] });
+    const idleLink = scene.link({ tenant: spare.name, nodes: { selector: `${scene.id}=none` } });
     scene.writeConfig({
-      link: SHARED_LINK,
       config: {
+        links: [scene.link(SHARED_LINK), ...(withIdleLink ? [idleLink] : [])],
         nats: { url: rig.nats.url },
         history: { maxBytes: "2Mi" },
         clusters: {
           [tenant.name]: { kubeconfig: await rig.proxies.tenant.listen(), apiServer: tenant.server },
           [host.name]: { kubeconfig: await rig.proxies.host.listen() },
+          ...(withIdleLink && { [spare.name]: { kubeconfig: spare.kubeconfig } }),
         },
       },
     });
