@@ -10,6 +10,8 @@ export interface Delivery {
   stored: StoredMessage;
   /** Whether it has been delivered before. */
   isRepeat(): boolean;
+  /** For the first delivery of a consumer that is new: how many messages wait behind it. Otherwise 0. */
+  firstBacklog: number;
   /** Done with it. */
   ack(): void;
   /** Delivers it again, to any replica, unless it is superseded first. */
@@ -69,10 +71,11 @@ export async function pull(bus: Bus, consumer: Consumer, options: PullOptions): 
     keepHeld ??= setTimeout(claimMoreTime, TIMERS.ackWaitMs / 3);
     if (awaited === 1) progress.send();
     awaited = Math.max(0, awaited - 1);
-    const sequence = (): number => ackFields(reply).sequence;
+    const { deliveries, sequence, consumerSequence, pending } = ackFields(reply);
     onDelivery({
       stored: new StoredMessage(lane, message.subject.slice(prefix.length), sequence, message.data),
-      isRepeat: () => ackFields(reply).deliveries > 1,
+      isRepeat: () => deliveries > 1,
+      firstBacklog: consumerSequence === 1 ? pending : 0,
       ack: () => settle(reply, "+ACK"),
       again: (delayMs) => settle(reply, `-NAK {"delay":${nanos(Math.max(1, Math.round(delayMs)))}}`),
     });
@@ -113,8 +116,9 @@ export async function pull(bus: Bus, consumer: Consumer, options: PullOptions): 
 }
 
 /** From `$JS.ACK.….<deliveries>.<stream sequence>.<consumer sequence>.<time>.<pending>`, which has two layouts. */
-function ackFields(reply: string): { deliveries: number; sequence: number } {
+function ackFields(reply: string): Record<"deliveries" | "sequence" | "consumerSequence" | "pending", number> {
   const tokens = reply.split(".");
   const at = tokens.length === 9 ? 4 : 6;
-  return { deliveries: Number(tokens[at]), sequence: Number(tokens[at + 1]) };
+  const field = (offset: number): number => Number(tokens[at + offset]);
+  return { deliveries: field(0), sequence: field(1), consumerSequence: field(2), pending: field(4) };
 }

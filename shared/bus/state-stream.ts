@@ -45,6 +45,11 @@ export class StateStream implements State {
     return this.#fetch({ last_by_subj: this.#prefix + subject });
   }
 
+  /** The newest message of a kind. */
+  newest(kind: Kind): Promise<StoredMessage | undefined> {
+    return this.#fetch({ last_by_subj: this.#prefix + subjectsOf(kind) });
+  }
+
   async *scan(pattern: string, from = 1, before = Number.POSITIVE_INFINITY): AsyncGenerator<StoredMessage> {
     let seq = from;
     while (seq < before) {
@@ -141,7 +146,8 @@ export class StateStream implements State {
 
   async #fetchDirectly(query: Query): Promise<StoredMessage | undefined> {
     const endpoint = `$JS.API.DIRECT.GET.${this.#name}`;
-    const subject = "last_by_subj" in query ? query.last_by_subj : undefined;
+    // A pattern cannot be part of the request's own subject.
+    const subject = "last_by_subj" in query && !query.last_by_subj.endsWith(".*") ? query.last_by_subj : undefined;
     const reply = await this.#bus.request(
       subject ? `${endpoint}.${subject}` : endpoint,
       subject ? "" : JSON.stringify(query),

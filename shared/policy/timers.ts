@@ -104,6 +104,8 @@ const timers = {
   get unreadConsumerLifeMs(): number {
     return this.tombstoneLifeMs / 2;
   },
+  /** How often a stream's end is read while a new consumer works off a long backlog. */
+  readAheadMs: 100,
   /** How long a reader trusts that a kind's list is complete before it looks again. */
   listedTrustMs: 1000,
   /** A pod whose event has come this lately gets its tokens with no further read of state. */
@@ -276,8 +278,8 @@ const timers = {
   /** A pod that waits for its tokens is looked at this often. The Secret's event triggers its key much sooner. */
   tokenWaitRecheckMs: 15_000,
   /**
-   * How often a token Secret is looked at again. For a pod that has no host pod yet, whose deletion does not wake this
-   * function.
+   * How often token-issue looks again at the Secret of a pod that has no host pod yet. That pod's deletion does not wake
+   * it.
    */
   tokenSecretRecheckMs: 5000,
   /** A failure that is no refusal is told to the pod's owner once it has lasted this long. */

@@ -4,6 +4,7 @@ import { TIMERS } from "../policy/mod.ts";
 import { type Consumer, digest } from "../protocol/mod.ts";
 import { SUBSCRIBE } from "../protocol/operations.ts";
 import type { Worker } from "../runtime/worker.ts";
+import { ReadAhead } from "./read-ahead.ts";
 import type { Site } from "./site.ts";
 
 /** What a worker's results depend on besides its events. When either part is new to its consumers, every key is woken. */
@@ -46,8 +47,10 @@ export async function consume(
       await subscribe(consumer, wanted);
       wanted.rewind = false;
     };
+    const readAhead = streamType === "state" ? new ReadAhead(bus, consumer, worker, signal) : undefined;
     const onDelivery = (delivery: Delivery): void => {
       const { stored } = delivery;
+      readAhead?.note(delivery);
       if (stored.event) {
         worker.receive(lane, stored, stored.event, delivery);
         return;

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { waitFor } from "../../infra/lab/mod.ts";
 import { BURST, fixed, timed, WARM_UP, warmedUp } from "./bursts.ts";
 import { claims } from "./claims.ts";
 import { burst, far, tokens } from "./compare.ts";
@@ -51,10 +52,29 @@ function scale(): Promise<Row[]> {
         "within 1.25 times",
       ],
       ["memory for each further pod", `${fixed(ours + nats, "KB")} (NATS ${fixed(nats)})`, "at most 20 KB"],
+      await newPolicy(rig, workload),
       ...(await restart(rig, workload, "restart")),
       ...(await restart(rig, workload, "restart with NATS emptied", () => rig.stopNats())),
     ];
   });
+}
+
+async function untilQuiet(rig: Rig): Promise<void> {
+  let recentLoad: number;
+  do {
+    recentLoad = await load(rig.pids, 2);
+  } while (recentLoad > 0.08);
+}
+
+/** A change of a link's policy wakes every key, as an upgrade does. */
+async function newPolicy(rig: Rig, workload: Workload): Promise<Row> {
+  await untilQuiet(rig);
+  rig.linkSettings = { pods: { placement: "direct", placementTimeout: "9m" } };
+  rig.writeConfig();
+  await waitFor("the keys are woken", async () => (await load(rig.pids, 0.5)) > 0.5);
+  const waited = await workload.single();
+  await untilQuiet(rig);
+  return ["a new policy: a new pod is Ready after", fixed(waited / 1000, "s"), "before all is caught up"];
 }
 
 async function restart(rig: Rig, workload: Workload, name: string, meanwhile?: () => Promise<void>): Promise<Row[]> {
@@ -67,10 +87,7 @@ async function restart(rig: Rig, workload: Workload, name: string, meanwhile?: (
   const began = performance.now();
   await rig.startPodferry();
   const waited = await workload.single();
-  let recentLoad: number;
-  do {
-    recentLoad = await load(rig.pids, 2);
-  } while (recentLoad > 0.08);
+  await untilQuiet(rig);
   return [
     [`${name}: a new pod is Ready after`, fixed(waited / 1000, "s"), "before all is caught up"],
     [`${name}: all is caught up after`, fixed((performance.now() - began) / 1000 - 2, "s")],
