@@ -7,7 +7,7 @@ export interface Task {
   /** All that the task depends on, as JSON. It is restarted when this changes, and only then. */
   spec?: unknown;
   /** Runs until the signal aborts. */
-  run(signal: AbortSignal): Promise<void>;
+  run: (signal: AbortSignal) => Promise<void>;
 }
 
 interface Running {
@@ -43,7 +43,7 @@ export class Supervisor {
       if (before?.specHash === specHash && before.isWanted) continue;
       if (before) stop(before);
       const running: Running = { specHash, isWanted: true };
-      running.ended = this.#runWithRestarts(task, running, before?.ended);
+      running.ended = this.#runWithRestarts(task.name, task.run, running, before?.ended);
       this.#running.set(task.name, running);
     }
   }
@@ -54,14 +54,14 @@ export class Supervisor {
     await Promise.all([...this.#running.values()].map(({ ended }) => ended));
   }
 
-  async #runWithRestarts(task: Task, running: Running, predecessor?: Promise<void>): Promise<void> {
+  async #runWithRestarts(name: string, run: Task["run"], running: Running, predecessor?: Promise<void>): Promise<void> {
     await predecessor;
     for (let isFirst = true; running.isWanted && !this.#signal.aborted; isFirst = false) {
       running.controller = linkedAbort(this.#signal);
       const { signal } = running.controller;
       if (!isFirst) await pause(RESTART_MS, signal);
       if (signal.aborted) return;
-      await task.run(signal).catch((error) => this.#log.error(`${task.name} failed: ${messageOf(error)}`));
+      await run(signal).catch((error) => this.#log.error(`${name} failed: ${messageOf(error)}`));
       running.controller.abort();
     }
   }

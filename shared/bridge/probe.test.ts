@@ -26,13 +26,16 @@ function probing(slowdown: number, isBusy: boolean) {
   onTestFinished(() => stop.abort());
   const probe = new Probe(client as KubeClient, () => slowdown * TIMERS.probeMs, {} as Logger);
   void probe.run(() => {}, stop.signal);
-  return { client, askedAt };
+  const hear = () => {
+    heardAt = performance.now();
+  };
+  return { client, askedAt, hear, probe };
 }
 
 test.each([
   { slowdown: 1, isBusy: true, longestGapMs: 4500 },
-  { slowdown: 5, isBusy: false, longestGapMs: 22_500 },
-  { slowdown: 5, isBusy: true, longestGapMs: 80_000 },
+  { slowdown: 5, isBusy: false, longestGapMs: 24_000 },
+  { slowdown: 5, isBusy: true, longestGapMs: 85_000 },
 ])(
   "at $slowdown times the period, a cluster (busy: $isBusy) is asked every $longestGapMs ms at least",
   async (each) => {
@@ -51,4 +54,20 @@ test("after a fault, other answers no longer stand in for the question", async (
   client.faults++;
   await vi.advanceTimersByTimeAsync(20_000);
   expect(askedAt).toHaveLength(2);
+});
+
+test.each([2, 3, 4, 5])("at %i times the period, a cluster that answers never counts as silent", async (slowdown) => {
+  const { probe, hear } = probing(slowdown, false);
+  for (let second = 1; second < 600; second++) {
+    await vi.advanceTimersByTimeAsync(1000);
+    expect(probe.isAnswering, `after ${second} s`).toBe(true);
+    if (second % 37 === 0) hear();
+  }
+});
+
+test("at the slowest pace, the renewals of leases stand in for most questions", async () => {
+  const { askedAt, hear } = probing(5, false);
+  setInterval(hear, TIMERS.leaseRenewalMs);
+  await vi.advanceTimersByTimeAsync(600_000);
+  expect(askedAt.length).toBeLessThanOrEqual(10);
 });

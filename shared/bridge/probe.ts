@@ -3,6 +3,9 @@ import { type Logger, messageOf } from "../diagnostics/mod.ts";
 import type { KubeClient } from "../kube/mod.ts";
 import { TIMERS } from "../policy/mod.ts";
 
+/** In periods. At the slowest pace it outlasts a round of leases, which is all that an idle tenant is asked. */
+const LATEST_ANSWER = 1.25;
+
 /** Keeps asking a cluster who it is, which also shows that it answers. */
 export class Probe {
   clusterId?: string;
@@ -62,7 +65,7 @@ export class Probe {
     const latest = performance.now() + this.#periodMs() * (this.slowdown - 1);
     await pause(inStep(this.#periodMs()), signal);
     while (client.faults === faults && performance.now() < latest && !signal.aborted) {
-      const restMs = this.#periodMs() - client.silentForMs;
+      const restMs = this.#periodMs() * LATEST_ANSWER - client.silentForMs;
       if (restMs < 0) return;
       await pause(restMs + inStep(TIMERS.probeMs), signal);
     }

@@ -38,9 +38,8 @@ export async function consume(
     await subscribe(consumer, { revision: `${revision}-again`, rewind: true });
     await subscribe(consumer, { revision, rewind: true });
   };
-  const follow = async (consumer: Consumer): Promise<void> => {
+  const follow = (consumer: Consumer): Promise<void> => {
     const { lane, streamType } = consumer;
-    if (isNear(consumer) && streamType === "state" && bus.pace.isSlowed) await untilFirstEvent(bus, consumer, signal);
     // Only once, or two replicas whose configs differ for a moment would keep rewinding each other.
     const wanted: Revision = { revision, rewind: true };
     const ensure = async (): Promise<void> => {
@@ -61,6 +60,10 @@ export async function consume(
     };
     return pull(bus, consumer, { ensure, onDelivery, isNear: isNear(consumer), signal });
   };
+  const followOnceNeeded = (consumer: Consumer): Promise<void> => {
+    const mayWait = isNear(consumer) && consumer.streamType === "state" && bus.pace.isSlowed;
+    return mayWait ? untilFirstEvent(bus, consumer, signal).then(() => follow(consumer)) : follow(consumer);
+  };
   worker.onCall = site.listenTo?.(worker);
   site.workers.add(worker);
   const leave = site.replicas.join({
@@ -71,7 +74,7 @@ export async function consume(
       await Promise.all(consumers.map(rewind));
     },
   });
-  await Promise.all(consumers.map(follow));
+  await Promise.all(consumers.map(followOnceNeeded));
   const stopped = new AbortController();
   await Promise.race([worker.stop().then(() => stopped.abort()), pause(TIMERS.stopPatienceMs, stopped.signal)]);
   site.workers.delete(worker);
