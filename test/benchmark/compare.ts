@@ -8,7 +8,7 @@ import { startVcluster } from "./vcluster.ts";
 
 const FAR_MS = 100;
 
-type Figures = Record<"rate" | "p50" | "cpu" | "memory" | "perPod" | "deletionRate", number>;
+type Figures = Record<"rate" | "p50" | "cpu" | "memory" | "perPod" | "deletionRate" | "perDeletion", number>;
 
 interface Contender {
   start(rig: Rig): Promise<void>;
@@ -35,10 +35,13 @@ function measure({ start, tokens = false, singles = 100, deletes }: Contender): 
     const before = await requests(clusters);
     const figures = await timed(rig, BURST, () => workload.burst(BURST));
     // The workload's own create and the node's status report are not the syncer's.
-    const perPod = ((await requests(clusters)) - before) / BURST - 2;
+    const made = await requests(clusters);
+    const perPod = (made - before) / BURST - 2;
     const memory = memoryKiB(rig.pids) / 1024;
     const deletion = deletes ? await timed(rig, BURST, () => workload.deleteLast(BURST)) : undefined;
-    return { ...figures, perPod, memory, p50: median(times), deletionRate: deletion?.rate ?? Number.NaN };
+    // Nor are the workload's delete, and the node's last report and delete.
+    const perDeletion = ((await requests(clusters)) - made) / BURST - 3;
+    return { ...figures, perPod, perDeletion, memory, p50: median(times), deletionRate: deletion?.rate ?? Number.NaN };
   });
 }
 
@@ -76,6 +79,7 @@ export async function burst(settings: Settings): Promise<Row[]> {
     summary("podferry", ours),
     ratio("pods a second, against the floor's", ours.rate, floor.rate, "at least 0.78"),
     ratio("the time to delete a burst, against making it", ours.rate, ours.deletionRate, "at most 1"),
+    ["requests for a deletion", fixed(ours.perDeletion, "", 2)],
   ];
   if (!peer) return rows;
   return [
