@@ -11,6 +11,7 @@ const MOST_TIMES = {
   streamCheckMs: 16,
   historyCheckMs: 8,
   linkStatusMs: 8,
+  linkRoundMs: 3,
 } as const;
 
 /**

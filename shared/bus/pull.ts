@@ -96,7 +96,7 @@ export async function pull(bus: Bus, consumer: Consumer, options: PullOptions): 
         const isLong = isIdle && isNear && bus.pace.isSlowed;
         awaited = isLong ? 1 : BATCH;
         isIdle = true;
-        const pullMs = isLong ? bus.pace.of("pullMs") : TIMERS.pullMs;
+        const pullMs = isLong ? longPullMs(bus) : TIMERS.pullMs;
         const lifeMs = pullMs - TIMERS.pullBeatMs + inStep(TIMERS.pullBeatMs);
         bus.publish(next, JSON.stringify({ batch: awaited, expires: nanos(lifeMs) }), { reply: inbox });
         await progress.wait(lifeMs + 1000, signal);
@@ -113,6 +113,11 @@ export async function pull(bus: Bus, consumer: Consumer, options: PullOptions): 
   clearTimeout(keepHeld);
   stopListening();
   unsubscribe();
+}
+
+/** A NATS cluster may lose a pull without a word. A single server loses one only with the connection. */
+function longPullMs({ pace, server }: Bus): number {
+  return server.clustered ? pace.of("pullMs") : TIMERS.longestPullMs;
 }
 
 /** From `$JS.ACK.….<deliveries>.<stream sequence>.<consumer sequence>.<time>.<pending>`, which has two layouts. */

@@ -94,6 +94,10 @@ const timers = {
   ackWaitMs: 6000,
   /** A frozen replica takes its share of deliveries until its pull expires. */
   pullMs: 4000,
+  /** Among many links, an idle consumer asks for one message this often. */
+  get longestPullMs(): number {
+    return 25 * this.pullMs;
+  },
   /** Pulls end on a multiple of this, so that idle consumers wake their process together. */
   get pullBeatMs(): number {
     return this.pullMs / 4;
@@ -162,6 +166,10 @@ const timers = {
   unusableClusterRetryMs: 2000,
   /** How often each Link's status is compared with how its link fares. That costs no request. */
   linkStatusMs: 1000,
+  /** How often the Links are gone through, to find those whose comparison is due. */
+  get linkRoundMs(): number {
+    return this.linkStatusMs;
+  },
   /** A Link keeps its status for this long while its link starts again, and replicas that disagree take turns. */
   linkPatienceMs: 30_000,
   /** How soon the rights that a Link lacks are asked for again, and a Link's clearing away is tried again. */

@@ -89,8 +89,9 @@ export class LinkController {
       deployed = inputs;
       this.#keep(links, signal);
       this.#logProblem();
-      await this.#source.changes.wait(inStep(TIMERS.linkStatusMs), signal);
-      const gatherMs = GATHER_MS * (this.#options.running().bus?.pace.slowdown ?? 1);
+      const pace = this.#options.running().bus?.pace;
+      await this.#source.changes.wait(inStep(pace?.of("linkRoundMs") ?? TIMERS.linkRoundMs), signal);
+      const gatherMs = GATHER_MS * (pace?.slowdown ?? 1);
       if (this.#source.links.some((each, at) => each !== links[at])) await pause(gatherMs, signal);
     }
   }
