@@ -1,13 +1,15 @@
 import { setFlagsFromString } from "node:v8";
-import { TIMERS } from "../../shared/policy/mod.ts";
 
 /**
  * On a large machine, V8 lets the heap grow to four times what is live before it collects. A syncer's live heap is
  * small and steady, so collecting at twice that costs little, and its memory then follows its pods and not its traffic.
- * Many links make a live heap so large that a quarter of it is room enough.
+ * The live heap grows with the links, so past 25 of them a smaller part of it is room enough.
  */
 export function keepHeapFrugal(links = 0): void {
-  setFlagsFromString(`--heap-growing-percent=${links > TIMERS.linksAtFullPace ? 25 : 100}`);
+  const percent = Math.min(100, Math.max(25, Math.round(2500 / links)));
+  setFlagsFromString(`--heap-growing-percent=${percent}`);
+  // Node 20 shrinks an idle heap with three full collections in a row, where one frees nearly as much.
+  if (process.versions.node.startsWith("20.")) setFlagsFromString("--memory-reducer-single-gc");
 }
 
 /**
