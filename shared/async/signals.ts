@@ -56,7 +56,8 @@ export function untilAborted(signal: AbortSignal): Promise<void> {
 export function linkedAbort(parent: AbortSignal): AbortController {
   const controller = new AbortController();
   const abort = (): void => controller.abort();
+  const leaveParent = onAbort(parent, abort);
+  onAbort(controller.signal, leaveParent);
   if (parent.aborted) abort();
-  else onAbort(controller.signal, onAbort(parent, abort));
   return controller;
 }

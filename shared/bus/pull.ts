@@ -10,8 +10,8 @@ export interface Delivery {
   stored: StoredMessage;
   /** Whether it has been delivered before. */
   isRepeat(): boolean;
-  /** For the first delivery of a consumer that is new: how many messages wait behind it. Otherwise 0. */
-  firstBacklog: number;
+  /** How many messages wait behind it. */
+  pending: number;
   /** Done with it. */
   ack(): void;
   /** Delivers it again, to any replica, unless it is superseded first. */
@@ -71,11 +71,11 @@ export async function pull(bus: Bus, consumer: Consumer, options: PullOptions): 
     keepHeld ??= setTimeout(claimMoreTime, TIMERS.ackWaitMs / 3);
     if (awaited === 1) progress.send();
     awaited = Math.max(0, awaited - 1);
-    const { deliveries, sequence, consumerSequence, pending } = ackFields(reply);
+    const { deliveries, sequence, pending } = ackFields(reply);
     onDelivery({
       stored: new StoredMessage(lane, message.subject.slice(prefix.length), sequence, message.data),
       isRepeat: () => deliveries > 1,
-      firstBacklog: consumerSequence === 1 ? pending : 0,
+      pending,
       ack: () => settle(reply, "+ACK"),
       again: (delayMs) => settle(reply, `-NAK {"delay":${nanos(Math.max(1, Math.round(delayMs)))}}`),
     });
@@ -88,6 +88,8 @@ export async function pull(bus: Bus, consumer: Consumer, options: PullOptions): 
     try {
       await ensure();
       awaited = 0;
+      // A rewind may delete the consumer again at once, and a pull to a missing consumer gets no answer.
+      isIdle = false;
       // A pull that does not end in good order may mean that the consumer is gone.
       while (awaited === 0 && !signal.aborted) {
         while (held.size > MOST_HELD - BATCH && !signal.aborted) await progress.wait(TIMERS.pullMs, signal);
@@ -115,15 +117,15 @@ export async function pull(bus: Bus, consumer: Consumer, options: PullOptions): 
   unsubscribe();
 }
 
-/** A NATS cluster may lose a pull without a word. A single server loses one only with the connection. */
+/** A NATS cluster may lose a pull without a word. A single server says when it ends one. */
 function longPullMs({ pace, server }: Bus): number {
   return server.clustered ? pace.of("pullMs") : TIMERS.longestPullMs;
 }
 
 /** From `$JS.ACK.….<deliveries>.<stream sequence>.<consumer sequence>.<time>.<pending>`, which has two layouts. */
-function ackFields(reply: string): Record<"deliveries" | "sequence" | "consumerSequence" | "pending", number> {
+function ackFields(reply: string): Record<"deliveries" | "sequence" | "pending", number> {
   const tokens = reply.split(".");
   const at = tokens.length === 9 ? 4 : 6;
   const field = (offset: number): number => Number(tokens[at + offset]);
-  return { deliveries: field(0), sequence: field(1), consumerSequence: field(2), pending: field(4) };
+  return { deliveries: field(0), sequence: field(1), pending: field(4) };
 }

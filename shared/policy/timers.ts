@@ -96,7 +96,7 @@ const timers = {
   pullMs: 4000,
   /** Among many links, an idle consumer asks for one message this often. */
   get longestPullMs(): number {
-    return 25 * this.pullMs;
+    return 15 * this.pullMs;
   },
   /** Pulls end on a multiple of this, so that idle consumers wake their process together. */
   get pullBeatMs(): number {
@@ -110,6 +110,8 @@ const timers = {
   },
   /** How often a stream's end is read while a new consumer works off a long backlog. */
   readAheadMs: 100,
+  /** That reading stops when the consumer has delivered nothing for this long. */
+  readAheadPatienceMs: 30_000,
   /** How long a reader trusts that a kind's list is complete before it looks again. */
   listedTrustMs: 1000,
   /** A pod whose event has come this lately gets its tokens with no further read of state. */

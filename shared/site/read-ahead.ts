@@ -1,5 +1,6 @@
 import { pause } from "../async/mod.ts";
 import { type Bus, type Delivery, StateStream, type Stored } from "../bus/mod.ts";
+import { messageOf } from "../diagnostics/mod.ts";
 import { TIMERS } from "../policy/mod.ts";
 import { type CloudEvent, type Consumer, isDeletion, subjectsOf } from "../protocol/mod.ts";
 import { canWait } from "../routing/mod.ts";
@@ -9,68 +10,83 @@ import type { Worker } from "../runtime/worker.ts";
 const LONG_BACKLOG = 500;
 /** It begins this many messages before the stream's end, for what came while the consumer was being made. */
 const LOOK_BACK = 256;
+/** The most events that it hands to the worker at a time. */
+const MOST_HELD = 64;
 
 /**
  * An upgrade or a new policy makes a consumer anew, which then delivers all of state in order. Meanwhile this reads the
  * stream's end, so that a new pod does not wait behind every old one. It only hurries: the consumer delivers it all too.
  */
 export class ReadAhead {
+  readonly #bus: Bus;
   readonly #state: StateStream;
   readonly #consumer: Consumer;
   readonly #worker: Pick<Worker, "receive">;
   readonly #signal: AbortSignal;
-  /** Where the reading has begun. The consumer has caught up once it is there. */
-  #from = 0;
-  #delivered = 0;
-  #deliveredAt = 0;
+  readonly #startedAt = Date.now();
+  /** A backstop for when the deliveries cease, since another replica may have had the last of them. */
+  #behindUntil = 0;
+  /** Set while it reads. By subject: the timer of an event that is to come again. */
+  #retries?: Map<string, NodeJS.Timeout>;
+  #nextSequence = 0;
+  #held = 0;
 
   constructor(bus: Bus, consumer: Consumer, worker: Pick<Worker, "receive">, signal: AbortSignal) {
+    this.#bus = bus;
     this.#state = new StateStream(bus, consumer.lane);
     this.#consumer = consumer;
     this.#worker = worker;
     this.#signal = signal;
   }
 
-  /** Is told of each of the consumer's deliveries. */
-  note({ stored, firstBacklog }: Delivery): void {
-    this.#delivered = stored.sequence;
-    this.#deliveredAt = performance.now();
-    if (firstBacklog >= LONG_BACKLOG) this.#read().catch(() => {});
+  /** Is told of each delivery. A burst of new pods makes a long backlog too, but not one of old events. */
+  note({ stored, pending, isRepeat }: Delivery): void {
+    if (isRepeat()) return;
+    const isBehind = pending >= LONG_BACKLOG && Date.parse(stored.event?.time ?? "") < this.#startedAt;
+    this.#behindUntil = isBehind ? performance.now() + TIMERS.readAheadPatienceMs : 0;
+    if (isBehind && !this.#retries) void this.#run();
   }
 
-  /** Deliveries that have ceased may mean that another replica has had the last of them. */
   get #isBehind(): boolean {
-    const hasCeased = performance.now() - this.#deliveredAt > TIMERS.pullMs;
-    return this.#delivered < this.#from && !hasCeased && !this.#signal.aborted;
+    return performance.now() < this.#behindUntil && !this.#signal.aborted;
   }
 
-  async #read(): Promise<void> {
-    const { kind } = this.#consumer;
-    const since = Date.now() - TIMERS.clockSkewMs;
-    this.#from = ((await this.#state.newest(kind))?.sequence ?? 0) - LOOK_BACK;
-    let next = this.#from;
+  async #run(): Promise<void> {
+    this.#retries = new Map();
     while (this.#isBehind) {
-      for await (const stored of this.#state.scan(subjectsOf(kind), next)) {
-        if (!this.#isBehind) return;
-        next = stored.sequence + 1;
-        if (stored.event && isUrgent(stored.event, since)) this.#pass(stored);
-      }
+      await this.#readOn().catch((error) => this.#bus.log.debug(`cannot read ahead: ${messageOf(error)}`));
       await pause(TIMERS.readAheadMs, this.#signal);
+    }
+    for (const timer of this.#retries.values()) clearTimeout(timer);
+    this.#retries = undefined;
+  }
+
+  async #readOn(): Promise<void> {
+    const { kind } = this.#consumer;
+    this.#nextSequence ||= Math.max(1, ((await this.#state.newest(kind))?.sequence ?? 0) - LOOK_BACK);
+    for await (const stored of this.#state.scan(subjectsOf(kind), this.#nextSequence)) {
+      if (!this.#isBehind || this.#held >= MOST_HELD) return;
+      this.#nextSequence = stored.sequence + 1;
+      if (stored.event && isUrgent(stored.event, this.#startedAt - TIMERS.clockSkewMs)) this.#pass(stored);
     }
   }
 
   #pass(stored: Stored | undefined): void {
     if (!stored?.event || !this.#isBehind) return;
-    const passAgain = async (delayMs: number): Promise<void> => {
-      await pause(delayMs, this.#signal);
-      if (this.#isBehind) this.#pass(await this.#state.read(stored.subject).catch(() => undefined));
+    const { subject } = stored;
+    const passNewest = async (): Promise<void> => this.#pass(await this.#state.read(subject).catch(() => undefined));
+    const settle = (delayMs?: number): void => {
+      this.#held--;
+      clearTimeout(this.#retries?.get(subject));
+      if (delayMs !== undefined) this.#retries?.set(subject, setTimeout(passNewest, delayMs));
     };
-    this.#worker.receive(this.#consumer.lane, stored, stored.event, { ack() {}, again: passAgain });
+    this.#held++;
+    this.#worker.receive(this.#consumer.lane, stored, stored.event, { ack: () => settle(), again: settle });
   }
 }
 
-/** A relist also publishes at the stream's end, and most of that is no news. */
+/** A relist also publishes at the stream's end, and most of that is no news. A virtual object is as old as its event. */
 function isUrgent(event: CloudEvent, since: number): boolean {
-  const { data } = event;
-  return isDeletion(event) || !canWait(data) || Date.parse(data.metadata.creationTimestamp ?? "") > since;
+  const { data, time } = event;
+  return isDeletion(event) || !canWait(data) || Date.parse(data.metadata.creationTimestamp ?? time) > since;
 }

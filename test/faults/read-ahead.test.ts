@@ -1,10 +1,10 @@
 // A consumer that is made anew delivers all of state again, and a new pod must not wait for that.
 import { expect } from "vitest";
 import { Publisher } from "../../shared/bridge/publisher.ts";
-import { Bus, ensureConsumer, pull, StateStream } from "../../shared/bus/mod.ts";
+import { Bus, StateStream } from "../../shared/bus/mod.ts";
 import { POD } from "../../shared/k8s/mod.ts";
 import { clusterLane, subjectOf } from "../../shared/protocol/mod.ts";
-import { ReadAhead } from "../../shared/site/read-ahead.ts";
+import { consume } from "../../shared/site/consume.ts";
 import { SILENT } from "../simulation/silent.ts";
 import { startNats, stays, test, until, useTimers } from "../support/mod.ts";
 
@@ -14,8 +14,8 @@ const LONG_AGO = "2020-01-01T00:00:00Z";
 const lane = clusterLane("dev");
 const consumer = { name: "f_pod", streamType: "state", lane, kind: POD };
 
-/** A consumer over `count` running pods, which settles one delivery every 10 ms until it is told to `hurry`. */
-async function rewound({ workspace, onTestFinished }, count) {
+/** A lane of pods, and a worker that settles no delivery until it is told how many to `settle` in each 10 ms. */
+async function openLane({ workspace, onTestFinished }) {
   const bus = await Bus.connect({ urls: [(await startNats(workspace, "nats")).url] }, SILENT);
   const life = new AbortController();
   const { signal } = life;
@@ -27,41 +27,47 @@ async function rewound({ workspace, onTestFinished }, count) {
     await until(`${name} is published`, () => new StateStream(bus, lane).read(subject));
   };
   await publisher.open(false);
-  await Promise.all(Array.from({ length: count }, (_, index) => publish(`old-${index}`, "Running")));
-  await publish("made-meanwhile", "Pending");
 
   const passed = [];
-  const receive = (_lane, _stored, { data }, ack) => passed.push({ name: data.metadata.name, ack });
-  const readAhead = new ReadAhead(bus, consumer, { receive }, signal);
   const delivered = [];
   const held = [];
-  let atOnce = 1;
-  const settling = setInterval(() => held.splice(0, atOnce).map(({ ack }) => ack()), 10);
-  const pulling = pull(bus, consumer, {
-    ensure: () => ensureConsumer(bus, consumer, { revision: "1", rewind: false }),
-    onDelivery(delivery) {
-      readAhead.note(delivery);
-      delivered.push(delivery.stored.event.data.metadata.name);
-      held.push(delivery);
+  const worker = {
+    environment: { instance: { fn: { name: "f" } } },
+    receive(_lane, _stored, { data: { metadata } }, ack) {
+      if (!ack.stored) return passed.push({ name: metadata.name, ack });
+      delivered.push(metadata.name);
+      held.push(ack);
     },
-    isNear: true,
-    signal,
-  });
+    async stop() {},
+  };
+  const site = { name: "dev", bus, clustersOfProcess: ["dev"], workers: new Set(), replicas: { join: () => () => {} } };
+  let atOnce = 0;
+  const settling = setInterval(() => held.splice(0, atOnce).map(({ ack }) => ack()), 10);
+  let consuming: Promise<void>;
   onTestFinished(async () => {
     life.abort();
     clearInterval(settling);
-    await pulling;
+    await consuming;
     await bus.close();
   });
-  await until("it delivers", () => delivered.length > 0);
-  const hurry = () => {
-    atOnce = count;
+  const start = async () => {
+    consuming = consume(site, worker, [consumer], { revision: "1" }, signal);
+    await until("it delivers", () => delivered.length > 0);
   };
-  return { publish, passed, delivered, hurry, names: () => passed.map(({ name }) => name) };
+  const settle = (each) => {
+    atOnce = each;
+  };
+  return { publish, start, settle, passed, delivered, names: () => passed.map(({ name }) => name) };
 }
 
+const many = (count, publish, prefix, phase) =>
+  Promise.all(Array.from({ length: count }, (_, index) => publish(`${prefix}-${index}`, phase)));
+
 test("new pods pass a long backlog, and old ones do not", async ({ workspace, onTestFinished }) => {
-  const { publish, passed, names, delivered, hurry } = await rewound({ workspace, onTestFinished }, 3000);
+  const { publish, start, settle, passed, names, delivered } = await openLane({ workspace, onTestFinished });
+  await many(800, publish, "old", "Running");
+  await publish("made-meanwhile", "Pending");
+  await start();
   await publish("relisted", "Running");
   await publish("started", "Running", new Date().toISOString());
   await until("both have passed", () => passed.length === 2);
@@ -71,14 +77,36 @@ test("new pods pass a long backlog, and old ones do not", async ({ workspace, on
   passed[0].ack.again(1);
   await until("a pod that waits comes again", () => names()[2] === "made-meanwhile");
 
-  hurry();
+  settle(1000);
   await until("the consumer delivers them too", () => delivered.includes("started"));
   await publish("later", "Pending");
   await until("it delivers the next", () => delivered.includes("later"));
   await stays("nothing passes once it has caught up", () => passed.length === 3, 300);
 });
 
-test("nothing passes a short backlog", async ({ workspace, onTestFinished }) => {
-  const { passed } = await rewound({ workspace, onTestFinished }, 400);
+test("no more than 64 pass at a time", async ({ workspace, onTestFinished }) => {
+  const { publish, start, passed } = await openLane({ workspace, onTestFinished });
+  await many(800, publish, "old", "Running");
+  await many(100, publish, "new", "Pending");
+  await start();
+  await until("64 have passed", () => passed.length === 64);
+  await stays("the others wait", () => passed.length === 64, 300);
+  for (const { ack } of passed) ack.ack();
+  await until("they follow", () => passed.length === 100);
+});
+
+test("nothing passes a short backlog, or a burst of new pods", async ({ workspace, onTestFinished }) => {
+  const { publish, start, settle, passed, delivered } = await openLane({ workspace, onTestFinished });
+  await many(300, publish, "old", "Running");
+  await publish("made-meanwhile", "Pending");
+  await start();
   await stays("nothing passes", () => passed.length === 0, 300);
+  settle(1000);
+  await until("it has caught up", () => delivered.length === 301);
+
+  settle(0);
+  await many(1000, publish, "new", "Pending");
+  settle(20);
+  await until("the burst is delivered", () => delivered.length === 1301);
+  expect(passed).toEqual([]);
 });
