@@ -8,9 +8,9 @@ import type { Worker } from "../runtime/worker.ts";
 
 /** A shorter backlog is worked off in about a second. */
 const LONG_BACKLOG = 500;
-/** It begins this many messages before the stream's end, for what came while the consumer was being made. */
-const LOOK_BACK = 256;
-/** The most events that it hands to the worker at a time. */
+/** For what came while the consumer was being made. A busy process waits long for each read, so these run side by side. */
+const LOOK_BACK = { ranges: 32, messagesPerRange: 8 } as const;
+/** It reads no further while the worker has this many of its events. */
 const MOST_HELD = 64;
 
 /**
@@ -62,13 +62,29 @@ export class ReadAhead {
   }
 
   async #readOn(): Promise<void> {
-    const { kind } = this.#consumer;
-    this.#nextSequence ||= Math.max(1, ((await this.#state.newest(kind))?.sequence ?? 0) - LOOK_BACK);
-    for await (const stored of this.#state.scan(subjectsOf(kind), this.#nextSequence)) {
+    this.#nextSequence ||= await this.#lookBack();
+    for await (const stored of this.#state.scan(subjectsOf(this.#consumer.kind), this.#nextSequence)) {
       if (!this.#isBehind || this.#held >= MOST_HELD) return;
       this.#nextSequence = stored.sequence + 1;
-      if (stored.event && isUrgent(stored.event, this.#startedAt - TIMERS.clockSkewMs)) this.#pass(stored);
+      this.#passIfUrgent(stored);
     }
+  }
+
+  /** Reads the stream's last messages, and returns the sequence after them. */
+  async #lookBack(): Promise<number> {
+    const { kind } = this.#consumer;
+    const end = ((await this.#state.newest(kind))?.sequence ?? 0) + 1;
+    const readRange = async (_: unknown, range: number): Promise<void> => {
+      const before = end - range * LOOK_BACK.messagesPerRange;
+      const from = Math.max(1, before - LOOK_BACK.messagesPerRange);
+      for await (const stored of this.#state.scan(subjectsOf(kind), from, before)) this.#passIfUrgent(stored);
+    };
+    await Promise.all(Array.from({ length: LOOK_BACK.ranges }, readRange));
+    return end;
+  }
+
+  #passIfUrgent(stored: Stored): void {
+    if (stored.event && isUrgent(stored.event, this.#startedAt - TIMERS.clockSkewMs)) this.#pass(stored);
   }
 
   #pass(stored: Stored | undefined): void {

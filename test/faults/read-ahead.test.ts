@@ -68,6 +68,7 @@ test("new pods pass a long backlog, and old ones do not", async ({ workspace, on
   await many(800, publish, "old", "Running");
   await publish("made-meanwhile", "Pending");
   await start();
+  await until("the first has passed", () => passed.length === 1);
   await publish("relisted", "Running");
   await publish("started", "Running", new Date().toISOString());
   await until("both have passed", () => passed.length === 2);
@@ -87,8 +88,10 @@ test("new pods pass a long backlog, and old ones do not", async ({ workspace, on
 test("no more than 64 pass at a time", async ({ workspace, onTestFinished }) => {
   const { publish, start, passed } = await openLane({ workspace, onTestFinished });
   await many(800, publish, "old", "Running");
-  await many(100, publish, "new", "Pending");
+  await publish("first", "Pending");
   await start();
+  await until("it reads ahead", () => passed.length === 1);
+  await many(99, publish, "new", "Pending");
   await until("64 have passed", () => passed.length === 64);
   await stays("the others wait", () => passed.length === 64, 300);
   for (const { ack } of passed) ack.ack();
