@@ -74,7 +74,7 @@ export async function burst(settings: Settings): Promise<Row[]> {
   const contenders = [{ start: (rig: Rig) => rig.startFloor() }, { start: startPodferry, deletes: true }];
   const all = await inTurns([...contenders, ...vclusterIfGiven(settings, false)], settings.rounds);
   const [floor, ours, peer] = all as [Figures, Figures, Figures?];
-  const rows = [
+  const rows: Row[] = [
     summary("the floor", floor),
     summary("podferry", ours),
     ratio("pods a second, against the floor's", ours.rate, floor.rate, "at least 0.78"),
