@@ -88,8 +88,7 @@ function keysOfTakenBackNode(event: CloudEvent): string[] {
 
 async function forward(name: ObjectName, context: LinkContext): Promise<Outcome> {
   const began = context.now;
-  const onBus = await context.host.get(POD, name);
-  let onHost = onBus;
+  let onHost = await context.host.get(POD, name);
   // placeholder-keep does not run for a link without `demand`, and so cannot delete what it has left.
   if (onHost.object && isPlaceholder(onHost.object) && !context.link.demand)
     return context.target.delete(onHost.object);
@@ -99,13 +98,21 @@ async function forward(name: ObjectName, context: LinkContext): Promise<Outcome>
     onHost = await context.host.get(POD, name, { from: "live" });
   }
   await recordEviction(inTenant, onHost, context);
-  const outcome = await perform(nextStep(inTenant, onHost), began, context);
+  const step = nextStep(inTenant, onHost);
+  const outcome = await perform(step, began, context);
   if (outcome) return outcome;
   const hostPod = onHost.object;
   if (hostPod && isTerminating(hostPod) && tenantUidOf(hostPod)) return releaseFromDeadNode(inTenant, hostPod, context);
   // A host pod that comes and goes in a gap of the host's watch leaves no event. The first status ends this timer.
-  const isUnseen = inTenant.object && !wasSeen(inTenant.object) && !isHostPodOf(inTenant.object, onBus.object);
+  const isUnseen = step.do === "create" || (inTenant.object && (await lacksHostPodOnBus(inTenant.object, context)));
   return isUnseen ? { againInMs: TIMERS.unseenPodRecheckMs } : undefined;
+}
+
+/** After a conflict, a plain read of the host pod is a live one, and does not tell what the bus has. */
+async function lacksHostPodOnBus(tenantPod: Pod, { host }: LinkContext): Promise<boolean> {
+  if (wasSeen(tenantPod)) return false;
+  const { object: onBus } = await host.get(POD, tenantPod.metadata, { from: "state" });
+  return !isHostPodOf(tenantPod, onBus);
 }
 
 async function perform(step: Step, began: Date, context: LinkContext): Promise<Outcome> {

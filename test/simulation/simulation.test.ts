@@ -23,6 +23,15 @@ test.sequential("the command fails with a seed and its shrunk schedule", async (
   expect(code).toBe(1);
 });
 
+/** Each has shown a fault that the first schedules do not. */
+const TELLING_SEEDS = {
+  "a host pod that only a conflict has shown is made again if it vanishes unseen": 3517,
+};
+
+for (const [name, seed] of Object.entries(TELLING_SEEDS)) {
+  test.sequential(name, async () => expect(await simulate(scheduleOf(seed))).toBeUndefined());
+}
+
 // A simulation takes over the process's timers, so no two of these may run at once.
 for (const without of Object.keys(GUARDS) as Guard[]) {
   const { seed, breaks } = GUARDS[without];
