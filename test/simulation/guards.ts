@@ -52,7 +52,7 @@ export const GUARDS: Record<Guard, Removal> = {
     weaken: withoutUidPrecondition,
     features: PODS,
     actions: ["replace pod"],
-    seed: 2293,
+    seed: 944,
     breaks: "no live pod is deleted",
   },
   "version precondition": {
@@ -66,7 +66,7 @@ export const GUARDS: Record<Guard, Removal> = {
     weaken: (environment) => withoutLiveReadsOf(POD, environment),
     features: PODS,
     actions: ["stall watches", "replace pod", "delete pod"],
-    seed: 378,
+    seed: 2837,
     breaks: "no live pod is deleted",
   },
   "read before a create": {
