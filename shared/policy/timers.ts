@@ -212,6 +212,8 @@ const timers = {
   formerNameRecheckMs: 60_000,
   /** How often a copy that stays only because a host pod names it is looked at again. */
   namedCopyRecheckMs: 5000,
+  /** How soon a changed copy is looked at again that its namespace's key is about to write. */
+  dueCopyRecheckMs: 2000,
   /** An API server keeps an Event for an hour. One for a verdict that still holds is made again. */
   verdictEventRenewalMs: 10 * 60_000,
   /** How soon a key is called again if state does not show what it has written. */

@@ -1,4 +1,5 @@
 // ConfigMaps, Secrets and Services on the host, through real API servers and a real NATS.
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
 import serviceCopy from "../../functions/service-copy/mod.ts";
 import { CONFIG_MAP, type KubeObject, NAMESPACE, NODE, SECRET, SERVICE, type Service } from "../../shared/k8s/mod.ts";
@@ -8,6 +9,7 @@ import { ANNOTATION, LABEL } from "../../shared/protocol/mod.ts";
 import type { LinkContext } from "../../shared/sdk/mod.ts";
 import { stays, test, until } from "../support/mod.ts";
 import { sampleLink } from "../support/samples.ts";
+import { mutatingWebhook } from "./mutating-webhook.ts";
 import { isHeldUp, starts } from "./pod-checks.ts";
 
 const APP = { name: "app", image: "example.test/app:1" };
@@ -182,4 +184,33 @@ test("Services get the IP families that the host has, and keep their addresses",
     headless: "IPv4,IPv6",
     older: "IPv4",
   });
+});
+
+test("a Service that changes faster than the host takes it holds up no pod", async ({ scene: open }) => {
+  const scene = await open();
+  const { tenant, host, namespace } = scene;
+  const service = await tenant.create({ ...SERVICE, metadata: { namespace, name: "web" }, spec: { ports } });
+  const copy = { namespace: hostNamespace(tenant.name, namespace), name: "web" };
+  const portOnHost = async () => (await host.get(SERVICE, copy))?.spec.ports[0].targetPort;
+  scene.up();
+  await scene.launch("first");
+  const removeWebhook = await mutatingWebhook(scene, () => sleep(500, []), "services");
+  let port = 1000;
+  let isChanging = true;
+  const keepChanging = async () => {
+    while (isChanging) {
+      await tenant.patch(service, { spec: { ports: [{ port: 80, targetPort: ++port }] } });
+      await sleep(50);
+    }
+  };
+  const changing = keepChanging();
+  try {
+    await until("changes arrive", async () => (await portOnHost()) > 1020);
+    for (const name of ["one", "two", "three"]) await scene.launch(name);
+  } finally {
+    isChanging = false;
+    await changing;
+    await removeWebhook();
+  }
+  await until("the last one does too", async () => (await portOnHost()) === port);
 });

@@ -13,10 +13,11 @@ export interface Admission {
   object: Pod;
 }
 
-/** Has the host ask `mutate` for a JSON patch of the scene's host pods, and no others. Returns what ends that. */
+/** Has the host ask `mutate` for a JSON patch of the scene's host pods, or of its other objects there. Returns what ends that. */
 export async function mutatingWebhook(
   scene: Scene,
   mutate: (admission: Admission) => object[] | Promise<object[]>,
+  resource = "pods",
 ): Promise<() => Promise<void>> {
   const authority = await createAuthority("webhook");
   const server = createServer(await authority.issue("CN=webhook", ["127.0.0.1"]), async (incoming, outgoing) => {
@@ -39,7 +40,7 @@ export async function mutatingWebhook(
       caBundle: btoa(authority.cert),
     },
     namespaceSelector: { matchLabels: { [LABEL.tenant]: scene.tenant.name } },
-    rules: [{ apiGroups: [""], apiVersions: ["v1"], resources: ["pods"], operations: ["CREATE", "UPDATE"] }],
+    rules: [{ apiGroups: [""], apiVersions: ["v1"], resources: [resource], operations: ["CREATE", "UPDATE"] }],
   };
   const configuration = await scene.host.create({
     apiVersion: "admissionregistration.k8s.io/v1",

@@ -15,7 +15,7 @@ import { type Fenced, fenced } from "../../fenced.ts";
 import type { KindSync } from "../sync.ts";
 import { isForLentNode, untilLent } from "./lent-demand.ts";
 import { type Extent, type Kept, keepCopies } from "./set-copies.ts";
-import { namesToLookAt, progressAfter, versionOf } from "./set-progress.ts";
+import { isDueWithSet, namesToLookAt, progressAfter, versionOf } from "./set-progress.ts";
 
 const RECEIPT = "#receipt";
 
@@ -99,10 +99,14 @@ async function extentOf(
 
 async function keepOne(
   sync: KindSync,
-  { namespace, extent }: SetState,
+  { namespace, set, receipt, extent }: SetState,
   { name }: ObjectName,
   context: LinkContext,
 ): Promise<Outcome> {
+  // Each write of a copy wakes its key. For a source that keeps changing, that key would win every race for the next
+  // write, and the namespace's key would never get to the receipt that pods wait for.
+  if (set && extent === "all" && isDueWithSet(name, set, receipt.current, basisOf(extent, context)))
+    return { againInMs: TIMERS.dueCopyRecheckMs };
   return outcomeOf(await keepCopies(sync, { namespace, extent, names: [name] }, context));
 }
 
@@ -117,7 +121,7 @@ async function keepSet(sync: KindSync, state: SetState, context: LinkContext): P
     return hasWork ? outcomeOf(await keepCopies(sync, { namespace, extent }, context)) : undefined;
   }
 
-  const basis = digest(JSON.stringify([context.link, extent]), 12);
+  const basis = basisOf(extent, context);
   const names = namesToLookAt(set, receipt.current?.progress, basis);
   const kept = await keepCopies(sync, { namespace, extent, names }, context).catch(
     (failure): Partial<Kept> => ({ failure }),
@@ -126,6 +130,10 @@ async function keepSet(sync: KindSync, state: SetState, context: LinkContext): P
   const progress = kept.pending && progressAfter(set, basis, kept.pending);
   if (next) await receipt.emit({ ...next, ...receiptKindOf(sync.kind), progress });
   return outcomeOf(kept);
+}
+
+function basisOf(extent: Extent, { link }: LinkContext): string {
+  return digest(JSON.stringify([link, extent]), 12);
 }
 
 /** An object that the host refuses, or a list that is too large for the bus, holds up no pod. */

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Members } from "../../../policy/indexes/members.ts";
 import { MOST_LISTED_CHANGES, type ObjectSet, SERVICE_SET } from "../../../protocol/mod.ts";
-import { namesToLookAt, progressAfter } from "./set-progress.ts";
+import { isDueWithSet, namesToLookAt, progressAfter } from "./set-progress.ts";
 
 const setOf = ({ version, changes }: Partial<ObjectSet>): ObjectSet => ({
   ...SERVICE_SET,
@@ -32,6 +32,17 @@ test("a set of an earlier release, or with a name that cannot exist, takes the w
   expect(namesToLookAt(setOf({ version: "3" }), done("2"), "same")).toBeUndefined();
   const forged = setOf({ version: "3", changes: [{ name: "../secrets/x", after: "2" }] });
   expect(namesToLookAt(forged, done("2"), "same")).toBeUndefined();
+});
+
+test.each([
+  ["has changed since the receipt", "b", { version: "2", progress: done("2") }, true],
+  ["has not", "a", { version: "2", progress: done("2") }, false],
+  ["may have", "c", { version: "0", progress: done("0") }, true],
+  ["has failed under a receipt that is up to date", "c", { version: "3", progress: done("3", "c") }, false],
+  ["is under an up-to-date receipt of the first release", "b", { version: "3" }, false],
+  ["has no receipt", "b", undefined, false],
+])("whether a copy whose source %s is left to its namespace's key", (_what, name, receipt, isDue) => {
+  expect(isDueWithSet(name, setOf({ version: "3", changes }), receipt, "same")).toBe(isDue);
 });
 
 test("a receipt lists few names", () => {

@@ -1,5 +1,5 @@
 import { isDnsSubdomain } from "../../../k8s/mod.ts";
-import { MOST_LISTED_CHANGES, type ObjectSet, type SetProgress } from "../../../protocol/mod.ts";
+import { type CopyReceipt, MOST_LISTED_CHANGES, type ObjectSet, type SetProgress } from "../../../protocol/mod.ts";
 
 export function versionOf(set: ObjectSet | undefined): string | undefined {
   return set?.version ?? set?.idle?.version;
@@ -17,6 +17,12 @@ export function namesToLookAt(set: ObjectSet, done: SetProgress | undefined, bas
   const changed = changes.slice(first).map(({ name }) => name);
   // The names are a tenant's text, and each becomes part of a path.
   return first >= 0 && changed.every(isDnsSubdomain) ? [...new Set([...done.pending, ...changed])] : undefined;
+}
+
+/** Whether the namespace's key has yet to look at this name, for a change that its receipt does not cover. */
+export function isDueWithSet(name: string, set: ObjectSet, receipt: CopyReceipt | undefined, basis: string): boolean {
+  if (!receipt || receipt.version === versionOf(set)) return false;
+  return namesToLookAt(set, receipt.progress, basis)?.includes(name) ?? true;
 }
 
 export function progressAfter(set: ObjectSet, basis: string, pending: string[]): SetProgress | undefined {
