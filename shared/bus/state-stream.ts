@@ -54,7 +54,8 @@ export class StateStream implements State {
     let seq = from;
     while (seq < before) {
       const next = await this.#fetch({ seq, next_by_subj: this.#prefix + pattern });
-      if (!next || next.sequence >= before) return;
+      // A peer's own account answers for its lane, and an answer that went backwards would keep this going for ever.
+      if (!next || next.sequence < seq || next.sequence >= before) return;
       yield next;
       seq = next.sequence + 1;
     }
