@@ -5,12 +5,12 @@ import {
   clearStreams,
   type DownOptions,
   type LinkClusters,
-  say,
   takeDown,
   takeDownAll,
   takeDownRefused,
 } from "../commands/down/mod.ts";
 import { readLinks, SCOPE_OPTIONS, Scope } from "../commands/inspect/mod.ts";
+import { remark } from "../commands/terminal/mod.ts";
 import { defineCommand } from "./command.ts";
 import { CONFIG_OPTIONS, configFrom } from "./config-options.ts";
 
@@ -36,7 +36,7 @@ export default defineCommand({
     const options = { ...flags, signal };
     if (flags.all) return takeDownAll(configFrom(flags), options);
     const { config, refused, failure } = await readLinks(configFrom(flags), flags.cluster);
-    if (failure) say(`Only the file's own links count, since podferry ${failure}`);
+    if (failure) remark(`Only the file's own links count, since podferry ${failure}`);
     const names = parseLink(flags.link ?? (config.file === undefined ? config.links[0]?.name : undefined));
     const link = refused.find(({ tenant }) => tenant.name === names.tenant && names.host === config.linksFrom?.cluster);
     await (link ? takeDownRefused(config, link, options) : takeDown(config, names, options));

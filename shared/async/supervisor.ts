@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import { type Logger, messageOf } from "../diagnostics/mod.ts";
+import { digest } from "../protocol/mod.ts";
 import { linkedAbort, pause, untilAborted } from "./signals.ts";
 
 export interface Task {
@@ -37,9 +37,7 @@ export class Supervisor {
     for (const [name, running] of this.#running) if (!names.has(name)) stop(running);
     for (const task of tasks) {
       const before = this.#running.get(task.name);
-      const specHash = createHash("sha256")
-        .update(JSON.stringify([task.spec]))
-        .digest("base64");
+      const specHash = digest(JSON.stringify([task.spec]), 64);
       if (before?.specHash === specHash && before.isWanted) continue;
       if (before) stop(before);
       const running: Running = { specHash, isWanted: true };

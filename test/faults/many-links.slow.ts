@@ -1,8 +1,8 @@
 // A process with many links runs its idle work less often, and makes a consumer only with its first event. Here two
 // links count as many.
-import { connect } from "nats";
 import { expect, vi } from "vitest";
 import { test } from "../support/mod.ts";
+import { consumerNames } from "../support/nats.ts";
 import { NO_FAULT, QUICK_FAULTS, SLOW_FAULTS } from "./faults.ts";
 import { Rig } from "./rig.ts";
 import { CLEAN_STATE, playRound } from "./round.ts";
@@ -11,12 +11,8 @@ const FAULTS = { ...QUICK_FAULTS, ...SLOW_FAULTS };
 
 /** Of pod-forward, in the tenants' lanes. At full pace, the idle link would have one too. */
 async function podConsumerCount({ nats, scene: { tenant, spare, host } }: Rig): Promise<number> {
-  const connection = await connect({ servers: nats.url });
-  const { consumers } = await connection.jetstreamManager();
   const streams = [tenant, spare].map(({ name }) => `podferry_state_${name}_${host.name}_tenant`);
-  const lists = await Promise.all(streams.map((stream) => consumers.list(stream).next()));
-  await connection.close();
-  return lists.flat().filter(({ name }) => name === "pod-forward_pod").length;
+  return (await consumerNames(nats, streams)).filter((name) => name === "pod-forward_pod").length;
 }
 
 test("among many links, a round ends as a clean one does through each crash", async ({ scene, onTestFinished }) => {

@@ -1,19 +1,10 @@
 // A process with many links does its idle work less often. Here two links count as many.
-import { connect } from "nats";
 import { LEASE, POD } from "../../shared/k8s/mod.ts";
 import { QUICK_RECOVERY, type Scene, test, until, useTimers } from "../support/mod.ts";
+import { consumerNames } from "../support/nats.ts";
 import { runMainJob } from "./main-job.ts";
 
 useTimers({ ...QUICK_RECOVERY, linksAtFullPace: 1, leaseRenewalMs: 1000, leaseRetryMs: 200, pullMs: 1000 });
-
-async function consumersOfLink({ nats, tenant, host }: Scene): Promise<{ name: string; stream: string }[]> {
-  const connection = await connect({ servers: nats.url });
-  const { consumers } = await connection.jetstreamManager();
-  const streams = ["tenant", "host"].map((side) => `podferry_state_${tenant.name}_${host.name}_${side}`);
-  const lists = await Promise.all(streams.map((stream) => consumers.list(stream).next()));
-  await connection.close();
-  return lists.flat().map(({ name, stream_name: stream }) => ({ name, stream }));
-}
 
 async function twoLinks(scene): Promise<Scene> {
   const s = await scene();
@@ -26,7 +17,8 @@ async function twoLinks(scene): Promise<Scene> {
 
 test("a consumer is made with its first event, also after NATS has lost everything", async ({ scene, expect }) => {
   const s = await twoLinks(scene);
-  const names = async () => (await consumersOfLink(s)).map(({ name }) => name);
+  const streams = ["tenant", "host"].map((side) => `podferry_state_${s.tenant.name}_${s.host.name}_${side}`);
+  const names = () => consumerNames(s.nats, streams);
   expect(await names()).toContain("node-mirror_nodeview_podferry_dev_v1");
   expect(await names()).not.toContain("pod-forward_pod");
   await runMainJob(s);

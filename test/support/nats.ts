@@ -1,5 +1,6 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
+import { connect } from "nats";
 import { inject } from "vitest";
 import { acceptsConnections, type Server } from "../../infra/lab/mod.ts";
 import { freePort } from "../../infra/programs/mod.ts";
@@ -66,4 +67,13 @@ export async function startNatsCluster(workspace: Workspace, options: NatsOption
       return startNats(workspace, name, { ...options, settings: [...membership, ...(options.settings ?? [])] });
     }),
   );
+}
+
+/** The names of the consumers of these streams. */
+export async function consumerNames({ url }: Nats, streams: string[]): Promise<string[]> {
+  const connection = await connect({ servers: url });
+  const { consumers } = await connection.jetstreamManager();
+  const lists = await Promise.all(streams.map((stream) => consumers.list(stream).next()));
+  await connection.close();
+  return lists.flat().map(({ name }) => name);
 }

@@ -4,5 +4,5 @@ export { planHost } from "./plan-host.ts";
 export { needsWrite, type PlanItem, remove } from "./plan-item.ts";
 export { planTenant } from "./plan-tenant.ts";
 export { connectToServed } from "./served-tenant.ts";
-export { type DownOptions, type LinkClusters, say, takeDown } from "./take-down.ts";
+export { type DownOptions, type LinkClusters, takeDown } from "./take-down.ts";
 export { takeDownAll, takeDownRefused } from "./take-down-all.ts";

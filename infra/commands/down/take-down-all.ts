@@ -1,9 +1,10 @@
 import type { Config } from "../../../shared/config/mod.ts";
 import { messageOf } from "../../../shared/diagnostics/mod.ts";
 import { type RefusedLink, readLinks, Scope } from "../inspect/mod.ts";
+import { remark } from "../terminal/mod.ts";
 import { clearStreams } from "./clear-streams.ts";
 import { connectToServed } from "./served-tenant.ts";
-import { type DownOptions, say, takeDown } from "./take-down.ts";
+import { type DownOptions, takeDown } from "./take-down.ts";
 
 /** A link that cannot be cleared keeps no other from it. */
 export async function takeDownAll(file: Config, options: DownOptions): Promise<void> {
@@ -21,14 +22,15 @@ export async function takeDownAll(file: Config, options: DownOptions): Promise<v
     const cluster = options.cluster && [home];
     clearings.set(`${link.tenant.name}:${home}`, () => takeDownRefused(config, link, { ...options, cluster }));
   }
-  if (clearings.size === 0) return say("The config has no links. For one that it had before, give --link TENANT:HOST.");
+  if (clearings.size === 0)
+    return remark("The config has no links. For one that it had before, give --link TENANT:HOST.");
   const failed: string[] = [];
   for (const [name, clearing] of clearings) {
     if (options.signal.aborted) throw new Error("interrupted; run it again to remove the rest");
-    say(`${name}:`);
+    remark(`${name}:`);
     await clearing().catch((error) => {
       failed.push(name);
-      for (const line of messageOf(error).split("\n")) say(line);
+      for (const line of messageOf(error).split("\n")) remark(line);
     });
   }
   const cleared = [...clearings.keys()].filter((name) => !failed.includes(name));
@@ -47,7 +49,7 @@ export async function takeDownRefused(
   try {
     if (cluster.includes(tenant.name)) (await connectToServed(object, tenant)).close();
   } catch (error) {
-    say(`The tenant of the Link ${tenant.name} is left alone: ${messageOf(error)}`);
+    remark(`The tenant of the Link ${tenant.name} is left alone: ${messageOf(error)}`);
     cluster = cluster.filter((name) => name !== tenant.name);
   }
   return takeDown({ ...config, clusters: { ...config.clusters, [tenant.name]: tenant } }, names, {

@@ -6,15 +6,13 @@ import { keyOf, NODE } from "../../../shared/k8s/mod.ts";
 import { KubeClient, UnreachableError } from "../../../shared/kube/mod.ts";
 import { ANNOTATION, type Side } from "../../../shared/protocol/mod.ts";
 import { printable } from "../../up/printable.ts";
-import { counted } from "../terminal/mod.ts";
+import { counted, remark } from "../terminal/mod.ts";
 import { planHost } from "./plan-host.ts";
 import { needsWrite, type PlanItem, remove } from "./plan-item.ts";
 import { planTenant } from "./plan-tenant.ts";
 
 export type LinkClusters = Record<Side, string>;
 type Clients = Partial<Record<Side, KubeClient>>;
-
-export const say = (line: string): void => console.error(printable(line));
 
 export interface DownOptions {
   yes?: boolean;
@@ -33,28 +31,28 @@ export async function takeDown(
   const plan = await survey(clients, names, volumes);
   if (plan.length === 0) {
     const reversed = config.links.find(({ tenant, host }) => tenant === names.host && host === names.tenant);
-    return say(`Nothing is left of ${link} in the clusters.${reversed ? ` Did you mean ${reversed.name}?` : ""}`);
+    return remark(`Nothing is left of ${link} in the clusters.${reversed ? ` Did you mean ${reversed.name}?` : ""}`);
   }
   for (const item of plan) console.log(printable(describe(item)));
-  if (!plan.some(needsWrite)) return say("Nothing is to be removed: all of these stay.");
+  if (!plan.some(needsWrite)) return remark("Nothing is to be removed: all of these stay.");
   await warnOfOtherPeers(clients, plan);
   const isLinkObject = config.clusters[names.tenant]?.secret !== undefined;
   if (isLinkObject || config.links.some(({ name }) => name === link)) {
     const other = isLinkObject ? ", or delete the Link" : ", or take that out of its config";
-    say(`Stop any podferry that serves ${link}${config.file ? other : ""}: it would make these again.`);
+    remark(`Stop any podferry that serves ${link}${config.file ? other : ""}: it would make these again.`);
   }
-  if (!yes) return say("Nothing was changed. Add --yes to remove these, but for those that stay.");
+  if (!yes) return remark("Nothing was changed. Add --yes to remove these, but for those that stay.");
 
   let failures = 0;
   for (const item of plan) {
     if (signal.aborted) throw new Error("interrupted; run it again to remove the rest");
     await remove(item).catch((error) => {
       failures++;
-      say(`Cannot remove ${item.object.kind} ${keyOf(item.object.metadata)}: ${messageOf(error)}`);
+      remark(`Cannot remove ${item.object.kind} ${keyOf(item.object.metadata)}: ${messageOf(error)}`);
     });
   }
   if (failures > 0) throw new Error(`${counted(failures, "object")} could not be removed; it is safe to try again`);
-  say("Done. The clusters end the pods by themselves, which may take a tenant two minutes.");
+  remark("Done. The clusters end the pods by themselves, which may take a tenant two minutes.");
 }
 
 function connect({ clusters }: Config, names: LinkClusters, chosen: string[] = Object.values(names)): Clients {
@@ -81,8 +79,8 @@ function connect({ clusters }: Config, names: LinkClusters, chosen: string[] = O
 async function survey({ tenant, host }: Clients, names: LinkClusters, volumes: boolean): Promise<PlanItem[]> {
   try {
     const sides = [
-      tenant && planTenant(tenant, names.host, { volumes, warn: say }),
-      host && planHost(host, names.tenant, { volumes, warn: say }),
+      tenant && planTenant(tenant, names.host, { volumes, warn: remark }),
+      host && planHost(host, names.tenant, { volumes, warn: remark }),
     ];
     return (await Promise.all(sides)).flatMap((plan) => plan ?? []);
   } catch (error) {
@@ -102,7 +100,7 @@ async function warnOfOtherPeers({ tenant, host }: Clients, plan: PlanItem[]): Pr
     const peerId = metadata.annotations?.[ANNOTATION.peerId];
     return peerId && peerId !== (kind === NODE.kind ? hostId : tenantId);
   });
-  if (foreign.length > 0) say(`${foreign.length} of these are for a different cluster that had the same name.`);
+  if (foreign.length > 0) remark(`${foreign.length} of these are for a different cluster that had the same name.`);
 }
 
 function describe({ cluster, object, note }: PlanItem): string {
