@@ -1,8 +1,9 @@
 import { expect, test, vi } from "vitest";
 import { named, WIDGET } from "../../../test/support/pipeline.ts";
-import { sampleLink } from "../../../test/support/samples.ts";
+import { sampleLink, samplePod } from "../../../test/support/samples.ts";
 import { LastSeen } from "../../bus/mod.ts";
 import { StoredMessage } from "../../bus/stored-message.ts";
+import { POD } from "../../k8s/mod.ts";
 import { linkLane, subjectOf } from "../../protocol/mod.ts";
 import { MemoryLink } from "../../testing/memory-link.ts";
 import { reconcile } from "../dispatch.ts";
@@ -92,4 +93,21 @@ test("a wrong guess causes no live read", async () => {
   store("c", 3, { isSeen: false });
   await call();
   expect(get).not.toHaveBeenCalled();
+});
+
+test("a tenant's own pod that the process has not seen is read, and costs no second run", async () => {
+  const pod = samplePod();
+  const handle = vi.fn(async (_event, { tenant }) => ({ waitingFor: (await tenant.get(POD, pod.metadata)).state }));
+  const definition = { on: [{ side: "tenant", ...POD }], writes: "tenant", perLink: true, optimistic: () => true };
+  const memory = new MemoryLink(sampleLink(), [named("f", { ...definition, handle })], () => new Date());
+  const environment = memory.environmentFor(memory.instances[0]);
+  const event = { id: "1", type: "dev.podferry.pod.changed", data: pod };
+  environment.state(lane).read = async (subject) => ({ subject, sequence: 1, event });
+  const { outcome } = await reconcile(
+    environment,
+    { key: "shop/web", event },
+    { ...NO_CACHE, lastSeen: new LastSeen() },
+  );
+  expect(outcome).toEqual({ waitingFor: "present" });
+  expect(handle).toHaveBeenCalledOnce();
 });

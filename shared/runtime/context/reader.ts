@@ -106,12 +106,13 @@ export class SideReader implements TenantReader {
 
   /** In a host's lane, the tenant's object comes before a copy of the host's own, if the function asked for that. */
   async #readSubject(lane: Lane, kind: Kind, name: ObjectName, shared: boolean): Promise<Stored | undefined> {
-    const { fn, link } = this.#call.environment.instance;
+    const { fn, link, side } = this.#call.environment.instance;
     const { on } = fn.definition;
     const subject = subjectOf(lane, kind, name);
     const mayShare = (shared || isAmong(CORE_KINDS, kind) || isIndexed(kind, fn.definition)) && !isAmong(on, kind);
-    // A node or a namespace that the process has not seen lately is there all the same.
-    const mayBeEmpty = Boolean(name.namespace);
+    // A node, a namespace or a tenant's own pod is most likely there, even if a burst has pushed it out of the cache.
+    const isOwnPod = side === "tenant" && this.#side === "tenant" && sameKind(kind, POD);
+    const mayBeEmpty = Boolean(name.namespace) && !isOwnPod;
     const stored = await (mayShare
       ? this.#call.readShared(lane, subject, mayBeEmpty)
       : this.#call.read(lane, subject, mayBeEmpty));
