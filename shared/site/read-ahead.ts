@@ -12,6 +12,8 @@ const LONG_BACKLOG = 500;
 const LOOK_BACK = { ranges: 32, messagesPerRange: 8 } as const;
 /** It reads no further while the worker has this many of its events. */
 const MOST_HELD = 64;
+/** Any further event that is to come again waits for the consumer. */
+const MOST_RETRIES = 1000;
 
 /**
  * An upgrade or a new policy makes a consumer anew, which then delivers all of state in order. Meanwhile this reads the
@@ -93,8 +95,11 @@ export class ReadAhead {
     const passNewest = async (): Promise<void> => this.#pass(await this.#state.read(subject).catch(() => undefined));
     const settle = (delayMs?: number): void => {
       this.#held--;
-      clearTimeout(this.#retries?.get(subject));
-      if (delayMs !== undefined) this.#retries?.set(subject, setTimeout(passNewest, delayMs));
+      const retries = this.#retries;
+      if (!retries) return;
+      clearTimeout(retries.get(subject));
+      retries.delete(subject);
+      if (delayMs !== undefined && retries.size < MOST_RETRIES) retries.set(subject, setTimeout(passNewest, delayMs));
     };
     this.#held++;
     this.#worker.receive(this.#consumer.lane, stored, stored.event, { ack: () => settle(), again: settle });
