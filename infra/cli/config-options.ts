@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { type Config, configFromFlags, loadConfig, SECTIONS_BY_FLAG } from "../../shared/config/mod.ts";
 import { UsageError } from "../../shared/diagnostics/mod.ts";
-import { printable } from "../up/printable.ts";
+import { remark } from "../commands/terminal/mod.ts";
 import type { Flags } from "./command.ts";
 
 export const CONFIG_OPTIONS = {
@@ -40,7 +40,7 @@ export async function withLinks(file: Config, chosen?: string[]): Promise<Config
   if (!file.linksFrom) return file;
   const { readLinks } = await import("../commands/inspect/read-links.ts");
   const { config, failure } = await readLinks(file, chosen);
-  if (failure) console.error(printable(`Only the file's own links count, since podferry ${failure}`));
+  if (failure) remark(`Only the file's own links count, since podferry ${failure}`);
   return config;
 }
 

@@ -2,7 +2,7 @@ import { configFromFlags, parseWith } from "../../shared/config/mod.ts";
 import { messageOf, UsageError } from "../../shared/diagnostics/mod.ts";
 import { isDnsLabel, parseDuration } from "../../shared/k8s/mod.ts";
 import { join } from "../commands/join/mod.ts";
-import { printable } from "../up/printable.ts";
+import { remark } from "../commands/terminal/mod.ts";
 import { defineCommand } from "./command.ts";
 import { CONFIG_OPTIONS } from "./config-options.ts";
 
@@ -29,13 +29,12 @@ export default defineCommand({
     }
     const { clusters, links } = configFromFlags(flags);
     const [tenant, host] = [links[0]?.tenant, links[0]?.host].map((name = "") => ({ name, ...clusters[name] }));
-    const say = (line: string): void => console.error(printable(line));
     const options = {
       namespace,
       server,
       keys: parseWith(flags.with),
       timeoutMs: timeoutOf(flags.timeout),
-      say,
+      say: remark,
       signal,
     };
     if (tenant && host) await join(tenant, host, options);
