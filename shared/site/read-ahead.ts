@@ -12,7 +12,7 @@ const LONG_BACKLOG = 500;
 const LOOK_BACK = { ranges: 32, messagesPerRange: 8 } as const;
 /** It reads no further while the worker has this many of its events. */
 const MOST_HELD = 64;
-/** Any further event that is to come again waits for the consumer. */
+/** Past this many timers, an event is retried only when the consumer reaches it. */
 const MOST_RETRIES = 1000;
 
 /**

@@ -98,6 +98,22 @@ test("no more than 64 pass at a time", async ({ workspace, onTestFinished }) => 
   await until("they follow", () => passed.length === 100);
 });
 
+test("no more than 1,000 wait to pass again", async ({ workspace, onTestFinished }) => {
+  const { publish, start, passed } = await openLane({ workspace, onTestFinished });
+  await many(800, publish, "old", "Running");
+  await publish("first", "Pending");
+  await start();
+  await until("it reads ahead", () => passed.length === 1);
+  await many(1001, publish, "new", "Pending");
+  let waiting = 0;
+  await until("all have passed", () => {
+    for (; waiting < Math.min(passed.length, 1000); waiting++) passed[waiting].ack.again(60_000);
+    return passed.length === 1002;
+  });
+  passed[1000].ack.again(1);
+  await stays("the next is left to the consumer", () => passed.length === 1002, 300);
+});
+
 test("nothing passes a short backlog, or a burst of new pods", async ({ workspace, onTestFinished }) => {
   const { publish, start, settle, passed, delivered } = await openLane({ workspace, onTestFinished });
   await many(300, publish, "old", "Running");
