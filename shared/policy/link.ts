@@ -2,7 +2,7 @@ import type { Kind, Labels, Selector, Taint, Toleration } from "../k8s/mod.ts";
 import type { Side } from "../protocol/mod.ts";
 
 export interface NodePolicy {
-  /** Unset: all but the control plane. */
+  /** Unset: the workers, or else all nodes. */
   selector?: Selector;
   /** The mirrors' name, in which `{node}` stands exactly once for the host node's. */
   name: string;

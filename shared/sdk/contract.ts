@@ -31,7 +31,8 @@ export interface SyncFunction<L extends Link | undefined = Link | undefined> {
   /**
    * For these events, reads of state are guessed from what the process has last seen, and checked together before the
    * first write or live read, and at the end. That spares round trips to NATS. After a wrong guess the call starts over,
-   * so the handler must act only through its context. It suits new objects, since one not seen is guessed absent.
+   * so the handler must act only through its context. It suits new objects, since one not seen is guessed absent,
+   * unless it has no namespace or is a pod that a tenant's function reads in its own cluster.
    */
   optimistic?(event: CloudEvent): boolean;
   /** May be called twice, late, out of order, or on two replicas at once. If it throws, it is called again. */

@@ -125,7 +125,7 @@ spec:
                   description: Which nodes are lent, and how their mirrors look.
                   properties:
                     selector:
-                      description: "The host nodes to lend, in kubectl's syntax. Default: all but the control plane."
+                      description: "The host nodes to lend, in kubectl's syntax. Default: the workers, or else all nodes."
                       x-kubernetes-int-or-string: true
                     name:
                       description: The mirrors' name, with {node} for the host node's.

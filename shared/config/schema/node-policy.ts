@@ -13,7 +13,7 @@ import { attempt, parsed } from "./scalars.ts";
 export const nodePolicySchema: z.ZodType<NodePolicy> = z.strictObject({
   selector: parsed(parseSelector)
     .optional()
-    .describe("The host nodes to lend, in kubectl's syntax. Default: all but the control plane."),
+    .describe("The host nodes to lend, in kubectl's syntax. Default: the workers, or else all nodes."),
   name: parsed(checkMirrorName).prefault("{node}").describe("The mirrors' name, with {node} for the host node's."),
   labels: z
     .record(parsed(checkOwnLabelKey), parsed(checkLabelValue).prefault(""))
