@@ -63,6 +63,16 @@ async function openLane({ workspace, onTestFinished }) {
 const many = (count, publish, prefix, phase) =>
   Promise.all(Array.from({ length: count }, (_, index) => publish(`${prefix}-${index}`, phase)));
 
+/** A lane with a long backlog, which one new pod has passed. */
+async function readingAhead(fixtures) {
+  const { publish, start, passed } = await openLane(fixtures);
+  await many(800, publish, "old", "Running");
+  await publish("first", "Pending");
+  await start();
+  await until("it reads ahead", () => passed.length === 1);
+  return { publish, passed };
+}
+
 test("new pods pass a long backlog, and old ones do not", async ({ workspace, onTestFinished }) => {
   const { publish, start, settle, passed, names, delivered } = await openLane({ workspace, onTestFinished });
   await many(800, publish, "old", "Running");
@@ -86,11 +96,7 @@ test("new pods pass a long backlog, and old ones do not", async ({ workspace, on
 });
 
 test("no more than 64 pass at a time", async ({ workspace, onTestFinished }) => {
-  const { publish, start, passed } = await openLane({ workspace, onTestFinished });
-  await many(800, publish, "old", "Running");
-  await publish("first", "Pending");
-  await start();
-  await until("it reads ahead", () => passed.length === 1);
+  const { publish, passed } = await readingAhead({ workspace, onTestFinished });
   await many(99, publish, "new", "Pending");
   await until("64 have passed", () => passed.length === 64);
   await stays("the others wait", () => passed.length === 64, 300);
@@ -99,11 +105,7 @@ test("no more than 64 pass at a time", async ({ workspace, onTestFinished }) => 
 });
 
 test("no more than 1,000 wait to pass again", async ({ workspace, onTestFinished }) => {
-  const { publish, start, passed } = await openLane({ workspace, onTestFinished });
-  await many(800, publish, "old", "Running");
-  await publish("first", "Pending");
-  await start();
-  await until("it reads ahead", () => passed.length === 1);
+  const { publish, passed } = await readingAhead({ workspace, onTestFinished });
   await many(1001, publish, "new", "Pending");
   let waiting = 0;
   await until("all have passed", () => {
